@@ -1,0 +1,25 @@
+"""The library's logger: silent until the host configures `logging`, and never on stdout."""
+
+import logging
+from functools import cache
+from typing import Any
+
+_logger = logging.getLogger("rolebound")
+_logger.addHandler(logging.NullHandler())
+
+
+def log(event: str, /, **fields: Any) -> None:
+    if _logger.isEnabledFor(logging.INFO):
+        _structured().info(event, **fields)
+
+
+@cache
+def _structured() -> Any:
+    # Imported on first use: a hook pays for start-up on every tool call.
+    import structlog
+
+    return structlog.wrap_logger(
+        _logger,
+        wrapper_class=structlog.stdlib.BoundLogger,
+        processors=[structlog.stdlib.render_to_log_kwargs],
+    ).bind()
