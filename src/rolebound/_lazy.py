@@ -1,0 +1,19 @@
+"""Exports that are imported on first use, so that importing their package is nearly free."""
+
+import sys
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import Any
+
+
+def lazy(package: str, exports: Mapping[str, str]) -> Callable[[str], Any]:
+    """A module `__getattr__` that finds each name in its module, such as `{"Name": ".module"}`."""
+
+    def __getattr__(name: str) -> Any:
+        if name not in exports:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        value = getattr(import_module(exports[name], package), name)
+        setattr(sys.modules[package], name, value)
+        return value
+
+    return __getattr__

@@ -1,0 +1,97 @@
+"""The parent of one command: a script that sees to it that no process outlives the command.
+
+It adopts the command's orphans, so leaving the process group hides nothing. It kills them all when
+the command ends or when the host's end of the socket closes, as it does even on `kill -9`.
+
+It reads `(program, argv, env)` from the socket and replies with lines of a word and a number:
+"error ERRNO", or "pid PID" and then "status CODE". Every command waits for it to start, so it
+imports as little as it can.
+"""
+
+import _thread
+import marshal
+import posix
+import sys
+
+SIGKILL, SIGPIPE, SIGXFSZ = 9, 13, 25
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def main(host: int) -> None:
+    posix.set_inheritable(host, False)
+    requests = open(host, "rb")  # noqa: SIM115
+    program, argv, env = marshal.load(requests)
+    adopt_orphans()
+    try:
+        pid = posix.posix_spawn(program, argv, env, setpgroup=0, setsigdef=(SIGPIPE, SIGXFSZ))
+    except OSError as error:
+        posix.write(host, b"error %d\n" % (error.errno or 0))
+        return
+
+    def kill_when_host_leaves() -> None:
+        try:
+            posix.read(host, 1)
+        finally:
+            kill(pid)
+
+    try:
+        posix.write(host, b"pid %d\n" % pid)
+        _thread.start_new_thread(kill_when_host_leaves, ())
+        while (ended := posix.wait())[0] != pid:
+            pass
+    finally:
+        kill(pid)
+        kill_orphans()
+    posix.write(host, b"status %d\n" % posix.waitstatus_to_exitcode(ended[1]))
+
+
+def adopt_orphans() -> None:
+    if sys.platform == "linux":
+        # The ctypes package takes longer to import than the interpreter takes to start.
+        import _ctypes
+
+        class Function(_ctypes.CFuncPtr):
+            _flags_ = _ctypes.FUNCFLAG_CDECL
+
+        address = _ctypes.dlsym(_ctypes.dlopen(None), "prctl")  # type: ignore
+        Function(address)(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def kill(pid: int) -> bool:
+    """Kill a process and the group that it leads; say whether there was anything to kill."""
+    killed = False
+    for target in (-pid, pid):
+        try:
+            posix.kill(target, SIGKILL)
+            killed = True
+        except OSError:
+            pass
+    return killed
+
+
+def kill_orphans() -> None:
+    """Each one that dies leaves its own children to us, so repeat until there are none."""
+    try:
+        while True:
+            if posix.waitpid(-1, posix.WNOHANG)[0] == 0:
+                for pid in [pid for pid in children() if kill(pid)]:
+                    posix.waitpid(pid, 0)
+    except ChildProcessError:
+        pass
+
+
+def children() -> list[int]:
+    found = []
+    for name in filter(str.isdigit, posix.listdir("/proc")):
+        try:
+            with open(f"/proc/{name}/stat", "rb") as file:
+                if int(file.read().rpartition(b")")[2].split()[1]) == posix.getpid():
+                    found.append(int(name))
+        except (OSError, IndexError):
+            pass  # It ended while we looked.
+    return found
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))
+    posix._exit(0)

@@ -1,0 +1,41 @@
+"""Commands as processes on this machine, with the host's own rights."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatchcase
+from threading import Event
+
+from rolebound.ports import Command, Outcome
+from rolebound.secrets import looks_secret
+
+
+class SubprocessExecutor:
+    """Runs commands here, and leaves no process behind. It is not a sandbox.
+
+    Commands inherit the host's environment, less the variables that look secret. `allow_env`
+    names those that they may have all the same; a name can be a pattern, such as `"AWS_*"`.
+    """
+
+    def __init__(self, allow_env: Iterable[str] = ()) -> None:
+        self._allowed = (allow_env,) if isinstance(allow_env, str) else tuple(allow_env)
+
+    def environment(self) -> Mapping[str, str]:
+        return {
+            name: value
+            for name, value in os.environ.copy().items()
+            if any(fnmatchcase(name, allowed) for allowed in self._allowed)
+            or not looks_secret(name, value)
+        }
+
+    def run(
+        self,
+        command: Command,
+        *,
+        cancel: Event | None = None,
+        heartbeat: Callable[[float], None] | None = None,
+    ) -> Outcome:
+        from ._process import check, run_process  # A hook makes an executor and runs nothing.
+
+        check(command)
+        inherited = self.environment() if command.inherit_env else {}
+        return run_process(command, {**inherited, **command.env}, cancel, heartbeat)
