@@ -1,0 +1,1 @@
+"""The Builder: it implements an approved plan from a supergoal vault."""

@@ -1,0 +1,159 @@
+"""The little of Markdown that a vault uses: sections, lists, and text that must stay text."""
+
+from __future__ import annotations
+
+import codecs
+import re
+import textwrap
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode as Node
+
+CODE_SPAN = re.compile(r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_BOX = re.compile(r"\[[ xX]?\](?!\()\s*")
+_ODD_BULLET = re.compile(r"^( *)(?:[•◦▪\u2013]\s+|([-*+])(?=\[[ xX]\]))", re.M)
+_BOMS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+def encoding_of(data: bytes) -> str:
+    """A codec that keeps the byte-order mark as a character, so that bytes survive a round trip."""
+    return next((name for bom, name in _BOMS.items() if data.startswith(bom)), "utf-8")
+
+
+def lines_of(text: str) -> list[str]:
+    """Lines with their endings, split only where Markdown splits them."""
+    return _LINE.findall(text)
+
+
+def tidy(text: str) -> str:
+    """The text without what editors add to it. Every line keeps its number."""
+    text = re.sub(r"\r\n?", "\n", text).replace("\ufeff", "").replace("\xa0", " ")
+    return re.sub(r"(?<![ \t])[ \t]+$", "", text, flags=re.M)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    # Inline text is wanted as it was typed: `__init__.py` is a name, not emphasis.
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
+
+
+def _parse(text: str) -> Node:
+    from markdown_it.tree import SyntaxTreeNode
+
+    return SyntaxTreeNode(_parser().parse(_ODD_BULLET.sub(lambda m: f"{m[1]}{m[2] or '-'} ", text)))
+
+
+def span(node: Node) -> tuple[int, int]:
+    """A block's first line, and the line after its last."""
+    assert node.map is not None
+    return node.map
+
+
+def text_of(node: Node) -> str:
+    """What a block says, less its markers and its fenced code."""
+    return "\n".join(child.content for child in node.walk() if child.type == "inline")
+
+
+@frozen
+class Section:
+    """A level-2 heading and what is under it."""
+
+    title: str
+    body: str
+    start: int
+    """The line of the file on which the body begins."""
+
+    def is_named(self, *names: str) -> bool:
+        """Whether the title opens with one of these, whatever its case, number or decoration."""
+        words = " ".join(re.findall(r"[a-z]+", self.title.casefold()))
+        return words.startswith(names)
+
+    def blocks(self) -> list[Node]:
+        return list(_parse(textwrap.dedent(self.body)).children)
+
+    def passages(self) -> Iterator[str]:
+        """Each paragraph, table row and outermost list item."""
+        for block in self.blocks():
+            if block.type == "table":
+                yield from (text_of(row) for row in block.walk() if row.type == "tr")
+            else:
+                yield from map(text_of, block.children if is_list(block) else [block])
+
+    def tasks(self, *, boxed_only: bool = False) -> Iterator[str]:
+        """Each checkbox item, ticked or not, and each outermost item that holds none."""
+        for block in filter(is_list, self.blocks()):
+            for item in block.children:
+                boxed = [node for node in item.walk() if _has_box(node)]
+                if boxed or not boxed_only:
+                    yield from (_BOX.sub("", _own_text(n), count=1) for n in boxed or [item])
+
+
+def is_list(node: Node) -> bool:
+    return node.type in ("bullet_list", "ordered_list")
+
+
+def _has_box(node: Node) -> bool:
+    return node.type == "list_item" and bool(_BOX.match(text_of(node)))
+
+
+def _own_text(node: Node) -> str:
+    if node.type == "inline":
+        return node.content
+    return "\n".join(_own_text(child) for child in node.children if not _has_box(child))
+
+
+def sections(text: str) -> list[Section]:
+    text = tidy(text)
+    lines = lines_of(text)
+    headings = [
+        node
+        for node in _parse(text).walk()
+        if node.type == "heading"
+        and node.tag == "h2"
+        and not lines[span(node)[0]].lstrip().startswith(">")
+    ]
+    # Among `##` headings, a line of dashes under a paragraph was meant as a rule.
+    headings = [node for node in headings if node.markup == "##"] or headings
+    ends = [span(node)[0] for node in headings[1:]] + [len(lines)]
+    return [
+        Section(text_of(node), "".join(lines[span(node)[1] : end]), span(node)[1])
+        for node, end in zip(headings, ends, strict=False)
+    ]
+
+
+def one_line(text: str) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
+
+
+def code(text: str) -> str:
+    """One line of text as a code span, whatever backticks it holds."""
+    text = one_line(text) if not text.isprintable() else text
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    pad = " " if "`" in text else ""
+    return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def prose(text: str) -> str:
+    """A worker's words on one line, where they can be neither markup nor a marker.
+
+    Tools search these files for marker words. A backslash hides a word from them, and Markdown
+    does not show it.
+    """
+    markup = re.compile(rf"{CODE_SPAN.pattern}|(?P<mark>[\\`<]|\](?=[(\[]))")
+    text = markup.sub(lambda m: "\\" + m[0] if m["mark"] else m[0], one_line(text))
+    markers = r"frozen(?=_repo)|evaluator(?=_owned)|(verdict|scope-extension) ?(?=:)"
+    return re.sub(markers, r"\g<0>\\", text, flags=re.I)
