@@ -1,0 +1,238 @@
+"""Whether a project's current step may be prepared, and what it then holds a worker to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from attrs import frozen
+
+from rolebound.roles.spec.records.graph import File, Graph, Record
+from rolebound.roles.spec.records.kinds import READY_STATES
+from rolebound.roles.spec.records.reviews import objections
+from rolebound.roles.spec.records.strict import Finding, child
+
+BOUNDS = ("max_calls", "max_elapsed_ms", "max_input_bytes", "max_output_bytes")
+
+
+@frozen
+class Contract:
+    """A project's current step. Past `scope`, it is meaningful only when the step is ready."""
+
+    graph: Graph
+    project: Record
+    state: Mapping[str, Any]
+    step: Record
+
+    @property
+    def scope(self) -> set[str]:
+        """The step, all that it reaches, and the project's own settings."""
+        settings = [k.path for k in self.project.links if "/project_settings/" in k.pointer]
+        through = ("step", "unit", "decision", "snapshot")
+        return self.graph.reach(self.step.path, *settings, through=through)
+
+    @property
+    def units(self) -> list[Record]:
+        return [self.graph[ref] for ref in self.step["unit_refs"]]
+
+    @property
+    def decisions(self) -> list[Record]:
+        return self.graph.of_kind("decision", self.scope)
+
+    def decision(self, name: str) -> Record | None:
+        """A decision in scope, by its path or by an id that only one of them has."""
+        named = [each for each in self.decisions if name in (each.path, each.id)]
+        return named[0] if len(named) == 1 else None
+
+    @property
+    def checks(self) -> dict[str, Mapping[str, Any]]:
+        return {check["id"]: check for check in self.step["checks"]}
+
+    @property
+    def inputs(self) -> list[File]:
+        fixtures = [ref for unit in self.units for ref in unit["fixture_refs"]]
+        paths = {ref["path"] for ref in self.step["input_refs"] + fixtures}
+        return [self.graph.files[path] for path in sorted(paths)]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [output["path"] for output in self.step["outputs"]]
+
+    @property
+    def write_paths(self) -> list[str]:
+        return sorted({path for unit in self.units for path in unit["write_paths"]})
+
+    @property
+    def paired_units(self) -> list[Record]:
+        return [u for u in self.units if u.id in self.step["paired_validation"]["unit_ids"]]
+
+    @property
+    def bounds(self) -> dict[str, float]:
+        """The tightest of each bound that is decided. None is assumed."""
+        bounds: dict[str, float] = {}
+        for ref in self.step["resource_decision_refs"]:
+            value = self.graph[ref]["selection"].get("value")
+            for name in BOUNDS if isinstance(value, dict) else ():
+                if type(value.get(name)) in (int, float):
+                    bounds[name] = min(value[name], bounds.get(name, value[name]))
+        return bounds
+
+    @property
+    def approvals(self) -> list[Record]:
+        """Those that approve the whole scope. Partial ones do not add up."""
+        return approving(self.graph, self.scope, "step_specification")
+
+    @property
+    def reviews(self) -> list[Record]:
+        """The specification reviews of the whole scope, those that can be relied on first."""
+        scope, graph = self.scope, self.graph
+        reviews = [
+            review
+            for review in graph.of_kind("review")
+            if review["phase"] == "specification" and scope <= graph.entries(review["snapshot_ref"])
+        ]
+        return sorted(reviews, key=lambda review: bool(objections(graph, review)))
+
+    @property
+    def spec_snapshot(self) -> File:
+        return self.graph.files[self.approvals[0]["snapshot_ref"]["path"]]
+
+
+def states(project: Record) -> list[Mapping[str, Any]]:
+    return [state for state in project["states"] or () if state]
+
+
+def step_of(graph: Graph, state: Mapping[str, Any]) -> Record | None:
+    identity = (state["step_id"], state["revision"])
+    return next((s for s in graph.of_kind("step") if (s.id, s.revision) == identity), None)
+
+
+def current(graph: Graph, project: Record) -> Contract | None:
+    for state in states(project):
+        if state["step_id"] == project["current_step_id"] and (step := step_of(graph, state)):
+            return Contract(graph, project, state, step)
+    return None
+
+
+def approving(graph: Graph, paths: set[str], *purposes: str) -> list[Record]:
+    return [
+        approval
+        for approval in graph.of_kind("approval")
+        if approval.frozen
+        and approval["purpose"] in purposes
+        and paths <= set(approval["target_paths"]) & graph.entries(approval["snapshot_ref"])
+    ]
+
+
+def obstacles(graph: Graph, project: Record) -> Iterator[Finding]:
+    """Everything that stands between a sound graph and preparing its current step."""
+    if project.context != "project":
+        yield project.finding("non-project-context", "/context", "This is not a real project.")
+    if not project.frozen:
+        yield project.finding("incomplete-step", "/lifecycle", "The project record is a draft.")
+        return
+    if not approving(graph, {project["overview_ref"]["path"]}, "overview", "step_specification"):
+        message = "No approval lists the overview."
+        yield project.finding("unapproved-specification", "/content/overview_ref", message)
+    if not (contract := current(graph, project)):
+        message = "Every step is finished, or no record of the current one is reached."
+        yield project.finding("missing-current-step", "/content/current_step_id", message)
+        return
+    if (state := contract.state["state"]) not in READY_STATES:
+        yield project.finding("incomplete-step", "/content/states", f"The step is {state}.")
+    unresolved = list(_unresolved(contract))
+    yield from unresolved
+    yield from _unapproved(contract)
+    if all(finding.code == "unresolved-decision" for finding in unresolved):
+        yield from _mismatches(contract)
+        yield from _dependencies(contract)
+
+
+def _nulls(value: Any, at: str) -> Iterator[str]:
+    if value is None:
+        yield at
+    elif isinstance(value, (dict, list)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if key != "expected":
+                yield from _nulls(item, child(at, key))
+
+
+def _unresolved(contract: Contract) -> Iterator[Finding]:
+    for decision in contract.decisions:
+        if not decision.frozen:
+            options = "; ".join(str(o["label"]) for o in decision["options"] or () if o)
+            advice = f" Recommendations only: {options}." if options else ""
+            message = f"Not decided: {decision['question']}{advice}"
+            yield decision.finding("unresolved-decision", "/content/selection", message)
+    for record in [contract.step, *contract.graph.of_kind("unit", contract.scope)]:
+        if not record.frozen:  # only a draft can hold a null
+            code = f"incomplete-{record.kind}"
+            yield record.finding(code, "/lifecycle", f"The {record.kind} is a draft.")
+            for pointer in _nulls(record.content, "/content"):
+                yield record.finding(code, pointer, "This is not decided.")
+
+
+def _unapproved(contract: Contract) -> Iterator[Finding]:
+    graph, step = contract.graph, contract.step
+    if not contract.approvals:
+        lacking = [p for p in contract.scope if not approving(graph, {p}, "step_specification")]
+        listed = f" None lists {', '.join(sorted(lacking))}." if lacking else ""
+        message = f"No one approval covers the whole specification.{listed}"
+        yield step.finding("unapproved-specification", "", message)
+    if reviews := contract.reviews:
+        yield from objections(graph, reviews[0])
+    else:
+        message = "No review covers the whole specification."
+        yield step.finding("missing-specification-review", "", message)
+    amendment = contract.state["amendment_ref"]
+    if amendment and not approving(graph, {amendment["path"]}, "reopen"):
+        yield graph[amendment].finding("missing-reopening-approval", "", "It is not approved.")
+
+
+def _mismatches(contract: Contract) -> Iterator[Finding]:
+    step, units, checks = contract.step, contract.units, contract.checks.keys()
+    uncovered, mismatch = "missing-comparison-coverage", "association-mismatch"
+    for index, requirement in enumerate(step["requirements"]):
+        ids = set(requirement["check_ids"])
+        if not (ids and ids <= checks and requirement["decision_refs"]):
+            message = "A requirement needs a decision, and checks that the step defines."
+            yield step.finding(uncovered, f"/content/requirements/{index}", message)
+    for id in sorted(checks - {id for unit in units for id in unit["check_ids"]}):
+        yield step.finding(uncovered, "/content/checks", f"The check {id} belongs to no unit.")
+    requirements = {requirement["id"] for requirement in step["requirements"]}
+    for unit in units:
+        if (unit["step_id"], unit["step_revision"]) != (step.id, step.revision):
+            yield unit.finding(mismatch, "/content/step_id", "It names another step or revision.")
+        for key, known in (("check_ids", checks), ("requirement_ids", requirements)):
+            for id in sorted(set(unit[key]) - set(known)):
+                yield unit.finding(mismatch, f"/content/{key}", f"The step has no {id}.")
+    pairing, at = step["paired_validation"], "/content/paired_validation"
+    chosen = (contract.graph[pairing["decision_ref"]]["selection"] or {}).get("value")
+    if chosen in ("enabled", "disabled") and chosen != pairing["mode"]:
+        yield step.finding(mismatch, f"{at}/mode", f"Its decision says {chosen}.")
+    for id in sorted(set(pairing["unit_ids"]) - {unit.id for unit in units}):
+        yield step.finding(mismatch, f"{at}/unit_ids", f"The step has no unit {id}.")
+    for path in sorted(set(contract.outputs) - set(contract.write_paths)):
+        yield step.finding(mismatch, "/content/outputs", f"No unit may write {path}.")
+    for path in contract.write_paths:
+        if path in contract.graph.files or path.startswith("/"):
+            message = f"{path} is outside the workspace, or is fingerprinted by a record."
+            yield step.finding("unapproved-output", "/content/unit_refs", message)
+
+
+def _dependencies(contract: Contract) -> Iterator[Finding]:
+    known = {state["step_id"]: state for state in states(contract.project)}
+    for index, needed in enumerate(contract.step["depends_on"]):
+        id, revision, at = needed["step_id"], needed["revision"], f"/content/depends_on/{index}"
+        state = known.get(id)
+        if not state or (state["state"], state["revision"]) != ("finished", revision):
+            message = f"{id} is not finished at revision {revision}."
+            yield contract.step.finding("dependency-not-current", at, message)
+            continue
+        accepted = contract.graph[state["acceptance_ref"]]
+        if not accepted.frozen or (accepted["step_id"], accepted["step_revision"]) != (
+            id,
+            revision,
+        ):
+            message = f"{accepted.path} is no frozen acceptance of {id} at revision {revision}."
+            yield contract.step.finding("missing-acceptance", at, message)

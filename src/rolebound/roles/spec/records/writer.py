@@ -1,0 +1,101 @@
+"""Writing the records that a worker owes. Decisions, approvals and reviews are not among them."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, frozen
+
+from rolebound.errors import WorkspaceError
+from rolebound.ports import Workspace
+from rolebound.roles.spec.records.graph import Actor, File, Record, fingerprint, fingerprints
+from rolebound.roles.spec.records.kinds import KINDS, examine
+from rolebound.roles.spec.records.strict import dump, parse
+
+
+def store_of(project: str) -> str:
+    """The prefix of the folders `records/` and `artifacts/`, from a project record's path."""
+    before, found, _ = f"/{project}".rpartition("/records/")
+    return f"{before}/".removeprefix("/") if found else ".vibe2spec/"
+
+
+@frozen
+class Writer:
+    """Names each file by its content, so that nothing is replaced and a repeat is harmless."""
+
+    workspace: Workspace
+    project: Record
+    author: Actor
+
+    def record(
+        self, kind: str, label: str, content: Mapping[str, Any], *, after: File | None = None
+    ) -> File:
+        """Write a frozen record; with `after`, as the second revision of that one."""
+        ordered = {key: content[key] for key in KINDS[kind]}
+        digest = hashlib.sha256(dump([asdict(self.author), ordered])).hexdigest()
+        id = (
+            after.path.split("/")[-2]
+            if after
+            else f"{label[-60:].lstrip('-0123456789')}-{digest[:12]}"
+        )
+        revision = 2 if after else 1
+        path = f"{store_of(self.project.path)}records/{kind}/{id}/r{revision}.json"
+        data = dump(
+            {
+                "schema_version": 1,
+                "kind": kind,
+                "id": id,
+                "revision": revision,
+                "project_id": self.project.project_id,
+                "context": self.project.context,
+                "lifecycle": "frozen",
+                "author": asdict(self.author),
+                "content": ordered,
+            }
+        )
+        value, findings = parse(data, path)
+        if findings := findings or examine(value, path).findings:
+            raise WorkspaceError(f"The {kind} record would not be valid: {findings[0]}")
+        return self._write(path, data)
+
+    def snapshot(self, label: str, purpose: str, files: Iterable[File]) -> File:
+        entries = [
+            {**f.ref, "size_bytes": f.size} for f in sorted(set(files), key=lambda f: f.path)
+        ]
+        return self.record("snapshot", label, {"purpose": purpose, "entries": entries})
+
+    def artifact(self, name: str, data: bytes) -> File:
+        return self._write(self._kept(hashlib.sha256(data).hexdigest(), name), data)
+
+    def keep(self, file: File) -> File:
+        """Preserve a copy, since a snapshot holds only fingerprints."""
+        # Any *.json that a record lists must parse strictly, and a partial output need not.
+        name = f"{file.path}.txt" if file.path.endswith(".json") else file.path
+        return self.copy(self.workspace.root, file, self._kept(file.sha256, name))
+
+    def copy(self, root: str, file: File, path: str) -> File:
+        """Copy in constant memory, and make sure that the copy has the fingerprint."""
+        wanted, target = File(path, file.sha256, file.size), Path(self.workspace.root, path)
+        if fingerprints(self.workspace.root, [path]).get(path) != wanted:
+            partial = target.with_name(f".{target.name}.partial")
+            try:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(Path(root, file.path), partial)
+                os.replace(partial, target)
+            except OSError as error:
+                raise WorkspaceError(f"Cannot copy {file.path} to {path}: {error}") from error
+            if fingerprint(self.workspace.root, path) != wanted:
+                raise WorkspaceError(f"{file.path} changed while it was being copied.")
+        return wanted
+
+    def _kept(self, digest: str, name: str) -> str:
+        return f"{store_of(self.project.path)}artifacts/kept/{digest[:12]}/{name}"
+
+    def _write(self, path: str, data: bytes) -> File:
+        self.workspace.write(path, data)
+        return File(path, hashlib.sha256(data).hexdigest(), len(data))
