@@ -1,0 +1,5 @@
+"""A workspace on a real git repository."""
+
+from ._workspace import GitWorkspace
+
+__all__ = ["GitWorkspace"]

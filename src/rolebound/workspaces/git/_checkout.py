@@ -1,0 +1,236 @@
+"""Scratch copies of a tree, in which commands run."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
+from itertools import count
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from rolebound.errors import WorkspaceError
+from rolebound.ports import Command
+from rolebound.workspaces._trees import too_large, under
+
+from ._errors import reported
+from ._linked import CACHES, Linked, link_in, moved
+from ._machine import DEEP, Machine, token
+from ._repository import GITLINK, Head, Repository, joined, split, without_git_variables
+from ._scanner import Scanner
+from ._shadow import bare_config
+
+_PATH_LISTS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "PWD")
+
+
+@frozen(kw_only=True)
+class GitCheckout:
+    repository: Repository
+    slot: str
+    top: str
+    """The counterpart of the top of the work tree."""
+    folder: str
+    linked: Sequence[str]
+    link: bool
+
+    @property
+    def exchange(self) -> str:
+        return f"{self.slot}/exchange"
+
+    def prepare(self, command: Command, inherited: Mapping[str, str]) -> Command:
+        original = self.repository.top
+        inherited = inherited if command.inherit_env else {}
+        # Under a git hook, variables such as GIT_DIR would lead a check to the real repository.
+        safe = without_git_variables(inherited)
+        inherit = command.inherit_env and len(safe) == len(inherited)
+        env, seen = {**({} if inherit else safe), **command.env}, {**safe, **command.env}
+        if self.top != original:
+            for name in seen.keys() & _PATH_LISTS:
+                env[name] = ":".join(map(self._redirected, seen[name].split(":")))
+            env["PYTHONPATH"] = ":".join(filter(None, [f"{self.slot}/site", env.get("PYTHONPATH")]))
+            if self.link:  # Syncing would point the user's environment at this copy.
+                if "UV_PROJECT_ENVIRONMENT" in seen or any(
+                    p.endswith(".venv") for p in self.linked
+                ):
+                    env["UV_NO_SYNC"] = "1"
+                env["npm_config_verify_deps_before_run"] = "false"
+        shared = [
+            f"{self.repository.common_dir}/objects",
+            *(f"{original}/{p}" for p in self.linked),
+        ]
+        own = [f"{self.slot}/site"] if self.top != original else [self.repository.common_dir]
+        return evolve(
+            command,
+            env=env,
+            inherit_env=inherit,
+            readable=(*command.readable, *own, *shared),
+            writable=(*command.writable, self.top, self.exchange),
+        )
+
+    @reported
+    def put(self, path: str, data: bytes) -> None:
+        self.repository.machine.write({self._within(path): data})
+
+    @reported
+    def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
+        machine, full = self.repository.machine, self._within(pattern)
+        base = self.exchange if under(full, [self.exchange]) else self.top
+        parts = full[len(base) + 1 :].split("/")
+        while len(parts) > 1 and not re.search(r"[*?[]", parts[0]):
+            base += f"/{parts.pop(0)}"
+        found = machine.walk(base, DEEP if "**" in parts else len(parts), [".git"])
+        names = sorted(n for n in found if found[n].is_file and _matches(n.split("/"), parts))
+        if (size := sum(found[name].size for name in names)) > limit:
+            raise too_large(pattern, size, limit)
+        files = {f"{base}/{name}": machine.read(f"{base}/{name}") or b"" for name in names}
+        machine.remove(files)
+        return files
+
+    def _redirected(self, path: str) -> str:
+        within = path.removeprefix(f"{self.repository.top}/")
+        if not CACHES.isdisjoint(within.split("/")):  # Such as .tox, which is not linked in.
+            return path
+        return moved(path, self.repository.top, self.top)
+
+    def _within(self, path: str) -> str:
+        full = posixpath.normpath(posixpath.join(self.folder, path))
+        if not full.startswith((f"{self.top}/", f"{self.exchange}/")) or "\0" in full:
+            raise WorkspaceError(f"{path!r} is outside the checkout.")
+        return full
+
+
+@contextmanager
+def checkout(
+    scanner: Scanner, tree: str | None, head: Head, prefix: str, linked: Linked | None
+) -> Iterator[GitCheckout]:
+    """A copy of the tree, or with no tree the work tree itself."""
+    with ExitStack() as held:
+        yield _open(held, scanner, tree, head, prefix, linked)
+
+
+@reported
+def _open(
+    held: ExitStack,
+    scanner: Scanner,
+    tree: str | None,
+    head: Head,
+    prefix: str,
+    linked: Linked | None,
+) -> GitCheckout:
+    repository, machine = scanner.repository, scanner.machine
+    scratch = _scratch_folder(repository, scanner.shadow.folder)
+    # Locks hold among the processes of one host, so each host has slots of its own.
+    slots = (
+        f"{scratch}/{repository.digest(os.uname().nodename.encode())[:4]}-{n}" for n in count()
+    )
+    slot = next(s for s in slots if held.enter_context(machine.lock(f"{s}.lock", wait=False)))
+    machine.remove([f"{slot}/exchange", f"{slot}/site"])
+    machine.make_folder(f"{slot}/exchange")
+    top = repository.top
+    if tree is not None:
+        top = f"{slot}/copy/{posixpath.basename(top)}"
+        try:
+            _fill(scanner, tree, head, top, f"{slot}/index")
+        except (WorkspaceError, OSError):  # The last command left something that git cannot clear.
+            machine.remove([f"{slot}/copy", f"{slot}/index"])
+            _fill(scanner, tree, head, top, f"{slot}/index")
+        beside = machine.walk(f"{slot}/copy", 1).keys() - {posixpath.basename(top)}
+        machine.remove(f"{slot}/copy/{name}" for name in beside)
+        link_in(repository, linked or {}, top)
+        machine.write(
+            {
+                f"{slot}/site/folders": joined([repository.top, top])[:-1],
+                f"{slot}/site/sitecustomize.py": Path(__file__).with_name(_SITE).read_bytes(),
+            }
+        )
+        if prefix:
+            machine.make_folder(f"{top}/{prefix}")
+    return GitCheckout(
+        repository=repository,
+        slot=slot,
+        top=top,
+        folder=f"{top}/{prefix}".rstrip("/"),
+        linked=tuple(machine.stat(repository.top, linked or ())),
+        link=linked is not None,
+    )
+
+
+_SITE = "_sitecustomize.py"
+
+
+def discard(machine: Machine, private: str) -> None:
+    """Remove a run's checkouts and its private folder."""
+    scratch = os.fsdecode(machine.read(f"{private}/scratch") or b"")
+    if re.fullmatch(r"/.*/rolebound-[0-9a-f]{16}", scratch):
+        machine.remove([scratch])
+    machine.remove([private])
+
+
+def _scratch_folder(repository: Repository, private: str) -> str:
+    """A folder outside the work tree. It is named before it is made, so it cannot be lost."""
+    machine, note = repository.machine, f"{private}/scratch"
+    with machine.lock(f"{note}.lock"):
+        if not (folder := os.fsdecode(machine.read(note) or b"")):
+            temporary = machine.resolve(repository.environment.get("TMPDIR") or "/tmp")
+            if under(temporary, [repository.top]):
+                temporary = machine.resolve("/tmp")
+            folder = f"{temporary}/rolebound-{token()}"
+            machine.write({note: os.fsencode(folder)})
+    machine.make_folder(folder)
+    return folder
+
+
+def _fill(scanner: Scanner, tree: str, head: Head, top: str, index: str) -> None:
+    """Make `top` hold the tree and nothing else, writing only what differs."""
+    repository, machine, shadow = scanner.repository, scanner.machine, scanner.shadow
+    shadow.make()
+    rows = split(repository.git("ls-tree", "-rdz", tree))
+    gitlinks = {r.split("\t", 1)[1]: r.split()[2] for r in rows if r.startswith(GITLINK)}
+    machine.remove([f"{top}/.git", f"{index}.lock"])
+    machine.make_folder(top)
+    shadow.git("read-tree", "--reset", "-u", tree, index=index, work_tree=top)
+    shadow.git("clean", "-ffdxq", index=index, work_tree=top)
+    _make_git_folder(scanner, repository.stand_in(tree, head), top, index)
+
+    originals = machine.stat(repository.top, gitlinks)
+    for path, commit in gitlinks.items():
+        machine.remove([f"{top}/{path}"])
+        inner = scanner.nested(path)
+        if inner and (target := inner.repository.resolve(commit)):
+            machine.remove([f"{index}-inner"])
+            _fill(inner, target.tree, target, f"{top}/{path}", f"{index}-inner")
+        elif path in originals and originals[path].is_file:  # It was too large to store.
+            machine.link({f"{top}/{path}": f"{repository.top}/{path}"})
+        else:
+            machine.make_folder(f"{top}/{path}")
+
+
+def _make_git_folder(scanner: Scanner, commit: str, top: str, index: str) -> None:
+    """A repository that borrows the real one's objects and tags, for tools that ask git."""
+    repository, pins = scanner.repository, scanner.pins
+    tags = repository.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+    settings = "".join(f"{name} = {value}\n" for name, value in pins.settings.items())
+    files = {
+        "objects/info/alternates": os.fsencode(f"{repository.common_dir}/objects\n"),
+        "info/exclude": os.fsencode(pins.ignore),
+        "packed-refs": tags,
+        "refs/.keep": b"",
+        "config": bare_config(repository) + f"[core]\n{settings}".encode(),
+        "HEAD": f"{commit}\n".encode(),
+    }
+    repository.machine.write({f"{top}/.git/{name}": data for name, data in files.items()})
+    repository.machine.copy(
+        {f"{top}/.git/index": index, f"{top}/.git/shallow": f"{repository.common_dir}/shallow"}
+    )
+
+
+def _matches(path: Sequence[str], glob: Sequence[str]) -> bool:
+    if not path or not glob:
+        return not path and not glob
+    if glob[0] == "**":
+        return any(_matches(path[skip:], glob[1:]) for skip in range(len(path) + 1))
+    return fnmatchcase(path[0], glob[0]) and _matches(path[1:], glob[1:])

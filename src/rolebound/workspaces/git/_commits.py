@@ -1,0 +1,175 @@
+"""Reading history, and the two things that change the user's index: committing and unstaging."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from rolebound.errors import ExecutorError, WorkspaceError
+from rolebound.ports import Command, Commit
+
+from ._repository import (
+    ADD_FILES,
+    IDENTITY,
+    RAW,
+    SET_ENTRIES,
+    Repository,
+    checked,
+    joined,
+    refuse_unfinished,
+    split,
+    without_git_variables,
+)
+from ._scanner import Scanner
+
+COMMIT_TIMEOUT = 600.0
+
+
+def history(repository: Repository, since: str | None, head: str | None) -> list[Commit] | None:
+    if since == head:
+        return []
+    if head is None:
+        return None
+    output = repository.git(
+        *("log", "--reverse", "--topo-order", "--root", "-c", *RAW, "--format=%H %P%n%B"),
+        *("--no-show-signature", "--no-notes", "--no-relative", "--no-color", "--encoding=UTF-8"),
+        *("--ignore-missing", head, *([f"^{checked(since)}"] if since else []), "--"),
+    )
+    commits: list[tuple[list[str], str, list[str]]] = []
+    words = iter(split(output))
+    for word in words:
+        if word.lstrip("\n").startswith(":"):
+            commits[-1][2].append(next(words))
+        elif word.strip():
+            ids, _, message = os.fsencode(word).decode(errors="replace").lstrip().partition("\n")
+            commits.append((ids.split(), message.rstrip("\n"), []))
+    if since and not any(since in ids[1:] for ids, _, _ in commits):
+        return None
+    return [Commit(ids[0], message, tuple(paths)) for ids, message, paths in commits]
+
+
+def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
+    """Run `git commit` on an index that holds HEAD and these files, and nothing else."""
+    repository, config = scanner.repository, scanner.pins.config
+    if "\0" in message or not message.strip():
+        raise WorkspaceError("A commit message cannot be empty or hold a NUL character.")
+    refuse_unfinished(repository)
+    before, found = repository.head(), scanner.present(paths)
+    files = [p for p in found if not found[p].is_folder or scanner.nested(p)]
+    with repository.temporary_index(f"{repository.git_dir}/index") as index:
+        env = {"GIT_INDEX_FILE": index}
+        repository.git("read-tree", "--reset", before.tree, env=env)
+        # Entries made afresh have no flags or stat data that could make git skip the file.
+        known = repository.entries(before.tree)
+        fresh = {path: known.get(path) if path in files else None for path in paths}
+        repository.git(*SET_ENTRIES, stdin=repository.index_info(fresh), env=env)
+        _run(repository, ADD_FILES, joined(files), index, config)
+        if not repository.git("diff-index", "--cached", *RAW, before.tree, "--", env=env):
+            raise WorkspaceError("There is nothing to commit in those files.")
+        # The user's index goes first, so that a crash leaves the files staged, as `git add` would.
+        with _users_index(repository) as users, repository.temporary_index(users) as undo:
+            tree = repository.git("write-tree", "--missing-ok", env=env).decode().strip()
+            was = _entries_in(repository, undo, paths)
+            _reset(repository, users, tree, paths)
+        args = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+        settings = [*config, "gc.auto=0", "maintenance.auto=false", *_identity(repository)]
+        try:
+            _run(repository, args, message.encode(errors="replace"), index, settings)
+        except WorkspaceError:
+            if repository.head() == before:
+                with _users_index(repository) as users:
+                    repository.git(*SET_ENTRIES, stdin=was, env={"GIT_INDEX_FILE": users})
+                raise
+    after = repository.head()
+    if rewritten := repository.diff(tree, after.tree):  # A hook may format files and add them.
+        unstage(repository, after.tree, rewritten)
+    assert after.commit
+    return after.commit
+
+
+def unstage(repository: Repository, tree: str, paths: Collection[str]) -> None:
+    with _users_index(repository) as index:
+        _reset(repository, index, tree, paths)
+
+
+def drop_our_stale_lock(repository: Repository) -> None:
+    if _is_ours(repository):
+        with repository.machine.lock(f"{repository.home}/index.lock"):
+            if _is_ours(repository):
+                repository.machine.remove([f"{repository.git_dir}/index.lock"])
+
+
+@contextmanager
+def _users_index(repository: Repository) -> Iterator[str]:
+    """A copy of the user's index that replaces it at the end, under git's own lock.
+
+    The lock is a symbolic link that names us, so that one left by a crash is known to be ours.
+    """
+    machine, index = repository.machine, f"{repository.git_dir}/index"
+    drop_our_stale_lock(repository)
+    with machine.lock(f"{repository.home}/index.lock"):
+        try:
+            machine.link({f"{index}.lock": _signature()})
+        except OSError as error:
+            raise WorkspaceError(
+                f"Cannot take {index}.lock: {error}. If no git command is running, remove it."
+            ) from error
+        try:
+            with repository.temporary_index(index) as copy:
+                yield copy
+                machine.rename(copy, index)
+        finally:
+            machine.remove([f"{index}.lock"])
+
+
+def _signature() -> str:
+    return f"held-by-rolebound-on-{os.uname().nodename}"
+
+
+def _is_ours(repository: Repository) -> bool:
+    lock = repository.machine.stat(repository.git_dir, ["index.lock"]).get("index.lock")
+    return lock is not None and lock.target == _signature()
+
+
+def _reset(repository: Repository, index: str, tree: str, paths: Collection[str]) -> None:
+    known = repository.entries(tree)
+    entries = repository.index_info({path: known.get(path) for path in paths})
+    repository.git(*SET_ENTRIES, stdin=entries, env={"GIT_INDEX_FILE": index})
+
+
+def _entries_in(repository: Repository, index: str, paths: Collection[str]) -> bytes:
+    """Input for `update-index` that puts these paths back as this index has them."""
+    rows = split(repository.git("ls-files", "-zs", env={"GIT_INDEX_FILE": index}))
+    mine = (row for row in rows if row.partition("\t")[2] in paths)
+    return repository.index_info(dict.fromkeys(paths)) + joined(mine)
+
+
+def _identity(repository: Repository) -> list[str]:
+    given = repository.git("config", "--name-only", "--get-regexp", r"^user\.", allow=1).split()
+    stated = IDENTITY | {"email": repository.environment.get("EMAIL") or IDENTITY["email"]}
+    return [f"user.{k}={v}" for k, v in stated.items() if f"user.{k}".encode() not in given]
+
+
+def _run(
+    repository: Repository, args: Sequence[str], stdin: bytes, index: str, config: Sequence[str]
+) -> None:
+    """Run git with the project's hooks and filters on, as any other of the project's code."""
+    executor = repository.machine.executor
+    command = Command(
+        argv=("git", *(word for item in config for word in ("-c", item)), *args),
+        cwd=repository.top,
+        env=without_git_variables(executor.environment()) | {"GIT_INDEX_FILE": index},
+        inherit_env=False,
+        stdin=stdin,
+        timeout=COMMIT_TIMEOUT,
+        max_output=4000,
+    )
+    try:
+        done = executor.run(command)
+    except ExecutorError as error:
+        raise WorkspaceError(f"Cannot run git {args[0]}: {error}") from error
+    if done.exit_code != 0:
+        how = f"timed out after {COMMIT_TIMEOUT:g} s" if done.ended_by == "timeout" else "failed"
+        said = (done.stdout + done.stderr).decode(errors="replace").strip()
+        raise WorkspaceError(f"git {args[0]} {how}, and nothing was committed:\n{said}")

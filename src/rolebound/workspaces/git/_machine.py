@@ -1,0 +1,224 @@
+"""The one seam between the workspace and the machine that holds the repository."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import stat
+import subprocess
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from rolebound._files import write_atomically
+from rolebound.ports import Executor, Outcome
+
+DEEP = 1000
+
+
+class Stat(NamedTuple):
+    mode: int
+    size: int
+    mtime: int
+    ctime: int
+    """Both in nanoseconds."""
+    target: str
+    """Where a symbolic link points; empty for anything else."""
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self.mode)
+
+
+class Machine(Protocol):
+    """Paths are absolute. Whatever makes a file also makes its folders. Failure is `OSError`."""
+
+    @property
+    def executor(self) -> Executor:
+        """For commands that run the project's own code."""
+
+    def environment(self) -> Mapping[str, str]: ...
+
+    def run(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes) -> Outcome:
+        """Run a trusted program with exactly this environment, keeping all of its output."""
+
+    def resolve(self, path: str) -> str:
+        """An absolute path with no symbolic links."""
+
+    def stat(self, folder: str, names: Iterable[str]) -> dict[str, Stat]:
+        """Those of the names that exist, not following a last symbolic link."""
+
+    def walk(self, folder: str, depth: int = DEEP, skip: Collection[str] = ()) -> dict[str, Stat]:
+        """What lies within a folder, by relative path, less everything named in `skip`."""
+
+    def read(self, path: str) -> bytes | None: ...
+
+    def write(self, files: Mapping[str, bytes], *, durable: bool = False) -> None:
+        """Replace each file atomically, in order. A durable write also keeps the file's mode."""
+
+    def copy(self, sources: Mapping[str, str]) -> None:
+        """Make each key a copy of its source, if that exists, with its mode and time."""
+
+    def link(self, targets: Mapping[str, str]) -> None:
+        """Make each key a symbolic link. Fails if it exists."""
+
+    def rename(self, source: str, target: str) -> bool:
+        """False if the source is gone, or the target is a folder with something in it."""
+
+    def make_folder(self, path: str) -> None:
+        """A folder that only this user can enter."""
+
+    def remove(self, paths: Iterable[str]) -> None:
+        """Whatever is at these paths, and all within it."""
+
+    def remove_empty(self, folders: Iterable[str]) -> None: ...
+
+    def lock(self, path: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+        """Exclude the other processes of this host. The lock dies with its holder."""
+
+
+class LocalMachine:
+    @property
+    def executor(self) -> Executor:
+        from rolebound.executors import SubprocessExecutor
+
+        return SubprocessExecutor()
+
+    def environment(self) -> Mapping[str, str]:
+        return os.environ.copy()
+
+    def run(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes) -> Outcome:
+        # In a session of its own, git finishes and drops its locks even if our group is killed.
+        done = subprocess.run(
+            argv, cwd=cwd, env=env, input=stdin, capture_output=True, start_new_session=True
+        )
+        return Outcome(exit_code=done.returncode, stdout=done.stdout, stderr=done.stderr)
+
+    def resolve(self, path: str) -> str:
+        return os.path.realpath(path)
+
+    def stat(self, folder: str, names: Iterable[str]) -> dict[str, Stat]:
+        return {name: found for name in names if (found := _stat(f"{folder}/{name}"))}
+
+    def walk(self, folder: str, depth: int = DEEP, skip: Collection[str] = ()) -> dict[str, Stat]:
+        found = {}
+        pending = [("", depth)]
+        while pending:
+            within, levels = pending.pop()
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                for name in os.listdir(f"{folder}/{within}"):
+                    if name not in skip and (entry := _stat(f"{folder}/{within}{name}")):
+                        found[within + name] = entry
+                        if entry.is_folder and levels > 1:
+                            pending.append((f"{within}{name}/", levels - 1))
+        return found
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return Path(path).read_bytes()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+
+    def write(self, files: Mapping[str, bytes], *, durable: bool = False) -> None:
+        for path, data in files.items():
+            _make_parent(path)
+            if durable:
+                write_atomically(Path(path), data)
+            else:
+                temporary = Path(path).with_name(f".rolebound-{token()}.tmp")
+                temporary.write_bytes(data)
+                temporary.replace(path)
+
+    def copy(self, sources: Mapping[str, str]) -> None:
+        for path, source in sources.items():
+            _make_parent(path)
+            with suppress(FileNotFoundError), open(source, "rb") as old, open(path, "wb") as new:
+                # Through one descriptor, since the source may be replaced at any moment.
+                shutil.copyfileobj(old, new)
+                new.flush()
+                was = os.fstat(old.fileno())
+                os.chmod(path, stat.S_IMODE(was.st_mode))
+                os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))
+
+    def link(self, targets: Mapping[str, str]) -> None:
+        for path, target in targets.items():
+            _make_parent(path)
+            os.symlink(target, path)
+
+    def rename(self, source: str, target: str) -> bool:
+        try:
+            os.rename(source, target)
+        except FileNotFoundError:
+            return False
+        except OSError:
+            if not os.path.isdir(target):
+                raise
+            return False
+        return True
+
+    def make_folder(self, path: str) -> None:
+        os.makedirs(path, mode=0o700, exist_ok=True)
+        if os.lstat(path).st_uid != os.geteuid():
+            raise PermissionError(f"{path} belongs to another user")
+
+    def remove(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            if (found := _stat(path)) and found.is_folder:
+                shutil.rmtree(path, ignore_errors=True)
+                if os.path.lexists(path):  # A command left read-only folders.
+                    subprocess.run(["chmod", "-R", "u+rwX", path], capture_output=True)
+                    _unless_gone(shutil.rmtree, path)
+            elif found:
+                _unless_gone(os.unlink, path)
+
+    def remove_empty(self, folders: Iterable[str]) -> None:
+        for folder in folders:
+            with suppress(OSError):
+                os.rmdir(folder)
+
+    @contextmanager
+    def lock(self, path: str, *, wait: bool = True) -> Iterator[bool]:
+        while True:
+            _make_parent(path)
+            with open(path, "ab") as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                except BlockingIOError:
+                    break
+                if os.fstat(file.fileno()).st_nlink:  # Else its last holder removed it.
+                    try:
+                        yield True
+                    finally:
+                        _unless_gone(os.unlink, path)
+                    return
+        yield False
+
+
+def token() -> str:
+    """A name that nothing else has."""
+    return os.urandom(8).hex()
+
+
+def _stat(path: str) -> Stat | None:
+    try:
+        found = os.lstat(path)
+        target = os.readlink(path) if stat.S_ISLNK(found.st_mode) else ""
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return Stat(found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns, target)
+
+
+def _make_parent(path: str) -> None:
+    if not os.path.isdir(parent := os.path.dirname(path)):
+        os.makedirs(parent, exist_ok=True)
+
+
+def _unless_gone(remove: Callable[[str], None], path: str) -> None:
+    with suppress(FileNotFoundError):
+        remove(path)

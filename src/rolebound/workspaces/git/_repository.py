@@ -1,0 +1,286 @@
+"""Finding a repository, running git in it, and reading and making its objects."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from rolebound.errors import WorkspaceError
+
+from ._machine import Machine, token
+
+GITLINK = "160000"
+IDENTITY = {"name": "rolebound", "email": "rolebound@localhost"}
+
+# The other GIT_ variables say where a repository is, or change what a command means.
+_HARMLESS = re.compile(
+    r"GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|(KEY|VALUE)_\d+)|(AUTHOR|COMMITTER)_.*)"
+)
+_INERT = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "core.splitIndex=false")
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+
+Entries = Mapping[str, Entry | None]
+"""What each path is to hold; None for nothing."""
+
+
+class Difference(NamedTuple):
+    old: Entry | None
+    new: Entry | None
+
+
+class Head(NamedTuple):
+    commit: str | None
+    tree: str
+
+
+class Repository:
+    """One work tree and its git folders. Paths are relative to `top`."""
+
+    def __init__(self, machine: Machine, top: str, git_dir: str) -> None:
+        self.machine, self.top, self.git_dir = machine, top, git_dir
+        common = machine.read(f"{git_dir}/commondir")
+        self.common_dir = _follow(machine, git_dir, common) if common else git_dir
+        self.home = f"{git_dir}/rolebound"
+        self.diff = lru_cache(maxsize=32)(self._diff)
+        self.entries = lru_cache(maxsize=2)(self._entries)
+
+    @classmethod
+    def at(cls, machine: Machine, top: str) -> Repository | None:
+        """The repository whose work tree is exactly this folder."""
+        git_dir = posixpath.join(top, ".git")
+        if pointer := machine.read(git_dir):
+            git_dir = _follow(machine, top, pointer.removeprefix(b"gitdir: "))
+        elif machine.stat(git_dir, ["HEAD"]):
+            return cls(machine, top, machine.resolve(git_dir))
+        return cls(machine, top, git_dir) if pointer and machine.stat(git_dir, ["HEAD"]) else None
+
+    @classmethod
+    def around(cls, machine: Machine, folder: str) -> Repository:
+        if not machine.stat(folder, ["."]):
+            raise WorkspaceError(f"There is no folder {folder}.")
+        top = folder
+        while not (found := cls.at(machine, top)):
+            if top == "/" or posixpath.basename(top) == ".git" or machine.stat(top, [".git"]):
+                raise WorkspaceError(
+                    f"{folder} is not a git repository, nor inside the work tree of one."
+                )
+            top = posixpath.dirname(top)
+        return found
+
+    @cached_property
+    def environment(self) -> Mapping[str, str]:
+        return without_git_variables(self.machine.environment()) | {
+            "GIT_CEILING_DIRECTORIES": posixpath.dirname(self.top),
+            "GIT_NO_REPLACE_OBJECTS": "1",
+            "GIT_GRAFT_FILE": "/dev/null/none",
+            "GIT_NO_LAZY_FETCH": "1",
+            "GIT_OPTIONAL_LOCKS": "0",
+            "GIT_LITERAL_PATHSPECS": "1",
+            "GIT_TERMINAL_PROMPT": "0",
+            "LC_ALL": "C",
+        }
+
+    def git(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        config: Iterable[str] = (),
+        allow: int = 0,
+        cwd: str | None = None,
+    ) -> bytes:
+        """Run git with hooks off. `allow` is one more exit code that is no failure."""
+        argv = ["git", *(word for item in (*_INERT, *config) for word in ("-c", item)), *args]
+        env = {**self.environment, **(env or {})}
+        try:
+            done = self.machine.run(argv, cwd or self.top, env, stdin)
+        except OSError as error:
+            raise WorkspaceError(
+                f"Cannot run git in {self.top}: {error}. Is git installed and on the PATH?"
+            ) from error
+        if done.exit_code not in (0, allow):
+            said = done.stderr.decode(errors="replace").strip()[-2000:]
+            raise WorkspaceError(f"git {args[0]} failed in {self.top}: {said}")
+        return done.stdout
+
+    @cached_property
+    def algorithm(self) -> str:
+        config = self.machine.read(f"{self.common_dir}/config") or b""
+        return "sha256" if re.search(rb"(?im)^\s*objectformat\s*=\s*sha256", config) else "sha1"
+
+    def digest(self, data: bytes) -> str:
+        return hashlib.new(self.algorithm, data).hexdigest()
+
+    @property
+    def empty_tree(self) -> str:
+        return self.digest(b"tree 0\0")
+
+    def head(self) -> Head:
+        return self.resolve("HEAD") or Head(None, self.empty_tree)
+
+    def resolve(self, name: str) -> Head | None:
+        """The commit that a name stands for, if any."""
+        if "\n" in name or "\0" in name:
+            return None
+        reply = self.git("cat-file", "--batch", stdin=os.fsencode(f"{name}^{{commit}}\n"))
+        found = re.match(rb"([0-9a-f]+) commit \d+\ntree (\w+)", reply)
+        return found and Head(found[1].decode(), found[2].decode())
+
+    def _entries(self, tree: str) -> Mapping[str, Entry]:
+        rows = (row.split("\t", 1) for row in split(self.git("ls-tree", "-rz", checked(tree))))
+        return {path: Entry(fields[:6], fields.rpartition(" ")[2]) for fields, path in rows}
+
+    def _diff(self, before: str, after: str) -> Mapping[str, Difference]:
+        if checked(before) == checked(after):
+            return {}
+        return differences(self.git("diff-tree", "-r", *RAW, before, after, "--"))
+
+    def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
+        names = {path: f"{tree}:{path}" for path in paths}
+        for path in [path for path in names if "\n" in path or "\r" in path]:
+            entry = self.entries(tree).get(path)  # Requests are lines, so ask for these by id.
+            names[path] = entry.id if entry else "0" * len(tree)
+        if not names:
+            return {}
+        request = "".join(f"{name}\n" for name in (checked(tree), *names.values()))
+        objects = _objects(self.git("cat-file", "--batch", stdin=os.fsencode(request)))
+        if next(objects)[0] is None:
+            raise WorkspaceError(f"The repository at {self.top} has no tree {tree}.")
+        found = zip(names, objects, strict=True)
+        return {path: data for path, (kind, data) in found if kind == b"blob"}
+
+    def amend(self, tree: str, entries: Entries) -> str:
+        """The tree with these entries laid over it."""
+        if not entries:
+            return tree
+        with self.temporary_index() as index:
+            env, config = {"GIT_INDEX_FILE": index}, ["core.sparseCheckout=false"]
+            self.git("read-tree", checked(tree), env=env, config=config)
+            self.git(*SET_ENTRIES, stdin=self.index_info(entries), env=env, config=config)
+            return line(self.git("write-tree", "--missing-ok", env=env, config=config))
+
+    def index_info(self, entries: Entries) -> bytes:
+        nothing = Entry("0", "0" * len(self.empty_tree))
+        removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
+        return joined(f"{' '.join(entry or nothing)}\t{path}" for path, entry in removals_first)
+
+    def commit_tree(self, tree: str, parent: str | None, message: str, date: str = "") -> str:
+        """A commit on no branch, in the library's own name."""
+        env = {
+            f"GIT_{who}_{what.upper()}": value
+            for who in ("AUTHOR", "COMMITTER")
+            for what, value in {**IDENTITY, "date": date}.items()
+        }
+        parents = ["-p", parent] if parent else []
+        args = ["commit-tree", "--no-gpg-sign", *parents, checked(tree)]
+        return line(self.git(*args, stdin=f"{message}\n".encode(), env=env))
+
+    def stand_in(self, tree: str, head: Head) -> str:
+        """A commit that holds the tree: the head, or else always the same child of it."""
+        if head.commit and head.tree == tree:
+            return head.commit
+        return self.commit_tree(tree, head.commit, "Uncommitted work", "@946684800 +0000")
+
+    @contextmanager
+    def temporary_index(self, source: str | None = None) -> Iterator[str]:
+        """An index of the caller's own. It needs no lock, so a crash leaves nothing stuck."""
+        index = f"{self.home}/tmp/{token()}"
+        try:
+            self.machine.copy({index: source or f"{index}.none"})
+            yield index
+        finally:
+            self.machine.remove([index])
+
+
+RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
+SET_ENTRIES = ("update-index", "--add", "--replace", "-z", "--index-info")
+ADD_FILES = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+
+
+def without_git_variables(env: Mapping[str, str]) -> dict[str, str]:
+    return {k: v for k, v in env.items() if not k.startswith("GIT_") or _HARMLESS.fullmatch(k)}
+
+
+def checked(name: str) -> str:
+    """An object's id, which git cannot take for an option."""
+    if not _OBJECT_ID.fullmatch(name):
+        raise WorkspaceError(f"{name!r} is not the id of a tree or a commit.")
+    return name
+
+
+def differences(raw: bytes) -> dict[str, Difference]:
+    words = iter(split(raw))
+    found = {}
+    for fields, path in zip(words, words, strict=True):
+        old_mode, new_mode, old, new, _ = fields[1:].split()
+        found[path] = Difference(
+            Entry(old_mode, old) if int(old_mode) else None,
+            Entry(new_mode, new) if int(new_mode) else None,
+        )
+    return found
+
+
+def is_gitlink(entry: Entry | None) -> bool:
+    return entry is not None and entry.mode == GITLINK
+
+
+def split(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def joined(words: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{word}\0" for word in words))
+
+
+def line(output: bytes) -> str:
+    return os.fsdecode(output).rstrip("\n")
+
+
+def _follow(machine: Machine, folder: str, pointer: bytes) -> str:
+    return machine.resolve(posixpath.join(folder, os.fsdecode(pointer).rstrip("\r\n")))
+
+
+def _objects(batch: bytes) -> Iterator[tuple[bytes | None, bytes]]:
+    """The kind and content in each reply of `cat-file --batch`."""
+    position = 0
+    while position < len(batch):
+        start = batch.index(b"\n", position) + 1
+        if found := re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", batch[position:start]):
+            position = start + int(found[2]) + 1
+            yield found[1], batch[start : position - 1]
+        else:
+            position = start
+            yield None, b""
+
+
+def refuse_unfinished(repository: Repository, unmerged: Sequence[str] = ()) -> None:
+    """Raise if git is in the middle of something that a person has to finish."""
+    operations = {
+        "MERGE_HEAD": "merge",
+        "rebase-merge": "rebase",
+        "rebase-apply": "rebase or `git am`",
+        "CHERRY_PICK_HEAD": "cherry-pick",
+        "REVERT_HEAD": "revert",
+        "sequencer": "cherry-pick or revert",
+    }
+    if found := repository.machine.stat(repository.git_dir, operations):
+        operation = operations[next(iter(found))]
+        raise WorkspaceError(
+            f"A {operation} is in progress in {repository.top}. Finish or abort it first."
+        )
+    if unmerged:
+        raise WorkspaceError(
+            f"{repository.top} has unmerged paths, such as {unmerged[0]}. Resolve them first."
+        )

@@ -1,0 +1,249 @@
+"""Turning the work tree into a tree.
+
+Git's stat cache makes this fast, but it sees time in whole seconds: a file that changes twice in
+one second can look unchanged. So the index that we keep takes only files that were last touched in
+an earlier second, and the rest are hashed into a copy of it that is thrown away.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import NamedTuple
+
+from rolebound.errors import WorkspaceError
+from rolebound.workspaces._trees import parents
+
+from ._machine import Stat
+from ._pins import Pins, pin
+from ._repository import (
+    ADD_FILES,
+    GITLINK,
+    RAW,
+    SET_ENTRIES,
+    Difference,
+    Entry,
+    Head,
+    Repository,
+    differences,
+    is_gitlink,
+    joined,
+    line,
+    split,
+)
+from ._shadow import Shadow
+
+LARGEST_UNTRACKED = 32 << 20
+_SECOND = 10**9
+_BIG_INDEX = 1 << 18  # From about 3,000 files, it pays to list on two cores.
+
+
+class Scan(NamedTuple):
+    tree: str
+    head: Head
+    staged: Mapping[str, Difference]
+    uncovered: Mapping[str, str]
+    """For a path, the rest of a sentence about it."""
+
+
+class Scanner:
+    """`excluded` paths stay as they were at the start; `watched` ones count even if ignored."""
+
+    def __init__(
+        self,
+        shadow: Shadow,
+        excluded: Callable[[str], bool] = lambda path: False,
+        watched: Collection[str] = (),
+    ) -> None:
+        self.shadow, self.excluded, self.watched = shadow, excluded, watched
+        self.repository, self.pins = shadow.repository, shadow.pins
+        self.machine = self.repository.machine
+        self._absent = frozenset(self.pins.absent)
+        self._kept = f"{shadow.folder}/index"
+        self._nested: dict[str, Scanner] = {}
+
+    def scan(self, head: Head | None = None) -> Scan:
+        head = head or self.repository.head()
+        self.shadow.make()
+        with suppress(WorkspaceError):
+            return self._scan(head)
+        self.machine.remove([self._kept])  # It may be torn, or name objects that were pruned.
+        return self._scan(head)
+
+    def nested(self, path: str) -> Scanner | None:
+        """The scanner of the repository at this path, if there is one."""
+        if not (inner := Repository.at(self.machine, f"{self.repository.top}/{path}")):
+            return None
+        if path not in self._nested or self._nested[path].repository.git_dir != inner.git_dir:
+            text = self.pins.nested.get(path)
+            pins = Pins.loads(text) if text else pin(inner, inner.head().tree)
+            name = inner.digest(joined([path, pins.dumps()]))[:16]
+            shadow = Shadow(inner, pins, f"{self.shadow.folder}/nested/{name}")
+            self._nested[path] = Scanner(shadow, lambda name: self.excluded(f"{path}/{name}"))
+        return self._nested[path]
+
+    def all_pins(self) -> Pins:
+        """The pins, with those of every repository that was met within this one."""
+        nested = {path: inner.all_pins().dumps() for path, inner in self._nested.items()}
+        return self.pins._replace(nested=nested)
+
+    def present(self, paths: Collection[str]) -> dict[str, Stat]:
+        """What is at each path, unless the way to it leads through a symbolic link."""
+        top = self.repository.top
+        above = self.machine.stat(top, {folder for path in paths for folder in parents(path)})
+        if links := {folder for folder, found in above.items() if found.target}:
+            paths = [path for path in paths if links.isdisjoint(parents(path))]
+        return self.machine.stat(top, paths)
+
+    def too_large(self, found: Mapping[str, Stat]) -> set[str]:
+        """The untracked files that are not worth a place in the repository."""
+        large = {path for path, entry in found.items() if entry.size > LARGEST_UNTRACKED}
+        if large:
+            large -= set(split(self.repository.git("ls-files", "-z", "--", *large)))
+            large -= self.repository.entries(self.pins.base).keys()
+        return large
+
+    def _scan(self, head: Head) -> Scan:
+        base = self.pins.base
+        with self.repository.temporary_index(self._kept) as index:
+            copied = self.machine.stat("", [index[1:]]).get(index[1:])
+            if not (kept := copied):
+                self.shadow.git("read-tree", base, index=index)
+                copied = self.machine.stat("", [index[1:]])[index[1:]]
+            assert copied
+            suspects, staged, moved = self._list(index, head, copied.size > _BIG_INDEX)
+
+            # Ignore rules do not apply to what is tracked, and do apply to what no longer is.
+            forced = {path for path, change in moved.items() if not change.old}
+            extra = (forced.union(self.watched, self.pins.submodules)) - suspects
+            paths = [path for path in suspects | extra if not self.excluded(path)]
+            found = self.present(paths)
+            for path in self._ignored(index, [p for p in moved if not moved[p].new]):
+                found.pop(path, None)
+                paths.append(path)
+
+            entries, uncovered = self._without_hashing(paths, found, moved)
+            files = [path for path in found if path not in entries]
+            now = copied.ctime // _SECOND
+            settled = {
+                path
+                for path in suspects.intersection(files)
+                if found[path].ctime // _SECOND < now and not self._is_absent(path)
+            }
+            self._add(index, settled)
+            recent = [path for path in files if path not in settled]
+            if (settled or not kept) and (recent or entries):
+                self._keep(index)
+            if entries := {path: entry for path, entry in entries.items() if entry != _AS_IT_IS}:
+                self.shadow.git(
+                    *SET_ENTRIES, stdin=self.repository.index_info(entries), index=index
+                )
+            self._add(index, recent)
+            lenient = ["--missing-ok"] * bool(self._absent)  # A partial clone lacks their blobs.
+            tree = line(self.shadow.git("write-tree", *lenient, index=index))
+            if (settled or not kept) and len(settled) == len(paths):
+                self._keep(index)
+        staged = {path: change for path, change in staged.items() if not self.excluded(path)}
+        return Scan(tree, head, staged, uncovered)
+
+    def _list(
+        self, index: str, head: Head, parallel: bool
+    ) -> tuple[set[str], Mapping[str, Difference], Mapping[str, Difference]]:
+        """Paths that may differ from our index; the user's index against HEAD and the start."""
+
+        def changed() -> list[str]:
+            args = ("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+            return split(self.shadow.git(*args, index=index))
+
+        def new() -> list[str]:
+            listed = self.shadow.git("ls-files", "-zo", self.shadow.ignored, index=index)
+            return [path.rstrip("/") for path in split(listed)]
+
+        def staged() -> tuple[Mapping[str, Difference], Mapping[str, Difference]]:
+            now = self._staged(head.tree)
+            moved = dict(self.repository.diff(self.pins.base, head.tree))
+            for path, change in now.items():
+                moved[path] = Difference(moved.get(path, change).old, change.new)
+            return now, moved
+
+        if not parallel:
+            return {*changed(), *new()}, *staged()
+        with ThreadPoolExecutor(2) as pool:
+            others, user = pool.submit(new), pool.submit(staged)
+            return {*changed(), *others.result()}, *user.result()
+
+    def _staged(self, tree: str) -> Mapping[str, Difference]:
+        return differences(self.repository.git("diff-index", "--cached", *RAW, tree, "--"))
+
+    def _without_hashing(
+        self, paths: Iterable[str], found: Mapping[str, Stat], moved: Mapping[str, Difference]
+    ) -> tuple[dict[str, Entry | None], dict[str, str]]:
+        """The entries of those paths that are not ordinary files, and what they leave uncovered."""
+        entries: dict[str, Entry | None] = {}
+        uncovered = {}
+        for path in paths:
+            here, indexed = found.get(path), moved[path].new if path in moved else _AS_IT_IS
+            if here is None:
+                entries[path] = indexed if self._is_absent(path) else None
+            elif here.is_folder and (inner := self.nested(path)):
+                scan = inner.scan()
+                entries[path] = Entry(GITLINK, inner.repository.stand_in(scan.tree, scan.head))
+                uncovered |= {f"{path}/{name}": why for name, why in scan.uncovered.items()}
+                if scan.tree != scan.head.tree:
+                    uncovered[path] = (
+                        "is a repository of its own with uncommitted work, which is seen but is "
+                        "neither saved nor reverted."
+                    )
+            elif here.is_folder and (path in self.pins.submodules or is_gitlink(indexed)):
+                entries[path] = indexed
+                uncovered[path] = "is a submodule that is not checked out."
+            elif not here.is_file and not here.target:
+                entries[path] = None
+        for path in self.too_large(found):
+            # A gitlink is the one kind of entry that may name an object which is not stored.
+            entries[path] = Entry(GITLINK, self.repository.digest(repr(found[path]).encode()))
+            uncovered[path] = (
+                f"is untracked and over {LARGEST_UNTRACKED >> 20} MiB: only its size and times "
+                "are watched, and it is neither saved nor reverted."
+            )
+        foreign = self.shadow.filtered(found.keys() - entries, self.pins.filters.keys() - {"lfs"})
+        entries |= self._as_git_last_saw({path: found[path] for path in foreign})
+        for path in foreign:
+            uncovered[path] = (
+                "goes through a filter that snapshots do not run: it is taken from git's index "
+                "until it is touched, and as raw bytes after that."
+            )
+        return entries, uncovered
+
+    def _as_git_last_saw(self, files: Mapping[str, Stat]) -> dict[str, Entry]:
+        """The user's index entries for the files that are untouched since git saw them."""
+        entries = {}
+        listing = self.repository.git("ls-files", "-zs", "--debug") if files else b""
+        for mode, name, path, *times in _INDEX_ROW.findall(line(listing)):
+            ctime, mtime = (int(s) * _SECOND + int(n) for s, n in (times[:2], times[2:]))
+            if path in files and (files[path].ctime, files[path].mtime) == (ctime, mtime):
+                entries[path] = Entry(mode, name)
+        return entries
+
+    def _ignored(self, index: str, paths: Collection[str]) -> set[str]:
+        if not (there := self.present([path for path in paths if not self.excluded(path)])):
+            return set()
+        listed = self.shadow.git("ls-files", "-zci", self.shadow.ignored, index=index)
+        return there.keys() & split(listed)
+
+    def _is_absent(self, path: str) -> bool:
+        return bool(self._absent) and not self._absent.isdisjoint((path, *parents(path)))
+
+    def _add(self, index: str, paths: Collection[str]) -> None:
+        if paths:
+            self.shadow.git(*ADD_FILES, stdin=joined(sorted(paths)), index=index)
+
+    def _keep(self, index: str) -> None:
+        with self.repository.temporary_index(index) as copy:
+            self.machine.rename(copy, self._kept)
+
+
+_AS_IT_IS = Entry("", "")
+_INDEX_ROW = re.compile(r"(\d{6}) (\w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)")

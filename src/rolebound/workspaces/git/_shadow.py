@@ -1,0 +1,97 @@
+"""A git folder of our own, through which git sees files by the pinned rules alone.
+
+It shares the repository's objects and nothing else, so no hook, filter or monitor can run, and no
+later change of configuration or index flags is seen.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable
+
+from ._pins import Pins
+from ._repository import Repository, joined, split
+
+# Git LFS without its program or the network: content goes to and from its local store.
+_LFS = rb"""set -e
+mkdir -p "$LFS/tmp"; t=$(mktemp "$LFS/tmp/rolebound.XXXXXX"); trap 'rm -f "$t"' EXIT
+cat > "$t"; size=$(($(wc -c < "$t"))); oid=
+if test "$size" -lt 1024 && grep -q '^version https://git-lfs.github.com/spec/' "$t"; then
+  oid=$(sed -n 's/^oid sha256:\([0-9a-f]\{64\}\).*/\1/p' "$t")
+elif test "$1" = clean && test "$size" != 0; then
+  oid=$({ sha256sum || shasum -a 256; } < "$t" | cut -c1-64); test -n "$oid"; new=yes
+fi
+stored="$LFS/objects/$(echo "$oid" | cut -c1-2)/$(echo "$oid" | cut -c3-4)/$oid"
+if test "${new-}" = yes; then
+  test -f "$stored" || { mkdir -p "${stored%/*}"; chmod 644 "$t"; mv "$t" "$stored"; }
+  printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %s\n' "$oid" "$size"
+elif test "$1" = smudge && test -f "$stored"; then cat "$stored"
+else cat "$t"
+fi
+"""
+
+
+class Shadow:
+    def __init__(self, repository: Repository, pins: Pins, folder: str) -> None:
+        self.repository, self.pins, self.folder = repository, pins, folder
+        self.ignored = f"--exclude-from={folder}/ignore"
+
+    def make(self) -> None:
+        """Write the folder unless it is there. All of it can be made again from the pins."""
+        machine = self.repository.machine
+        if not machine.stat(self.folder, ["HEAD"]):
+            files = {
+                "ignore": os.fsencode(self.pins.ignore),
+                "info/attributes": os.fsencode(self.pins.attributes),
+                **({"lfs.sh": _LFS} if "lfs" in self.pins.filters else {}),
+                "config": bare_config(self.repository),
+                "refs/.keep": b"",
+                "HEAD": b"ref: refs/heads/none\n",
+            }
+            machine.write({f"{self.folder}/{name}": data for name, data in files.items()})
+
+    def git(
+        self,
+        *args: str,
+        index: str,
+        stdin: bytes = b"",
+        work_tree: str | None = None,
+        config: Iterable[str] = (),
+    ) -> bytes:
+        repository = self.repository
+        env = {
+            "GIT_DIR": self.folder,
+            "GIT_WORK_TREE": work_tree or repository.top,
+            "GIT_INDEX_FILE": index,
+            "GIT_OBJECT_DIRECTORY": f"{repository.common_dir}/objects",
+            "GIT_CONFIG_GLOBAL": "/dev/null",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_CONFIG_COUNT": "0",
+            "GIT_ATTR_NOSYSTEM": "1",
+        }
+        config = [
+            *self.pins.config,
+            "core.attributesFile=/dev/null",
+            "core.safecrlf=false",
+            *config,
+        ]
+        if "lfs" in self.pins.filters:
+            env |= {"LFS": f"{repository.common_dir}/lfs", "LFS_SCRIPT": f"{self.folder}/lfs.sh"}
+            config += [f'filter.lfs.{way}=sh "$LFS_SCRIPT" {way}' for way in ("clean", "smudge")]
+            config += ["filter.lfs.required=true"]
+        return repository.git(*args, stdin=stdin, env=env, config=config, cwd=work_tree)
+
+    def filtered(self, paths: Collection[str], filters: Collection[str]) -> set[str]:
+        """Those of the paths that go through one of these filters."""
+        if not paths or not any(f"filter={name}" in self.pins.attributes for name in filters):
+            return set()
+        args = ("check-attr", "-z", "--stdin", "filter")
+        words = split(self.git(*args, stdin=joined(paths), index=f"{self.folder}/none"))
+        return {path for path, name in zip(words[::3], words[2::3], strict=True) if name in filters}
+
+
+def bare_config(repository: Repository) -> bytes:
+    """The least configuration under which git can read the repository's objects."""
+    if repository.algorithm == "sha1":
+        return b"[core]\nrepositoryformatversion = 0\n"
+    return b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"

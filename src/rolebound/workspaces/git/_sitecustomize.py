@@ -1,0 +1,49 @@
+"""Makes editable installs import from a scratch checkout instead of the work tree.
+
+This file is copied onto a check's PYTHONPATH as `sitecustomize`, and so is run by the project's
+own Python, of any version, just after the `.pth` files.
+"""
+
+import os
+import sys
+
+
+def _redirect(top: str, copy: str) -> None:
+    prefixes = [os.path.realpath(prefix) + "/" for prefix in (sys.prefix, sys.base_prefix)]
+    environments = tuple(prefix for prefix in prefixes if prefix.startswith(top + "/"))
+
+    def moved(path: str) -> str:
+        real = os.path.realpath(path) + "/"
+        if os.path.isabs(path) and real.startswith(top + "/") and not real.startswith(environments):
+            return copy + real[len(top) : -1]
+        return path
+
+    sys.path[:] = map(moved, sys.path)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("__editable__"):  # setuptools
+            files = getattr(module, "MAPPING", {})
+            for folders in getattr(module, "NAMESPACES", {}).values():
+                folders[:] = map(moved, folders)
+        elif name == "editables.redirector":  # hatchling and pdm
+            files = module.RedirectingFinder._redirections
+        else:
+            continue
+        files.update({package: moved(str(path)) for package, path in files.items()})
+
+
+def _run_the_one_we_hide() -> None:
+    from importlib.machinery import PathFinder
+    from importlib.util import module_from_spec
+
+    here = os.path.dirname(__file__)
+    after = sys.path[sys.path.index(here) + 1 :] if here in sys.path else []
+    spec = PathFinder.find_spec("sitecustomize", after)
+    if spec and spec.loader:
+        sys.modules["sitecustomize"] = module = module_from_spec(spec)
+        spec.loader.exec_module(module)
+
+
+if __name__ == "sitecustomize":
+    with open(os.path.join(os.path.dirname(__file__), "folders"), "rb") as _file:
+        _redirect(*os.fsdecode(_file.read()).split("\0"))
+    _run_the_one_we_hide()

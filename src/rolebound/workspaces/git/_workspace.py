@@ -1,0 +1,360 @@
+"""The Workspace port on git. Here workspace paths become repository paths, and back."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+
+from attrs import evolve
+
+from rolebound.errors import WorkspaceError
+from rolebound.ports import Change, Checkout, Commit, Executor, Origin, Saved, Snapshot
+from rolebound.workspaces._trees import under
+
+from . import _checkout, _claim, _commits, _linked, _saving
+from ._errors import reported
+from ._machine import LocalMachine, Machine, token
+from ._pins import Pins, pin
+from ._repository import Head, Repository, checked, is_gitlink, line, refuse_unfinished, split
+from ._scanner import Scan, Scanner
+from ._shadow import Shadow
+
+_MOST_UNCOVERED = 20
+
+
+class GitWorkspace:
+    """A git work tree, or a folder within one.
+
+    With an `executor`, git and every file are reached through it alone, so `repo` can be a path
+    in a container or on another machine.
+    """
+
+    @reported
+    def __init__(self, repo: str | os.PathLike[str], executor: Executor | None = None) -> None:
+        self._machine: Machine = LocalMachine()
+        if executor is not None:
+            from ._remote import RemoteMachine
+
+            self._machine = RemoteMachine(executor)
+        if "\0" in (given := os.fspath(repo)):
+            raise WorkspaceError(f"{given!r} is not the path of a folder.")
+        self._root = self._machine.resolve(given)
+        self._repository = Repository.around(self._machine, self._root)
+        self._prefix = self._root[len(self._repository.top) :].strip("/")
+        self._run: _Run | None = None
+
+    @staticmethod
+    def between(
+        repo: str | os.PathLike[str], base: str, head: str, executor: Executor | None = None
+    ) -> GitWorkspace:
+        """A workspace that begins where `head` left `base`, and now stands at `head`.
+
+        It takes no claim and changes no file or ref, so it can be used beside a live run.
+        """
+        return _Range(repo, base, head, executor)
+
+    @property
+    def root(self) -> str:
+        return self._root
+
+    def locate(self, path: str) -> str:
+        full = posixpath.join(self._root, path)
+        local = isinstance(self._machine, LocalMachine) and "\0" not in full
+        full = os.path.realpath(full) if local else posixpath.normpath(full)
+        return posixpath.relpath(full, self._root) if under(full, [self._repository.top]) else full
+
+    def default_store(self) -> str:
+        return f"sqlite:///{self._repository.common_dir}/rolebound/runs.db"
+
+    @reported
+    def holder(self) -> str | None:
+        """The run that has claimed the work tree, if any."""
+        return _claim.holder(self._repository)
+
+    @reported
+    def claim(self, run_id: str, *, replacing: str | None = None) -> str:
+        if self.holder() is None:  # A run that is under way can be taken over in any state.
+            unmerged = split(self._repository.git("ls-files", "-z", "--unmerged"))
+            refuse_unfinished(self._repository, [row.partition("\t")[2] for row in unmerged])
+        return _claim.claim(self._repository, run_id, replacing)
+
+    @reported
+    def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:
+        repository, head = self._repository, self._repository.head()
+        pins = pin(repository, head.tree, idle=True)
+        scanner = self._start(run_id, pins, exclude)
+        scan = scanner.scan(head)
+        dirty = sorted({*repository.diff(head.tree, scan.tree), *scan.staged})
+        if head.commit:
+            _saving.keep_start(repository, run_id, head.commit)
+        saved = _saving.save(scanner, run_id, scan.tree, "start", head) if dirty else None
+        staged = repository.amend(head.tree, {p: change.new for p, change in scan.staged.items()})
+        if saved and scan.staged.keys() & repository.diff(staged, scan.tree):
+            only = _saving.save(scanner, run_id, staged, "staged", head)
+            saved = evolve(
+                saved, recover=f"{saved.recover}  # What was staged: git show {only.ref}"
+            )
+        return self._fix(run_id, self._snapshot(scan), dirty, saved)
+
+    def attach(self, run_id: str, origin: Origin) -> None:
+        self._run = _Run(self._repository, run_id, self._private(run_id), origin.pinned)
+
+    @reported
+    def release(self, run_id: str) -> None:
+        _checkout.discard(self._machine, self._private(run_id))
+        if self.holder() == run_id:
+            _commits.drop_our_stale_lock(self._repository)
+            _claim.release(self._repository, run_id)
+
+    @reported
+    def forget(self, run_id: str) -> None:
+        self.release(run_id)
+        _saving.forget(self._repository, run_id)
+
+    @reported
+    def snapshot(self) -> Snapshot:
+        _commits.drop_our_stale_lock(self._repository)
+        return self._snapshot(self._serving.scanner.scan())
+
+    @reported
+    def linked(self) -> Mapping[str, str]:
+        prints = _linked.fingerprints(self._repository, self._serving.linked)
+        return {self._outer(path): fingerprint for path, fingerprint in prints.items()}
+
+    def files(self, tree: str) -> Sequence[str]:
+        return sorted(map(self._outer, self._repository.entries(tree)))
+
+    def read(self, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
+        names = {inner: path for path in paths if (inner := self._inner(path))}
+        return {names[path]: data for path, data in self._repository.read(tree, names).items()}
+
+    def diff(self, before: str, after: str) -> Sequence[Change]:
+        changes = (
+            Change(self._outer(path), "added" if not old else "modified" if new else "deleted")
+            for path, (old, new) in self._repository.diff(before, after).items()
+        )
+        return sorted(changes, key=lambda change: change.path)
+
+    @reported
+    def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
+        if not (chosen := set(map(self._inner, paths))):
+            return base
+        changes = self._repository.diff(base, source)
+        if chosen >= changes.keys():
+            return source
+        return self._repository.amend(base, {p: c.new for p, c in changes.items() if p in chosen})
+
+    @reported
+    def save(self, tree: str, label: str) -> Saved:
+        return _saving.save(self._serving.scanner, self._serving.id, tree, label, self._head())
+
+    @reported
+    def restore(self, tree: str, paths: Iterable[str], *, unstage: bool = False) -> None:
+        if chosen := self._writable(paths):
+            _saving.restore(self._serving.scanner, self._serving.id, tree, chosen, self._prefix)
+            if unstage:
+                _commits.unstage(self._repository, self._head().tree, chosen)
+
+    @reported
+    def write(self, path: str, data: bytes) -> None:
+        (inner,) = self._writable([path])
+        full = f"{self._repository.top}/{inner}"
+        if not under(self._machine.resolve(posixpath.dirname(full)), [self._repository.top]):
+            raise WorkspaceError(f"{path!r} leads out of the work tree through a symbolic link.")
+        self._machine.write({full: data}, durable=True)
+
+    def history(self, since: str | None) -> Sequence[Commit] | None:
+        commits = _commits.history(self._repository, since, self._head().commit)
+        excluded = self._run.excluded if self._run else lambda path: False
+        return commits and [
+            evolve(commit, paths=tuple(self._outer(p) for p in commit.paths if not excluded(p)))
+            for commit in commits
+        ]
+
+    @reported
+    def commit(self, paths: Sequence[str], message: str) -> str:
+        return _commits.commit(self._serving.scanner, self._writable(paths), message)
+
+    def checkout(
+        self, tree: str, *, in_place: bool = False, link: bool = True
+    ) -> AbstractContextManager[Checkout]:
+        run = self._serving
+        copied, linked = None if in_place else checked(tree), run.linked if link else None
+        return _checkout.checkout(run.scanner, copied, self._head(), self._prefix, linked)
+
+    @property
+    def _serving(self) -> _Run:
+        if self._run is None:
+            raise WorkspaceError("The workspace serves no run: call `begin` or `attach` first.")
+        return self._run
+
+    def _head(self) -> Head:
+        return self._repository.head()
+
+    def _private(self, run_id: str) -> str:
+        return f"{self._repository.home}/runs/{_claim.safe_name(run_id)}"
+
+    def _start(self, run_id: str, pins: Pins, exclude: Sequence[str]) -> Scanner:
+        paths = [self._inner(spelling) for p in exclude for spelling in (p, self.locate(p))]
+        if "." in map(self.locate, exclude):
+            raise WorkspaceError("The workspace itself cannot be excluded. Name a folder in it.")
+        pinned = {"rules": pins.dumps(), "exclude": json.dumps(sorted({p for p in paths if p}))}
+        _checkout.discard(self._machine, self._private(run_id))
+        self._run = _Run(self._repository, run_id, self._private(run_id), pinned)
+        return self._run.scanner
+
+    def _fix(
+        self, run_id: str, snapshot: Snapshot, dirty: Sequence[str], saved: Saved | None
+    ) -> Origin:
+        """Add what the first look found to the pins, and serve the run by them."""
+        run = self._serving
+        added = self._repository.diff(snapshot.head_tree, snapshot.tree)
+        watched = [p for p in snapshot.staged if (c := added.get(self._inner(p))) and not c.old]
+        pinned = {
+            **run.pinned,
+            "rules": run.scanner.all_pins().dumps(),
+            "watched": json.dumps([self._inner(path) for path in watched]),
+            "linked": json.dumps(_linked.find(run.scanner, snapshot.tree)),
+        }
+        self._run = _Run(self._repository, run_id, self._private(run_id), pinned)
+        return Origin(
+            snapshot=snapshot,
+            dirty=tuple(sorted(map(self._outer, dirty))),
+            saved=saved,
+            linked=self.linked(),
+            pinned=pinned,
+        )
+
+    def _snapshot(self, scan: Scan) -> Snapshot:
+        uncovered = [f"{self._outer(path)} {why}" for path, why in sorted(scan.uncovered.items())]
+        if (more := len(uncovered) - _MOST_UNCOVERED) > 1:
+            uncovered[_MOST_UNCOVERED:] = [f"{more} more paths are not covered."]
+        return Snapshot(
+            tree=scan.tree,
+            head=scan.head.commit,
+            head_tree=self._less_excluded(scan.head.tree),
+            staged=tuple(sorted(map(self._outer, scan.staged))),
+            uncovered=tuple(uncovered),
+        )
+
+    def _less_excluded(self, tree: str) -> str:
+        """The tree with the excluded paths as they were at the start."""
+        run = self._serving
+        changes = self._repository.diff(run.scanner.pins.base, tree)
+        return self._repository.amend(
+            tree, {p: c.old for p, c in changes.items() if run.excluded(p)}
+        )
+
+    def _outer(self, path: str) -> str:
+        if not self._prefix or path.startswith(f"{self._prefix}/"):
+            return path[len(self._prefix) :].lstrip("/")
+        return posixpath.relpath(f"/{path}", f"/{self._prefix}")
+
+    def _inner(self, path: str) -> str:
+        """A workspace path as git spells it; empty if it can be in no tree."""
+        inner = posixpath.normpath(posixpath.join(self._prefix, path))
+        plain = {"", ".", "..", ".git"}.isdisjoint(inner.lower().split("/"))
+        return inner if path and plain and "\0" not in inner else ""
+
+    def _writable(self, paths: Iterable[str]) -> set[str]:
+        names = {self._inner(path): path for path in paths}
+        if "" in names:
+            raise WorkspaceError(f"{names['']!r} is not the path of a file in the work tree.")
+        return set(names)
+
+
+class _Run:
+    """What was pinned for a run. It is read on first use, since most hooks need none of it."""
+
+    def __init__(
+        self, repository: Repository, run_id: str, private: str, pinned: Mapping[str, str]
+    ) -> None:
+        self.id, self.pinned = run_id, pinned
+        self._repository, self._private = repository, private
+
+    @cached_property
+    def scanner(self) -> Scanner:
+        if "rules" not in self.pinned:
+            raise WorkspaceError(f"Run {self.id} did not begin in a git workspace.")
+        shadow = Shadow(self._repository, Pins.loads(self.pinned["rules"]), self._private)
+        return Scanner(shadow, self.excluded, json.loads(self.pinned.get("watched", "[]")))
+
+    @cached_property
+    def linked(self) -> _linked.Linked:
+        return dict(json.loads(self.pinned.get("linked", "{}")))
+
+    @cached_property
+    def _excluded(self) -> tuple[str, ...]:
+        ends = ("/", "-wal/", "-shm/", "-journal/")  # SQLite keeps these beside a store's file.
+        return tuple(p + end for p in json.loads(self.pinned.get("exclude", "[]")) for end in ends)
+
+    def excluded(self, path: str) -> bool:
+        return f"{path}/".startswith(self._excluded)
+
+
+class _Range(GitWorkspace):
+    def __init__(
+        self, repo: str | os.PathLike[str], base: str, head: str, executor: Executor | None
+    ) -> None:
+        super().__init__(repo, executor)
+        self._token, self._last = token(), self._find(head)
+        ends = (str(self._find(base).commit), str(self._last.commit))
+        if not (fork := line(self._repository.git("merge-base", *ends, allow=1))):
+            raise WorkspaceError(
+                f"{base!r} and {head!r} share no history. In a shallow clone, fetch more of it."
+            )
+        self._first = self._find(fork)
+
+    def holder(self) -> str | None:
+        return None
+
+    def claim(self, run_id: str, *, replacing: str | None = None) -> str:
+        return run_id
+
+    @reported
+    def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:
+        self._start(run_id, pin(self._repository, self._first.tree), exclude)
+        return self._fix(run_id, self._at(self._first), (), None)
+
+    def forget(self, run_id: str) -> None:
+        self.release(run_id)
+
+    @reported
+    def snapshot(self) -> Snapshot:
+        return self._at(self._last)
+
+    def save(self, tree: str, label: str) -> Saved:
+        raise WorkspaceError("A range of commits has nothing to save.")
+
+    def checkout(
+        self, tree: str, *, in_place: bool = False, link: bool = True
+    ) -> AbstractContextManager[Checkout]:
+        if in_place:
+            raise WorkspaceError("A range of commits cannot be checked in place.")
+        return super().checkout(tree, link=link)
+
+    def _at(self, head: Head) -> Snapshot:
+        scanner, uncovered = self._serving.scanner, {}
+        for path in scanner.pins.submodules:
+            entry, inner = self._repository.entries(head.tree).get(path), scanner.nested(path)
+            if entry and is_gitlink(entry) and not (inner and inner.repository.resolve(entry.id)):
+                uncovered[path] = "is a submodule whose commit has not been fetched."
+        return self._snapshot(Scan(self._less_excluded(head.tree), head, {}, uncovered))
+
+    def _find(self, name: str) -> Head:
+        if found := self._repository.resolve(name):
+            return found
+        raise WorkspaceError(f"{name!r} is not a commit in {self._repository.top}.")
+
+    def _head(self) -> Head:
+        return self._last
+
+    def _private(self, run_id: str) -> str:
+        return f"{self._repository.home}/ranges/{self._token}"
+
+    def _writable(self, paths: Iterable[str]) -> set[str]:
+        raise WorkspaceError("A range of commits cannot be changed.")
