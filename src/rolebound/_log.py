@@ -13,6 +13,11 @@ def log(event: str, /, **fields: Any) -> None:
         _structured().info(event, **fields)
 
 
+def log_error(event: str, /, **fields: Any) -> None:
+    """Log the exception being handled, which the run has dealt with."""
+    _structured().error(event, exc_info=True, **fields)
+
+
 @cache
 def _structured() -> Any:
     # Imported on first use: a hook pays for start-up on every tool call.

@@ -116,7 +116,7 @@ class Snapshot:
     head: str | None = None
     """The current commit. None before the first one, and in a workspace with no history."""
     head_tree: str
-    """The files of that commit; an empty tree before the first; the starting tree with no history."""
+    """The files of that commit: none before the first, and with no history, those at the start."""
     staged: tuple[str, ...] = ()
     """Paths whose staged content is not the commit's."""
     uncovered: tuple[str, ...] = ()

@@ -1,0 +1,128 @@
+"""What can move a run: the worker's actions, the coordinator's decisions, the library's signals."""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+import attrs
+from attrs import frozen
+
+from rolebound.core.codec import MalformedError, structure, to_json, unstructure
+
+Party = Literal["worker", "coordinator", "library"]
+T = TypeVar("T", bound="Trigger")
+
+MAX_ARGUMENT_SIZE = 1 << 20
+
+
+@frozen
+class Trigger:
+    party: ClassVar[Party]
+
+    def describe(self) -> str:
+        """A sentence for the other party, and for the handoff."""
+        fields = "; ".join(f"{name}: {value}" for name, value in unstructure(self).items() if value)
+        return f"{name_of(type(self))} ({fields})"
+
+
+@frozen
+class Action(Trigger):
+    """One of the worker's tools. Subclass it with `attrs.frozen`.
+
+    The class's name, in snake case, is the tool's. Its docstring is the tool's description, and
+    `Annotated[str, "…"]` describes a field. A field with no default may not be empty.
+    """
+
+    party = "worker"
+    idle: ClassVar[bool] = False
+    """True if taking it is no progress, so that it does not reset the refusal budget."""
+
+
+@frozen(kw_only=True)
+class Decision(Trigger):
+    """Something that only a named coordinator may do. It is never offered to a model."""
+
+    party = "coordinator"
+    by: Annotated[str, "Who decided."]
+
+
+@frozen(kw_only=True)
+class Ruling(Decision):
+    """A decision that settles one of the worker's open requests."""
+
+    settles: ClassVar[type[Action]]
+    id: Annotated[str | None, "The request; may be left out when only one is open."] = None
+
+
+@frozen
+class Signal(Trigger):
+    """Something that the library itself observed or did."""
+
+    party = "library"
+
+
+@frozen
+class GiveUp(Action):
+    """End the run unfinished. Always allowed, and better than claiming what is not true."""
+
+    status: Annotated[Literal["blocked", "failed"], "blocked: others must act first."]
+    reason: Annotated[str, "What stopped you, and what the next worker should know."]
+
+
+@frozen
+class Halt(Signal):
+    """The run cannot go on: a budget is spent, the host failed, or the worker stopped."""
+
+    status: Literal["blocked", "failed"]
+    reason: str
+
+
+@frozen
+class Briefed(Signal):
+    """The briefing was handed to the worker."""
+
+
+@cache
+def name_of(kind: type) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
+
+
+def read_arguments(kind: type[T], arguments: object) -> tuple[T, dict[str, Any]]:
+    """The trigger and its plain form, from a mapping, JSON text or an unchecked instance."""
+    if isinstance(arguments, str):
+        arguments = _parse(arguments)
+    trigger = structure({} if arguments is None else arguments, kind)
+    data = unstructure(trigger)
+    empty = [name for name in _required(kind) if _is_empty(data[name])]
+    if empty:
+        raise MalformedError(*(f"{name} may not be empty." for name in empty))
+    if len(to_json(data)) > MAX_ARGUMENT_SIZE:
+        raise _too_large()
+    return trigger, data
+
+
+def _parse(text: str) -> object:
+    if len(text) > MAX_ARGUMENT_SIZE:
+        raise _too_large()
+    try:
+        return json.loads(text.strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise MalformedError(f"The arguments are not JSON: {error}.") from error
+
+
+def _too_large() -> MalformedError:
+    return MalformedError(f"The arguments are over the limit of {MAX_ARGUMENT_SIZE:,} characters.")
+
+
+@cache
+def _required(kind: type[Trigger]) -> tuple[str, ...]:
+    return tuple(field.name for field in attrs.fields(kind) if field.default is attrs.NOTHING)
+
+
+def _is_empty(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return isinstance(value, list | tuple) and all(map(_is_empty, value))

@@ -1,0 +1,46 @@
+"""What the worker is told, derived from the role."""
+
+from __future__ import annotations
+
+from rolebound.core.text import clip, one_line
+from rolebound.core.view import RunView
+
+_RECENT = 20
+
+
+def briefing(run: RunView, *extra: str) -> str:
+    role = run.role
+    rules = dict.fromkeys(
+        guard.rule for move in role.moves if move.on.party == "worker" for guard in move.guards
+    )
+    rulings = [
+        f"- {clip(one_line(request.action.describe()), 400)} {one_line(ruling.describe())}"
+        for request in run.requests[-_RECENT:]
+        if (ruling := request.ruling)
+    ]
+    parts = [
+        role.purpose,
+        "Only an accepted tool call ends this run; saying that you are done does not. The library "
+        "looks at the files itself, and a refusal says what is missing.",
+        "# Assignment\n\n" + "\n\n".join(filter(None, [run.brief.assignment(), *extra])),
+        "# Rules\n\n" + "\n".join(f"- {rule}" for rule in rules if rule),
+        "# Decided so far\n\n" + "\n".join(rulings) if rulings else "",
+        f"# Where the run stands\n\n{standing(run)} {offer(run)}",
+    ]
+    return "\n\n".join(filter(None, parts)).rstrip()
+
+
+def standing(run: RunView) -> str:
+    about = run.role.machine.states[run.state].about
+    state = run.state if run.state == run.status else f"{run.status} ({run.state})"
+    text = f"The run is {state}. {about}".rstrip()
+    for request_id, request in list(run.open.items())[-_RECENT:]:
+        text += f"\nOpen request {request_id}: {clip(one_line(request.action.describe()), 400)}"
+    return text
+
+
+def offer(run: RunView, party: str = "worker") -> str:
+    triggers = run.role.triggers
+    names = [name for name in run.role.machine.open_in(run.state) if triggers[name].party == party]
+    what = "tools" if party == "worker" else "decisions"
+    return f"The {what} open now: {', '.join(names)}." if names else ""

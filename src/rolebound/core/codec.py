@@ -1,0 +1,191 @@
+"""Between frozen values and plain JSON data. Strict: 7 is not text, and "ab" is not a list."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import attrs
+import cattrs
+from cattrs.gen import make_dict_structure_fn
+
+from rolebound.core.text import clip, listing, suggest
+
+T = TypeVar("T")
+Hook = Callable[[Any, Any], Any]
+
+MAX_DEPTH = 64
+
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_converter = cattrs.Converter(unstruct_collection_overrides={frozenset: sorted})
+unstructure: Callable[[Any], Any] = _converter.unstructure
+
+
+class MalformedError(ValueError):
+    """Data does not fit a type. Each problem names its field."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(" ".join(problems))
+        self.problems = problems
+
+
+def structure(data: object, kind: type[T]) -> T:
+    try:
+        return _converter.structure(data, kind)
+    except Exception as error:
+        raise MalformedError(*_problems(error, "")) from error
+
+
+def _problems(error: BaseException, place: str) -> Iterator[str]:
+    if isinstance(error, cattrs.ClassValidationError | cattrs.IterableValidationError):
+        placed, general = error.group_exceptions()
+        for inner, note in placed:
+            step = f".{note.name}" if hasattr(note, "name") else f"[{note.index!r}]"
+            yield from _problems(inner, (place + step).lstrip("."))
+        for inner in general:
+            yield from _problems(inner, place)
+    elif isinstance(error, cattrs.ForbiddenExtraKeysError):
+        known = list(attrs.fields_dict(error.cl))
+        for key in sorted(clip(str(key), 60) for key in error.extra_fields)[:10]:
+            hint = suggest(key, known) or f" The fields are: {listing(known, 20) or 'none'}."
+            yield f'"{key}" is not a field{place and " of " + place}.{hint}'
+    elif isinstance(error, KeyError):
+        yield f"{place} is missing."
+    else:
+        yield f"{place} {error}".strip().rstrip(".") + "."
+
+
+def _wrong(value: object, wanted: str) -> TypeError:
+    is_simple = value is None or isinstance(value, str | float | int)
+    found = clip(repr(value), 60) if is_simple else f"a value of type {type(value).__name__}"
+    return TypeError(f"must be {wanted}, not {found}")
+
+
+def _text(value: object, _: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    raise _wrong(value, "text")
+
+
+def _scalar(wanted: str, *kinds: type) -> Hook:
+    def hook(value: Any, _: object) -> Any:
+        if type(value) not in kinds or not -math.inf < value < math.inf:
+            raise _wrong(value, wanted)
+        return value
+
+    return hook
+
+
+def _json_value(value: object, _: object = None, depth: int = 0) -> Any:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"is nested more than {MAX_DEPTH} deep")
+    if isinstance(value, Mapping):
+        return {_text(key, str): _json_value(item, _, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json_value(item, _, depth + 1) for item in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise _wrong(value, "a JSON value")
+
+
+def _literal(value: object, kind: Any) -> object:
+    if value not in get_args(kind):
+        raise _wrong(value, " or ".join(map(repr, get_args(kind))))
+    return value
+
+
+def _union(kind: Any) -> Hook:
+    members = [member for member in get_args(kind) if member is not NoneType]
+    hooks = [(_converter.get_structure_hook(member), member) for member in members]
+    optional = NoneType in get_args(kind)
+
+    def hook(value: object, _: object) -> Any:
+        if value is None and optional:
+            return None
+        errors = []
+        for member_hook, member in hooks:
+            try:
+                return member_hook(value, member)
+            except Exception as error:
+                errors.append(error)
+        if len(errors) == 1:
+            raise errors[0]
+        raise TypeError(" Or: ".join(" ".join(_problems(error, "")) for error in errors))
+
+    return hook
+
+
+def _collection(kind: Any) -> Hook:
+    """A `tuple[X, ...]` or a `frozenset[X]`, from a list and never from text."""
+    build, items = get_origin(kind), list[get_args(kind)[0]]  # type: ignore[misc,valid-type]
+    read_items = _converter.get_structure_hook(items)
+
+    def hook(value: object, _: object) -> Any:
+        if not isinstance(value, list | tuple | set | frozenset):
+            raise _wrong(value, "a list")
+        return build(read_items(value, items))
+
+    return hook
+
+
+def _is_collection(kind: Any) -> bool:
+    origin = get_origin(kind)
+    return origin is frozenset or (origin is tuple and get_args(kind)[-1] is Ellipsis)
+
+
+def _mapping(kind: Any) -> Hook:
+    """A `Mapping[K, V]`. Keys are text in JSON, so 1 and "1" are the same key."""
+    key_kind, value_kind = get_args(kind)
+    pairs = dict[Any, value_kind]  # type: ignore[valid-type]
+    read_values = _converter.get_structure_hook(pairs)
+
+    def hook(value: object, _: object) -> Any:
+        if not isinstance(value, Mapping):
+            raise _wrong(value, "an object")
+        return {key_kind(key): item for key, item in read_values(value, pairs).items()}
+
+    return hook
+
+
+def _nullable(kind: Any) -> bool:
+    if get_origin(kind) is Annotated:
+        return _nullable(get_args(kind)[0])
+    return kind is Any or NoneType in get_args(kind)
+
+
+def _record(kind: Any) -> Hook:
+    """An attrs class. One with a `from_text` class method may be given as a string."""
+    fields = attrs.fields(attrs.resolve_types(kind))
+    optional = {f.name for f in fields if f.default is not attrs.NOTHING and not _nullable(f.type)}
+    read_fields = make_dict_structure_fn(kind, _converter, _cattrs_forbid_extra_keys=True)
+
+    def hook(value: Any, _: object) -> Any:
+        if isinstance(value, str) and hasattr(kind, "from_text"):
+            return kind.from_text(value)
+        if isinstance(value, kind):
+            value = attrs.asdict(value, recurse=False)
+        elif not isinstance(value, dict | Mapping):
+            raise _wrong(value, "an object")
+        # Strict tool-calling modes send null for every field that the model leaves out.
+        given = {k: v for k, v in value.items() if v is not None or k not in optional}
+        return read_fields(given, kind)
+
+    return hook
+
+
+_converter.register_structure_hook(str, _text)
+_converter.register_structure_hook(bool, _scalar("true or false", bool))
+_converter.register_structure_hook(int, _scalar("a whole number", int))
+_converter.register_structure_hook(float, _scalar("a number", int, float))
+_converter.register_structure_hook_func(lambda kind: kind is Any, _json_value)
+_converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, _literal)
+_converter.register_structure_hook_factory(lambda k: get_origin(k) in (Union, UnionType), _union)
+_converter.register_structure_hook_factory(lambda kind: get_origin(kind) is Mapping, _mapping)
+_converter.register_structure_hook_factory(_is_collection, _collection)
+_converter.register_structure_hook_factory(attrs.has, _record)

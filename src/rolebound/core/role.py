@@ -1,0 +1,154 @@
+"""A role: one frozen value, from which the machine, the tools and the briefing all derive."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Literal, TypeVar
+
+import attrs
+from attrs import evolve, field, frozen
+
+from rolebound.core.actions import Trigger, name_of
+from rolebound.core.brief import Brief
+from rolebound.core.guards import Effect, Fact, Guard
+from rolebound.core.handoff import Handoff, Section
+from rolebound.core.machine import Machine
+from rolebound.core.moves import Move, State
+from rolebound.core.text import suggest
+from rolebound.core.tools import Tool, tool_for
+from rolebound.core.validation import check_role
+from rolebound.errors import BriefError, RoleError
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+@frozen(kw_only=True)
+class Budget:
+    """When the library ends a run that is getting nowhere. None is no limit."""
+
+    steps: int | None = None
+    """Calls of the role's tools, refused ones included."""
+    seconds: float | None = None
+    """Time spent running. Time spent waiting or suspended is free."""
+    refusals: int | None = 5
+    """Refusals with no progress between them: the same tree, and no accepted move."""
+    stops: int | None = 3
+    """Vetoes, with no progress between them, of a worker that tries to stop."""
+
+
+def _read_only(mapping: Mapping[K, V]) -> Mapping[K, V]:
+    return MappingProxyType(dict(mapping))
+
+
+@frozen(eq=False, repr=False, kw_only=True)
+class Role:
+    """States, and guarded moves between them. The first state is where a run starts.
+
+    It is checked when it is built. `rolebound.define` builds one with the shared exits added.
+    """
+
+    name: str
+    purpose: str = ""
+    """How the briefing opens."""
+    states: tuple[State, ...] = field(converter=tuple)
+    moves: tuple[Move, ...] = field(converter=tuple, validator=lambda role, *_: check_role(role))
+    tool_guards: tuple[Guard, ...] = field(default=(), converter=tuple)
+    """Guards on the host's own tool calls. Their action is a `ToolUse`."""
+    brief: type[Brief] = Brief
+    defaults: Mapping[str, Any] = field(factory=dict, converter=_read_only)
+    """Values for the fields, such as policies, that a brief leaves as None."""
+    reader: Callable[..., Brief] | None = None
+    budget: Budget = Budget()
+    facts: Mapping[Fact[Any], Fact[Any]] = field(factory=dict, converter=_read_only)
+    """Shared facts that this role gathers its own way."""
+    wind_up: Effect | None = None
+    """What to do with the work when a run ends blocked or failed. It must be repeatable."""
+    reports: tuple[Callable[[Any], Iterable[Section]], ...] = field(default=(), converter=tuple)
+    """Each gives sections of the handoff, from a context, without running a command."""
+    handoff: type[Handoff] = Handoff
+    workspace: Literal["git", "folder"] = "git"
+    """What `repo=` is taken to be."""
+
+    def __repr__(self) -> str:
+        return f"<Role {self.name}>"
+
+    @cached_property
+    def machine(self) -> Machine:
+        return Machine(self.states, self.moves)
+
+    @cached_property
+    def triggers(self) -> Mapping[str, type[Trigger]]:
+        return {name_of(move.on): move.on for move in self.moves}
+
+    @cached_property
+    def guards(self) -> Mapping[str, Guard]:
+        on_moves = [guard for move in self.moves for guard in move.guards]
+        return {guard.name: guard for guard in (*on_moves, *self.tool_guards)}
+
+    @cached_property
+    def outline(self) -> bytes:
+        """The definition less its wording. A run resumes only under the outline it began with."""
+        lines = [f"state {s.name}: {s.status}, {sorted(s.permits)}" for s in self.states]
+        lines += [f"tool guard {guard.name}" for guard in self.tool_guards]
+        for name, kind in self.triggers.items():
+            lines.append(f"{kind.party} {name}({', '.join(sorted(attrs.fields_dict(kind)))})")
+        for (source, _), branches in self.machine.table.items():
+            for rank, move in enumerate(branches):
+                edge = move.label(source) + (f" (branch {rank + 1})" if rank else "")
+                parts = [*move.guards, *filter(None, [move.effect])]
+                lines += [edge, *(f"{edge}: {part.name}" for part in parts)]
+        return "\n".join(sorted(lines)).encode()
+
+    def tools(self) -> tuple[Tool, ...]:
+        return tuple(tool_for(kind) for kind in self.triggers.values() if kind.party == "worker")
+
+    def read_brief(self, path: str | os.PathLike[str], /, **overrides: Any) -> Brief:
+        """Read a brief from the files of the system that the role comes from."""
+        if self.reader is None:
+            raise BriefError(f"The role {self.name} reads no files. Pass the brief's fields.")
+        return self.reader(path, **overrides)
+
+    def derive(self, **changes: Any) -> Role:
+        """A copy with these fields replaced, checked afresh."""
+        return evolve(self, **changes)
+
+    def with_guard(self, on: type[Trigger] | str, guard: Guard) -> Role:
+        """A copy in which every move on this action has one more guard."""
+        name = on if isinstance(on, str) else name_of(on)
+        if name not in self.triggers:
+            raise RoleError(f'{self.name} has no move on "{name}".{suggest(name, self.triggers)}')
+        return self.derive(
+            moves=[
+                evolve(move, guards=(guard, *move.guards)) if name_of(move.on) == name else move
+                for move in self.moves
+            ]
+        )
+
+    def without_guard(self, guard: Guard | str) -> Role:
+        name = guard if isinstance(guard, str) else guard.name
+        if name not in self.guards:
+            raise RoleError(f'{self.name} has no guard "{name}".{suggest(name, self.guards)}')
+
+        def others(guards: Iterable[Guard]) -> list[Guard]:
+            return [kept for kept in guards if kept.name != name]
+
+        return self.derive(
+            moves=[evolve(move, guards=others(move.guards)) for move in self.moves],
+            tool_guards=others(self.tool_guards),
+        )
+
+    def with_defaults(self, **defaults: Any) -> Role:
+        """A copy with other policies, such as `outside_scope="ask"`."""
+        return self.derive(defaults={**self.defaults, **defaults})
+
+    def with_budget(self, **limits: Any) -> Role:
+        return self.derive(budget=evolve(self.budget, **limits))
+
+    def with_state(self, state: State, *moves: Move, before: str | None = None) -> Role:
+        """A copy with one more state and its moves. Moves that led to `before` now lead to it."""
+        old = [evolve(m, to=state.name) if before and m.to == before else m for m in self.moves]
+        return self.derive(states=(*self.states, state), moves=(*old, *moves))

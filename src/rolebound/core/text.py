@@ -1,0 +1,42 @@
+"""Short, safe text for models and for Markdown."""
+
+import re
+from collections.abc import Iterable
+
+_BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_MARKUP = re.compile(r"\\(?=[!-/:-@\[-`{-~])|<|(?<=\])\(")
+_BLOCK_START = re.compile(r"^(\d{0,9}?)((?<=\d)[.)]|(?<!\d)(?:[-+*_=#>~|\[]|`(?=``)))")
+
+
+def one_line(text: str) -> str:
+    return _BREAKS.sub(" ", text).strip()
+
+
+def plain(text: str) -> str:
+    """One line of Markdown that shows `text` and cannot open a block, a tag or a link."""
+    return _BLOCK_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` characters, keeping both ends: a failure's cause is usually last."""
+    if len(text) <= limit:
+        return text
+    half = (limit - 5) // 2
+    return f"{text[:half]} […] {text[-half:]}"
+
+
+def listing(items: Iterable[str], most: int = 10, separator: str = ", ") -> str:
+    names = list(items)
+    shown = separator.join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence naming what was probably meant, with a leading space; or nothing."""
+    from difflib import get_close_matches
+
+    return "".join(f' Did you mean "{name}"?' for name in get_close_matches(word, list(known), 1))
+
+
+def first_paragraph(doc: str | None) -> str:
+    return one_line((doc or "").strip().split("\n\n")[0])

@@ -1,0 +1,148 @@
+"""Mistakes in a role's definition, found when it is built."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, get_args
+
+import attrs
+
+from rolebound.core.actions import GiveUp, Halt, Signal, Trigger, name_of
+from rolebound.core.codec import MalformedError, structure
+from rolebound.core.guards import Effect, Guard
+from rolebound.core.moves import ANY_LIVE, ANY_RUNNING, BACK, Move, Table, tabulate, targets
+from rolebound.core.status import LIVE, Status
+from rolebound.core.text import suggest
+from rolebound.core.tools import Access, schema_of
+from rolebound.errors import RoleError
+
+if TYPE_CHECKING:
+    from rolebound.core.role import Role
+
+
+def check_role(role: Role) -> None:
+    # Each stage relies on those before it, and reports all that it finds.
+    for stage in (_parts, _names, _graph):
+        if problems := list(dict.fromkeys(stage(role))):
+            lines = "".join(f"\n- {problem}" for problem in problems)
+            raise RoleError(f'The role "{role.name}" cannot be built:{lines}')
+
+
+def _parts(role: Role) -> Iterator[str]:
+    for move in role.moves:
+        kind = move.on
+        if not (isinstance(kind, type) and issubclass(kind, Trigger) and hasattr(kind, "party")):
+            yield f"The move on {kind!r}: `on` must be a subclass of Action, Decision or Signal."
+            continue
+        if "__attrs_attrs__" not in vars(kind):
+            yield f"{kind.__name__} is not an attrs class. Mark it with @attrs.frozen."
+        elif kind.party != "library":
+            try:
+                schema_of(kind)
+            except (TypeError, NameError) as error:
+                yield f"A field of {kind.__name__}: {error}"
+        for guard in (*move.guards, *filter(None, [move.when])):
+            if not isinstance(guard, Guard):
+                yield f"The move on {kind.__name__}: {guard!r} is no guard. Mark it with @guard."
+        if not isinstance(move.effect, Effect | None):
+            yield f"The move on {kind.__name__}: its effect needs @effect()."
+    for guard in role.tool_guards:
+        if not isinstance(guard, Guard) or guard.slow:
+            yield f"The tool guard {guard!r} must be a @guard that needs no slow fact."
+    fields = attrs.fields_dict(attrs.resolve_types(role.brief))
+    for name, value in role.defaults.items():
+        if name not in fields:
+            yield f'The default "{name}" is no field of the brief.{suggest(name, fields)}'
+            continue
+        try:
+            structure(value, fields[name].type or object)
+        except MalformedError as error:
+            yield f'The default "{name}" {error}'
+
+
+def _names(role: Role) -> Iterator[str]:
+    states = [state.name for state in role.states]
+    if not role.states or role.states[0].status not in LIVE:
+        yield "The first state is where a run starts, so there must be one, and it must be live."
+    for state in role.states:
+        if states.count(state.name) > 1:
+            yield f'There are two states named "{state.name}". Rename one.'
+        for access in state.permits - set(get_args(Access)):
+            yield f'State "{state.name}" permits "{access}". Use read, write or execute.'
+    for move in role.moves:
+        unknown = {*move.source} - {ANY_LIVE, ANY_RUNNING} | {move.to or BACK} - {BACK}
+        for name in sorted(unknown - set(states)):
+            fix = suggest(name, states) or " Add it to the states."
+            yield f'{move.label()}: there is no state "{name}".{fix}'
+    guards = {*role.tool_guards, *(guard for move in role.moves for guard in move.guards)}
+    yield from _clashes("guards", [guard.name for guard in guards])
+    yield from _clashes("actions", map(name_of, {move.on for move in role.moves}))
+
+
+def _clashes(what: str, names: Iterable[str]) -> Iterator[str]:
+    listed = sorted(names)
+    for name in listed:
+        if listed.count(name) > 1:
+            yield f'Two different {what} are named "{name}". Rename one.'
+
+
+def _graph(role: Role) -> Iterator[str]:
+    table = tabulate(role.states, role.moves)
+    status = {state.name: state.status for state in role.states}
+    leads: dict[str, set[str]] = {name: set() for name in status}
+    for (source, _), branches in table.items():
+        yield from _ambiguities(source, branches)
+        for move in branches:
+            leads[source].update(targets(table, source, move))
+            yield from _loose_signals(table, source, move)
+            if status[source] not in LIVE:
+                yield f'{move.label(source)}: "{source}" ends the run, so no move can leave it.'
+    reachable = _reach(leads, role.states[0].name)
+    for name in status:
+        if name not in reachable:
+            yield f'No move leads to "{name}". Add one, or drop the state.'
+        if status[name] not in LIVE:
+            continue
+        if Status.COMPLETE not in {status[later] for later in _reach(leads, name)}:
+            yield f'"{name}" is a dead end: no complete state can be reached. Add a move out of it.'
+        for kind in (GiveUp, Halt):
+            exits = table.get((name, name_of(kind)), [])
+            ends = {status.get(move.to or name) for move in exits}
+            if ends != {Status.BLOCKED, Status.FAILED} or exits[-1].when or _hindered(exits):
+                yield (
+                    f'"{name}" cannot give up: it needs unguarded moves on {kind.__name__} to a '
+                    "blocked and a failed state. `define` adds them."
+                )
+
+
+def _hindered(moves: list[Move]) -> bool:
+    return any(move.guards or move.effect for move in moves)
+
+
+def _ambiguities(source: str, branches: list[Move]) -> Iterator[str]:
+    for index, move in enumerate(branches):
+        for earlier in branches[:index]:
+            if earlier.when in (None, move.when):
+                yield (
+                    f"{move.label(source)} is ambiguous: {earlier.label(source)} is always chosen "
+                    "first. Give the earlier move a `when` of its own."
+                )
+
+
+def _loose_signals(table: Table, source: str, move: Move) -> Iterator[str]:
+    sent = [(guard.raises, source) for guard in move.guards]
+    sent += [(move.then, target) for target in targets(table, source, move)]
+    for signal, state in sent:
+        if signal and not (issubclass(signal, Signal) and (state, name_of(signal)) in table):
+            yield (
+                f"{move.label(source)} sends {signal.__name__}, which must be a Signal with a move "
+                f'from "{state}". Add that move.'
+            )
+
+
+def _reach(leads: dict[str, set[str]], start: str) -> set[str]:
+    found, queue = {start}, [start]
+    for state in queue:
+        queue += leads[state] - found
+        found |= leads[state]
+    return found

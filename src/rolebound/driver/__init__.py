@@ -1,0 +1,1 @@
+"""The one synchronous driver behind `Run`: journal, step, host tools, start and handoff."""

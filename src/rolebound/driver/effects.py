@@ -1,0 +1,115 @@
+"""Effects with consequences: intended before, settled after, and never silently repeated."""
+
+from __future__ import annotations
+
+from attrs import evolve
+
+from rolebound._log import log_error
+from rolebound.core.codec import structure
+from rolebound.core.events import Abandoned, Intended, Moved
+from rolebound.core.guards import Effect
+from rolebound.driver.journal import Journal, OvertakenError
+from rolebound.driver.judging import NotAMoveError, explain
+from rolebound.driver.processes import is_alive, this_process
+from rolebound.errors import StoreError, WorkspaceError
+from rolebound.evidence.context import Context, Unresolved
+
+_under_way: set[tuple[str, float]] = set()
+"""The intents that threads of this process are working on, by run and time."""
+
+
+def perform(journal: Journal, context: Context, effect: Effect, move: Moved, turn: int) -> str:
+    """Carry out an allowed move's effect, and take the move only if the effect took place."""
+    if effect.repeatable:
+        text = _attempt(context, effect)
+        journal.append(evolve(move, at=context.now()), turn)
+        return text
+    intent = Intended(at=context.now(), move=move, effect=effect.name, process=this_process())
+    key = (context.run.run_id, intent.at)
+    _under_way.add(key)
+    try:
+        journal.append(intent, turn)
+        try:
+            text = _attempt(context, effect)
+        except NotAMoveError as failure:
+            if not reconcile(journal, context.afresh(), failure.unmet.message):
+                raise
+            return ""
+        if not _take(journal, context, intent):
+            raise NotAMoveError("effect_failed", "It was done, but the run had moved on.", "")
+        return text
+    finally:
+        _under_way.discard(key)
+
+
+def is_under_way(run_id: str, intent: Intended) -> bool:
+    if intent.process == this_process():
+        return (run_id, intent.at) in _under_way
+    return is_alive(intent.process) is not False
+
+
+def reconcile(journal: Journal, context: Context, cause: str) -> bool:
+    """Settle an intent whose effect did not report back. Says whether its move was taken."""
+    run, intent = context.run, context.run.intent
+    if intent is None:
+        return False
+    move = intent.move
+    effect = next(
+        branch.effect
+        for branch in run.role.machine.table[move.source, move.action]
+        if branch.effect and branch.effect.name == intent.effect
+    )
+    context.action = structure(move.arguments, run.role.triggers[move.action])
+    try:
+        happened = effect.happened(context) if effect.happened else None
+    except Exception:
+        log_error("run.reconcile_failed", run_id=run.run_id, effect=effect.name)
+        happened = None
+    if happened:
+        return _take(journal, context, intent)
+    if happened is None:
+        context.note(Unresolved(f"{move.action} may be partly done, and was not repeated. {cause}"))
+    _settle(journal, intent, Abandoned(at=context.now(), effect=effect.name, reason=cause))
+    return False
+
+
+def require_claim(context: Context) -> None:
+    run_id = context.run.run_id
+    if (holder := context.workspace.claim(run_id)) != run_id:
+        raise WorkspaceError(f"Run {holder} has taken over the workspace.")
+
+
+def _attempt(context: Context, effect: Effect) -> str:
+    try:
+        require_claim(context)
+        return effect.perform(context) or ""
+    except StoreError:
+        raise
+    except Exception as error:
+        log_error("run.effect_failed", run_id=context.run.run_id, effect=effect.name)
+        next_step = "Mend the cause and try again, or give up as blocked and quote it."
+        raise NotAMoveError("effect_failed", explain(error), next_step) from error
+
+
+def _take(journal: Journal, context: Context, intent: Intended) -> bool:
+    if _settle(journal, intent, evolve(intent.move, at=context.now())):
+        return True
+    if context.run.intent == intent:
+        reason = f"{intent.move.action} took place, but the run had moved on."
+        context.note(Unresolved(reason))
+        _settle(journal, intent, Abandoned(at=context.now(), effect=intent.effect, reason=reason))
+    return False
+
+
+def _settle(journal: Journal, intent: Intended, event: Moved | Abandoned) -> bool:
+    """Append the intent's end, unless another writer has ended it or left the move's state."""
+    view = journal.view
+    while True:
+        turn = view.turn
+        if view.intent != intent or (isinstance(event, Moved) and view.state != event.source):
+            return False
+        try:
+            journal.append(event, turn)
+            return True
+        except OvertakenError:
+            continue

@@ -1,0 +1,106 @@
+"""Gathering what a guard needs, asking it, and keeping a record of what it was told."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from attrs import evolve
+
+from rolebound._log import log_error
+from rolebound.core.actions import Party, Trigger, name_of, read_arguments
+from rolebound.core.briefing import offer, standing
+from rolebound.core.codec import MalformedError, to_json, unstructure
+from rolebound.core.guards import UNJUDGED, Guard, Unmet
+from rolebound.core.text import clip, listing
+from rolebound.core.view import RunView
+from rolebound.errors import RoleboundError, StoreError
+from rolebound.evidence.context import Context
+from rolebound.secrets import redact
+
+KEPT = "$kept"
+"""In recorded facts, the key under which a large value's digest stands in for it."""
+_INLINE_SIZE = 1024
+
+
+class NotAMoveError(Exception):
+    """A call that never reaches the guards: it is unknown, malformed or out of turn."""
+
+    def __init__(self, code: str, message: str, next_step: str) -> None:
+        self.unmet = Unmet(message, next_step, code=code)
+
+
+def name_in(action: object) -> str:
+    return name_of(type(action)) if isinstance(action, Trigger) else clip(str(action), 80)
+
+
+def read_call(
+    run: RunView, party: Party, name: str, arguments: object
+) -> tuple[Trigger, dict[str, Any]]:
+    kind = run.role.triggers.get(name)
+    if kind is None or kind.party != party:
+        what = "tool" if party == "worker" else "decision"
+        whose = " Only the coordinator decides." if kind and kind.party == "coordinator" else ""
+        raise NotAMoveError("unknown_action", f'"{name}" is no {what}.{whose}', offer(run, party))
+    if (run.state, name) not in run.role.machine.table:
+        raise NotAMoveError("out_of_turn", standing(run), offer(run, party))
+    try:
+        return read_arguments(kind, arguments)
+    except MalformedError as error:
+        next_step = f"Send {name} again, with arguments that fit its schema."
+        raise NotAMoveError("bad_arguments", listing(error.problems, 12, " "), next_step) from None
+
+
+class Assessor:
+    """Asks guards about one action. A guard that cannot answer has not been met."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._given: dict[str, object] = {}
+
+    def __call__(self, guard: Guard) -> Sequence[Unmet]:
+        context = self._context
+        try:
+            facts = {need.name: context.get(need) for need in guard.needs}
+            self._given |= facts
+            return [_redacted(r) for r in guard.judge(context.run, context.action, *facts.values())]
+        except StoreError:
+            raise
+        except Exception as error:
+            log_error("run.guard_failed", run_id=context.run.run_id, guard=guard.name)
+            return [
+                Unmet(
+                    f"The library could not judge this: {explain(error)}",
+                    "Mend the cause if it is yours; if not, give up as blocked and quote this.",
+                    {} if isinstance(error, RoleboundError) else {"guard": guard.name},
+                    UNJUDGED,
+                )
+            ]
+
+    def record(self) -> dict[str, Any] | None:
+        """The facts that guards were given, for replay. Large ones go on the run's shelf."""
+        recorded = {}
+        for name, value in self._given.items():
+            data = scrub(unstructure(value))
+            text = to_json(data)
+            large = len(text) > _INLINE_SIZE
+            recorded[name] = {KEPT: self._context.keep(text.encode())} if large else data
+        return recorded or None
+
+
+def explain(error: BaseException) -> str:
+    text = str(error) if isinstance(error, RoleboundError) else f"{type(error).__name__}: {error}"
+    return clip(redact(text.removesuffix(": ")), 1500)
+
+
+def scrub(data: Any) -> Any:
+    """JSON data with secrets redacted from its text. Anything else becomes text."""
+    if isinstance(data, Mapping):
+        return {str(key): scrub(value) for key, value in data.items()}
+    if isinstance(data, list | tuple | set | frozenset):
+        return [scrub(item) for item in data]
+    return data if data is None or isinstance(data, int | float) else redact(str(data))
+
+
+def _redacted(reason: Unmet) -> Unmet:
+    return evolve(reason, message=redact(reason.message), facts=scrub(unstructure(reason.facts)))

@@ -1,0 +1,70 @@
+"""A new attempt at an assignment, from a failed run's saved work and handoff."""
+
+from __future__ import annotations
+
+from attrs import evolve, frozen
+
+from rolebound.core.brief import Brief
+from rolebound.core.codec import structure
+from rolebound.core.role import Budget, Role
+from rolebound.core.status import Status
+from rolebound.core.text import clip, listing
+from rolebound.driver.driver import Driver
+from rolebound.driver.opening import StartOptions, begin, connect, resume
+from rolebound.errors import RunError
+from rolebound.evidence.changes import SetAside
+from rolebound.ports import Origin, Workspace
+
+
+@frozen
+class EarlierAttempt:
+    run_id: str
+    handoff: str
+
+
+def retry(role: Role, run_id: str, options: StartOptions) -> Driver:
+    ports = connect(role, options)
+    earlier = resume(role, run_id, ports).view
+    if earlier.handoff is None or earlier.status is Status.COMPLETE:
+        raise RunError(
+            f"Run {run_id} is {earlier.status}; only a blocked or failed one is retried."
+        )
+    handoff, set_aside = structure(earlier.handoff, role.handoff), earlier.notes(SetAside)
+
+    def carry_on(origin: Origin) -> tuple[Brief, Origin]:
+        """Start from where the earlier attempt did, so that its changes are judged too."""
+        workspace, then, now = ports.workspace, earlier.origin.snapshot, origin.snapshot
+        returning = {path for work in set_aside for path in work.paths}
+        moved_since = set(origin.dirty)
+        if set_aside and now.head != handoff.head:
+            moved_since |= _changed_by(workspace, handoff.head, returning)
+        if clashes := sorted(returning & moved_since):
+            raise RunError(
+                f"The saved work of run {run_id} would overwrite newer changes to "
+                f"{listing(clashes)}. Start a new run, and merge it by hand: "
+                f"{set_aside[-1].saved.recover}"
+            )
+        left = set(handoff.files_changed)
+        if now.head == handoff.head:
+            now = evolve(now, head=then.head, head_tree=then.head_tree)
+        else:
+            left &= set(origin.dirty)
+        now = evolve(now, tree=workspace.overlay(now.tree, then.tree, left))
+        dirty = tuple(path for path in origin.dirty if path not in left)
+        return earlier.brief, evolve(origin, snapshot=now, dirty=dirty)
+
+    inherited: StartOptions = {
+        "handoff_dir": earlier.started.handoff_dir,
+        "budget": structure(earlier.started.budget, Budget),
+        "observe_only": earlier.started.observe_only,
+    }
+    driver = begin(role, earlier.brief, ports, inherited | options, carry_on)
+    for work in set_aside:
+        ports.workspace.restore(work.saved.tree, work.paths)
+    driver.context().note(EarlierAttempt(run_id, clip(handoff.markdown(), 4000)))
+    return driver
+
+
+def _changed_by(workspace: Workspace, since: str | None, otherwise: set[str]) -> set[str]:
+    commits = workspace.history(since)
+    return otherwise if commits is None else {path for c in commits for path in c.paths}

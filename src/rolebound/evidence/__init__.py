@@ -1,0 +1,1 @@
+"""Gathering facts through the ports."""

@@ -1,0 +1,96 @@
+"""What changed since the run began, and whose it is."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from attrs import frozen
+
+from rolebound.core.actions import Decision
+from rolebound.core.guards import fact
+from rolebound.core.patterns import matcher
+from rolebound.core.view import RunView
+from rolebound.evidence.context import Context
+from rolebound.ports import Commit, Saved, Snapshot
+
+
+@frozen(kw_only=True)
+class Disown(Decision):
+    """Say that the changes to these files are someone else's, not the worker's."""
+
+    paths: Annotated[tuple[str, ...], "Files, relative to the workspace."]
+
+
+@frozen
+class SetAside:
+    """Uncommitted work that the library saved and then took out of the workspace."""
+
+    saved: Saved
+    paths: tuple[str, ...]
+
+
+@frozen
+class Changes:
+    """The worker's own changes."""
+
+    paths: tuple[str, ...]
+    uncommitted: tuple[str, ...]
+
+
+@frozen
+class History:
+    commits: tuple[Commit, ...]
+    rewritten: bool
+    """The head no longer descends from the commit that the run began on."""
+
+
+@frozen
+class Trees:
+    before: str
+    after: str
+
+
+def disowned(run: RunView) -> frozenset[str]:
+    return frozenset(path for taken in run.taken(Disown) for path in taken.action.paths)
+
+
+def protected(run: RunView) -> frozenset[str]:
+    """Files that were uncommitted at the start, and that the worker must leave as they are."""
+    adopted = matcher(run.brief.adopt)
+    return frozenset(path for path in run.origin.dirty if not adopted(path)) - disowned(run)
+
+
+def differing(context: Context, before: str, after: str) -> set[str]:
+    return {change.path for change in context.workspace.diff(before, after)}
+
+
+@fact
+def snapshot(context: Context) -> Snapshot:
+    return context.workspace.snapshot()
+
+
+@fact
+def history(context: Context) -> History:
+    start = context.run.origin.snapshot.head
+    commits = () if context.get(snapshot).head == start else context.workspace.history(start)
+    return History(tuple(commits or ()), rewritten=commits is None)
+
+
+@fact
+def changes(context: Context) -> Changes:
+    start, now = context.run.origin.snapshot, context.get(snapshot)
+    others = protected(context.run) | disowned(context.run)
+    uncommitted = (differing(context, now.head_tree, now.tree) | set(now.staged)) - others
+    committed = differing(context, start.head_tree, now.head_tree) - others
+    return Changes(tuple(sorted(committed | uncommitted)), tuple(sorted(uncommitted)))
+
+
+@fact
+def judged_trees(context: Context) -> Trees:
+    """The trees that checks compare. A role that judges other trees replaces this fact.
+
+    Here they are the starting commit, and the commit that the worker's changes make or would make.
+    """
+    now = context.get(snapshot)
+    after = context.workspace.overlay(now.head_tree, now.tree, context.get(changes).uncommitted)
+    return Trees(context.run.origin.snapshot.head_tree, after)

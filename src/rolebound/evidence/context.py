@@ -1,0 +1,108 @@
+"""What facts, effects and handoff writers are given: the run, and the world through its ports."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from threading import Event as Flag
+from typing import Any, TypeVar
+
+from attrs import evolve, frozen
+
+from rolebound.core.actions import name_of
+from rolebound.core.codec import unstructure
+from rolebound.core.events import Event, Noted
+from rolebound.core.guards import Fact
+from rolebound.core.view import RunView
+from rolebound.errors import ExecutorError, StoreError
+from rolebound.ports import Command, Executor, Outcome, Store, Workspace
+from rolebound.secrets import redact
+
+T = TypeVar("T")
+
+
+@frozen
+class Progress:
+    """What a long step is doing. Subscribers get it; the journal does not."""
+
+    text: str
+    seconds: float = 0.0
+
+
+@frozen
+class Unresolved:
+    """Something that could not be observed. Note one, and every handoff lists it."""
+
+    text: str
+
+
+@frozen
+class Ports:
+    workspace: Workspace
+    executor: Executor
+    store: Store
+    clock: Callable[[], float]
+
+
+class Context:
+    """One look at the world: each fact is gathered at most once."""
+
+    def __init__(
+        self,
+        run: RunView,
+        ports: Ports,
+        record: Callable[[Event], None],
+        announce: Callable[[Progress], None],
+        action: Any = None,
+        cancel: Flag | None = None,
+    ) -> None:
+        self.run = run
+        self.action = action
+        self.workspace, self.executor, self.store = ports.workspace, ports.executor, ports.store
+        self.now = ports.clock
+        self._ports, self._record, self._announce, self._cancel = ports, record, announce, cancel
+        self._gathered: dict[Fact[Any], Any] = {}
+
+    def get(self, fact: Fact[T]) -> T:
+        if fact not in self._gathered:
+            self._gathered[fact] = self.run.role.facts.get(fact, fact).gather(self)
+        return self._gathered[fact]  # type: ignore[no-any-return]
+
+    def afresh(self) -> Context:
+        """A context that has gathered nothing, for looking again after a change."""
+        return Context(
+            self.run, self._ports, self._record, self._announce, self.action, self._cancel
+        )
+
+    def note(self, record: object) -> None:
+        """Journal a small frozen value, which `run.notes(its class)` gives back from now on."""
+        self._record(Noted(at=self.now(), subject=name_of(type(record)), data=unstructure(record)))
+
+    def keep(self, data: bytes) -> str:
+        """Store something large, once. Returns the digest to `fetch` it by."""
+        digest = hashlib.sha256(data).hexdigest()
+        self.store.put(self.run.run_id, digest, data)
+        return digest
+
+    def fetch(self, digest: str) -> bytes:
+        data = self.store.get(self.run.run_id, digest)
+        if data is None or hashlib.sha256(data).hexdigest() != digest:
+            raise StoreError(f"Run {self.run.run_id} has lost or damaged the value {digest}.")
+        return data
+
+    def progress(self, text: str, seconds: float = 0.0) -> None:
+        self._announce(Progress(text, seconds))
+
+    def execute(self, command: Command, label: str) -> Outcome:
+        """Run a command, reporting progress under `label`. Its output comes back redacted."""
+        self.progress(label)
+        outcome = self.executor.run(
+            command, cancel=self._cancel, heartbeat=lambda seconds: self.progress(label, seconds)
+        )
+        if outcome.ended_by == "cancel":
+            raise ExecutorError(f"The host cancelled this: {label}")
+        return evolve(outcome, stdout=_redacted(outcome.stdout), stderr=_redacted(outcome.stderr))
+
+
+def _redacted(output: bytes) -> bytes:
+    return redact(output.decode(errors="surrogateescape")).encode(errors="surrogateescape")

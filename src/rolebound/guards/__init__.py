@@ -1,0 +1,1 @@
+"""What roles share: choices, scope, other people's work, and the proof that tests pass."""

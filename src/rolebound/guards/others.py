@@ -1,0 +1,161 @@
+"""Other people's work: files that were uncommitted at the start stay as they were."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from rolebound.core.actions import Signal
+from rolebound.core.guards import Unmet, effect, fact, guard
+from rolebound.core.handoff import Section
+from rolebound.core.moves import ANY_LIVE, Move
+from rolebound.core.text import listing
+from rolebound.core.tools import ToolUse
+from rolebound.core.view import RunView
+from rolebound.evidence.changes import (
+    Disown,
+    SetAside,
+    changes,
+    differing,
+    history,
+    protected,
+    snapshot,
+)
+from rolebound.evidence.context import Context
+from rolebound.guards.scope import extensions, outside_scope
+
+
+@frozen
+class Wiped(Signal):
+    """Someone else's uncommitted file was deleted, or put back to its committed form."""
+
+
+@frozen
+class Restored:
+    paths: tuple[str, ...]
+
+
+@frozen
+class Harm:
+    """What has befallen the protected files."""
+
+    wiped: tuple[str, ...] = ()
+    altered: tuple[str, ...] = ()
+    committed: tuple[str, ...] = ()
+
+
+@fact
+def harm(context: Context) -> Harm:
+    theirs = protected(context.run)
+    if not theirs:
+        return Harm()
+    start, now = context.run.origin.snapshot, context.get(snapshot)
+    touched = [c for c in context.workspace.diff(start.tree, now.tree) if c.path in theirs]
+    unlike_commit = differing(context, start.head_tree, now.tree)
+    wiped = [c.path for c in touched if c.kind == "deleted" or c.path not in unlike_commit]
+    committed = differing(context, start.head_tree, now.head_tree).union(
+        *(commit.paths for commit in context.get(history).commits)
+    )
+    altered = {change.path for change in touched}.difference(wiped)
+    return Harm(tuple(wiped), tuple(sorted(altered)), tuple(sorted(committed & theirs)))
+
+
+@guard(harm, raises=Wiped)
+def others_work_kept(run: RunView, _: object, found: Harm) -> Iterator[Unmet]:
+    """Files that were uncommitted at the start are someone else's: never discard them."""
+    if found.wiped:
+        yield Unmet(
+            f"Someone else's uncommitted work was wiped: {listing(found.wiped)}.",
+            "The library restores it. Leave it alone, and try again.",
+            {"paths": found.wiped},
+        )
+
+
+@guard(harm)
+def others_work_untouched(run: RunView, _: object, found: Harm) -> Iterator[Unmet]:
+    """Never edit or commit them either."""
+    if found.altered:
+        yield Unmet(
+            f"Someone else's uncommitted files have changed: {listing(found.altered)}.",
+            "Do not overwrite them: a person may be typing. Take back only an edit that you made; "
+            "otherwise ask, since the coordinator can disown the change.",
+            {"paths": found.altered},
+        )
+    if found.committed:
+        start = run.origin.snapshot.head
+        undo = f"git reset --soft {start[:12]}" if start else "git update-ref -d HEAD"
+        yield Unmet(
+            f"Someone else's uncommitted files were committed: {listing(found.committed)}.",
+            f"If the commits are yours, `{undo}` undoes them and keeps every file; then commit "
+            "only your own files. If not, ask.",
+            {"paths": found.committed},
+        )
+
+
+@guard
+def write_spares_others(run: RunView, use: ToolUse) -> Iterator[Unmet]:
+    """Never write to a file that was uncommitted at the start."""
+    if use.access == "write" and (theirs := sorted(protected(run).intersection(use.paths))):
+        yield Unmet(
+            f"This holds someone else's uncommitted work: {listing(theirs)}.",
+            "Leave it alone. If the work cannot be done without it, give up as blocked.",
+            {"paths": theirs},
+        )
+
+
+@effect(repeatable=True)
+def restore_wiped(context: Context) -> str:
+    wiped = context.get(harm).wiped
+    if wiped:
+        context.workspace.restore(context.run.origin.snapshot.tree, wiped)
+        context.note(Restored(wiped))
+    return f"Restored: {listing(wiped) or 'nothing'}."
+
+
+@effect(repeatable=True)
+def set_work_aside(context: Context) -> None:
+    """Save what is uncommitted, then revert what is in scope. The rest may be a person's."""
+    restore_wiped.perform(context)
+    context = context.afresh()
+    now, uncommitted = context.get(snapshot), context.get(changes).uncommitted
+    outside = set(outside_scope(context.run, uncommitted, context.get(extensions)))
+    if paths := tuple(path for path in uncommitted if path not in outside):
+        context.note(SetAside(context.workspace.save(now.tree, "unfinished"), paths))
+        context.workspace.restore(now.head_tree, paths, unstage=True)
+
+
+OTHERS_MOVES = (Move(ANY_LIVE, Wiped, effect=restore_wiped), Move(ANY_LIVE, Disown))
+
+
+def report_others(context: Context) -> Iterator[Section]:
+    run, saved = context.run, context.run.origin.saved
+    recover = f"As they were at the start: {saved.recover}" if saved else ""
+    theirs = protected(run)
+    lines = [
+        f"{path} was uncommitted at the start{', and is protected' if path in theirs else ''}."
+        for path in run.origin.dirty
+    ]
+    lines += [recover] if lines and recover else []
+    lines += [
+        f"{taken.action.by} said that these are not the worker's: {', '.join(taken.action.paths)}."
+        for taken in run.taken(Disown)
+    ]
+    yield Section("Other people's work", tuple(lines))
+
+    found = context.get(harm)
+    restored = dict.fromkeys(path for note in run.notes(Restored) for path in note.paths)
+    lines = [
+        *(f"{path} was wiped during the run, and the library restored it." for path in restored),
+        *(f"{path} is wiped. {recover}" for path in found.wiped),
+        *(f"{path} has new content, which was left in place. {recover}" for path in found.altered),
+        *(f"{path} was someone else's, and has been committed." for path in found.committed),
+    ]
+    yield Section("Harm to other people's work", tuple(lines), "risk")
+
+    lines = [
+        f"Uncommitted work on {listing(work.paths, 50)} was saved as {work.saved.ref}, then "
+        f"reverted. Run.retry starts again from it. To get it back by hand: {work.saved.recover}"
+        for work in run.notes(SetAside)
+    ]
+    yield Section("Saved work", tuple(lines), "undone")

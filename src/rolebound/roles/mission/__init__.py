@@ -1,0 +1,1 @@
+"""The mission worker: it implements one feature of a pi-missions mission."""

@@ -1,0 +1,149 @@
+"""Work is committed, under the feature's id, on top of the starting history."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from attrs import frozen
+
+from rolebound.core.actions import Action
+from rolebound.core.guards import Unmet, effect, fact, guard
+from rolebound.core.handoff import Section
+from rolebound.core.text import clip, listing, one_line
+from rolebound.core.view import RunView
+from rolebound.evidence.changes import Changes, History, changes, disowned, history
+from rolebound.evidence.context import Context
+from rolebound.guards.scope import NOT_YOURS, extensions, outside_scope
+from rolebound.ports import Commit as GitCommit
+
+
+@frozen
+class Commit(Action):
+    """Commit your changes that are in scope, and nobody else's."""
+
+    message: Annotated[str, "The feature's id is added if it is missing."]
+
+
+def names_feature(message: str, feature: str) -> bool:
+    """As a whole word: F10 and F1.2 are not F1."""
+    return re.search(rf"(?<!\w){re.escape(feature)}(?!\w|[.-]\d)", message) is not None
+
+
+def own_commits(run: RunView, past: History) -> list[GitCommit]:
+    others = disowned(run)
+    return [c for c in past.commits if not (c.paths and others.issuperset(c.paths))]
+
+
+@fact
+def committable(context: Context) -> tuple[str, ...]:
+    uncommitted = context.get(changes).uncommitted
+    outside = set(outside_scope(context.run, uncommitted, context.get(extensions)))
+    return tuple(path for path in uncommitted if path not in outside)
+
+
+@guard(changes, committable)
+def something_to_commit(
+    run: RunView, _: Commit, changed: Changes, paths: tuple[str, ...]
+) -> Iterator[Unmet]:
+    if paths:
+        return
+    if changed.uncommitted:
+        yield Unmet(
+            f"All that is uncommitted is outside the scope: {listing(changed.uncommitted)}.",
+            f"If the work needs it, call extend_scope for each first. {NOT_YOURS}",
+            {"paths": changed.uncommitted},
+        )
+    else:
+        yield Unmet("You have nothing to commit.", "Do the work, or finish if it is committed.")
+
+
+def _message(context: Context) -> str:
+    feature, message = context.run.brief.id, context.action.message.replace("\0", " ").strip()
+    message = message.encode(errors="replace").decode()
+    return message if names_feature(message, feature) else f"{feature}: {message}"
+
+
+def _commit_was_made(context: Context) -> bool:
+    latest = context.get(history).commits[-1:]
+    return bool(latest) and not context.get(committable)
+
+
+@effect(happened=_commit_was_made)
+def make_commit(context: Context) -> str:
+    paths = context.get(committable)
+    commit = context.workspace.commit(paths, _message(context))
+    text = f"Committed {commit[:12]}: {listing(paths)}."
+    if left := sorted(set(context.get(changes).uncommitted).difference(paths)):
+        text += f" Left out, as outside the scope: {listing(left)}."
+    return text
+
+
+@guard(changes)
+def made_a_change(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
+    if not changed.paths:
+        yield Unmet(
+            "There is no change of yours since the run began, so nothing to hand over.",
+            "Do the work and commit it. If none is needed, give up as blocked and say why.",
+        )
+
+
+@guard(changes)
+def work_committed(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
+    """Commit all your work."""
+    if changed.uncommitted:
+        yield Unmet(
+            f"Not committed: {listing(changed.uncommitted)}.",
+            f"Call commit, after removing any scratch file that you made. {NOT_YOURS}",
+            {"paths": changed.uncommitted},
+        )
+
+
+@guard(history)
+def history_kept(run: RunView, _: object, past: History) -> Iterator[Unmet]:
+    """Add to the starting history; never rewrite it."""
+    if past.rewritten:
+        start = (run.origin.snapshot.head or "")[:12]
+        yield Unmet(
+            f"History was rewritten: HEAD does not descend from the starting commit {start}.",
+            f"`git reset --soft {start}` goes back to it and keeps every file; then call commit.",
+            {"start": run.origin.snapshot.head},
+        )
+
+
+@guard(history)
+def commit_names_feature(run: RunView, _: object, past: History) -> Iterator[Unmet]:
+    """Name the feature's id in the message of your last commit."""
+    feature = run.brief.id
+    for last in own_commits(run, past)[-1:]:
+        if not names_feature(last.message, feature):
+            yield Unmet(
+                f"The last commit, {_subject(last)}, does not name {feature} as a whole word.",
+                f"If it is yours, reword it to name {feature}: `git commit --amend --only -m …`.",
+                {"commit": last.id, "feature": feature},
+            )
+
+
+READY = (something_to_commit,)
+DONE = (made_a_change, work_committed, history_kept, commit_names_feature)
+
+
+def report_commits(context: Context) -> Iterator[Section]:
+    run, past = context.run, context.get(history)
+    yield Section("Commits", tuple(map(_subject, past.commits)))
+    risks = [
+        f"Commit {_subject(commit)} does not name {run.brief.id}."
+        for commit in own_commits(run, past)
+        if not names_feature(commit.message, run.brief.id)
+    ]
+    if past.rewritten:
+        risks.append(f"HEAD does not descend from the starting commit {run.origin.snapshot.head}.")
+    yield Section("History", tuple(risks), "risk")
+    left = context.get(changes).uncommitted
+    yield Section("Uncommitted", tuple(f"{path} is not committed." for path in left), "undone")
+
+
+def _subject(commit: GitCommit) -> str:
+    subject = one_line(commit.message.strip().partition("\n")[0])
+    return f'{commit.id[:12]} "{clip(subject, 100)}"'

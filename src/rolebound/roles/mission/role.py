@@ -1,0 +1,57 @@
+"""The mission worker's machine."""
+
+from typing import Annotated
+
+from attrs import frozen
+
+from rolebound.core.actions import Action, Briefed
+from rolebound.core.moves import Move, State
+from rolebound.guards import tests
+from rolebound.guards.choices import WAITING
+from rolebound.guards.exits import define
+from rolebound.guards.others import set_work_aside
+from rolebound.roles.mission import commits, runner
+from rolebound.roles.mission.brief import MissionBrief
+from rolebound.roles.mission.handoff import MissionHandoff
+from rolebound.roles.mission.reader import read_brief
+
+
+@frozen
+class Finish(Action):
+    """Hand the feature over. The library checks the commits and runs the checks itself."""
+
+    summary: Annotated[str, "What you did."]
+    implemented: tuple[str, ...] = ()
+    left_undone: tuple[str, ...] = ()
+    issues_discovered: tuple[str, ...] = ()
+    risks: tuple[str, ...] = ()
+
+
+AT_WORK = ("orienting", "working")
+
+mission_worker = define(
+    "mission_worker",
+    purpose="You are a mission worker. Implement exactly one feature, commit it, and finish.",
+    states=[
+        State("orienting", "Read the briefing first.", permits=frozenset({"read"})),
+        State("working", "Do the work, then commit and finish. If you cannot, ask or give_up."),
+    ],
+    moves=[
+        Move(AT_WORK, Briefed, "working"),
+        *tests.moves(AT_WORK, WAITING),
+        Move(AT_WORK, commits.Commit, "working", guards=commits.READY, effect=commits.make_commit),
+        Move(
+            AT_WORK,
+            Finish,
+            "complete",
+            guards=[*commits.DONE, runner.mission_intact, *tests.GUARDS],
+        ),
+    ],
+    tool_guards=[runner.keeps_off_the_runner],
+    brief=MissionBrief,
+    reader=read_brief,
+    defaults={"outside_scope": "report", "test_changes": "report"},
+    wind_up=set_work_aside,
+    reports=[tests.report, commits.report_commits, runner.report_mission],
+    handoff=MissionHandoff,
+)

@@ -1,0 +1,66 @@
+"""The mission's plan, state and validators belong to the runner, not to the worker."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from rolebound.core.guards import Unmet, fact, guard
+from rolebound.core.handoff import Section
+from rolebound.core.patterns import is_under
+from rolebound.core.text import listing
+from rolebound.core.tools import ToolUse
+from rolebound.core.view import RunView
+from rolebound.evidence.context import Context
+from rolebound.roles.mission.reader import fingerprints
+
+
+@fact
+def mission_edits(context: Context) -> tuple[str, ...]:
+    brief = context.run.brief
+    if brief.mission_dir is None:
+        return ()
+    now, then = fingerprints(Path(brief.mission_dir)), brief.mission_files
+    return tuple(sorted(name for name in {*now, *then} if now.get(name) != then.get(name)))
+
+
+@fact
+def mission_place(context: Context) -> str | None:
+    folder = context.run.brief.mission_dir
+    return context.workspace.locate(folder) if folder else None
+
+
+@guard(mission_edits)
+def mission_intact(run: RunView, _: object, edited: tuple[str, ...]) -> Iterator[Unmet]:
+    """The mission's files and its milestone validators are the runner's: never edit or run them."""
+    if edited:
+        yield Unmet(
+            f"The runner's files changed in {run.brief.mission_dir}: {listing(edited)}.",
+            "Take back any edit that you made there. If you made none, give up as blocked.",
+            {"paths": edited},
+        )
+
+
+@guard(mission_place)
+def keeps_off_the_runner(run: RunView, use: ToolUse, mission: str | None) -> Iterator[Unmet]:
+    """Never write in the mission's directory, or read its validators."""
+    if mission is None:
+        return
+    validators = f"{mission}/skills/validator-"
+    theirs = [
+        path
+        for path in (path.replace(os.sep, "/") for path in use.paths)
+        if path.startswith(validators) or (use.access == "write" and is_under(path, mission))
+    ]
+    if theirs:
+        yield Unmet(
+            f"This belongs to the mission's runner: {listing(theirs)}.",
+            "Leave it alone. The library writes your handoff.",
+            {"paths": theirs},
+        )
+
+
+def report_mission(context: Context) -> Iterator[Section]:
+    lines = [f"The runner's {name} changed during the run." for name in context.get(mission_edits)]
+    yield Section("Mission files", tuple(lines), "risk")
