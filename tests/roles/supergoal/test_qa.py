@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from rolebound.roles.builder.qa import add_row, on_one_line
+from rolebound.roles.supergoal.qa import add_row, on_one_line
 
 HEAD = "| Command | Source | Proves |\n|---|---|---|\n"
 ROW = "| `make test` | agent_detected | 반올림 |\n"

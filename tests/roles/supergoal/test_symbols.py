@@ -1,6 +1,6 @@
 import pytest
 
-from rolebound.roles.builder.symbols import changed_outside
+from rolebound.roles.supergoal.symbols import changed_outside
 
 SOURCE = """\
 import math

@@ -1,6 +1,6 @@
 import pytest
 
-from rolebound.roles.builder.blast_radius import BlastRadius, derive
+from rolebound.roles.supergoal.blast_radius import BlastRadius, derive
 
 FILES = {
     "README.md": b"",

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import shlex
 
-from rolebound.roles.builder import markdown
-from rolebound.roles.builder.markdown import Section, code, is_list, lines_of, prose, span, text_of
+from rolebound.roles.supergoal import markdown
+from rolebound.roles.supergoal.markdown import Section, code, is_list, lines_of, prose, span, text_of
 
 SOURCE = "agent_detected"
 _HEADER = ["| Command | Source | Proves |", "|---|---|---|"]

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from rolebound.errors import BriefError
-from rolebound.roles.builder.plan import read_findings, read_plan
+from rolebound.roles.supergoal.plan import read_findings, read_plan
 
 PLAN = """\
 # PLAN - round prices

@@ -1,6 +1,6 @@
 import pytest
 
-from rolebound.roles.builder.churn import churn, moves
+from rolebound.roles.supergoal.churn import churn, moves
 
 PYTHON = '''\
 from math import floor

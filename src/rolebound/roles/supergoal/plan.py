@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from attrs import frozen
 
 from rolebound.errors import BriefError
-from rolebound.roles.builder.markdown import CODE_SPAN, Section, one_line, sections
+from rolebound.roles.supergoal.markdown import CODE_SPAN, Section, one_line, sections
 
 _STATUS = re.compile(r"^[*_\s]*status[*_ ]*:[*_ ]*(.*)", re.I | re.M)
 _NOTE = re.compile(r"^[*_]*(regressions?|next|smallest next fix)[*_]*:", re.I | re.M)

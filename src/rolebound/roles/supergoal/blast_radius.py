@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
-from rolebound.roles.builder.markdown import CODE_SPAN, one_line, sections
-from rolebound.roles.builder.symbols import defined, names_it
+from rolebound.roles.supergoal.markdown import CODE_SPAN, one_line, sections
+from rolebound.roles.supergoal.symbols import defined, names_it
 
 Reader = Callable[[Iterable[str]], Mapping[str, bytes]]
 
