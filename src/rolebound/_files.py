@@ -1,6 +1,7 @@
 """Writing files so that a crash leaves the old content or the new, never a part."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -42,3 +43,17 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def lock(file: BinaryIO, *, shared: bool = False) -> None:
+    """Wait for other threads and processes to let go of a file, and hold it until it is closed."""
+    try:
+        import fcntl
+    except ImportError as error:
+        raise OSError("locking a file needs a POSIX system; on Windows, use WSL") from error
+    fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+
+
+def file_name(name: str) -> str:
+    """Any text as one harmless file name, which `urllib.parse.unquote` turns back."""
+    return re.sub(r"^\.|[^\w.@+=-]", lambda m: "%" + m[0].encode().hex("%").upper(), name)

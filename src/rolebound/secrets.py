@@ -22,7 +22,7 @@ _WORDS = re.compile(r"[A-Za-z][a-z_-]{,18}")
 
 # Each shape has a literal that it cannot occur without, which makes clean text cheap. A shape
 # starts only at the start of a word and takes all of it, which keeps the search linear.
-_START = r"(?<![\w-])"
+_START = r"(?:(?<![\w-])|(?<=\\[nrt])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"  # Or after an escape.
 _MIXED = r"(?=[\w-]*[A-Z])(?=[\w-]*\d)"
 _SHAPES = (
     ("-----BEGIN", r"-----BEGIN [A-Z ]{,20}PRIVATE KEY[A-Z ]{,6}-----(?:[\w+/=\s\\:,]|-(?!-))*"

@@ -10,7 +10,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from threading import Event
 from time import monotonic
@@ -27,7 +27,7 @@ _CANCEL_DELAY = 0.05  # An Event cannot be waited on together with pipes.
 _GRACE = 5.0  # Seconds that the supervisor has to clear up once it is told to.
 
 
-def find_program(name: str, cwd: str, env: Mapping[str, str]) -> str:
+def _find_program(name: str, cwd: str, env: Mapping[str, str]) -> str:
     """The program that a shell in this folder and environment would start."""
     if not os.path.isdir(cwd):
         raise ExecutorError(f"Cannot run {name!r}: there is no folder {cwd!r}.")
@@ -57,16 +57,17 @@ def run_process(
     env: Mapping[str, str],
     cancel: Event | None,
     heartbeat: Callable[[float], None] | None,
+    files: Sequence[int] = (),
 ) -> Outcome:
-    """Run a checked command with exactly this environment."""
+    """Run a checked command with exactly this environment, and these files open."""
     if os.name != "posix":
         raise ExecutorError("Running commands needs a POSIX system. On Windows, use WSL.")
-    program = find_program(command.argv[0], command.cwd, env)
+    program = _find_program(command.argv[0], command.cwd, env)
     if cancel and cancel.is_set():
         return Outcome(exit_code=None, ended_by="cancel")
     began = monotonic()
     try:
-        process = _Process(program, command, env)
+        process = _Process(program, command, env, files)
     except (OSError, ValueError) as error:
         raise ExecutorError(f"Cannot run {command.argv[0]!r}: {error}") from error
     try:
@@ -115,7 +116,9 @@ def _wait(
 class _Process:
     """The host's side of a supervisor: the command's pipes, and the socket that keeps it alive."""
 
-    def __init__(self, program: str, command: Command, env: Mapping[str, str]) -> None:
+    def __init__(
+        self, program: str, command: Command, env: Mapping[str, str], files: Sequence[int]
+    ) -> None:
         self.stdout, self.stderr = Capture(command.max_output), Capture(command.max_output)
         self.replies: dict[str, int] = {}
         self.over = False
@@ -140,7 +143,7 @@ class _Process:
                     stdin=subprocess.PIPE if command.stdin else subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    pass_fds=[theirs.fileno()],
+                    pass_fds=[theirs.fileno(), *files],
                     start_new_session=True,
                 )
             with suppress(ConnectionError):  # It died, and its stderr will say why.

@@ -8,12 +8,13 @@ It reads `(program, argv, env)` from the socket and replies with lines of a word
 imports as little as it can.
 """
 
+import _signal  # type: ignore[import-not-found]
 import _thread
 import marshal
 import posix
 import sys
 
-SIGKILL, SIGPIPE, SIGXFSZ = 9, 13, 25
+IGNORED_BY_PYTHON = (_signal.SIGPIPE, _signal.SIGXFSZ)
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -22,8 +23,9 @@ def main(host: int) -> None:
     requests = open(host, "rb")  # noqa: SIM115
     program, argv, env = marshal.load(requests)
     adopt_orphans()
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # If the host ignores it, no status comes.
     try:
-        pid = posix.posix_spawn(program, argv, env, setpgroup=0, setsigdef=(SIGPIPE, SIGXFSZ))
+        pid = posix.posix_spawn(program, argv, env, setpgroup=0, setsigdef=IGNORED_BY_PYTHON)
     except OSError as error:
         posix.write(host, b"error %d\n" % (error.errno or 0))
         return
@@ -62,7 +64,7 @@ def kill(pid: int) -> bool:
     killed = False
     for target in (-pid, pid):
         try:
-            posix.kill(target, SIGKILL)
+            posix.kill(target, _signal.SIGKILL)
             killed = True
         except OSError:
             pass
@@ -74,7 +76,9 @@ def kill_orphans() -> None:
     try:
         while True:
             if posix.waitpid(-1, posix.WNOHANG)[0] == 0:
-                for pid in [pid for pid in children() if kill(pid)]:
+                if not (killed := [pid for pid in children() if kill(pid)]):
+                    return  # What is left is another user's, such as a command under sudo.
+                for pid in killed:
                     posix.waitpid(pid, 0)
     except ChildProcessError:
         pass

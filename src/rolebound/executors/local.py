@@ -20,12 +20,8 @@ class SubprocessExecutor:
         self._allowed = (allow_env,) if isinstance(allow_env, str) else tuple(allow_env)
 
     def environment(self) -> Mapping[str, str]:
-        return {
-            name: value
-            for name, value in os.environ.copy().items()
-            if any(fnmatchcase(name, allowed) for allowed in self._allowed)
-            or not looks_secret(name, value)
-        }
+        harmless = {k: v for k, v in os.environ.copy().items() if not looks_secret(k, v)}
+        return harmless | allowed_variables(self._allowed)
 
     def run(
         self,
@@ -39,3 +35,7 @@ class SubprocessExecutor:
         check(command)
         inherited = self.environment() if command.inherit_env else {}
         return run_process(command, {**inherited, **command.env}, cancel, heartbeat)
+
+
+def allowed_variables(patterns: Iterable[str]) -> dict[str, str]:
+    return {k: v for p in patterns for k, v in os.environ.copy().items() if fnmatchcase(k, p)}

@@ -71,6 +71,7 @@ class SQLiteStore:
         self._path = os.path.abspath(path)
         self._sync = sync
         self._connection: sqlite3.Connection | None = None
+        self._pid = os.getpid()
         self._lock = Lock()
         self.url = f"sqlite:///{self._path}"
 
@@ -121,8 +122,11 @@ class SQLiteStore:
     def _query(self, sql: str, values: Any = ()) -> list[Any]:
         with self._lock:
             try:
+                if self._connection and self._pid != os.getpid():  # Locks do not survive a fork.
+                    self._connection.close()
+                    self._connection = None
                 if self._connection is None:
-                    self._connection = self._connect()
+                    self._connection, self._pid = self._connect(), os.getpid()
                 return self._connection.execute(sql, values).fetchall()
             except (sqlite3.Error, OSError, ValueError) as error:
                 raise StoreError(f"The SQLite store at {self._path} failed: {error}") from error

@@ -1,0 +1,27 @@
+"""Exporting a run, or moving it to another store."""
+
+from rolebound.errors import ConflictError, StoreError
+from rolebound.ports import Store
+
+
+def copy_run(run_id: str, source: Store, target: Store) -> None:
+    """Bring `target` up to date with a run's journal and shelf in `source`.
+
+    It can be repeated, such as after a crash. It raises `ConflictError`, and changes nothing, if
+    the target has an entry for this run that the source has not.
+    """
+    entries, there = source.read(run_id), target.read(run_id)
+    if not entries:
+        raise StoreError(f"The source has no run {run_id!r} to copy.")
+    for entry in there:
+        if entry.position >= len(entries) or entry != entries[entry.position]:
+            raise ConflictError(
+                f"The target's run {run_id!r} differs from the source's at position "
+                f"{entry.position}. Nothing was copied."
+            )
+    # The shelf goes first, so that no entry ever refers to a value that is not there.
+    for key in source.keys(run_id):
+        if (data := source.get(run_id, key)) is not None:
+            target.put(run_id, key, data)
+    for entry in entries[len(there) :]:
+        target.append(run_id, entry)

@@ -1,0 +1,204 @@
+"""A store that many machines can share."""
+
+from __future__ import annotations
+
+import os
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode
+
+from rolebound.errors import StoreError
+from rolebound.ports import Entry, RunInfo
+from rolebound.secrets import redact
+
+from ._errors import conflict, too_new
+
+try:
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+    from psycopg.rows import tuple_row
+except ImportError as error:
+    raise StoreError("PostgreSQL needs an extra: pip install 'rolebound[postgres]'") from error
+
+if TYPE_CHECKING:
+    from psycopg_pool import ConnectionPool
+
+_FORMAT = 1
+_SCHEMA_LOCK = int.from_bytes(b"rolebnd", "big")
+_DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 30_000}
+_PASSING = ("08", "40", "57P")  # Lost connection, rolled back for a race, server going down.
+
+_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS rolebound_format (version integer PRIMARY KEY)",
+    """CREATE TABLE IF NOT EXISTS rolebound_entries (
+        run_id text COLLATE "C", position bigint,
+        status text NOT NULL, body text NOT NULL, digest text NOT NULL, attempt uuid NOT NULL,
+        PRIMARY KEY (run_id, position))""",
+    """CREATE TABLE IF NOT EXISTS rolebound_shelves (
+        shelf text COLLATE "C", key text COLLATE "C", data bytea NOT NULL,
+        PRIMARY KEY (shelf, key))""",
+    f"INSERT INTO rolebound_format VALUES ({_FORMAT}) ON CONFLICT DO NOTHING",
+)
+
+_APPEND = """
+INSERT INTO rolebound_entries
+SELECT %(run)s, %(at)s::bigint, %(status)s, %(body)s, %(digest)s, %(attempt)s
+WHERE %(at)s::bigint = 0 OR EXISTS (
+    SELECT FROM rolebound_entries WHERE run_id = %(run)s AND position = %(at)s::bigint - 1)
+ON CONFLICT DO NOTHING RETURNING true
+"""
+
+_IS_OURS = """
+SELECT true FROM rolebound_entries
+WHERE run_id = %(run)s AND position = %(at)s::bigint AND attempt = %(attempt)s
+"""
+
+_READ = """
+SELECT position, status, body, digest FROM rolebound_entries
+WHERE run_id = %s AND position >= %s AND position < %s ORDER BY position
+"""
+
+# Hop from each run's last entry to the next's, so that the cost does not grow with the journals.
+_RUNS = """
+WITH RECURSIVE last AS (
+    (SELECT run_id, status, position FROM rolebound_entries
+     ORDER BY run_id DESC, position DESC LIMIT 1)
+    UNION ALL SELECT next.* FROM last, LATERAL (
+        SELECT run_id, status, position FROM rolebound_entries WHERE run_id < last.run_id
+        ORDER BY run_id DESC, position DESC LIMIT 1) AS next
+)
+SELECT run_id, status, position + 1 FROM last
+"""
+
+_PUT = """
+INSERT INTO rolebound_shelves VALUES (%s, %s, %s)
+ON CONFLICT (shelf, key) DO UPDATE SET data = excluded.data
+"""
+
+_DELETE = """
+WITH journal AS (DELETE FROM rolebound_entries WHERE run_id = %s)
+DELETE FROM rolebound_shelves WHERE shelf = %s
+"""
+
+
+class PostgresStore:
+    """Journals in three `rolebound_` tables, which are made on first use.
+
+    Given a connection string, it keeps one connection, on which threads take turns. Given the
+    host's pool, it borrows one for each call. Once it has reached the server, a call waits up to
+    `patience` seconds for it to come back.
+    """
+
+    def __init__(self, dsn_or_pool: str | ConnectionPool[Any], *, patience: float = 30) -> None:
+        self._pool = None if isinstance(dsn_or_pool, str) else dsn_or_pool
+        dsn = dsn_or_pool if isinstance(dsn_or_pool, str) else dsn_or_pool.conninfo
+        try:
+            self._settings: dict[str, Any] = conninfo_to_dict(dsn if isinstance(dsn, str) else "")
+        except psycopg.Error:
+            # The driver's message quotes the string, password and all.
+            raise StoreError("That is not a PostgreSQL connection string.") from None
+        self._patience = patience
+        self._own: psycopg.Connection[Any] | None = None
+        self._pid = os.getpid()
+        self._lock = Lock()
+        self._ready = False
+        public = {name: value for name, value in self._settings.items() if "password" not in name}
+        self.url = f"postgresql://?{urlencode(public, quote_via=quote)}"
+
+    def append(self, run_id: str, entry: Entry) -> None:
+        at, status, body, digest = entry
+        values = {"run": run_id, "at": at, "status": status, "body": body, "digest": digest}
+        # After a lost reply the insert is sent again. Only this id can tell our own first try from
+        # another writer's entry, which may be the same in every other way.
+        values["attempt"] = uuid.uuid4()
+        if not self._query(_APPEND, values) and not self._query(_IS_OURS, values):
+            raise conflict(run_id, at)
+
+    def read(self, run_id: str, start: int = 0, stop: int | None = None) -> Sequence[Entry]:
+        rows = self._query(_READ, (run_id, start, 1 << 62 if stop is None else stop))
+        return list(map(Entry._make, rows))
+
+    def runs(self, status: str | None = None) -> Sequence[RunInfo]:
+        return [RunInfo(*row) for row in sorted(self._query(_RUNS)) if status in (None, row[1])]
+
+    def put(self, shelf: str, key: str, data: bytes) -> None:
+        self._query(_PUT, (shelf, key, data))
+
+    def get(self, shelf: str, key: str) -> bytes | None:
+        sql = "SELECT data FROM rolebound_shelves WHERE shelf = %s AND key = %s"
+        rows = self._query(sql, (shelf, key))
+        return rows[0][0] if rows else None
+
+    def keys(self, shelf: str) -> Sequence[str]:
+        rows = self._query("SELECT key FROM rolebound_shelves WHERE shelf = %s", (shelf,))
+        return sorted(key for (key,) in rows)
+
+    def delete(self, name: str) -> None:
+        self._query(_DELETE, (name, name))
+
+    def close(self) -> None:
+        """Close the store's own connection. A pool is left to its host."""
+        with self._lock:
+            if self._own and self._pid == os.getpid():
+                self._own.close()
+
+    def __del__(self) -> None:
+        if hasattr(self, "_lock"):
+            self.close()
+
+    def _query(self, sql: str, values: Any = None) -> list[Any]:
+        """Run one statement, which must be safe to repeat."""
+        deadline, pause = time.monotonic() + self._patience, 0.0
+        while True:
+            try:
+                with self._connection() as connection:
+                    if not self._ready:
+                        self._prepare(connection)
+                    cursor = connection.cursor(row_factory=tuple_row).execute(sql, values)
+                    return cursor.fetchall() if cursor.description else []
+            except (psycopg.Error, ValueError) as error:
+                if not self._may_pass(error) or time.monotonic() >= deadline:
+                    raise StoreError(
+                        f"The PostgreSQL store failed: {redact(str(error))}"
+                    ) from error
+            time.sleep(pause)
+            pause = min(2 * pause + 0.01, 1)
+
+    def _may_pass(self, error: Exception) -> bool:
+        """A server that was never reached is more likely misspelt than restarting."""
+        if not isinstance(error, psycopg.OperationalError) or (self._pool and self._pool.closed):
+            return False
+        return error.sqlstate.startswith(_PASSING) if error.sqlstate else self._ready
+
+    @contextmanager
+    def _connection(self) -> Iterator[psycopg.Connection[Any]]:
+        if self._pool:
+            try:
+                with self._pool.connection() as connection:
+                    yield connection
+            except psycopg.OperationalError:
+                self._pool.check()  # After a restart, its other connections are dead too.
+                raise
+            return
+        with self._lock:
+            if self._own is None or self._own.closed or self._pid != os.getpid():
+                settings = {**_DEFAULTS, **self._settings, "client_encoding": "utf8"}
+                self._own, self._pid = psycopg.connect(autocommit=True, **settings), os.getpid()
+            yield self._own
+
+    def _prepare(self, connection: psycopg.Connection[Any]) -> None:
+        with connection.transaction(), connection.cursor(row_factory=tuple_row) as cursor:
+            # IF NOT EXISTS alone is not safe against another process that is creating it too.
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", (_SCHEMA_LOCK,))
+            # Look first: a role that may not create tables can still use them.
+            if cursor.execute("SELECT to_regclass('rolebound_format')").fetchall() == [(None,)]:
+                for statement in _SCHEMA:
+                    cursor.execute(statement)
+            newer = "SELECT version FROM rolebound_format WHERE version > %s"
+            for (found,) in cursor.execute(newer, (_FORMAT,)):
+                raise too_new(self.url, found, _FORMAT)
+        self._ready = True

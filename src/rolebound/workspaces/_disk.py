@@ -1,0 +1,74 @@
+"""What workspaces on this machine's disk have in common."""
+
+from __future__ import annotations
+
+import glob
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from rolebound._files import write_atomically
+from rolebound.errors import WorkspaceError
+from rolebound.ports import Command
+
+from ._trees import too_large, under
+
+
+@contextmanager
+def failing_to(do: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise WorkspaceError(f"Cannot {do}: {error}") from error
+
+
+def remove_folder(folder: Path) -> None:
+    """Remove a folder if it is there, even one that a command left read-only."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        folder.chmod(0o700)
+        for parent, names, _ in os.walk(folder):
+            for inner in (Path(parent, name) for name in names):
+                if not inner.is_symlink():
+                    inner.chmod(0o700)
+        shutil.rmtree(folder)
+
+
+@frozen
+class DiskCheckout:
+    folder: str
+    exchange: str
+
+    def prepare(self, command: Command, inherited: Mapping[str, str]) -> Command:
+        return evolve(command, writable=(*command.writable, self.folder, self.exchange))
+
+    @failing_to("write to the checkout")
+    def put(self, path: str, data: bytes) -> None:
+        target = Path(self.folder, path)
+        self._top(os.path.realpath(target))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(target, data)
+
+    @failing_to("read from the checkout")
+    def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
+        full = os.path.normpath(os.path.join(self.folder, pattern))
+        top = self._top(full)
+        found = glob.glob(glob.escape(top) + full[len(top) :], recursive=True)
+        # A pipe would never end, and a link could lead to a file that is not ours to delete.
+        files = [Path(p) for p in sorted(found) if os.path.isfile(p) and os.path.realpath(p) == p]
+        if (size := sum(file.stat().st_size for file in files)) > limit:
+            raise too_large(pattern, size, limit)
+        taken = {str(file): file.read_bytes() for file in files}
+        for file in taken:
+            os.unlink(file)
+        return taken
+
+    def _top(self, path: str) -> str:
+        for top in (self.exchange, self.folder):
+            if under(path, [top]):
+                return top
+        raise WorkspaceError(f"{path!r} is outside the checkout.")
