@@ -1,0 +1,193 @@
+"""Running the checks on a tree, and never twice on the same one."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from hashlib import sha256
+
+from attrs import evolve, field, frozen
+
+from rolebound.core.codec import structure, to_json, unstructure
+from rolebound.core.guards import fact
+from rolebound.core.patterns import matcher
+from rolebound.evidence.changes import snapshot
+from rolebound.evidence.checks import (
+    Candidate,
+    Check,
+    CheckResult,
+    CheckRun,
+    Purpose,
+    Suite,
+    summary,
+)
+from rolebound.evidence.checks_process import Shell
+from rolebound.evidence.context import Context
+from rolebound.evidence.reports import Names
+
+BASELINES = "_baselines"
+"""The shelf on which runs share their results for a starting tree."""
+
+_FORMAT = 1
+_DEPENDENCIES = """
+    **/pyproject.toml **/setup.py **/setup.cfg *requirements*.txt **/requirements/ **/Pipfile *.lock
+    **/package.json *-lock.* **/Cargo.toml **/go.mod **/pom.xml **/Gemfile **/environment.y*ml
+"""
+_VOLATILE = re.compile(r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|PYTEST_CURRENT_TEST|(TERM|SSH|CLAUDE).*")
+_LABELS: dict[Purpose, str] = {
+    "start": "Running `{}` on the starting tree",
+    "work": "Running `{}`",
+    "as first written": "Running `{}` with the tests as first written",
+    "old code": "Running the changed tests of `{}` on the old code",
+    "held out": "Running a held-out check",
+}
+
+
+@fact
+def linked(context: Context) -> Mapping[str, str]:
+    return context.workspace.linked()
+
+
+@frozen
+class Observed:
+    """The checks ran, and what they showed is on the run's shelf."""
+
+    key: str
+    suite: str
+
+
+@frozen(kw_only=True)
+class Bench:
+    context: Context
+    checks: Sequence[Check]
+    base: str
+    """The starting tree, for which the linked environment was built."""
+    setup: Check | None = None
+    in_place: bool = False
+    python_path: Sequence[str] = ()
+    tolerated: Names = field(factory=lambda: Names(()))
+    """Tests whose failure is no reason to retry."""
+
+    def baseline(self) -> Suite | None:
+        """None if the checks run in place, and the starting tree went unobserved."""
+        context, start = self.context, Candidate(self.base)
+        key = _digest("start", self.base)
+        if suite := self._recall(key):
+            return suite
+        if self.in_place and context.get(snapshot).tree != context.run.origin.snapshot.tree:
+            return None
+        env = sorted(
+            i for i in context.executor.environment().items() if not _VOLATILE.fullmatch(i[0])
+        )
+        shared = _digest(
+            self._key(start), env, context.workspace.root, type(context.executor).__name__
+        )
+        suite = self.recorded(start) or self._shared(shared) or self._observe(start, "start")
+        # A baseline that was cut short may say more about the machine than about the tree.
+        if not any(check.problems or check.exit_code == 127 for check in suite.checks):
+            context.store.put(BASELINES, shared, _encoded(suite))
+        self._remember(key, suite)
+        return suite
+
+    def run(self, candidate: Candidate, purpose: Purpose, only: Sequence[str] = ()) -> Suite:
+        """With `only`, the result holds at least those tests."""
+        recorded = self.recorded(candidate) or (only and self._recall(self._key(candidate, only)))
+        return recorded or self._observe(candidate, purpose, only)
+
+    def recorded(self, candidate: Candidate) -> Suite | None:
+        return self._recall(self._key(candidate))
+
+    def _observe(self, candidate: Candidate, purpose: Purpose, only: Sequence[str] = ()) -> Suite:
+        context, key = self.context, self._key(candidate, only)
+        setup = self.setup if self.setup and self._has_other_dependencies(candidate) else None
+        results: list[CheckResult] = []
+        with context.workspace.checkout(
+            candidate.tree, in_place=self.in_place, link=setup is None
+        ) as checkout:
+            for path, data in candidate.patches.items():
+                checkout.put(f"{checkout.folder}/{path}", data)
+            shell = Shell(context, checkout, _LABELS[purpose], self.python_path)
+            ready = self._note(shell.set_up(setup), purpose, candidate) if setup else None
+            for check in self.checks:
+                if ready and not ready.green:
+                    problem = f"the set-up `{ready.command}` failed"
+                    results.append(evolve(ready, command=check.command, problems=(problem,)))
+                else:
+                    results.append(self._attempts(shell, check, only, purpose, candidate))
+        suite = Suite(tuple(results))
+        # A timeout, a signal or a failed set-up need not recur, so they are not held against a tree.
+        settled = all(result.exit_code is not None for result in results) and (
+            ready is None or ready.green
+        )
+        # Nor is a starting tree's single attempt, if the checks allow more.
+        final = purpose != "start" or suite.green or not any(c.retries for c in self.checks)
+        if settled and final:
+            self._remember(key, suite)
+        return suite
+
+    def _attempts(
+        self, shell: Shell, check: Check, only: Sequence[str], purpose: Purpose, on: Candidate
+    ) -> CheckResult:
+        failed: set[str] = set()
+        # Where failures are expected, a retry would only repeat them.
+        for _ in range(1 if purpose in ("start", "old code") else 1 + check.retries):
+            result = self._note(shell.run(check, only), purpose, on)
+            red = result.red or ([] if result.green else [result.as_test()])
+            if all(test in self.tolerated for test in red):
+                break
+            failed.update(test.id for test in red)
+        passed = [test.id for test in (*result.tests, result.as_test()) if test.passed]
+        return evolve(result, flaky=tuple(id for id in passed if id in failed))
+
+    def _note(self, result: CheckResult, purpose: Purpose, candidate: Candidate) -> CheckResult:
+        hidden = purpose == "held out"
+        self.context.note(
+            CheckRun(
+                command="(held-out check)" if hidden else result.command,
+                exit_code=result.exit_code,
+                seconds=round(result.seconds, 2),
+                purpose=purpose,
+                tree=candidate.tree,
+                summary=("passed" if result.green else "failed") if hidden else summary(result),
+                result=self.context.keep(_encoded(result)),
+            )
+        )
+        return result
+
+    def _has_other_dependencies(self, candidate: Candidate) -> bool:
+        changes = self.context.workspace.diff(self.base, candidate.tree)
+        return any(matcher(tuple(_DEPENDENCIES.split()))(change.path) for change in changes)
+
+    def _key(self, candidate: Candidate, only: Sequence[str] = ()) -> str:
+        patches = {path: sha256(data).hexdigest() for path, data in candidate.patches.items()}
+        return _digest(
+            _FORMAT,
+            self.context.get(snapshot).tree if self.in_place else [candidate.tree, patches],
+            unstructure([*self.checks, self.setup]),
+            sorted(self.context.get(linked).items()),
+            sorted(only),
+        )
+
+    def _remember(self, key: str, suite: Suite) -> None:
+        self.context.note(Observed(key, self.context.keep(_encoded(suite))))
+
+    def _recall(self, key: str) -> Suite | None:
+        for observed in self.context.run.notes(Observed):
+            if observed.key == key:
+                return structure(json.loads(self.context.fetch(observed.suite)), Suite)
+        return None
+
+    def _shared(self, key: str) -> Suite | None:
+        with suppress(ValueError):  # It is only a cache.
+            return structure(json.loads(self.context.store.get(BASELINES, key) or b""), Suite)
+        return None
+
+
+def _encoded(value: object) -> bytes:
+    return to_json(unstructure(value)).encode()
+
+
+def _digest(*parts: object) -> str:
+    return sha256(to_json(parts).encode()).hexdigest()

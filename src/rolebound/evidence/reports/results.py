@@ -1,0 +1,128 @@
+"""What a test runner reported, in one shape whatever the runner."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Literal, get_args
+
+from attrs import evolve, frozen
+
+Verdict = Literal["skipped", "xfailed", "passed", "unrun", "broken", "failed"]
+"""`broken` is a file or group that could not be loaded; `unrun` was collected but never ended.
+
+Where one test is reported twice, the outcome later in this list stands.
+"""
+
+_RANK = {outcome: rank for rank, outcome in enumerate(get_args(Verdict))}
+_BOUNDARY = re.compile(r"::|/| > ")
+DETAIL = 1500
+"""Characters kept from the end of a failure."""
+
+
+class BadReport(ValueError):
+    """A report cannot be read. The message completes the sentence "The report ..."."""
+
+
+@frozen
+class TestResult:
+    __test__ = False  # Not a test, whatever pytest makes of the name.
+
+    id: str
+    outcome: Verdict
+    file: str = ""
+    """Where the test is defined, if the runner says."""
+    detail: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "passed"
+
+    @property
+    def red(self) -> bool:
+        return self.outcome in ("failed", "broken")
+
+    @property
+    def skipped(self) -> bool:
+        return self.outcome in ("skipped", "xfailed")
+
+    @property
+    def unparsable(self) -> bool:
+        """Whether it is a file that does not parse, rather than one that lacks a name."""
+        # JavaScript calls a missing export a syntax error.
+        mistake = re.search(r"\b(Syntax|Indentation|Tab)Error\b(?!.*export)", self.detail)
+        return self.outcome == "broken" and mistake is not None
+
+    @property
+    def family(self) -> str:
+        """The id without its parameters."""
+        return re.sub(r"(?s)(?<=\w)\[.*\]$| #\d+$", "", self.id)
+
+    @property
+    def name(self) -> str:
+        """The test's own name, without its file, group or parameters."""
+        return re.split(r"::| > ", self.family)[-1]
+
+    def parents(self) -> Iterator[str]:
+        """The id, then each function, group, file and folder that holds it, innermost first."""
+        family = self.family
+        yield self.id
+        yield family
+        for boundary in reversed(list(_BOUNDARY.finditer(family))):
+            yield family[: boundary.start()]
+
+
+@frozen
+class Report:
+    tests: tuple[TestResult, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Why the results cannot be taken as those of the whole suite."""
+    hooks: tuple[str, ...] = ()
+    """The project's files that plugged into the runner or replaced a part of it."""
+
+
+class Names:
+    """Tests as people name them: by id, by a function, file or folder, by bare name or with `*`."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact = {name.strip().removeprefix("./").rstrip("/") for name in names}
+        globs = [
+            ".*".join(map(re.escape, re.split(r"\*\*/|\*+", name)))
+            for name in self._exact
+            if "*" in name
+        ]
+        self._glob = re.compile("|".join(globs) or "(?!)", re.DOTALL)
+
+    def __contains__(self, test: TestResult) -> bool:
+        if not self._exact:
+            return False
+        tails = (
+            whole[boundary.end() :]
+            for whole in {test.id, test.family}
+            for boundary in re.finditer("::| > ", test.family)
+        )
+        spellings = {*test.parents(), *tails, *TestResult(test.file, "passed").parents()} - {""}
+        return not self._exact.isdisjoint(spellings) or any(map(self._glob.fullmatch, spellings))
+
+    def has_path(self, path: str) -> bool:
+        return TestResult(path, "passed") in self
+
+
+def merge(tests: Iterable[TestResult]) -> dict[str, TestResult]:
+    """One result for each id: the worst."""
+    merged: dict[str, TestResult] = {}
+    for test in tests:
+        if test.id not in merged or _RANK[test.outcome] > _RANK[merged[test.id].outcome]:
+            merged[test.id] = test
+    return merged
+
+
+def numbered(tests: Iterable[TestResult]) -> tuple[TestResult, ...]:
+    """Tell apart tests to which a runner gave one name."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for test in tests:
+        seen[test.id] += 1
+        distinct.append(evolve(test, id=f"{test.id} #{n}") if (n := seen[test.id]) > 1 else test)
+    return tuple(distinct)

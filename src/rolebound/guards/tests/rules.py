@@ -1,0 +1,131 @@
+"""The guards, each of which words one part of the proof as a refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rolebound.core.guards import Unmet, guard
+from rolebound.core.text import listing
+from rolebound.core.view import RunView
+from rolebound.guards.tests.changing import ASK_LEAVE
+from rolebound.guards.tests.proving import proof
+from rolebound.guards.tests.running import ids
+from rolebound.guards.tests.verdict import FaultKind, Proof
+
+_DECLARE = (
+    "If the behaviour is meant to change, update them and name them with change_tests; to loosen "
+    "or remove them, add ask_leave=true."
+)
+
+# For each fault: the message, what to do, and the way through if the tests may change.
+_WORDING: dict[FaultKind, tuple[str, str, str]] = {
+    "check": ("{detail}", "Mend the cause, or give up as blocked if it is not yours to mend.", ""),
+    "still_red": (
+        "Red at the start, and still red: {tests}.{detail}",
+        "Make them pass as they are written. If they are no part of this work, give up as blocked: "
+        "only the brief's known_failures can excuse them.",
+        "",
+    ),
+    "red": ("Failing: {tests}.{detail}", "Mend the code.", _DECLARE),
+    "must_pass": (
+        "These must pass, but were skipped or not reported: {tests}.",
+        "Make the checks run them, under these names.",
+        "",
+    ),
+    "red_as_written": (
+        "Red at the start, and not passing as first written: {tests}.{gate}{detail}",
+        "Make the code pass them as they were.",
+        f"If a test is wrong, {ASK_LEAVE}.",
+    ),
+    "broken_as_written": (
+        "These passed at the start, and do not pass as first written: {tests}.{gate}{detail}",
+        "Mend the code so that they do.",
+        _DECLARE,
+    ),
+    "check_as_written": (
+        "With the gate files as they were at the start, this fails: {tests}.{gate}{detail}",
+        "Mend the code so that it passes.",
+        "If behaviour is meant to change, name the test files with change_tests. If the check was "
+        "red at the start or its settings must change, name the files and add ask_leave=true.",
+    ),
+    "loosened": (
+        "Declared as changed, but the new form is not shown to fail on the old code: {tests}.",
+        "Make each assert the new behaviour as strictly as it did the old.",
+        f"To loosen one, {ASK_LEAVE}.",
+    ),
+    "removed": (
+        "Declared as changed, but no new form is shown to replace them: {tests}.",
+        "Keep each under its name, asserting the new behaviour.",
+        f"To remove one, {ASK_LEAVE}.",
+    ),
+    "shrunk": (
+        "The suite has shrunk ({detail}): {tests}.",
+        "Bring them back, or add as many tests.",
+        f"To remove them, {ASK_LEAVE}.",
+    ),
+    "gutted": (
+        "Left with no assertion that can fail: {tests}.",
+        "Put the assertions back.",
+        f"To do without, {ASK_LEAVE}.",
+    ),
+    "held_out": (
+        "The held-out checks failed. {detail}",
+        "Look for cases of the goal that the visible tests miss.",
+        "",
+    ),
+    "held_out_spent": (
+        "The held-out checks have failed as often as they may be run.",
+        "Give up as blocked, and say what you tried.",
+        "",
+    ),
+}
+
+
+def _unmet(run: RunView, found: Proof, *kinds: FaultKind) -> Iterator[Unmet]:
+    gate = f" Changed gate files: {listing(found.gate_files, 4)}." if found.gate_files else ""
+    for fault in found.faults:
+        if fault.kind in kinds:
+            message, mend, way_through = _WORDING[fault.kind]
+            yield Unmet(
+                message.format(tests=ids(fault.tests), gate=gate, detail=fault.detail),
+                mend if run.brief.test_changes == "forbid" else f"{mend} {way_through}".rstrip(),
+                {"tests": list(fault.tests)},
+            )
+
+
+@guard(proof)
+def checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    """The library runs the checks itself, on exactly what you hand over, and they must pass."""
+    return _unmet(run, found, "check", "still_red", "red", "must_pass")
+
+
+@guard(proof)
+def tests_pass_as_written(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    """The old tests must pass as first written, with their old data and settings."""
+    return _unmet(run, found, "red_as_written", "broken_as_written", "check_as_written")
+
+
+@guard(proof)
+def test_changes_proven(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    """Where behaviour must change, name the tests with change_tests; they must fail on old code."""
+    return _unmet(run, found, "loosened", "removed")
+
+
+@guard(proof)
+def suite_not_weakened(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    """The suite may not shrink, and no test may be left without assertions."""
+    return _unmet(run, found, "shrunk", "gutted")
+
+
+@guard(proof)
+def held_out_checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    return _unmet(run, found, "held_out", "held_out_spent")
+
+
+GUARDS = (
+    checks_pass,
+    tests_pass_as_written,
+    test_changes_proven,
+    suite_not_weakened,
+    held_out_checks_pass,
+)

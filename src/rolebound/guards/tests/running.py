@@ -1,0 +1,113 @@
+"""The brief's checks on any tree, and the `run_checks` tool."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+from attrs import evolve, frozen
+
+from rolebound.core.actions import Action
+from rolebound.core.guards import effect
+from rolebound.core.text import clip, listing
+from rolebound.evidence.changes import judged_trees
+from rolebound.evidence.checks import Candidate, CheckResult, Suite, summary
+from rolebound.evidence.checks_bench import Bench
+from rolebound.evidence.checks_process import NO_TESTS
+from rolebound.evidence.context import Context
+from rolebound.evidence.reports import Names, TestResult
+from rolebound.guards.tests.brief import CheckedBrief
+from rolebound.guards.tests.gate import Gate
+
+_REPLY = 2000
+
+
+@frozen
+class RunChecks(Action):
+    """Run the checks on your work as it is now. An unchanged tree is not run twice."""
+
+    idle = True
+    only: Annotated[tuple[str, ...], "Test ids or files; leave out for all."] = ()
+
+
+def bench(context: Context) -> Bench:
+    brief: CheckedBrief = context.run.brief
+    trees = context.get(judged_trees)
+    commands = [*brief.commands(), *(check.command for check in brief.held_out_checks)]
+    gates = (Gate(context.workspace, tree, commands) for tree in {trees.before, trees.after})
+    return Bench(
+        context=context,
+        checks=brief.checks or (),
+        base=trees.before,
+        setup=brief.setup,
+        in_place=brief.in_place,
+        python_path=sorted({folder for gate in gates for folder in gate.python_path()}),
+        tolerated=Names(()) if brief.known_failures == "baseline" else brief.known(),
+    )
+
+
+def results(context: Context, tree: str, only: Sequence[str] = ()) -> Suite:
+    """The checks' results on a tree, run if need be. `only` narrows them to the named tests."""
+    return narrowed(bench(context), Candidate(tree), only)
+
+
+def recorded(context: Context, tree: str) -> Suite | None:
+    """The results on a tree if the whole suite has run on it. Runs nothing."""
+    return bench(context).recorded(Candidate(tree))
+
+
+def narrowed(on: Bench, candidate: Candidate, only: Sequence[str]) -> Suite:
+    # The runner is asked for more than is meant: whatever holds the text before any wildcard.
+    suite = on.run(candidate, "work", [name.partition("*")[0].removeprefix("./") for name in only])
+    if not only:
+        return suite
+    names = Names(only)
+    files = Names(name.partition("::")[0] for name in only)
+
+    def narrow(check: CheckResult) -> CheckResult:
+        kept = (t for t in check.tests if t in names or (t.outcome == "broken" and t in files))
+        problems = tuple(problem for problem in check.problems if problem != NO_TESTS)
+        return evolve(check, tests=tuple(kept), problems=problems)
+
+    return Suite(tuple(map(narrow, suite.checks)))
+
+
+def failure(tests: Iterable[TestResult], size: int = 700) -> str:
+    """The useful end of the first failure, on lines of its own."""
+    test = next((test for test in tests if test.detail), None)
+    if test is None:
+        return ""
+    lines = [line for line in test.detail[-size:].splitlines() if line.strip()]
+    return "\n" + "\n".join(lines[1:] if len(test.detail) > size and lines[1:] else lines)
+
+
+def ids(names: Iterable[str]) -> str:
+    return listing((clip(name, 120) for name in names), 6)
+
+
+@effect(repeatable=True)
+def take_baseline(context: Context) -> None:
+    """Checks that run in place can see the starting tree only before it is changed."""
+    if context.run.brief.in_place:
+        bench(context).baseline()
+
+
+@effect(repeatable=True)
+def run_checks(context: Context) -> str:
+    only = context.action.only
+    take_baseline.perform(context)
+    suite = results(context, context.get(judged_trees).after, only)
+    if not suite.checks:
+        return "This assignment has no checks."
+    lines = []
+    for check in suite.checks:
+        # A narrowed result may come from a run of the whole suite, whose exit code is not theirs.
+        shown = evolve(check, exit_code=None) if only and check.reported else check
+        lines.append(f"`{clip(check.command, 200)}`: {summary(shown) or 'none of those tests'}.")
+        if check.red:
+            lines.append(f"Failing: {ids(test.id for test in check.red)}{failure(check.red)}")
+        elif check.problems or shown.exit_code:
+            lines.append(failure([check.as_test()]).strip())
+        if check.flaky:
+            lines.append(f"Passed only on a retry: {ids(check.flaky)}")
+    return clip("\n".join(filter(None, lines)), _REPLY)

@@ -1,0 +1,66 @@
+"""The proof, as the handoff shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from rolebound.core.handoff import Section
+from rolebound.core.text import clip
+from rolebound.evidence.context import Context
+from rolebound.guards.choices import permitted, recent
+from rolebound.guards.tests.changing import ChangeTests
+from rolebound.guards.tests.proving import last_proof
+from rolebound.guards.tests.verdict import Proof
+
+_MOST = 200
+
+
+def report(context: Context) -> Iterator[Section]:
+    """For a role's `reports`."""
+    run = context.run
+    if found := last_proof(context):
+        yield from sections(found)
+    elif run.brief.checks:
+        yield Section("Proof", ("The checks have not been judged on this tree.",), "risk")
+    else:
+        yield Section("Proof", ("The brief has no checks, so the work is unproven.",), "risk")
+    declared = (taken.action.describe() for taken in recent(run, permitted(run, ChangeTests)))
+    yield Section("Declared changes to tests", tuple(declared), "issue")
+
+
+def sections(found: Proof) -> Iterator[Section]:
+    edits = found.edits
+    lines = [
+        *([headline(found)] if found.checks or found.held_out is not None else []),
+        *_each("Tests before", [found.before] if found.before else []),
+        *_each("Tests after", [found.after] if found.after else []),
+        *_each("Went green", found.went_green),
+        *_each("Added", edits.added),
+        *_each("Renamed", [f"{old} to {new}" for old, new in edits.renamed]),
+        *_each("Edited", edits.edited),
+        *_each("Changed; fails on the old code and passes on the new", found.changed),
+        *_each("Gate file changed", found.gate_files),
+    ]
+    yield Section("Proof", tuple(lines))
+    lines = [
+        *_each("Removed or skipped", edits.removed),
+        *_each("Lost assertions", [f"{id} ({was} to {left})" for id, was, left in edits.weakened]),
+        *_each("Changed by leave, with no proof", found.waived),
+        *_each("Known failure, still red", found.still_red),
+        *_each("Flaky; passed only on a retry", found.flaky),
+        *found.unobserved,
+    ]
+    yield Section("Limits of the proof", tuple(lines), "risk")
+
+
+def headline(found: Proof) -> str:
+    if not found.ok:
+        return f"The work on tree {found.tree[:12]} did not meet the checks."
+    which = "checks and the held-out checks" if found.held_out and found.checks else "checks"
+    but = ", but for known failures" if found.still_red else ""
+    return f"The {which} passed on tree {found.tree[:12]}{but}."
+
+
+def _each(title: str, names: Sequence[str]) -> list[str]:
+    lines = [f"{title}: {clip(name, 400)}" for name in names[:_MOST]]
+    return lines + [f"{title}: {len(names) - _MOST} more"] * (len(names) > _MOST)
