@@ -201,6 +201,15 @@ class Run:
             return handoffs.draft(self._driver.context())
         return structure(view.handoff, view.role.handoff)
 
+    def diagram(self, format: Literal["mermaid", "dot"] = "mermaid") -> str:
+        """The path that the run has taken, and where it was refused."""
+        from rolebound.diagrams import draw_run
+
+        return draw_run(self.role, self.events, format)
+
+    def _repr_markdown_(self) -> str:
+        return f"```mermaid\n{self.diagram()}```\n"
+
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.role.name}, {self._driver.view.state}>"
 

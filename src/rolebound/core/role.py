@@ -106,6 +106,15 @@ class Role:
     def tools(self) -> tuple[Tool, ...]:
         return tuple(tool_for(kind) for kind in self.triggers.values() if kind.party == "worker")
 
+    def diagram(self, format: Literal["mermaid", "dot"] = "mermaid") -> str:
+        """The states and moves, with the guards on each."""
+        from rolebound.diagrams import draw_role
+
+        return draw_role(self, format)
+
+    def _repr_markdown_(self) -> str:
+        return f"```mermaid\n{self.diagram()}```\n"
+
     def read_brief(self, path: str | os.PathLike[str], /, **overrides: Any) -> Brief:
         """Read a brief from the files of the system that the role comes from."""
         if self.reader is None:
