@@ -18,12 +18,13 @@ from rolebound.ports import Command
 from rolebound.workspaces._trees import too_large, under
 
 from ._errors import reported
-from ._linked import CACHES, Linked, link_in, moved
+from ._linked import CACHES, Linked, link_in, moved, needed
 from ._machine import DEEP, Machine, token
 from ._repository import GITLINK, Head, Repository, joined, split, without_git_variables
 from ._scanner import Scanner
 from ._shadow import bare_config
 
+_SITE = "_sitecustomize.py"
 _PATH_LISTS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "PWD")
 
 
@@ -60,7 +61,7 @@ class GitCheckout:
                 env["npm_config_verify_deps_before_run"] = "false"
         shared = [
             f"{self.repository.common_dir}/objects",
-            *(f"{original}/{p}" for p in self.linked),
+            *self.linked,
         ]
         own = [f"{self.slot}/site"] if self.top != original else [self.repository.common_dir]
         return evolve(
@@ -141,8 +142,11 @@ def _open(
         beside = machine.walk(f"{slot}/copy", 1).keys() - {posixpath.basename(top)}
         machine.remove(f"{slot}/copy/{name}" for name in beside)
         link_in(repository, linked or {}, top)
+        # A rule such as ".venv/" matches a folder, and not a link to one.
+        ignore = scanner.pins.ignore + "".join(f"/{name}\n" for name in linked or ())
         machine.write(
             {
+                f"{top}/.git/info/exclude": os.fsencode(ignore),
                 f"{slot}/site/folders": joined([repository.top, top])[:-1],
                 f"{slot}/site/sitecustomize.py": Path(__file__).with_name(_SITE).read_bytes(),
             }
@@ -154,12 +158,9 @@ def _open(
         slot=slot,
         top=top,
         folder=f"{top}/{prefix}".rstrip("/"),
-        linked=tuple(machine.stat(repository.top, linked or ())),
+        linked=needed(repository, linked or {}),
         link=linked is not None,
     )
-
-
-_SITE = "_sitecustomize.py"
 
 
 def discard(machine: Machine, private: str) -> None:
@@ -216,7 +217,6 @@ def _make_git_folder(scanner: Scanner, commit: str, top: str, index: str) -> Non
     settings = "".join(f"{name} = {value}\n" for name, value in pins.settings.items())
     files = {
         "objects/info/alternates": os.fsencode(f"{repository.common_dir}/objects\n"),
-        "info/exclude": os.fsencode(pins.ignore),
         "packed-refs": tags,
         "refs/.keep": b"",
         "config": bare_config(repository) + f"[core]\n{settings}".encode(),

@@ -14,9 +14,12 @@ from ._repository import (
     IDENTITY,
     RAW,
     SET_ENTRIES,
+    Entries,
+    Entry,
     Repository,
     checked,
     joined,
+    line,
     refuse_unfinished,
     split,
     without_git_variables,
@@ -56,41 +59,41 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
         raise WorkspaceError("A commit message cannot be empty or hold a NUL character.")
     refuse_unfinished(repository)
     before, found = repository.head(), scanner.present(paths)
-    files = [p for p in found if not found[p].is_folder or scanner.nested(p)]
-    with repository.temporary_index(f"{repository.git_dir}/index") as index:
-        env = {"GIT_INDEX_FILE": index}
-        repository.git("read-tree", "--reset", before.tree, env=env)
+    tree = before.tree
+    files = {path for path in found if not found[path].is_folder or scanner.nested(path)}
+    # The user's index goes first, so that a crash leaves the files staged, as `git add` would.
+    with _users_index(repository) as index:
+        was = _entries_in(repository, index, paths)
         # Entries made afresh have no flags or stat data that could make git skip the file.
-        known = repository.entries(before.tree)
-        fresh = {path: known.get(path) if path in files else None for path in paths}
-        repository.git(*SET_ENTRIES, stdin=repository.index_info(fresh), env=env)
+        _set(repository, index, {path: was[path] if path in files else None for path in paths})
         _run(repository, ADD_FILES, joined(files), index, config)
-        if not repository.git("diff-index", "--cached", *RAW, before.tree, "--", env=env):
-            raise WorkspaceError("There is nothing to commit in those files.")
-        # The user's index goes first, so that a crash leaves the files staged, as `git add` would.
-        with _users_index(repository) as users, repository.temporary_index(users) as undo:
-            tree = repository.git("write-tree", "--missing-ok", env=env).decode().strip()
-            was = _entries_in(repository, undo, paths)
-            _reset(repository, users, tree, paths)
-        args = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
-        settings = [*config, "gc.auto=0", "maintenance.auto=false", *_identity(repository)]
-        try:
-            _run(repository, args, message.encode(errors="replace"), index, settings)
-        except WorkspaceError:
-            if repository.head() == before:
-                with _users_index(repository) as users:
-                    repository.git(*SET_ENTRIES, stdin=was, env={"GIT_INDEX_FILE": users})
-                raise
+        staged = _entries_in(repository, index, paths)
+    try:
+        with repository.temporary_index(f"{repository.git_dir}/index") as index:
+            env = {"GIT_INDEX_FILE": index}
+            repository.git("read-tree", "--reset", before.tree, env=env)
+            _set(repository, index, staged)
+            tree = line(repository.git("write-tree", "--missing-ok", env=env))
+            if tree == before.tree:
+                raise WorkspaceError("There is nothing to commit in those files.")
+            args = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+            config += ["gc.auto=0", "maintenance.auto=false", *_identity(repository)]
+            _run(repository, args, message.encode(errors="replace"), index, config)
+    except WorkspaceError:
+        if repository.head() == before:  # Else only a hook that runs after the commit failed.
+            with _users_index(repository) as index:
+                _set(repository, index, was)
+            raise
     after = repository.head()
     if rewritten := repository.diff(tree, after.tree):  # A hook may format files and add them.
         unstage(repository, after.tree, rewritten)
-    assert after.commit
-    return after.commit
+    return str(after.commit)
 
 
 def unstage(repository: Repository, tree: str, paths: Collection[str]) -> None:
+    known = repository.entries(tree)
     with _users_index(repository) as index:
-        _reset(repository, index, tree, paths)
+        _set(repository, index, {path: known.get(path) for path in paths})
 
 
 def drop_our_stale_lock(repository: Repository) -> None:
@@ -132,17 +135,21 @@ def _is_ours(repository: Repository) -> bool:
     return lock is not None and lock.target == _signature()
 
 
-def _reset(repository: Repository, index: str, tree: str, paths: Collection[str]) -> None:
-    known = repository.entries(tree)
-    entries = repository.index_info({path: known.get(path) for path in paths})
-    repository.git(*SET_ENTRIES, stdin=entries, env={"GIT_INDEX_FILE": index})
+def _set(repository: Repository, index: str, entries: Entries) -> None:
+    stdin = repository.index_info(entries)
+    repository.git(*SET_ENTRIES, stdin=stdin, env={"GIT_INDEX_FILE": index})
 
 
-def _entries_in(repository: Repository, index: str, paths: Collection[str]) -> bytes:
-    """Input for `update-index` that puts these paths back as this index has them."""
-    rows = split(repository.git("ls-files", "-zs", env={"GIT_INDEX_FILE": index}))
-    mine = (row for row in rows if row.partition("\t")[2] in paths)
-    return repository.index_info(dict.fromkeys(paths)) + joined(mine)
+def _entries_in(repository: Repository, index: str, paths: Collection[str]) -> Entries:
+    entries: dict[str, Entry | None] = dict.fromkeys(paths)
+    for row in split(repository.git("ls-files", "-zs", env={"GIT_INDEX_FILE": index})):
+        fields, path = row.split("\t", 1)
+        if path in entries:
+            mode, name, stage = fields.split()
+            if stage != "0":
+                refuse_unfinished(repository, [path])
+            entries[path] = Entry(mode, name)
+    return entries
 
 
 def _identity(repository: Repository) -> list[str]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
@@ -15,37 +17,21 @@ from ._scanner import Scanner
 Linked = Mapping[str, Sequence[str] | None]
 """Each thing with the paths of its files, or None if it is linked as a whole."""
 
-CACHES = frozenset(
-    [
-        "__pycache__",
-        ".pytest_cache",
-        ".mypy_cache",
-        ".ruff_cache",
-        ".hypothesis",
-        ".tox",
-        ".nox",
-        ".cache",
-        ".coverage",
-        ".eslintcache",
-        ".nyc_output",
-        ".parcel-cache",
-        ".turbo",
-        ".vite",
-        ".vite-temp",
-        ".DS_Store",
-    ]
-)
+CACHES = {
+    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"),
+    *(".cache", ".coverage", ".eslintcache", ".nyc_output", ".parcel-cache", ".turbo", ".vite"),
+    *(".vite-temp", ".DS_Store"),
+}
 _ENVIRONMENTS = (".venv", "venv", "node_modules")
 _MOST_LISTED = 2000
 _LARGEST_COPIED = 1 << 20
 
 
-def find(scanner: Scanner, tree: str) -> Linked:
-    repository, shadow = scanner.repository, scanner.shadow
-    shadow.make()
-    with repository.temporary_index() as index:
-        shadow.git("read-tree", tree, index=index)
-        listed = split(shadow.git("ls-files", "-zoi", "--directory", shadow.ignored, index=index))
+def find(scanner: Scanner) -> Linked:
+    scanner.shadow.make()
+    listed = set(
+        split(scanner.repository.git("ls-files", "-zoi", "--directory", scanner.shadow.ignored))
+    )
     paths = {path.rstrip("/") for path in listed}
     linked: dict[str, Sequence[str] | None] = {}
     budget = _MOST_LISTED
@@ -90,20 +76,33 @@ def _is_cache(path: str) -> bool:
     )
 
 
-def fingerprints(repository: Repository, linked: Linked) -> dict[str, str]:
-    machine, top = repository.machine, repository.top
+def fingerprints(scanner: Scanner, linked: Linked) -> dict[str, str]:
+    machine, top = scanner.machine, scanner.repository.top
     listed = machine.stat(top, [path for files in linked.values() for path in files or ()])
     prints = {}
     for name, files in linked.items():
         if files is None:
             # Installers hard-link files from a cache, so their ctime moves with other projects.
             within = machine.walk(f"{top}/{name}", skip=CACHES).items()
-            state = [(p, e._replace(ctime=0)) for p, e in within if not e.is_folder]
+            state = [
+                (p, e._replace(ctime=0))
+                for p, e in within
+                if not (e.is_folder or scanner.excluded(f"{name}/{p}"))
+            ]
         else:
             state = [(path, listed[path]) for path in files if path in listed]
         text = "".join(f"{path!a}{tuple(entry)!a}" for path, entry in sorted(state))
         prints[name] = sha256(text.encode()).hexdigest()[:16]
     return prints
+
+
+def needed(repository: Repository, linked: Linked) -> list[str]:
+    """What a sandbox must show for the links to work, with each environment's own Python."""
+    paths = [f"{repository.top}/{name}" for name in repository.machine.stat(repository.top, linked)]
+    for name in [name for name, files in linked.items() if files is None]:
+        config = os.fsdecode(repository.machine.read(f"{repository.top}/{name}/pyvenv.cfg") or b"")
+        paths += re.findall(r"(?m)^home\s*=\s*(/.+)/bin\s*$", config)
+    return paths
 
 
 def link_in(repository: Repository, linked: Linked, copy: str) -> None:

@@ -20,6 +20,7 @@ _CACHE_RULES = (
     ".ruff_cache/",
     ".hypothesis/",
     "**/__pycache__/*.pyc",
+    ".rolebound-*.tmp",  # Ours, left by a write that was killed.
 )
 _SETTINGS = ("autocrlf", "eol", "filemode", "symlinks", "ignorecase", "precomposeunicode")
 # In `info/attributes` this outranks every .gitattributes, so only the pinned lines after it count.

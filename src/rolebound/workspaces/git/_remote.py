@@ -85,9 +85,8 @@ class RemoteMachine:
         self._pairs('ln -sT -- "$2" "$1"', targets)
 
     def rename(self, source: str, target: str) -> bool:
-        script = (
-            f'mv -fT "$1" "$2" || {{ test -d "$2" || ! test -e "$1"; exit $(($? ? 1 : {_NO})); }}'
-        )
+        lost = 'test -d "$2" || ! test -e "$1"'
+        script = f'mv -fT "$1" "$2" || if {lost}; then exit {_NO}; else exit 1; fi'
         return self._sh(script, source, target) is not None
 
     def make_folder(self, path: str) -> None:

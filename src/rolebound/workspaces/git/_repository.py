@@ -6,7 +6,8 @@ import hashlib
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -161,6 +162,15 @@ class Repository:
         found = zip(names, objects, strict=True)
         return {path: data for path, (kind, data) in found if kind == b"blob"}
 
+    def hash_raw(self, paths: Collection[str], *, store: bool = False) -> dict[str, str]:
+        """The blob of each file's bytes as they are on disk."""
+        if not paths:
+            return {}
+        quoted = ("".join(f"\\{byte:03o}" for byte in os.fsencode(path)) for path in paths)
+        args = ["hash-object", "--no-filters", "--stdin-paths", *(["-w"] if store else [])]
+        names = self.git(*args, stdin="".join(f'"{path}"\n' for path in quoted).encode())
+        return dict(zip(paths, line(names).split(), strict=True))
+
     def amend(self, tree: str, entries: Entries) -> str:
         """The tree with these entries laid over it."""
         if not entries:
@@ -203,6 +213,12 @@ class Repository:
         finally:
             self.machine.remove([index])
 
+    def sweep(self) -> None:
+        """Remove the temporary indexes that were left by processes killed long ago."""
+        old = time.time_ns() - 24 * 3600 * 10**9
+        found = self.machine.walk(f"{self.home}/tmp", 1)
+        self.machine.remove(f"{self.home}/tmp/{name}" for name in found if found[name].ctime < old)
+
 
 RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
 SET_ENTRIES = ("update-index", "--add", "--replace", "-z", "--index-info")
@@ -230,6 +246,10 @@ def differences(raw: bytes) -> dict[str, Difference]:
             Entry(new_mode, new) if int(new_mode) else None,
         )
     return found
+
+
+def is_file(entry: Entry | None) -> bool:
+    return entry is not None and entry.mode.startswith("100")
 
 
 def is_gitlink(entry: Entry | None) -> bool:

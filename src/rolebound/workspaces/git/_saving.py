@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Mapping
 from shlex import quote
 
@@ -11,8 +10,8 @@ from rolebound.ports import Saved
 from rolebound.workspaces._trees import parents
 
 from ._claim import safe_name
-from ._repository import Entry, Head, Repository, is_gitlink, joined, line
-from ._scanner import Scanner
+from ._repository import Entry, Head, Repository, is_file, is_gitlink, joined, line
+from ._scanner import Scan, Scanner
 
 _REFS = "refs/rolebound"
 
@@ -23,7 +22,7 @@ def save(scanner: Scanner, run_id: str, tree: str, label: str, head: Head) -> Sa
     changes = repository.diff(head.tree, tree)
     # The tree says nothing of what gitlinks and excluded paths hold: recovery must leave them be.
     left = {p: old for p, (old, new) in changes.items() if is_gitlink(new) or scanner.excluded(p)}
-    files = {path: new for path, (_, new) in changes.items() if new and new.mode.startswith("100")}
+    files = {path: new for path, (_, new) in changes.items() if new and is_file(new)}
     exact = repository.amend(tree, _raw(scanner, tree, files) | left)
     commit = repository.commit_tree(exact, head.commit, f"Saved by rolebound: {safe_name(label)}")
     ref = f"{_REFS}/{safe_name(run_id)}/{safe_name(label)}-{tree[:12]}"
@@ -34,6 +33,17 @@ def save(scanner: Scanner, run_id: str, tree: str, label: str, head: Head) -> Sa
         keep(repository, {ref: commit} | ({f"{ref}.tree": tree} if exact != tree else {}))
     kinds = {bool(change.new) for path, change in changes.items() if path not in left}
     return Saved(tree=tree, ref=ref, recover=_recover(repository, ref, kinds))
+
+
+def save_staged(scanner: Scanner, run_id: str, scan: Scan) -> Saved | None:
+    """Save the user's index, if it holds something that neither HEAD nor the files do."""
+    repository = scanner.repository
+    staged = repository.amend(scan.head.tree, {p: new for p, (_, new) in scan.staged.items()})
+    if any(
+        path in scan.staged and old for path, (old, _) in repository.diff(staged, scan.tree).items()
+    ):
+        return save(scanner, run_id, staged, "staged", scan.head)
+    return None
 
 
 def keep_start(repository: Repository, run_id: str, commit: str) -> None:
@@ -54,23 +64,27 @@ def forget(repository: Repository, run_id: str) -> None:
         keep(repository, dict.fromkeys(refs, ""))
 
 
-def restore(scanner: Scanner, run_id: str, tree: str, paths: Collection[str], root: str) -> None:
-    """Folders that end up empty are removed, short of the workspace's `root`."""
+def restore(
+    scanner: Scanner, run_id: str, tree: str, paths: Collection[str], *, root: str, staged: bool
+) -> None:
+    """Save whatever would be lost, then write. Emptied folders go too, short of `root`."""
     repository, machine, shadow = scanner.repository, scanner.machine, scanner.shadow
-    wanted = repository.entries(tree)
-    paths = [path for path in paths if not is_gitlink(wanted.get(path))]
-    found = scanner.present(paths)
-    paths = sorted(set(paths) - scanner.too_large(found))
+    now = scanner.scan(force=paths)
+    if staged and not now.staged.keys().isdisjoint(paths):
+        save_staged(scanner, run_id, now)
+    changes, uncommitted = repository.diff(now.tree, tree), repository.diff(now.head.tree, now.tree)
+    paths = sorted(p for p in paths if p in changes and not any(map(is_gitlink, changes[p])))
+    if any(changes[p].old and p in uncommitted for p in paths) and not _saves(repository, now.tree):
+        save(scanner, run_id, now.tree, "replaced", now.head)
 
-    gone = [p for p in paths if p not in wanted and p in found and not found[p].is_folder]
+    gone = [path for path in paths if not changes[path].new]
     machine.remove(f"{repository.top}/{path}" for path in gone)
     emptied = {folder for path in gone for folder in parents(path)} - {root, *parents(root)}
     machine.remove_empty(f"{repository.top}/{folder}" for folder in sorted(emptied, reverse=True))
 
-    files = [path for path in paths if path in wanted]
+    files = [path for path in paths if changes[path].new]
     blocked = _blocked(scanner, files)
     if files := [path for path in files if path not in blocked]:
-        shadow.make()
         exact = _exact(scanner, run_id, tree, files)
         smudges = [f"filter.{n}.smudge={c}" for n, c in shadow.pins.filters.items() if n != "lfs"]
         with repository.temporary_index() as index:
@@ -105,14 +119,9 @@ def _raw(scanner: Scanner, tree: str, files: Mapping[str, Entry]) -> dict[str, E
     if not files or not scanner.pins.converts:
         return {}
     moved_on = scanner.repository.diff(tree, scanner.scan().tree)
-    paths = sorted(files.keys() - moved_on - scanner.shadow.filtered(files, ["lfs"]))
-    quoted = ("".join(f"\\{byte:03o}" for byte in os.fsencode(path)) for path in paths)
-    names = scanner.repository.git(
-        *("hash-object", "-w", "--no-filters", "--stdin-paths"),
-        stdin="".join(f'"{path}"\n' for path in quoted).encode(),
-    )
-    raw = zip(paths, line(names).split(), strict=True)
-    return {path: Entry(files[path].mode, name) for path, name in raw if name != files[path].id}
+    paths = files.keys() - moved_on - scanner.shadow.filtered(files, ["lfs"])
+    raw = scanner.repository.hash_raw(scanner.present(paths), store=True)
+    return {p: Entry(files[p].mode, name) for p, name in raw.items() if name != files[p].id}
 
 
 def _exact(scanner: Scanner, run_id: str, tree: str, files: Collection[str]) -> dict[str, bytes]:
@@ -120,14 +129,18 @@ def _exact(scanner: Scanner, run_id: str, tree: str, files: Collection[str]) -> 
     if not scanner.pins.converts:
         return {}
     repository = scanner.repository
-    saves = {r: t for r, t in _refs(repository, f"{_REFS}/*/*-{tree[:12]}*").items() if t}
-    if not saves:
+    if not (saves := _saves(repository, tree)):
         return {}
     ref = max(saves, key=lambda ref: (ref.startswith(f"{_REFS}/{safe_name(run_id)}/"), ref))
     parent = repository.resolve(f"{ref}^")
     changes = repository.diff(parent.tree if parent else repository.empty_tree, saves[ref])
-    saved = {p for p in files if p in changes and (new := changes[p].new) and new.mode < "120000"}
+    saved = {path for path in files if path in changes and is_file(changes[path].new)}
     return repository.read(saves[ref], saved - scanner.shadow.filtered(saved, ["lfs"]))
+
+
+def _saves(repository: Repository, tree: str) -> dict[str, str]:
+    """The refs under which any run saved this tree, each with its byte-exact twin."""
+    return {r: t for r, t in _refs(repository, f"{_REFS}/*/*-{tree[:12]}*").items() if t}
 
 
 def _refs(repository: Repository, pattern: str) -> dict[str, str]:
@@ -138,7 +151,7 @@ def _refs(repository: Repository, pattern: str) -> dict[str, str]:
 
 def _recover(repository: Repository, ref: str, kinds: Collection[bool]) -> str:
     """A command that touches only the saved files, and holds none of their names."""
-    changed = f"git diff-tree -rz --root --no-commit-id --name-only {ref}"
+    changed = f"git diff-tree -r -z --root --no-commit-id --name-only {ref}"
     steps = [f"cd {quote(repository.top)}"]
     if False in kinds:
         steps.append(f"{changed} --diff-filter=D | xargs -0 rm -f --")

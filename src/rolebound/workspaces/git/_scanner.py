@@ -7,8 +7,9 @@ an earlier second, and the rest are hashed into a copy of it that is thrown away
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
@@ -24,10 +25,12 @@ from ._repository import (
     RAW,
     SET_ENTRIES,
     Difference,
+    Entries,
     Entry,
     Head,
     Repository,
     differences,
+    is_file,
     is_gitlink,
     joined,
     line,
@@ -64,13 +67,14 @@ class Scanner:
         self._kept = f"{shadow.folder}/index"
         self._nested: dict[str, Scanner] = {}
 
-    def scan(self, head: Head | None = None) -> Scan:
+    def scan(self, head: Head | None = None, force: Collection[str] = ()) -> Scan:
+        """`force` names paths to take in this once, even if they are ignored."""
         head = head or self.repository.head()
         self.shadow.make()
         with suppress(WorkspaceError):
-            return self._scan(head)
+            return self._scan(head, force)
         self.machine.remove([self._kept])  # It may be torn, or name objects that were pruned.
-        return self._scan(head)
+        return self._scan(head, force)
 
     def nested(self, path: str) -> Scanner | None:
         """The scanner of the repository at this path, if there is one."""
@@ -97,56 +101,43 @@ class Scanner:
             paths = [path for path in paths if links.isdisjoint(parents(path))]
         return self.machine.stat(top, paths)
 
-    def too_large(self, found: Mapping[str, Stat]) -> set[str]:
-        """The untracked files that are not worth a place in the repository."""
-        large = {path for path, entry in found.items() if entry.size > LARGEST_UNTRACKED}
-        if large:
-            large -= set(split(self.repository.git("ls-files", "-z", "--", *large)))
-            large -= self.repository.entries(self.pins.base).keys()
-        return large
-
-    def _scan(self, head: Head) -> Scan:
-        base = self.pins.base
+    def _scan(self, head: Head, force: Collection[str]) -> Scan:
         with self.repository.temporary_index(self._kept) as index:
-            copied = self.machine.stat("", [index[1:]]).get(index[1:])
-            if not (kept := copied):
-                self.shadow.git("read-tree", base, index=index)
-                copied = self.machine.stat("", [index[1:]])[index[1:]]
-            assert copied
-            suspects, staged, moved = self._list(index, head, copied.size > _BIG_INDEX)
+            if first := not self.machine.stat(self.shadow.folder, ["index"]):
+                self.shadow.git("read-tree", self.pins.base, index=index)
+            folder, name = posixpath.split(index)
+            if not (copy := self.machine.stat(folder, [name]).get(name)):
+                raise WorkspaceError(f"{self._kept} was replaced while it was being read.")
+            suspects, staged, moved = self._list(index, head, copy.size > _BIG_INDEX)
 
             # Ignore rules do not apply to what is tracked, and do apply to what no longer is.
-            forced = {path for path, change in moved.items() if not change.old}
-            extra = (forced.union(self.watched, self.pins.submodules)) - suspects
-            paths = [path for path in suspects | extra if not self.excluded(path)]
-            found = self.present(paths)
-            for path in self._ignored(index, [p for p in moved if not moved[p].new]):
-                found.pop(path, None)
-                paths.append(path)
-
+            dropped = self._ignored(index, [p for p in moved if not moved[p].new]).difference(force)
+            tracked = (path for path in moved if moved[path].new or self._is_absent(path))
+            paths = suspects.union(tracked, dropped, force, self.watched, self.pins.submodules)
+            paths = {path for path in paths if not self.excluded(path)}
+            found = self.present(paths - dropped)
             entries, uncovered = self._without_hashing(paths, found, moved)
-            files = [path for path in found if path not in entries]
-            now = copied.ctime // _SECOND
+            files = found.keys() - entries
+            entries |= (hints := self._hints(files, moved))
+
+            now = copy.ctime // _SECOND  # By the clock that stamps the files.
             settled = {
                 path
-                for path in suspects.intersection(files)
+                for path in (suspects & files) - hints.keys()
                 if found[path].ctime // _SECOND < now and not self._is_absent(path)
             }
             self._add(index, settled)
-            recent = [path for path in files if path not in settled]
-            if (settled or not kept) and (recent or entries):
+            keep, apart = first or settled, paths - settled
+            if keep and apart:
                 self._keep(index)
-            if entries := {path: entry for path, entry in entries.items() if entry != _AS_IT_IS}:
-                self.shadow.git(
-                    *SET_ENTRIES, stdin=self.repository.index_info(entries), index=index
-                )
-            self._add(index, recent)
-            lenient = ["--missing-ok"] * bool(self._absent)  # A partial clone lacks their blobs.
+            self._set(index, entries)
+            self._add(index, files - settled)
+            lenient = ["--missing-ok"] if self._absent else []  # A partial clone lacks their blobs.
             tree = line(self.shadow.git("write-tree", *lenient, index=index))
-            if (settled or not kept) and len(settled) == len(paths):
+            if keep and not apart:
                 self._keep(index)
         staged = {path: change for path, change in staged.items() if not self.excluded(path)}
-        return Scan(tree, head, staged, uncovered)
+        return Scan(self._unless_identical(head.tree, tree), head, staged, uncovered)
 
     def _list(
         self, index: str, head: Head, parallel: bool
@@ -182,7 +173,7 @@ class Scanner:
     ) -> tuple[dict[str, Entry | None], dict[str, str]]:
         """The entries of those paths that are not ordinary files, and what they leave uncovered."""
         entries: dict[str, Entry | None] = {}
-        uncovered = {}
+        uncovered: dict[str, str] = {}
         for path in paths:
             here, indexed = found.get(path), moved[path].new if path in moved else _AS_IT_IS
             if here is None:
@@ -201,7 +192,7 @@ class Scanner:
                 uncovered[path] = "is a submodule that is not checked out."
             elif not here.is_file and not here.target:
                 entries[path] = None
-        for path in self.too_large(found):
+        for path in self._too_large(found):
             # A gitlink is the one kind of entry that may name an object which is not stored.
             entries[path] = Entry(GITLINK, self.repository.digest(repr(found[path]).encode()))
             uncovered[path] = (
@@ -209,13 +200,43 @@ class Scanner:
                 "are watched, and it is neither saved nor reverted."
             )
         foreign = self.shadow.filtered(found.keys() - entries, self.pins.filters.keys() - {"lfs"})
-        entries |= self._as_git_last_saw({path: found[path] for path in foreign})
         for path in foreign:
             uncovered[path] = (
                 "goes through a filter that snapshots do not run: it is taken from git's index "
                 "until it is touched, and as raw bytes after that."
             )
-        return entries, uncovered
+        # Under attributes that we do not follow, committed files could never equal their commit.
+        for path in [path for path in moved if posixpath.basename(path) == ".gitattributes"]:
+            foreign |= (moved.keys() & found) - entries.keys()
+            uncovered[path] = "has changed, so files staged since the start are taken as staged."
+        return entries | self._as_git_last_saw({p: found[p] for p in foreign}), uncovered
+
+    def _too_large(self, found: Mapping[str, Stat]) -> set[str]:
+        """The untracked files that are not worth a place in the repository."""
+        large = {path for path, entry in found.items() if entry.size > LARGEST_UNTRACKED}
+        if large:
+            large -= set(split(self.repository.git("ls-files", "-z", "--", *large)))
+        return large and large - self.repository.entries(self.pins.base).keys()
+
+    def _hints(self, files: Set[str], moved: Mapping[str, Difference]) -> Entries:
+        """The user's index entries, where `git add` would take a mode or line endings from them."""
+        if self.pins.converts or self.pins.settings["filemode"] != "true":
+            return {path: moved[path].new for path in files & moved.keys() if moved[path].new}
+        return {}
+
+    def _unless_identical(self, committed: str, tree: str) -> str:
+        """A file that is byte for byte its commit is unchanged, even if rules would convert it."""
+        if not self.pins.converts:
+            return tree
+        modified = {
+            path: old
+            for path, (old, new) in self.repository.diff(committed, tree).items()
+            if old and new and old.mode == new.mode and is_file(old) and not self.excluded(path)
+        }
+        raw = self.repository.hash_raw(self.present(modified))
+        return self.repository.amend(
+            tree, {p: modified[p] for p in raw if raw[p] == modified[p].id}
+        )
 
     def _as_git_last_saw(self, files: Mapping[str, Stat]) -> dict[str, Entry]:
         """The user's index entries for the files that are untouched since git saw them."""
@@ -235,6 +256,10 @@ class Scanner:
 
     def _is_absent(self, path: str) -> bool:
         return bool(self._absent) and not self._absent.isdisjoint((path, *parents(path)))
+
+    def _set(self, index: str, entries: Entries) -> None:
+        if entries := {path: entry for path, entry in entries.items() if entry != _AS_IT_IS}:
+            self.shadow.git(*SET_ENTRIES, stdin=self.repository.index_info(entries), index=index)
 
     def _add(self, index: str, paths: Collection[str]) -> None:
         if paths:

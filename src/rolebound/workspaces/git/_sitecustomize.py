@@ -13,11 +13,18 @@ def _redirect(top: str, copy: str) -> None:
     environments = tuple(prefix for prefix in prefixes if prefix.startswith(top + "/"))
 
     def moved(path: str) -> str:
-        real = os.path.realpath(path) + "/"
-        if os.path.isabs(path) and real.startswith(top + "/") and not real.startswith(environments):
+        real = os.path.realpath(path) + "/" if os.path.isabs(path) else ""
+        if real.startswith(top + "/") and not real.startswith(environments):
             return copy + real[len(top) : -1]
         return path
 
+    # Python dropped the lines of .pth files whose folders a sandbox hides, so read them again.
+    for folder in [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]:
+        for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+            if name.endswith(".pth") and os.access(os.path.join(folder, name), os.R_OK):
+                with open(os.path.join(folder, name), "rb") as file:
+                    lines = os.fsdecode(file.read()).splitlines()
+                sys.path += [x for x in lines if x not in sys.path and moved(x) != x]
     sys.path[:] = map(moved, sys.path)
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):  # setuptools

@@ -7,7 +7,6 @@ import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
 
 from attrs import evolve
 
@@ -21,7 +20,7 @@ from ._machine import LocalMachine, Machine, token
 from ._pins import Pins, pin
 from ._repository import Head, Repository, checked, is_gitlink, line, refuse_unfinished, split
 from ._scanner import Scan, Scanner
-from ._shadow import Shadow
+from ._served import Served
 
 _MOST_UNCOVERED = 20
 
@@ -45,7 +44,7 @@ class GitWorkspace:
         self._root = self._machine.resolve(given)
         self._repository = Repository.around(self._machine, self._root)
         self._prefix = self._root[len(self._repository.top) :].strip("/")
-        self._run: _Run | None = None
+        self._run: Served | None = None
 
     @staticmethod
     def between(
@@ -92,22 +91,19 @@ class GitWorkspace:
         if head.commit:
             _saving.keep_start(repository, run_id, head.commit)
         saved = _saving.save(scanner, run_id, scan.tree, "start", head) if dirty else None
-        staged = repository.amend(head.tree, {p: change.new for p, change in scan.staged.items()})
-        if saved and scan.staged.keys() & repository.diff(staged, scan.tree):
-            only = _saving.save(scanner, run_id, staged, "staged", head)
-            saved = evolve(
-                saved, recover=f"{saved.recover}  # What was staged: git show {only.ref}"
-            )
+        if saved and (only := _saving.save_staged(scanner, run_id, scan)):
+            saved = evolve(saved, recover=f"{saved.recover} # What was staged: git show {only.ref}")
         return self._fix(run_id, self._snapshot(scan), dirty, saved)
 
     def attach(self, run_id: str, origin: Origin) -> None:
-        self._run = _Run(self._repository, run_id, self._private(run_id), origin.pinned)
+        self._run = Served(self._repository, run_id, self._private(run_id), origin.pinned)
 
     @reported
     def release(self, run_id: str) -> None:
         _checkout.discard(self._machine, self._private(run_id))
         if self.holder() == run_id:
             _commits.drop_our_stale_lock(self._repository)
+            self._repository.sweep()
             _claim.release(self._repository, run_id)
 
     @reported
@@ -122,7 +118,7 @@ class GitWorkspace:
 
     @reported
     def linked(self) -> Mapping[str, str]:
-        prints = _linked.fingerprints(self._repository, self._serving.linked)
+        prints = _linked.fingerprints(self._serving.scanner, self._serving.linked)
         return {self._outer(path): fingerprint for path, fingerprint in prints.items()}
 
     def files(self, tree: str) -> Sequence[str]:
@@ -155,7 +151,8 @@ class GitWorkspace:
     @reported
     def restore(self, tree: str, paths: Iterable[str], *, unstage: bool = False) -> None:
         if chosen := self._writable(paths):
-            _saving.restore(self._serving.scanner, self._serving.id, tree, chosen, self._prefix)
+            run = self._serving
+            _saving.restore(run.scanner, run.id, tree, chosen, root=self._prefix, staged=unstage)
             if unstage:
                 _commits.unstage(self._repository, self._head().tree, chosen)
 
@@ -187,7 +184,7 @@ class GitWorkspace:
         return _checkout.checkout(run.scanner, copied, self._head(), self._prefix, linked)
 
     @property
-    def _serving(self) -> _Run:
+    def _serving(self) -> Served:
         if self._run is None:
             raise WorkspaceError("The workspace serves no run: call `begin` or `attach` first.")
         return self._run
@@ -204,7 +201,7 @@ class GitWorkspace:
             raise WorkspaceError("The workspace itself cannot be excluded. Name a folder in it.")
         pinned = {"rules": pins.dumps(), "exclude": json.dumps(sorted({p for p in paths if p}))}
         _checkout.discard(self._machine, self._private(run_id))
-        self._run = _Run(self._repository, run_id, self._private(run_id), pinned)
+        self._run = Served(self._repository, run_id, self._private(run_id), pinned)
         return self._run.scanner
 
     def _fix(
@@ -218,9 +215,9 @@ class GitWorkspace:
             **run.pinned,
             "rules": run.scanner.all_pins().dumps(),
             "watched": json.dumps([self._inner(path) for path in watched]),
-            "linked": json.dumps(_linked.find(run.scanner, snapshot.tree)),
+            "linked": json.dumps(_linked.find(run.scanner)),
         }
-        self._run = _Run(self._repository, run_id, self._private(run_id), pinned)
+        self._run = Served(self._repository, run_id, self._private(run_id), pinned)
         return Origin(
             snapshot=snapshot,
             dirty=tuple(sorted(map(self._outer, dirty))),
@@ -265,35 +262,6 @@ class GitWorkspace:
         if "" in names:
             raise WorkspaceError(f"{names['']!r} is not the path of a file in the work tree.")
         return set(names)
-
-
-class _Run:
-    """What was pinned for a run. It is read on first use, since most hooks need none of it."""
-
-    def __init__(
-        self, repository: Repository, run_id: str, private: str, pinned: Mapping[str, str]
-    ) -> None:
-        self.id, self.pinned = run_id, pinned
-        self._repository, self._private = repository, private
-
-    @cached_property
-    def scanner(self) -> Scanner:
-        if "rules" not in self.pinned:
-            raise WorkspaceError(f"Run {self.id} did not begin in a git workspace.")
-        shadow = Shadow(self._repository, Pins.loads(self.pinned["rules"]), self._private)
-        return Scanner(shadow, self.excluded, json.loads(self.pinned.get("watched", "[]")))
-
-    @cached_property
-    def linked(self) -> _linked.Linked:
-        return dict(json.loads(self.pinned.get("linked", "{}")))
-
-    @cached_property
-    def _excluded(self) -> tuple[str, ...]:
-        ends = ("/", "-wal/", "-shm/", "-journal/")  # SQLite keeps these beside a store's file.
-        return tuple(p + end for p in json.loads(self.pinned.get("exclude", "[]")) for end in ends)
-
-    def excluded(self, path: str) -> bool:
-        return f"{path}/".startswith(self._excluded)
 
 
 class _Range(GitWorkspace):
