@@ -74,6 +74,11 @@ def test_hidden_paths_and_the_journals_are_masked(repo):
     assert sh(repo / "out", "cat ../.git/rolebound/file", readable=("../.git",)).stdout == b""
 
 
+def test_the_journals_are_masked_in_a_git_directory_of_any_name(repo):
+    git = (repo / ".git").rename(repo / "module")
+    assert sh(git, "cat HEAD rolebound/file").stdout == b"repo/.git/HEAD\n"
+
+
 def test_a_path_spelt_through_a_link_works_and_is_masked_alike(repo):
     (link := repo.parent / "link").symlink_to("repo")
     line = f"cat {link}/file {link}/.env"

@@ -104,6 +104,13 @@ def test_other_damage_is_reported_with_its_position(store, file, damage, positio
             store.read("r", start)
 
 
+def test_a_reformatted_record_is_refused_with_the_reason(store, file):
+    fill(store, 1)
+    file.write_text(json.dumps(json.loads(file.read_bytes()), sort_keys=True) + "\n")
+    with pytest.raises(StoreError, match="keys, types or spacing"):
+        store.read("r")
+
+
 def test_random_damage_gives_a_typed_error_or_every_entry(store, file):
     fill(store, 4)
     whole, rng = file.read_bytes(), random.Random(0)

@@ -84,6 +84,14 @@ def test_its_own_state_is_no_change(workspace, start):
         workspace.write(".rolebound/claim", b"")
 
 
+def test_an_excluded_store_is_no_change(root, workspace):
+    workspace.begin("run", exclude=[str(root / "runs.db")])
+    store = open_store(f"sqlite:///{root}/runs.db")
+    store.append("run", Entry(0, "running", "{}", ""))
+    assert (root / "runs.db-wal").exists()
+    assert not changes(workspace)
+
+
 @pytest.mark.parametrize("name", ["notes", "large"])
 def test_an_edit_that_keeps_the_size_and_time_is_seen(root, workspace, start, name):
     file, trees = root / name, set()

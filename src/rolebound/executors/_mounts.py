@@ -23,9 +23,9 @@ def mounts(command: Command, readable: Sequence[str], hidden: Sequence[str]) -> 
     given = [os.path.join(cwd, path) for path in (cwd, *readable, *command.readable)]
     to_read = [path for path in (*_SYSTEM, *sorted(python), *given) if os.path.exists(path)]
     to_write = [os.path.join(cwd, path) for path in command.writable]
-    for path in (cwd, *to_write):
-        if not os.path.exists(path):
-            raise ExecutorError(f"Cannot run {command.argv[0]!r}: {path!r} does not exist.")
+    for needed in (cwd, *to_write):
+        if not os.path.exists(needed):
+            raise ExecutorError(f"Cannot run {command.argv[0]!r}: {needed!r} does not exist.")
 
     secret = [_real(path) for path in hidden]
     shown = {_real(p): "--ro-bind" for p in to_read} | {_real(p): "--bind" for p in to_write}
@@ -63,6 +63,8 @@ def _own_state(paths: Iterable[Path]) -> Iterator[Path]:
     for folder in {folder for path in paths for folder in (path, *path.parents)}:
         for pattern in _STATE:
             yield from map(_real, folder.glob(pattern))
+        if (folder / "HEAD").exists():  # A git directory under another name, as a submodule has.
+            yield folder / "rolebound"
 
 
 def _links(path: Path) -> Iterator[Path]:

@@ -46,6 +46,14 @@ def _decode(line: bytes) -> Entry | None:
     return None
 
 
+def _fault(line: bytes) -> str:
+    try:
+        json.loads(line.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        return f"a line that is not JSON in UTF-8 ({error})"
+    return "a record whose keys, types or spacing are not as they were written"
+
+
 def _is_blank(line: bytes) -> bool:
     return not line.removeprefix(BOM_UTF8).strip()
 
@@ -96,7 +104,7 @@ class Journal:
             if not _is_blank(line):
                 entry = _decode(line)
                 if entry is None or entry.position != position:
-                    found = f"entry {entry.position}" if entry else "no record in UTF-8 JSON"
+                    found = f"entry {entry.position}" if entry else _fault(line)
                     raise StoreError(
                         f"{self._file.name} is damaged at position {position}: byte {offset} "
                         f"starts {found}. Nothing was changed. Mend the line, or use a backup."

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from hashlib import sha256
 
 from rolebound.errors import WorkspaceError
@@ -66,6 +67,15 @@ def inside(path: str) -> str:
     if "\0" in path or not {"", ".", ".."}.isdisjoint(path.split("/")):
         raise WorkspaceError(f"{path!r} is not the path of a file inside the workspace.")
     return path
+
+
+def matches(path: Sequence[str], glob: Sequence[str]) -> bool:
+    """Whether the parts of a path fit those of a glob, in which "**" is any number of them."""
+    if not path or not glob:
+        return not path and not glob
+    if glob[0] == "**":
+        return any(matches(path[skip:], glob[1:]) for skip in range(len(path) + 1))
+    return fnmatchcase(path[0], glob[0]) and matches(path[1:], glob[1:])
 
 
 def too_large(pattern: str, size: int, limit: int) -> WorkspaceError:

@@ -19,6 +19,7 @@ from ._disk import DiskCheckout, failing_to, remove_folder
 from ._trees import Listing, Trees, inside, parents, tree_id, under
 
 _STATE = ".rolebound"
+_COMPANIONS = ("", "-wal", "-shm", "-journal")  # An excluded file may be a SQLite store.
 
 
 class FolderWorkspace(Trees):
@@ -36,18 +37,18 @@ class FolderWorkspace(Trees):
         self._state = self._root / _STATE
         self._contents = Contents(self._root, self._state, copy_limit)
         self._listings: dict[str, Listing] = {}
+        self._start: str | None = None
         self._serve("", (), None)
 
     @property
     def root(self) -> str:
         return str(self._root)
 
-    @failing_to("locate the path")
     def locate(self, path: str) -> str:
-        full = Path(os.path.realpath(self._root / path))
-        return (
-            full.relative_to(self._root) if full.is_relative_to(self._root) else full
-        ).as_posix()
+        full = Path(os.path.normpath(self._root / path))
+        with suppress(OSError, ValueError):  # No file can have such a name, so it is no link.
+            full = Path(os.path.realpath(self._root / path))
+        return str(full.relative_to(self._root) if full.is_relative_to(self._root) else full)
 
     def default_store(self) -> str:
         return f"sqlite:///{self._state / 'journal.db'}"
@@ -170,7 +171,7 @@ class FolderWorkspace(Trees):
 
     def _serve(self, run_id: str, excluded: Iterable[str], start: str | None) -> None:
         self._home = self._home_of(run_id)
-        self._skipped = {_STATE, *excluded}
+        self._skipped = {_STATE, *(path + end for path in excluded for end in _COMPANIONS)}
         self._start = start
 
     def _home_of(self, run_id: str) -> Path:
@@ -221,7 +222,8 @@ class FolderWorkspace(Trees):
         if not (file := self._home / "trees" / f"{tree}.json").exists():
             file.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(file, json.dumps(listing).encode())
-        return self._remember(tree, listing)
+        self._remember(tree, listing)
+        return tree
 
     @failing_to("read the tree")
     def _listing(self, tree: str) -> Listing:
@@ -234,6 +236,5 @@ class FolderWorkspace(Trees):
                 return listing
         raise WorkspaceError(f"{self._state} has no sound record of the tree {tree!r}.")
 
-    def _remember(self, tree: str, listing: Listing) -> str:
+    def _remember(self, tree: str, listing: Listing) -> None:
         self._listings = dict([*self._listings.items(), (tree, listing)][-4:])
-        return tree

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from hashlib import sha256
 from itertools import count
 from threading import Lock
@@ -15,7 +14,7 @@ from attrs import define, evolve, field
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Command, Commit, Origin, Saved, Snapshot
 
-from ._trees import Listing, Trees, inside, too_large, tree_id, under
+from ._trees import Listing, Trees, inside, matches, too_large, tree_id, under
 
 
 class MemoryWorkspace(Trees):
@@ -186,7 +185,7 @@ class MemoryCheckout:
 
     def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
         top, files, glob = self._place(pattern)
-        names = sorted(name for name in files if _matches(name.split("/"), glob.split("/")))
+        names = sorted(name for name in files if matches(name.split("/"), glob.split("/")))
         if (size := sum(len(files[name]) for name in names)) > limit:
             raise too_large(pattern, size, limit)
         return {f"{top}/{name}": files.pop(name) for name in names}
@@ -197,14 +196,6 @@ class MemoryCheckout:
             if full.startswith(f"{top}/"):
                 return top, files, full[len(top) + 1 :]
         raise WorkspaceError(f"{path!r} is outside the checkout.")
-
-
-def _matches(path: Sequence[str], glob: Sequence[str]) -> bool:
-    if not path or not glob:
-        return not path and not glob
-    if glob[0] == "**":
-        return any(_matches(path[skip:], glob[1:]) for skip in range(len(path) + 1))
-    return fnmatchcase(path[0], glob[0]) and _matches(path[1:], glob[1:])
 
 
 def _encoded(data: str | bytes) -> bytes:

@@ -61,6 +61,7 @@ class WorkspaceContract:
         for path in ("bin/new", "./bin//new", "docs/../bin/new", f"{workspace.root}/bin/new"):
             assert workspace.locate(path) == "bin/new"
         assert workspace.locate(f"{workspace.root}-not/a") == f"{workspace.root}-not/a"
+        assert workspace.locate("./no\0file") == "no\0file"
 
     def test_one_run_has_the_claim(self, workspace: Workspace) -> None:
         other = self.reopen(workspace)
