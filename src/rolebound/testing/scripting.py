@@ -38,7 +38,7 @@ class Script:
     def __call__(self, command: Command) -> Outcome:
         checkout = self.workspace.checkout_at(command.cwd)
         files = as_text(checkout.files)
-        line = " ".join(command.argv)
+        line = line_of(command)
         for words, scripted in self.commands.items():
             if words in line:
                 result = scripted(files) if callable(scripted) else scripted
@@ -47,6 +47,11 @@ class Script:
             return Outcome(exit_code=0)
         verdicts = self.tests(files) if callable(self.tests) else self.tests
         return _run([_result(*pair) for pair in verdicts.items()], command, checkout)
+
+
+def line_of(command: Command) -> str:
+    """The command as its author wrote it, without the shell that runs it."""
+    return command.argv[-1] if command.argv[-2:-1] == ("-c",) else " ".join(command.argv)
 
 
 def as_text(files: Mapping[str, bytes]) -> Files:

@@ -21,7 +21,7 @@ from rolebound.core.tools import HostTool
 from rolebound.executors.scripted import ScriptedExecutor
 from rolebound.run import Run
 from rolebound.stores.memory import MemoryStore
-from rolebound.testing.scripting import Commands, Files, Script, Tests, as_text
+from rolebound.testing.scripting import Commands, Files, Script, Tests, as_text, line_of
 from rolebound.workspaces.memory import MemoryWorkspace
 
 _PLACEHOLDERS = {"id": "T1", "goal": "Do the work.", "scope": ["**"], "checks": ["pytest"]}
@@ -51,7 +51,7 @@ def simulate(
     for path, content in (dirty or {}).items():
         workspace.write(path, content)
     if not isinstance(brief, Brief):
-        fields = attrs.fields_dict(role.brief)
+        fields = attrs.fields_dict(role.brief).keys() - role.defaults.keys()
         brief = {k: v for k, v in _PLACEHOLDERS.items() if k in fields} | dict(brief or {})
     executor = ScriptedExecutor(Script(workspace, tests, commands or {}))
     simulation = Simulation(role, brief, workspace, executor, budget, observe_only)
@@ -149,7 +149,7 @@ class Simulation:
     @property
     def commands(self) -> tuple[str, ...]:
         """Each command line that the library has run."""
-        return tuple(" ".join(command.argv) for command in self._executor.commands)
+        return tuple(map(line_of, self._executor.commands))
 
     def __str__(self) -> str:
         return self._told(len(self._path))

@@ -1,0 +1,227 @@
+"""What must hold on every path through a role."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from attrs import field, frozen
+
+from rolebound.core.actions import Decision, GiveUp, Halt, Ruling, Trigger, name_of
+from rolebound.core.codec import structure, unstructure
+from rolebound.core.guards import Guard
+from rolebound.core.moves import BACK
+from rolebound.core.role import Role
+from rolebound.core.status import LIVE, Status
+from rolebound.core.text import suggest
+from rolebound.driver.judging import explain
+from rolebound.errors import RoleError
+from rolebound.testing.graph import Attempt, Graph, Path, Position
+
+Breach = tuple[str, Path] | None
+"""What is wrong, and the shortest way there."""
+
+Pattern = str | type[Trigger] | Guard | Callable[[Attempt], bool]
+"""A state that is entered, an action that is taken, a guard that it met, or any test of it."""
+
+_Past = tuple[frozenset[str], bool]
+_UNFINISHED = (Status.BLOCKED, Status.FAILED)
+
+
+@frozen
+class Promise:
+    """Make one with `never` or `only_through`."""
+
+    name: str
+    breach: Callable[[Graph], Breach] = field(repr=False)
+
+
+def never(
+    this: Pattern, *, before: Pattern | None = None, voided_by: Pattern | None = None
+) -> Promise:
+    """`this` never happens; or never `before` that has, nor after it was `voided_by` another."""
+    if voided_by is not None and before is None:
+        raise TypeError("voided_by= says what undoes before=, so it needs one.")
+
+    def breach(graph: Graph) -> Breach:
+        happens, allows, voids = (_matcher(graph.role, p) for p in (this, before, voided_by))
+        path = graph.shortest(
+            lambda allowed, attempt: happens(attempt) and not (allowed or allows(attempt)),
+            lambda allowed, attempt: (allowed or allows(attempt)) and not voids(attempt),
+            False,
+        )
+        return _because("This path breaks it.", path)
+
+    parts = {"never": this, "before": before, "voided by": voided_by}
+    return Promise(" ".join(f"{k} {_name(v)}" for k, v in parts.items() if v is not None), breach)
+
+
+def only_through(this: Pattern, guard: Guard | str) -> Promise:
+    """Each move that brings `this` about is held by the guard."""
+
+    def breach(graph: Graph) -> Breach:
+        happens, name = _matcher(graph.role, this), _name(guard)
+        path = graph.first(lambda attempt: happens(attempt) and name not in attempt.met)
+        known = _guard_names(graph.role)
+        hint = "" if name in known else suggest(name, known)
+        return _because(f"The last move does not ask {name}.{hint}", path)
+
+    return Promise(f"{_name(this)} only through {_name(guard)}", breach)
+
+
+def _giving_up_is_open(graph: Graph) -> Breach:
+    for here in graph.live():
+        for name in map(name_of, (GiveUp, Halt)):
+            exits = [attempt for attempt in graph.attempts[here] if attempt.action == name]
+            for attempt in exits:
+                if graph.status(attempt.target) not in _UNFINISHED:
+                    why = f"{name} does not end the run as blocked or failed."
+                    return why, (*graph.paths[here], attempt)
+            for status in _UNFINISHED:
+                if not any(graph.status(attempt.target) is status for attempt in exits):
+                    return f"In {here.state}, no {name} ends the run {status}.", graph.paths[here]
+    return None
+
+
+def _exits_have_handoffs(graph: Graph) -> Breach:
+    for here, path in graph.paths.items():
+        status = graph.status(here.state)
+        if status in LIVE:
+            continue
+        if onward := graph.attempts[here]:
+            return f"The run goes on after its handoff says {status}.", (*path, onward[0])
+        if problem := _unwritable(graph.role, status):
+            return f"A {status} handoff {problem}", path
+    return None
+
+
+def _unwritable(role: Role, status: Status) -> str:
+    """Tried with nothing observed, which is what is left when observing fails."""
+    try:
+        bare = role.handoff(run_id="r", role=role.name, brief_id="b", status=status, reason="r")
+        files = structure(unstructure(bare), role.handoff).files()
+    except Exception as error:
+        return f"cannot be written: {explain(error)}"
+    return "" if any(files.values()) else "has no files."
+
+
+def _refusals_hold(graph: Graph) -> Breach:
+    def denied(state: str | None, attempt: Attempt) -> str | None:
+        """While a refusal's signals last, the state that the refused move would have entered."""
+        if not attempt.after.due:
+            return None
+        if state or attempt.allowed or not attempt.move:
+            return state
+        to = attempt.move.to
+        return (attempt.after.asked_in if to == BACK else to) or attempt.source
+
+    def wrong(state: str | None, attempt: Attempt) -> bool:
+        if attempt.target == attempt.source:
+            return False
+        if attempt.unmet:
+            return True
+        status = graph.status(attempt.target)
+        if state is None or status in _UNFINISHED:
+            return False
+        return attempt.target == state or status is Status.COMPLETE
+
+    return _because(
+        "The run gets there although it was refused.", graph.shortest(wrong, denied, None)
+    )
+
+
+def _decisions_are_the_coordinators(graph: Graph) -> Breach:
+    role = graph.role
+
+    def is_tool(attempt: Attempt) -> bool:
+        kind = role.triggers[attempt.action]
+        return issubclass(kind, Decision) and kind.party != "coordinator"
+
+    def remember(past: _Past, attempt: Attempt) -> _Past:
+        """The states visited, and whether this one was entered by opening a request."""
+        if attempt.target == attempt.source:
+            return past
+        return past[0] | {attempt.source}, _opens(attempt)
+
+    def ends_the_wait(past: _Past, attempt: Attempt) -> bool:
+        visited, asking = past
+        if attempt.party == "coordinator" or graph.status(attempt.source) is not Status.WAITING:
+            return False
+        if attempt.target == attempt.source or graph.status(attempt.target) in _UNFINISHED:
+            return False
+        # The worker may ask something more, or withdraw what it submitted. It may not go ahead.
+        comes_back = any(a.move and a.move.to == BACK for a in graph.attempts[attempt.after])
+        withdraws = attempt.target in visited and not asking
+        return not (withdraws or (_opens(attempt) and comes_back))
+
+    return _because(
+        "A decision is not kept for the coordinator.", graph.first(is_tool)
+    ) or _because(
+        "The wait ends with no decision.",
+        graph.shortest(ends_the_wait, remember, (frozenset(), False)),
+    )
+
+
+def _nothing_is_stuck(graph: Graph) -> Breach:
+    leads_here: dict[Position, set[Position]] = {here: set() for here in graph.paths}
+    for here, attempts in graph.attempts.items():
+        for attempt in attempts:
+            leads_here[attempt.after].add(here)
+    queue = [here for here in graph.paths if graph.status(here.state) is Status.COMPLETE]
+    hopeful = set(queue)
+    for here in queue:
+        queue += leads_here[here] - hopeful
+        hopeful |= leads_here[here]
+    for here in graph.live():
+        if here not in hopeful:
+            return f"From here, in {here.state}, the run can never complete.", graph.paths[here]
+
+    triggers = graph.role.triggers
+    settled = tuple(kind.settles for kind in triggers.values() if issubclass(kind, Ruling))
+    path = graph.first(lambda a: _opens(a) and not issubclass(triggers[a.action], settled))
+    return _because("No ruling can settle this request.", path)
+
+
+SHARED = (
+    Promise("giving up is always open", _giving_up_is_open),
+    Promise("every exit has a handoff", _exits_have_handoffs),
+    Promise("a refused action never takes its move", _refusals_hold),
+    Promise("no worker action does a coordinator's job", _decisions_are_the_coordinators),
+    Promise("nothing is stuck", _nothing_is_stuck),
+)
+
+
+def _because(why: str, path: Path | None) -> Breach:
+    return None if path is None else (why, path)
+
+
+def _opens(attempt: Attempt) -> bool:
+    return attempt.allowed and attempt.move is not None and attempt.move.opens
+
+
+def _name(pattern: Pattern) -> str:
+    if isinstance(pattern, str):
+        return pattern
+    if isinstance(pattern, type):
+        return name_of(pattern)
+    return pattern.name if isinstance(pattern, Guard) else getattr(pattern, "__name__", "it")
+
+
+def _guard_names(role: Role) -> set[str]:
+    return {guard.name for move in role.moves for guard in (*move.guards, move.when) if guard}
+
+
+def _matcher(role: Role, pattern: Pattern | None) -> Callable[[Attempt], bool]:
+    if pattern is None:
+        return lambda _: False
+    if not isinstance(pattern, str | type | Guard):
+        return pattern
+    name = _name(pattern)
+    if name in role.machine.states and isinstance(pattern, str):
+        return lambda attempt: attempt.target == name != attempt.source
+    if name in role.triggers and not isinstance(pattern, Guard):
+        return lambda attempt: attempt.allowed and attempt.action == name
+    if name in _guard_names(role):
+        return lambda attempt: attempt.allowed and name in attempt.met
+    # A promise about a misspelt name would hold for ever.
+    known = [*role.machine.states, *role.triggers, *_guard_names(role)]
+    raise RoleError(f'{role.name} has no state, action or guard "{name}".{suggest(name, known)}')
