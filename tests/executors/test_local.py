@@ -17,6 +17,9 @@ class TestContract(ProcessContract):
         assert (outcome.exit_code, outcome.ended_by) == (None, "signal")
         assert sh("exit 143").exit_code == 143
 
+    def test_the_quickest_commands_get_no_noise_from_the_supervisor(self, sh):
+        assert {sh(":").stderr for _ in range(30)} == {b""}
+
     def test_a_flood_of_output_costs_bounded_memory(self, sh):
         tracemalloc.start()
         try:

@@ -20,8 +20,8 @@ PR_SET_CHILD_SUBREAPER = 36
 
 def main(host: int) -> None:
     posix.set_inheritable(host, False)
-    requests = open(host, "rb")  # noqa: SIM115
-    program, argv, env = marshal.load(requests)
+    with open(host, "rb", closefd=False) as request:  # The thread below may outlast this function.
+        program, argv, env = marshal.load(request)
     adopt_orphans()
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # If the host ignores it, no status comes.
     try:
