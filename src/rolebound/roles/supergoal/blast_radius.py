@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
-from rolebound.roles.supergoal.markdown import CODE_SPAN, one_line, sections
+from rolebound.core.text import one_line
+from rolebound.roles.supergoal.markdown import CODE_SPAN, sections
+from rolebound.roles.supergoal.plan import VAULT_FILES
 from rolebound.roles.supergoal.symbols import defined, names_it
 
 Reader = Callable[[Iterable[str]], Mapping[str, bytes]]
 
 _SECTIONS = ("steps", "amendment", "grounding", "interview", "blast radius", "scope", "files")
-_VAULT_FILES = {"GOAL.md", "PLAN.md", "QA.md", "R-LOOP.md", "run-state.json"}
 _SUFFIXES = re.compile(
     r"\.(c|cc|cfg|cjs|cpp|cs|css|csv|go|h|html|ini|java|js|json|jsx|kt|md|mjs|php|proto|py|pyi|rb"
     r"|rs|rst|sh|sql|swift|toml|ts|tsx|txt|vue|xml|ya?ml)$"
@@ -131,11 +132,15 @@ def _homes(names: Iterable[str], sources: Mapping[str, bytes]) -> Iterator[tuple
             yield name, homes[0]
 
 
+def literal(path: str) -> str:
+    """The pattern that matches just this path."""
+    return re.sub(r"[\[\]?*\\]|^[!#]", r"\\\g<0>", path)
+
+
 def _pattern(path: str, repository: _Repository) -> str:
-    literal = re.sub(r"[\[\]?\\]|^[!#]", r"\\\g<0>", path)
     if path in repository.files:
-        return literal.replace("*", r"\*")
-    return literal + "**" if path.endswith("/") else literal
+        return literal(path)
+    return "*".join(map(literal, path.split("*"))) + "**" * path.endswith("/")
 
 
 class _Repository:
@@ -188,7 +193,7 @@ class _Repository:
         if near := [path for path in dict.fromkeys([sibling, word]) if path in self.files]:
             return near
         beside = [sibling] if in_list and is_file else []
-        if word in _VAULT_FILES:
+        if word in VAULT_FILES:
             return beside
         return (self._ending(word, self.files) or ([f"**/{word}"] if is_file else [])) + beside
 

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 from attrs import frozen
 
+from rolebound.core.text import one_line
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode as Node
@@ -135,10 +137,6 @@ def sections(text: str) -> list[Section]:
     ]
 
 
-def one_line(text: str) -> str:
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", " ", text).split())
-
-
 def code(text: str) -> str:
     """One line of text as a code span, whatever backticks it holds."""
     text = one_line(text) if not text.isprintable() else text
@@ -154,6 +152,7 @@ def prose(text: str) -> str:
     does not show it.
     """
     markup = re.compile(rf"{CODE_SPAN.pattern}|(?P<mark>[\\`<]|\](?=[(\[]))")
-    text = markup.sub(lambda m: "\\" + m[0] if m["mark"] else m[0], one_line(text))
+    text = one_line(text).encode(errors="replace").decode()
+    text = markup.sub(lambda m: "\\" + m[0] if m["mark"] else m[0], text)
     markers = r"frozen(?=_repo)|evaluator(?=_owned)|(verdict|scope-extension) ?(?=:)"
     return re.sub(markers, r"\g<0>\\", text, flags=re.I)

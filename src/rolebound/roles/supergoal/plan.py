@@ -7,8 +7,11 @@ from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
+from rolebound.core.text import clip, one_line
 from rolebound.errors import BriefError
-from rolebound.roles.supergoal.markdown import CODE_SPAN, Section, one_line, sections
+from rolebound.roles.supergoal.markdown import CODE_SPAN, Section, sections
+
+VAULT_FILES = ("GOAL.md", "PLAN.md", "QA.md", "R-LOOP.md", "run-state.json")
 
 _STATUS = re.compile(r"^[*_\s]*status[*_ ]*:[*_ ]*(.*)", re.I | re.M)
 _NOTE = re.compile(r"^[*_]*(regressions?|next|smallest next fix)[*_]*:", re.I | re.M)
@@ -64,8 +67,19 @@ def read_plan(text: str) -> Plan:
     )
 
 
+def require_approval(text: str) -> None:
+    plan = read_plan(text)
+    if not plan.approved:
+        raise BriefError(
+            f'The plan is not approved: its status is "{clip(plan.status, 80)}", where '
+            "approved-by-user or auto-approved is needed."
+        )
+
+
 def read_findings(text: str) -> Findings:
     """Headings carry no reliable date or number, so the latest section is the last one."""
+    if not text:
+        return Findings()
     parts = sections(text)
     if not parts:
         # Findings under no heading are still findings.

@@ -6,7 +6,15 @@ import re
 import shlex
 
 from rolebound.roles.supergoal import markdown
-from rolebound.roles.supergoal.markdown import Section, code, is_list, lines_of, prose, span, text_of
+from rolebound.roles.supergoal.markdown import (
+    Section,
+    code,
+    is_list,
+    lines_of,
+    prose,
+    span,
+    text_of,
+)
 
 SOURCE = "agent_detected"
 _HEADER = ["| Command | Source | Proves |", "|---|---|---|"]

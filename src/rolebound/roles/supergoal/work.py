@@ -1,0 +1,171 @@
+"""The Builder's change: left uncommitted, within the symbols named, and no larger than it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+
+from attrs import frozen
+
+from rolebound.core.guards import Unmet, fact, guard
+from rolebound.core.patterns import is_under
+from rolebound.core.text import listing
+from rolebound.core.view import RunView
+from rolebound.evidence import changes as shared
+from rolebound.evidence.changes import Changes, History, Trees, disowned, history, snapshot
+from rolebound.evidence.context import Context
+from rolebound.evidence.reports import Names
+from rolebound.guards.choices import permitted
+from rolebound.guards.scope import NOT_YOURS, ExtendScope
+from rolebound.guards.tests import is_test_file
+from rolebound.guards.tests.changing import declared, given_leave
+from rolebound.guards.tests.gate import CODE
+from rolebound.roles.supergoal.blast_radius import names_in
+from rolebound.roles.supergoal.churn import churn, moves
+from rolebound.roles.supergoal.symbols import changed_outside
+
+
+@frozen
+class DiffSize:
+    files: int = 0
+    added: int = 0
+    removed: int = 0
+
+
+@fact
+def changes(context: Context) -> Changes:
+    """The work tree against the work tree of the start, so an earlier pass is no change."""
+    run = context.run
+    paths = shared.differing(context, run.origin.snapshot.tree, context.get(snapshot).tree)
+    paths -= shared.protected(run) | disowned(run)
+    own = tuple(sorted(path for path in paths if not run.brief.in_vault(path)))
+    return Changes(own, own)
+
+
+@fact
+def judged_trees(context: Context) -> Trees:
+    start, paths = context.run.origin.snapshot.tree, context.get(shared.changes).paths
+    return Trees(start, context.workspace.overlay(start, context.get(snapshot).tree, paths))
+
+
+FACTS = {shared.changes: changes, shared.judged_trees: judged_trees}
+
+
+@fact
+def _contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes]]:
+    """The changed files, before and after."""
+    paths, read = context.get(shared.changes).paths, context.workspace.read
+    return read(context.run.origin.snapshot.tree, paths), read(context.get(snapshot).tree, paths)
+
+
+@fact
+def extended_to(context: Context) -> tuple[tuple[str, str], ...]:
+    """Each extension's path, with one of its symbols or with none."""
+    return tuple(
+        (context.workspace.locate(taken.action.path), symbol.strip().removesuffix("()"))
+        for taken in permitted(context.run, ExtendScope)
+        for symbol in taken.action.symbol.replace("::", ".").split(",")
+    )
+
+
+@fact
+def stray_symbols(context: Context) -> tuple[str, ...]:
+    brief, (old, new) = context.run.brief, context.get(_contents)
+    stray = []
+    for path in context.get(shared.changes).paths:
+        extensions = [name for place, name in context.get(extended_to) if is_under(path, place)]
+        allowed = [*brief.symbols.get(path, ()), *extensions]
+        whole = "" in extensions or (brief.in_plan(path) and path not in brief.symbols)
+        if allowed and not whole and path.endswith(".py") and not is_test_file(path):
+            found = changed_outside(old.get(path, b""), new.get(path, b""), allowed)
+            stray += [f"{path}:{symbol}" for symbol in found]
+    return tuple(stray)
+
+
+@fact
+def churned(context: Context) -> Mapping[str, str]:
+    run, leave = context.run, Names([*declared(context.run), *given_leave(context.run)])
+
+    def unplanned(files: Mapping[str, bytes]) -> dict[str, bytes]:
+        return {p: data for p, data in files.items() if not run.brief.in_plan(p)}
+
+    def layout_may_matter(path: str) -> bool:
+        return leave.has_path(path) or (is_test_file(path) and not CODE.search(path))
+
+    old, new = context.get(_contents)
+    asked = names_in("\n".join([run.brief.plan, run.brief.goal, *run.brief.items]))
+    found: dict[str, str] = {
+        path: kind
+        for path, data in unplanned(old).items()
+        if path in new and not layout_may_matter(path)
+        if (kind := churn(path, data, new[path], asked))
+    }
+    gone = unplanned({path: data for path, data in old.items() if path not in new})
+    added = unplanned({path: data for path, data in new.items() if path not in old})
+    return found | {path: f"moved to {to}" for path, to in moves(gone, added)}
+
+
+@fact
+def diff_size(context: Context) -> DiffSize:
+    paths, (old, new) = context.get(shared.changes).paths, context.get(_contents)
+    added = removed = 0
+    for path in paths:
+        before, after = (
+            [] if b"\0" in data else data.splitlines(keepends=True)
+            for data in (old.get(path, b""), new.get(path, b""))
+        )
+        kept = sum(run.size for run in SequenceMatcher(None, before, after).get_matching_blocks())
+        added, removed = added + len(after) - kept, removed + len(before) - kept
+    return DiffSize(len(paths), added, removed)
+
+
+@guard(history)
+def nothing_committed(run: RunView, _: object, since: History) -> Iterator[Unmet]:
+    """Do not commit: leave your work in the work tree."""
+    theirs = disowned(run)
+    commits = [commit.id[:12] for commit in since.commits if not theirs.issuperset(commit.paths)]
+    if commits or since.rewritten:
+        start = run.origin.snapshot.head
+        undo = f"git reset --soft {start[:12]}" if start else "git update-ref -d HEAD"
+        yield Unmet(
+            f"The Builder does not commit, but HEAD has moved: {listing(commits) or 'rewritten'}.",
+            f"If you committed, `{undo}` undoes that and keeps every file. If not, ask.",
+            {"commits": commits},
+        )
+
+
+@guard(stray_symbols)
+def symbols_in_scope(run: RunView, _: object, stray: tuple[str, ...]) -> Iterator[Unmet]:
+    if stray:
+        yield Unmet(
+            f"Changed, and not among the symbols in scope: {listing(stray)}.",
+            "If the work needs it, call extend_scope with the path and the symbol; if not, undo "
+            "your own edit. <module> is the code outside any definition.",
+            {"symbols": stray},
+        )
+
+
+@guard(churned)
+def no_churn(run: RunView, _: object, found: Mapping[str, str]) -> Iterator[Unmet]:
+    """Do not merely reformat or rename in files outside the plan."""
+    if found:
+        files = listing(f"{path} ({kind})" for path, kind in found.items())
+        yield Unmet(
+            f"Nothing but churn, in files outside the plan: {files}.",
+            f"Undo your own edit; extend_scope does not excuse it. {NOT_YOURS}",
+            {"paths": list(found)},
+        )
+
+
+@guard(diff_size)
+def diff_within_budget(run: RunView, _: object, size: DiffSize) -> Iterator[Unmet]:
+    cap, lines = run.brief.max_diff_lines, size.added + size.removed
+    if cap is not None and lines > cap:
+        yield Unmet(
+            f"The diff has {lines} lines added and removed, over the budget of {cap}.",
+            "Make the change smaller, or give up as blocked and say why it cannot be.",
+            {"lines": lines, "budget": cap},
+        )
+
+
+GUARDS = (nothing_committed, symbols_in_scope, no_churn, diff_within_budget)
