@@ -20,6 +20,7 @@ from rolebound.core.status import Status
 from rolebound.core.tools import HostTool, Tool
 from rolebound.core.view import Taken
 from rolebound.driver.journal import Subscriber
+from rolebound.ports import Store, Workspace
 from rolebound.run import Arguments, OnError, Run
 
 if TYPE_CHECKING:
@@ -76,8 +77,7 @@ class AsyncRun:
         return self.sync.tools()
 
     async def call(self, action: str | Action, arguments: Arguments = None) -> Reply:
-        cancel = Flag()
-        return await _off_loop(partial(self.sync.call, action, arguments, cancel=cancel), cancel)
+        return await _cancellable(partial(self.sync.call, action, arguments))
 
     async def judge_tool(
         self, name: str, arguments: Arguments = None, tool: HostTool | None = None
@@ -91,12 +91,12 @@ class AsyncRun:
         return await _off_loop(self.sync.try_stop)
 
     async def decide(self, decision: str | Decision, arguments: Arguments = None) -> Reply:
-        return await _off_loop(partial(self.sync.decide, decision, arguments))
+        return await _cancellable(partial(self.sync.decide, decision, arguments))
 
     async def dry_run(
         self, action: str | Action | Decision, arguments: Arguments = None, *, slow: bool = True
     ) -> Reply:
-        return await _off_loop(partial(self.sync.dry_run, action, arguments, slow=slow))
+        return await _cancellable(partial(self.sync.dry_run, action, arguments, slow=slow))
 
     async def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
         await _off_loop(partial(self.sync.abort, reason, status))
@@ -108,6 +108,9 @@ class AsyncRun:
         """The subscriber is called on the step's thread, not on the event loop."""
         return self.sync.subscribe(subscriber)
 
+    def diagram(self, format: Literal["mermaid", "dot"] = "mermaid") -> str:
+        return self.sync.diagram(format)
+
     @property
     def id(self) -> str:
         return self.sync.id
@@ -115,6 +118,14 @@ class AsyncRun:
     @property
     def role(self) -> Role:
         return self.sync.role
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.sync.workspace
+
+    @property
+    def store(self) -> Store:
+        return self.sync.store
 
     @property
     def state(self) -> str:
@@ -178,6 +189,11 @@ class Opening:
     def _open(self) -> AsyncRun:
         self._run = AsyncRun(self._open_run())
         return self._run
+
+
+async def _cancellable(step: Callable[..., Reply]) -> Reply:
+    cancel = Flag()
+    return await _off_loop(partial(step, cancel=cancel), cancel)
 
 
 async def _off_loop(work: Callable[[], T], cancel: Flag | None = None) -> T:

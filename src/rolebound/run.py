@@ -129,11 +129,19 @@ class Run:
 
     # The coordinator's side
 
-    def decide(self, decision: str | Decision, arguments: Arguments = None) -> Reply:
-        return self._driver.send("coordinator", decision, arguments)
+    def decide(
+        self, decision: str | Decision, arguments: Arguments = None, *, cancel: Flag | None = None
+    ) -> Reply:
+        """Take a coordinator's decision, which names who decided in `by`."""
+        return self._driver.send("coordinator", decision, arguments, cancel)
 
     def dry_run(
-        self, action: str | Action | Decision, arguments: Arguments = None, *, slow: bool = True
+        self,
+        action: str | Action | Decision,
+        arguments: Arguments = None,
+        *,
+        slow: bool = True,
+        cancel: Flag | None = None,
     ) -> Reply:
         """Whether a move would be allowed, and what is missing, without making it.
 
@@ -141,7 +149,7 @@ class Run:
         """
         kind = self.role.triggers.get(name_in(action))
         party: Party = "coordinator" if kind and kind.party == "coordinator" else "worker"
-        return self._driver.dry_run(party, action, arguments, slow=slow)
+        return self._driver.dry_run(party, action, arguments, cancel, slow=slow)
 
     def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
         """End the run now, with a handoff. One that has ended stays as it is."""
@@ -186,7 +194,8 @@ class Run:
     @property
     def requests(self) -> Sequence[Taken[Trigger]]:
         """The open questions and requests, each with its `id` and its `action`."""
-        return tuple(self._current().open.values())
+        view = self._current()
+        return () if view.ended else tuple(view.open.values())
 
     @property
     def events(self) -> Sequence[Event]:

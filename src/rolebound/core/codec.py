@@ -65,9 +65,9 @@ def _wrong(value: object, wanted: str) -> TypeError:
     return TypeError(f"must be {wanted}, not {found}")
 
 
-def _text(value: object, _: object) -> str:
+def _text(value: object, kind: type[str]) -> str:
     if isinstance(value, str):
-        return value
+        return kind(value)  # A string enum comes here too.
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     raise _wrong(value, "text")

@@ -90,10 +90,15 @@ def _graph(role: Role) -> Iterator[str]:
     table = tabulate(role.states, role.moves)
     status = {state.name: state.status for state in role.states}
     leads: dict[str, set[str]] = {name: set() for name in status}
+    pauses = set()
     for (source, _), branches in table.items():
         yield from _ambiguities(source, branches)
         for move in branches:
-            leads[source].update(targets(table, source, move))
+            if move.to == BACK:
+                # Going back reaches only a state that was reached before.
+                pauses.add(source)
+            else:
+                leads[source].add(move.to or source)
             yield from _loose_signals(table, source, move)
             if status[source] not in LIVE:
                 yield f'{move.label(source)}: "{source}" ends the run, so no move can leave it.'
@@ -103,7 +108,8 @@ def _graph(role: Role) -> Iterator[str]:
             yield f'No move leads to "{name}". Add one, or drop the state.'
         if status[name] not in LIVE:
             continue
-        if Status.COMPLETE not in {status[later] for later in _reach(leads, name)}:
+        ahead = {status[later] for later in _reach(leads, name)}
+        if Status.COMPLETE not in ahead and name not in pauses:
             yield f'"{name}" is a dead end: no complete state can be reached. Add a move out of it.'
         for kind in (GiveUp, Halt):
             exits = table.get((name, name_of(kind)), [])

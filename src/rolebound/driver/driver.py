@@ -61,9 +61,12 @@ class Driver:
                 self.leave_handoff()
             return reply
 
-    def dry_run(self, party: Party, action: object, arguments: object, *, slow: bool) -> Reply:
+    def dry_run(
+        self, party: Party, action: object, arguments: object, cancel: Flag | None, *, slow: bool
+    ) -> Reply:
         name = name_in(action)
         with self.lock:
+            self.cancel = cancel
             self.journal.catch_up()
             try:
                 given = action if isinstance(action, Trigger) else arguments
@@ -224,7 +227,7 @@ class Driver:
                 action=name,
                 party=party,
                 state=view.state,
-                unmet=unmet,
+                unmet=tuple(unmet),
                 arguments=arguments,
                 facts=facts,
                 tree=self.tree(context) if counts else None,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from rolebound._log import log
 from rolebound.core.actions import Halt
@@ -39,16 +40,16 @@ def judge_tool(driver: Driver, name: str, arguments: object, tool: HostTool | No
     tool = tool or COMMON_TOOLS.get(name) or executes()
     paths = tuple(map(driver.ports.workspace.locate, _paths(tool, arguments)))
     use = ToolUse(name, tool.access, paths)
+    assess = Assessor(driver.context(use))
     if use.access in view.role.machine.states[view.state].permits:
-        assess = Assessor(driver.context(use))
         unmet = [reason for guard in view.role.tool_guards for reason in assess(guard)]
     else:
         message = f"You may not {_VERBS[use.access]} now. {standing(view)}"
         unmet = [Unmet(message, offer(view), {"access": use.access}, "not_permitted")]
     if not unmet:
         return _ALLOWED
-    given = {"access": use.access, "paths": use.paths}
-    return _object(driver, "tool", clip(name, 80), unmet, given)
+    given = {"access": use.access, "paths": list(paths)}
+    return _object(driver, "tool", clip(name, 80), unmet, arguments=given, facts=assess.record())
 
 
 def may_stop(driver: Driver) -> Reply:
@@ -69,7 +70,7 @@ def try_stop(driver: Driver) -> Reply:
         tree, stall = driver.tree(driver.context()), view.stalls.get("stop")
         vetoes = stall.count if stall and stall.tree == tree else 0
         if limit is None or vetoes < limit:
-            reply = _object(driver, "stop", "Stopping", list(veto.unmet), None, tree)
+            reply = _object(driver, "stop", "Stopping", veto.unmet, tree=tree)
             if not reply.ok:
                 return reply
         reason = f"The worker stopped without finishing or giving up, after {vetoes} reminders."
@@ -77,14 +78,7 @@ def try_stop(driver: Driver) -> Reply:
         return Reply(True, f"{reason} {standing(view)}")
 
 
-def _object(
-    driver: Driver,
-    party: str,
-    name: str,
-    unmet: list[Unmet],
-    arguments: Mapping[str, object] | None,
-    tree: str | None = None,
-) -> Reply:
+def _object(driver: Driver, party: str, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:
     """Journal a refusal, which in an observe-only run stops nothing."""
     view, waived = driver.view, driver.view.started.observe_only
     if not view.ended:
@@ -94,10 +88,9 @@ def _object(
                 action=name,
                 party=party,
                 state=view.state,
-                unmet=unmet,
-                arguments=arguments,
-                tree=tree,
+                unmet=tuple(unmet),
                 waived=waived,
+                **details,
             )
         )
     log("run.refused", run_id=view.run_id, action=name, codes=[reason.code for reason in unmet])

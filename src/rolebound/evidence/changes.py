@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Annotated
-
 from attrs import frozen
 
-from rolebound.core.actions import Decision
 from rolebound.core.guards import fact
 from rolebound.core.patterns import matcher
 from rolebound.core.view import RunView
@@ -14,11 +11,12 @@ from rolebound.evidence.context import Context
 from rolebound.ports import Commit, Saved, Snapshot
 
 
-@frozen(kw_only=True)
-class Disown(Decision):
-    """Say that the changes to these files are someone else's, not the worker's."""
+@frozen
+class Disowned:
+    """Files whose changes, the coordinator says, are not the worker's."""
 
-    paths: Annotated[tuple[str, ...], "Files, relative to the workspace."]
+    paths: tuple[str, ...]
+    by: str
 
 
 @frozen
@@ -51,7 +49,7 @@ class Trees:
 
 
 def disowned(run: RunView) -> frozenset[str]:
-    return frozenset(path for taken in run.taken(Disown) for path in taken.action.paths)
+    return frozenset(path for note in run.notes(Disowned) for path in note.paths)
 
 
 def protected(run: RunView) -> frozenset[str]:

@@ -58,7 +58,8 @@ def define(
         tool_guards = [scope.write_in_scope, others.write_spares_others]
         fields["tool_guards"] = [*fields.get("tool_guards", ()), *tool_guards]
         fields.setdefault("wind_up", others.restore_wiped)
-    if any(move.opens and issubclass(move.on, Permission) for move in (*own, *shared)):
+    requests = [move.on for move in (*own, *shared) if move.opens and isinstance(move.on, type)]
+    if any(issubclass(kind, Permission) for kind in requests):
         shared += [*choices.ruling_moves(Grant), *choices.ruling_moves(Deny)]
     for kind in (GiveUp, Halt):
         shared += [

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from rolebound.core.actions import Signal
+from rolebound.core.actions import Decision, Signal
 from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.handoff import Section
 from rolebound.core.moves import ANY_LIVE, Move
+from rolebound.core.patterns import is_under
 from rolebound.core.text import listing
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
+from rolebound.errors import WorkspaceError
 from rolebound.evidence.changes import (
-    Disown,
+    Disowned,
     SetAside,
     changes,
     differing,
@@ -24,6 +26,13 @@ from rolebound.evidence.changes import (
 )
 from rolebound.evidence.context import Context
 from rolebound.guards.scope import extensions, outside_scope
+
+
+@frozen(kw_only=True)
+class Disown(Decision):
+    """Say that the changes to these files or folders are someone else's, not the worker's."""
+
+    paths: tuple[str, ...]
 
 
 @frozen
@@ -125,7 +134,23 @@ def set_work_aside(context: Context) -> None:
         context.workspace.restore(now.head_tree, paths, unstage=True)
 
 
-OTHERS_MOVES = (Move(ANY_LIVE, Wiped, effect=restore_wiped), Move(ANY_LIVE, Disown))
+@effect(repeatable=True)
+def note_disowned(context: Context) -> str:
+    places = [context.workspace.locate(path) for path in context.action.paths]
+    changed = sorted({*context.get(changes).paths, *protected(context.run)})
+    paths = tuple(path for path in changed if any(is_under(path, place) for place in places))
+    if not paths:
+        raise WorkspaceError(
+            f"Nothing there has changed. What has: {listing(changed) or 'nothing'}."
+        )
+    context.note(Disowned(paths, context.action.by))
+    return f"{context.action.by} said that these are not the worker's: {listing(paths)}."
+
+
+OTHERS_MOVES = (
+    Move(ANY_LIVE, Wiped, effect=restore_wiped),
+    Move(ANY_LIVE, Disown, effect=note_disowned),
+)
 
 
 def report_others(context: Context) -> Iterator[Section]:
@@ -138,8 +163,8 @@ def report_others(context: Context) -> Iterator[Section]:
     ]
     lines += [recover] if lines and recover else []
     lines += [
-        f"{taken.action.by} said that these are not the worker's: {', '.join(taken.action.paths)}."
-        for taken in run.taken(Disown)
+        f"{note.by} said that these are not the worker's: {', '.join(note.paths)}."
+        for note in run.notes(Disowned)
     ]
     yield Section("Other people's work", tuple(lines))
 

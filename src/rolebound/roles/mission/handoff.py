@@ -54,7 +54,8 @@ class MissionHandoff(Handoff):
                 CommandRun(
                     check.command,
                     check.exit_code,
-                    f"Run by the library on {names.get(check.tree, 'tree ' + check.tree[:12])}.",
+                    f"Run by the library on {names.get(check.tree, 'tree ' + check.tree[:12])}: "
+                    f"{check.summary}.",
                 )
                 for check in recent(run, run.notes(tests.CheckRun))
             ),

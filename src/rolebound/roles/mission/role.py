@@ -37,7 +37,7 @@ mission_worker = define(
         State("working", "Do the work, then commit and finish. If you cannot, ask or give_up."),
     ],
     moves=[
-        Move(AT_WORK, Briefed, "working"),
+        Move(AT_WORK, Briefed, "working", effect=tests.take_baseline),
         *tests.moves(AT_WORK, WAITING),
         Move(AT_WORK, commits.Commit, "working", guards=commits.READY, effect=commits.make_commit),
         Move(
