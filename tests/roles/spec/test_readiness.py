@@ -6,16 +6,11 @@ from examples.spec_people import YES, actor
 from rolebound.roles.spec.records.kinds import KINDS
 from rolebound.roles.spec.records.readiness import obstacles
 from rolebound.roles.spec.records.reviews import objections
-from tests.roles.spec.support import DRAFT, Meddlers, both, put
+from tests.roles.spec.support import DRAFT, both, put
 
 SNAPSHOT = ".vibe2spec/records/snapshot/spec-snapshot/r1.json"
 STEP = ".vibe2spec/records/step/summarise/r1.json"
 FINDING = {"code": "unclear", "path": "", "message": "Unclear."}
-
-
-@pytest.fixture
-def people(tmp_path):
-    return Meddlers(tmp_path)
 
 
 def codes(people, project):

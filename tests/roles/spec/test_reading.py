@@ -2,21 +2,19 @@
 
 import hashlib
 import os
+import random
 import tracemalloc
 
 import pytest
+from attrs import evolve
 
 from rolebound.roles.spec.records import graph as graphs
 from rolebound.roles.spec.records import strict
+from rolebound.roles.spec.records.readiness import obstacles
 from tests.roles.spec.support import DRAFT, Meddlers, both, put
 
 STEP = ".vibe2spec/records/step/summarise/r1.json"
 ZEROS = "0" * 64
-
-
-@pytest.fixture
-def people(tmp_path):
-    return Meddlers(tmp_path)
 
 
 def found(graph):
@@ -264,3 +262,29 @@ def test_a_remembered_digest_does_not_hide_an_edit_that_keeps_size_and_mtime(peo
         place.write_text("two")
         os.utime(place, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert graphs.fingerprint(root, "a") != before
+
+
+def places(value, at=""):
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield f"{at}/{key}"
+            yield from places(item, f"{at}/{key}")
+
+
+@pytest.mark.parametrize("cases", [40, pytest.param(1500, marks=pytest.mark.slow)])
+def test_any_one_wrong_value_gives_findings_and_never_a_crash(people, cases):
+    project, chance = people.specify(1), random.Random(5)
+    sound = people.graph(project)
+    for _ in range(cases):
+        path = chance.choice(sorted(sound.records))
+        record = people.read(path)
+        value = chance.choice([None, None, None, None, [], {}, "", "x", 0, True, [None]])
+        put(chance.choice([*places(record["content"], "/content"), "/author"]), value)(record)
+        record["lifecycle"] = chance.choice(["draft", "draft", "frozen"])
+        people.save("changed.json", record)
+        changed = people.graph("changed.json")
+        if not changed.findings:
+            # Judge it in place, as if everything that refers to it had its new fingerprint.
+            swapped = sound.records | {path: evolve(changed.records["changed.json"], path=path)}
+            found = list(obstacles(evolve(sound, records=swapped), swapped[project]))
+            assert found or record["lifecycle"] == "frozen"

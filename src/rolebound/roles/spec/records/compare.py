@@ -26,6 +26,10 @@ def compare(observed: Any, expected: Any, rule: Mapping[str, Any]) -> Verdict:
     return "fail", f"Not equal by {rule['category']}."
 
 
+def result(check: str, observed: Any, verdict: Verdict) -> dict[str, Any]:
+    return {"check_id": check, "outcome": verdict[0], "observed": observed, "detail": verdict[1]}
+
+
 def equal(left: Any, right: Any) -> bool:
     """Key order is ignored. True is not 1, -0 is not 0, null is not absent, and 1 is 1.0."""
     if isinstance(left, dict) and isinstance(right, dict):
@@ -42,7 +46,7 @@ def as_rule(value: Any) -> dict[str, Any] | None:
     if not isinstance(value, dict):
         return None
     order = ["category", *RULE.shapes.get(str(value.get("category")), ())]
-    rule = dict.fromkeys(order) | value
+    rule: dict[str, Any] = dict.fromkeys(order) | value
     if isinstance(rule.get("checker_ref"), dict):
         rule["checker_ref"] = dict(sorted(rule["checker_ref"].items()))
     walk = Walk("")

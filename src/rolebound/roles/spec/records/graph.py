@@ -101,6 +101,8 @@ class Unreadable(Exception):
 
 def fingerprint(root: str, path: str) -> File:
     """Hash a regular file in constant memory, following no symlink."""
+    if not is_path(path):
+        raise Unreadable("invalid-path", f"Expected {PATH.wanted}, found {path!r}.")
     place = Path("/" if path.startswith("/") else root)
     try:
         for part in path.removeprefix("/").split("/"):
@@ -184,12 +186,12 @@ class _Loader:
                 code, message = fault.args
                 self.findings.append(Finding(code, source or link.path, link.pointer, message))
         message = f"A project may reach {MAX_FILES} files through {MAX_REFS} Refs, and no more."
-        self.findings.append(Finding("limit-exceeded", source, link.pointer, message))
+        self.findings.append(
+            Finding("limit-exceeded", source, link.pointer if link else "", message)
+        )
 
     def _read(self, link: Link) -> list[Link]:
         path = link.path
-        if not is_path(path):
-            raise Unreadable("invalid-path", f"Expected {PATH.wanted}, found {path!r}.")
         if path.startswith("/") and path not in self.external:
             raise Unreadable("invalid-path", f"{path} is outside, and not listed in `external`.")
         place = Path(self.root, path)

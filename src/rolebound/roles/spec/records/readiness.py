@@ -39,11 +39,6 @@ class Contract:
     def decisions(self) -> list[Record]:
         return self.graph.of_kind("decision", self.scope)
 
-    def decision(self, name: str) -> Record | None:
-        """A decision in scope, by its path or by an id that only one of them has."""
-        named = [each for each in self.decisions if name in (each.path, each.id)]
-        return named[0] if len(named) == 1 else None
-
     @property
     def checks(self) -> dict[str, Mapping[str, Any]]:
         return {check["id"]: check for check in self.step["checks"]}
@@ -61,10 +56,6 @@ class Contract:
     @property
     def write_paths(self) -> list[str]:
         return sorted({path for unit in self.units for path in unit["write_paths"]})
-
-    @property
-    def paired_units(self) -> list[Record]:
-        return [u for u in self.units if u.id in self.step["paired_validation"]["unit_ids"]]
 
     @property
     def bounds(self) -> dict[str, float]:
@@ -92,10 +83,6 @@ class Contract:
             if review["phase"] == "specification" and scope <= graph.entries(review["snapshot_ref"])
         ]
         return sorted(reviews, key=lambda review: bool(objections(graph, review)))
-
-    @property
-    def spec_snapshot(self) -> File:
-        return self.graph.files[self.approvals[0]["snapshot_ref"]["path"]]
 
 
 def states(project: Record) -> list[Mapping[str, Any]]:
@@ -185,8 +172,11 @@ def _unapproved(contract: Contract) -> Iterator[Finding]:
         message = "No review covers the whole specification."
         yield step.finding("missing-specification-review", "", message)
     amendment = contract.state["amendment_ref"]
-    if amendment and not approving(graph, {amendment["path"]}, "reopen"):
-        yield graph[amendment].finding("missing-reopening-approval", "", "It is not approved.")
+    if amendment and not (
+        graph[amendment].frozen and approving(graph, {amendment["path"]}, "reopen")
+    ):
+        message = "The amendment is a draft, or is not approved."
+        yield graph[amendment].finding("missing-reopening-approval", "", message)
 
 
 def _mismatches(contract: Contract) -> Iterator[Finding]:

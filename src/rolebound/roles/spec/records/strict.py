@@ -128,5 +128,6 @@ def _faults(value: Any, at: str, depth: int) -> Iterator[tuple[str, str, str]]:
         for key in value.repeated:
             yield "duplicate-key", child(at, key), "This key appears twice. Keep one of them."
         for key, item in value.items():
-            yield from _faults(key, child(at, key), depth)
-            yield from _faults(item, child(at, key), depth + 1)
+            for part in (key, item):
+                if not (isinstance(part, str) and part.isascii()):
+                    yield from _faults(part, child(at, key), depth + 1)

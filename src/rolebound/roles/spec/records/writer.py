@@ -13,7 +13,7 @@ from attrs import asdict, frozen
 
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Workspace
-from rolebound.roles.spec.records.graph import Actor, File, Record, fingerprint, fingerprints
+from rolebound.roles.spec.records.graph import Actor, File, fingerprint, fingerprints
 from rolebound.roles.spec.records.kinds import KINDS, examine
 from rolebound.roles.spec.records.strict import dump, parse
 
@@ -24,12 +24,20 @@ def store_of(project: str) -> str:
     return f"{before}/".removeprefix("/") if found else ".vibe2spec/"
 
 
+def is_stored(store: str, path: str) -> bool:
+    """Whether a path is where records, drafts and preserved copies go."""
+    if path.startswith(f"{store}records/"):
+        return path.endswith(".json")
+    return path.startswith((f"{store}drafts/", f"{store}artifacts/kept/"))
+
+
 @frozen
 class Writer:
     """Names each file by its content, so that nothing is replaced and a repeat is harmless."""
 
     workspace: Workspace
-    project: Record
+    store: str
+    project_id: str
     author: Actor
 
     def record(
@@ -38,21 +46,17 @@ class Writer:
         """Write a frozen record; with `after`, as the second revision of that one."""
         ordered = {key: content[key] for key in KINDS[kind]}
         digest = hashlib.sha256(dump([asdict(self.author), ordered])).hexdigest()
-        id = (
-            after.path.split("/")[-2]
-            if after
-            else f"{label[-60:].lstrip('-0123456789')}-{digest[:12]}"
-        )
+        id = after.path.split("/")[-2] if after else f"{label}-{digest[:12]}"
         revision = 2 if after else 1
-        path = f"{store_of(self.project.path)}records/{kind}/{id}/r{revision}.json"
+        path = f"{self.store}records/{kind}/{id}/r{revision}.json"
         data = dump(
             {
                 "schema_version": 1,
                 "kind": kind,
                 "id": id,
                 "revision": revision,
-                "project_id": self.project.project_id,
-                "context": self.project.context,
+                "project_id": self.project_id,
+                "context": "project",
                 "lifecycle": "frozen",
                 "author": asdict(self.author),
                 "content": ordered,
@@ -85,7 +89,10 @@ class Writer:
             partial = target.with_name(f".{target.name}.partial")
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(Path(root, file.path), partial)
+                with Path(root, file.path).open("rb") as source, partial.open("wb") as sink:
+                    shutil.copyfileobj(source, sink)
+                    sink.flush()
+                    os.fsync(sink.fileno())  # the original may be removed next
                 os.replace(partial, target)
             except OSError as error:
                 raise WorkspaceError(f"Cannot copy {file.path} to {path}: {error}") from error
@@ -94,7 +101,7 @@ class Writer:
         return wanted
 
     def _kept(self, digest: str, name: str) -> str:
-        return f"{store_of(self.project.path)}artifacts/kept/{digest[:12]}/{name}"
+        return f"{self.store}artifacts/kept/{digest[:12]}/{name}"
 
     def _write(self, path: str, data: bytes) -> File:
         self.workspace.write(path, data)

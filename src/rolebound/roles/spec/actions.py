@@ -1,0 +1,148 @@
+"""What moves a spec worker's run."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from attrs import frozen
+
+from rolebound.core.actions import Action, Decision, Ruling, Signal
+from rolebound.guards.choices import Ask
+
+# The worker
+
+
+@frozen
+class Begin(Action):
+    """Check that the step is ready, and get its terms."""
+
+
+@frozen
+class Setting:
+    name: str
+    value: Any
+    decision: Annotated[str, "Its id."]
+    source: str
+    used_at: str
+    derivation: Annotated[str, "If derived: the decision's expression."] = ""
+
+
+@frozen
+class Call:
+    argv: tuple[str, ...]
+    cwd: str = "."
+    environment: Annotated[tuple[str, ...], "Names of the settings to export."] = ()
+
+
+@frozen
+class Observation:
+    check: str
+    path: Annotated[str, "The output to read."]
+    pointer: Annotated[str, "JSON pointer."] = ""
+    pairwise: Annotated[str, "If paired: id of the decision with the direct rule."] = ""
+
+
+@frozen(kw_only=True)
+class Submit(Action):
+    """Snapshot the prepared work for review. List library defaults among the settings."""
+
+    settings: tuple[Setting, ...] = ()
+    commands: tuple[Call, ...]
+    observations: tuple[Observation, ...]
+    runtime: Annotated[str, "Interpreter and libraries needed."]
+
+
+@frozen
+class Execute(Action):
+    """Have the library run the reviewed commands, once."""
+
+
+@frozen
+class Edit:
+    path: Annotated[str, "A new path."]
+    planned_change: str
+    necessity: str
+    replaces: str = ""
+
+
+@frozen(kw_only=True)
+class ProposeReopening(Action):
+    """Propose changing a finished step. Ends the run."""
+
+    step: str
+    reason: str
+    blocking_requirement: str
+    edits: tuple[Edit, ...]
+    unaffected: Annotated[tuple[str, ...], "Its scripts and outputs that stay."] = ()
+    superseded: Annotated[tuple[str, ...], "Paths of decisions."] = ()
+
+    def describe(self) -> str:
+        return f"The worker proposes reopening {self.step}: {self.reason}"
+
+
+# The coordinator. Each decision points at a record that someone other than the library wrote.
+
+
+@frozen(kw_only=True)
+class Answer(Ruling):
+    """Answer the worker's question with a new project record. Text alone resolves nothing."""
+
+    settles = Ask
+    record: Annotated[str, "The path of the new project record."]
+    text: str = ""
+
+    def describe(self) -> str:
+        return f"{self.by} answered with {self.record}. {self.text}".rstrip()
+
+
+@frozen(kw_only=True)
+class Review(Decision):
+    """Hand in the review of the prepared work, or of the results."""
+
+    record: Annotated[str, "The path of the review record."]
+
+
+@frozen(kw_only=True)
+class Pair(Decision):
+    """Compare this run with its partner's, now that both are fixed."""
+
+    record: Annotated[str, "The path of the partner's run record, in the partner's workspace."]
+
+
+@frozen(kw_only=True)
+class Accept(Decision):
+    """Hand in the user's acceptance."""
+
+    record: Annotated[str, "The path of the acceptance record."]
+
+    def describe(self) -> str:
+        return f"{self.by} handed in the acceptance {self.record}."
+
+
+# The library
+
+
+@frozen
+class Voided(Signal):
+    """What was reviewed is no longer what would run."""
+
+
+@frozen
+class Executed(Signal):
+    """The commands have ended, one way or another."""
+
+
+@frozen
+class Recorded(Signal):
+    """The attempt has its run record."""
+
+    def describe(self) -> str:
+        return "the attempt went beyond what was approved. See Attempts."
+
+
+@frozen
+class Compared(Signal):
+    """The comparison with the partner's run is written."""
+
+    def describe(self) -> str:
+        return "the two runs are not both correct and in agreement. See Comparison."

@@ -1,0 +1,191 @@
+"""Running the reviewed commands: the last look before, and the watch kept after each."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from attrs import evolve, frozen
+
+from rolebound.core.guards import Unmet, effect, guard
+from rolebound.core.text import clip, listing
+from rolebound.core.view import RunView
+from rolebound.errors import ExecutorError
+from rolebound.evidence.changes import Changes, differing, snapshot
+from rolebound.evidence.context import Context
+from rolebound.ports import Command, Outcome
+from rolebound.roles.spec.actions import Submit, Voided
+from rolebound.roles.spec.checking import project_link, read
+from rolebound.roles.spec.records.graph import File, entry, fingerprints
+from rolebound.roles.spec.records.strict import Finding
+from rolebound.roles.spec.reviewing import Verdict, review_faults
+from rolebound.roles.spec.submitting import Submission, behaviour
+from rolebound.roles.spec.terms import Terms, latest
+from rolebound.roles.spec.work import (
+    Environment,
+    Work,
+    environment,
+    own_changes,
+    set_aside,
+    unpermitted,
+    variables,
+    work,
+)
+
+_VOID = "The review is void. Submit the work again."
+
+
+@frozen(kw_only=True)
+class Attempt:
+    """One execution so far. It is noted before each command, so a crash leaves a true account."""
+
+    review: int
+    """Which of the run's reviews authorised it. Each authorises one attempt."""
+    behaviour: str
+    started: float
+    seen: float
+    """When it was last observed."""
+    calls: int = 0
+    elapsed_ms: int = 0
+    log: tuple[str, ...] = ()
+    ended: bool = False
+    outputs: tuple[File, ...] = ()
+    error: str = ""
+    """Why a command failed, which corrected code may mend."""
+    breach: str = ""
+    """How it went beyond what was approved, which ends the run."""
+
+
+@guard(work, environment)
+def is_no_retry(run: RunView, plan: Submit, prepared: Work, found: Environment) -> Iterator[Unmet]:
+    if behaviour(run, plan, prepared, found) in {each.behaviour for each in run.notes(Attempt)}:
+        yield Unmet(
+            "This very work has been executed already, and no retry is approved.",
+            "Correct the code, or ask: a retry or a change of behaviour is a new decision.",
+        )
+
+
+def differences(run: RunView, prepared: Work, changed: Changes) -> list[str]:
+    """The files that are not as they were when the work was submitted."""
+    files = set(prepared.files) ^ set(latest(run, Submission).files)
+    strays = set(unpermitted(run, changed.paths))
+    return sorted({file.path for file in files} | strays | set(prepared.irregular))
+
+
+@guard(work, own_changes, review_faults, raises=Voided)
+def work_as_reviewed(
+    run: RunView, _: object, prepared: Work, changed: Changes, faults: tuple[Finding, ...]
+) -> Iterator[Unmet]:
+    """Any change after the review voids it."""
+    if paths := differences(run, prepared, changed):
+        yield Unmet(f"Changed since the review: {listing(paths)}.", _VOID, {"paths": paths})
+    if faults:
+        yield Unmet(f"The review no longer holds: {faults[0]}", _VOID)
+
+
+@guard(environment, raises=Voided)
+def environment_as_reviewed(run: RunView, _: object, found: Environment) -> Iterator[Unmet]:
+    reviewed = latest(run, Submission).environment
+    if found != reviewed:
+        moved = sorted({each.path for each in {*found.programs} ^ {*reviewed.programs} if each})
+        yield Unmet(f"Changed since the review: {listing(moved) or 'the platform'}.", _VOID)
+
+
+@guard(work, own_changes)
+def accepted_work_is_in_place(
+    run: RunView, _: object, prepared: Work, changed: Changes
+) -> Iterator[Unmet]:
+    if paths := differences(run, prepared, changed):
+        yield Unmet(
+            f"Changed since the work was reviewed: {listing(paths)}.",
+            "Put it back as it was; the work snapshot lists a copy of each prepared file.",
+            {"paths": paths},
+        )
+
+
+def has_started(context: Context) -> bool:
+    attempts = context.run.notes(Attempt, last=1)
+    return bool(attempts) and attempts[0].review == len(context.run.notes(Verdict))
+
+
+@effect(happened=has_started)
+def run_commands(context: Context) -> None:
+    run, root = context.run, context.workspace.root
+    terms, submission = latest(run, Terms), latest(run, Submission)
+    set_aside(context)
+    for path in terms.write_paths:
+        os.makedirs(os.path.join(root, os.path.dirname(path)), exist_ok=True)
+    before, now = context.afresh().get(snapshot).tree, context.now()
+    attempt = Attempt(
+        review=len(run.notes(Verdict)), behaviour=submission.behaviour, started=now, seen=now
+    )
+    for command in commands(context):
+        attempt = evolve(attempt, calls=attempt.calls + 1)
+        context.note(attempt)
+        attempt = _call(context, attempt, command, terms.bounds.get("max_elapsed_ms"))
+        outputs = tuple(fingerprints(root, terms.write_paths).values())
+        attempt = evolve(attempt, outputs=outputs, seen=max(context.now(), attempt.seen))
+        attempt = evolve(attempt, breach=" ".join(_breaches(context.afresh(), attempt, before)))
+        if attempt.error or attempt.breach:
+            break
+    context.note(evolve(attempt, ended=True))
+
+
+def commands(context: Context) -> Iterator[Command]:
+    run, root = context.run, context.workspace.root
+    plan, terms = run.taken(Submit)[-1].action, latest(run, Terms)
+    folders = {os.path.dirname(os.path.join(root, path)) for path in terms.write_paths}
+    programs = latest(run, Submission).environment.programs
+    for call, program in zip(plan.commands, programs, strict=True):
+        cwd = os.path.normpath(os.path.join(root, call.cwd))
+        yield Command(
+            # With no program, it is one that an earlier command builds.
+            argv=(program.path if program else os.path.join(cwd, call.argv[0]), *call.argv[1:]),
+            cwd=cwd,
+            env=variables(plan, call),
+            inherit_env=False,
+            readable=(root, *(file.path for file in terms.inputs if os.path.isabs(file.path))),
+            writable=tuple(sorted(folders)),
+        )
+
+
+def _call(context: Context, attempt: Attempt, command: Command, limit: float | None) -> Attempt:
+    name = f"Command {attempt.calls}"
+    timeout = None if limit is None else max(limit - attempt.elapsed_ms + 1, 1) / 1000
+    try:
+        outcome = context.execute(evolve(command, timeout=timeout), f"{name}: {command.argv[0]}")
+    except ExecutorError as cause:
+        said = f"{name} did not run to its end, and its time is unresolved: {cause}"
+        return evolve(attempt, log=(*attempt.log, said), error=said)
+    elapsed = attempt.elapsed_ms + round(outcome.seconds * 1000)
+    if outcome.ended_by == "timeout" and limit is not None:
+        elapsed = max(elapsed, int(limit) + 1)  # it was stopped for passing the limit
+    said = f"{name} {_ending(outcome)}"
+    error = "" if outcome.exit_code == 0 else said
+    return evolve(attempt, elapsed_ms=elapsed, log=(*attempt.log, said), error=error)
+
+
+def _ending(outcome: Outcome) -> str:
+    code = outcome.exit_code
+    text = f"was ended by a {outcome.ended_by}." if code is None else f"exited with {code}."
+    for name, data in (("stdout", outcome.stdout), ("stderr", outcome.stderr)):
+        if data.strip():
+            text += f" {name}: {clip(data.decode(errors='replace').strip(), 4000)}"
+    return text
+
+
+def _breaches(context: Context, attempt: Attempt, before: str) -> Iterator[str]:
+    run, terms = context.run, latest(context.run, Terms)
+    written = differing(context, before, context.get(snapshot).tree)
+    if strays := sorted(written - set(terms.write_paths)):
+        yield f"It wrote outside write_paths: {listing(strays)}."
+    graph = read(context, project_link(run), entry(latest(run, Verdict).record, "review"))
+    if graph.findings:
+        yield f"It changed an input or a record: {graph.findings[0].message.split('. ')[0]}."
+    used = {
+        "max_elapsed_ms": attempt.elapsed_ms,
+        "max_output_bytes": sum(file.size for file in attempt.outputs),
+    }
+    for name, amount in used.items():
+        if amount > terms.bounds.get(name, amount):
+            yield f"It used {amount}, over the {name} of {terms.bounds[name]}."

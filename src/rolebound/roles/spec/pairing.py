@@ -1,0 +1,145 @@
+"""Paired validation: two runs, each in its own workspace, meet only when both are fixed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import frozen
+
+from rolebound.core.guards import Unmet, effect, fact, guard
+from rolebound.core.text import listing
+from rolebound.core.tools import ToolUse
+from rolebound.core.view import RunView
+from rolebound.evidence.context import Context
+from rolebound.roles.spec.brief import within
+from rolebound.roles.spec.checking import note_given, refuse
+from rolebound.roles.spec.comparing import Entrant, Results, write_results
+from rolebound.roles.spec.records.compare import compare
+from rolebound.roles.spec.records.graph import Actor, Graph, Record, entry, fingerprints, load
+from rolebound.roles.spec.records.reviews import objections
+from rolebound.roles.spec.records.strict import Finding
+from rolebound.roles.spec.results import Report
+from rolebound.roles.spec.reviewing import Verdict
+from rolebound.roles.spec.terms import Terms, latest, writer
+
+
+@frozen
+class Partner:
+    faults: tuple[Finding, ...]
+    entrant: Entrant | None = None
+    specification: str = ""
+    reviewer: Actor | None = None
+
+
+@guard
+def keeps_to_own_workspace(run: RunView, use: ToolUse) -> Iterator[Unmet]:
+    if not run.brief.partner or any(len(results.entrants) > 1 for results in run.notes(Results)):
+        return
+    partner = Path(run.brief.partner)
+    for path in use.paths:
+        place = Path(os.path.normpath(os.path.join(run.started.root, path)))
+        # A search of any folder above it would read it too.
+        if place.is_relative_to(partner) or partner.is_relative_to(place):
+            yield Unmet(
+                f"{path} holds the other worker's code and results.",
+                "Work from the specification alone.",
+                {"paths": [path]},
+            )
+
+
+@fact
+def partner_graph(context: Context) -> Graph:
+    """The partner's run. Where its outputs differ from ours, the revision that lists copies."""
+    brief = context.run.brief
+    path = within(brief.partner, context.action.record)
+    graph = load(brief.partner, entry(path, "run"), external=brief.external)
+    if not graph.findings and _clashes(context, graph) and path.endswith("/r2.json"):
+        first = path.removesuffix("2.json") + "1.json"
+        return load(brief.partner, entry(first, "run"), external=brief.external)
+    return graph
+
+
+def _clashes(context: Context, graph: Graph) -> list[str]:
+    ours = fingerprints(context.workspace.root, graph.files)
+    return [path for path, file in ours.items() if file != graph.files[path]]
+
+
+@fact
+def partner(context: Context) -> Partner:
+    graph = context.get(partner_graph)
+    if graph.findings:
+        return Partner(graph.findings)
+    record = next(iter(graph.records.values()))
+    if not record.frozen:
+        return Partner((record.finding("missing-run", "/lifecycle", "It is a draft."),))
+    work, inputs = (graph.files[record[f"{key}_snapshot_ref"]["path"]] for key in ("work", "input"))
+    results = tuple(record["check_results"])
+    return Partner(
+        tuple(_faults(context, graph, record)),
+        Entrant(graph.files[record.path], record.author, work, inputs, results),
+        record["spec_snapshot_ref"]["sha256"],
+        graph[record["pre_execution_review_ref"]].author,
+    )
+
+
+def _faults(context: Context, graph: Graph, record: Record) -> Iterator[Finding]:
+    review = graph[record["pre_execution_review_ref"]]
+    yield from objections(graph, review)
+    if (review["phase"], review["snapshot_ref"]) != ("pre_execution", record["work_snapshot_ref"]):
+        yield review.finding("missing-pre-execution-review", "", "It is not of the partner's work.")
+    results = {each["check_id"]: each for each in record["check_results"]}
+    for check in latest(context.run, Terms).checks:
+        told = results.get(check.id)
+        outcome = told and compare(told["observed"], check.expected, check.rule)[0]
+        if not told or (told["outcome"] == "pass" and outcome != "pass"):
+            message = f"The check {check.id} is missing, or does not pass as it claims."
+            yield record.finding("check-not-passing", "/content/check_results", message)
+    if clashes := _clashes(context, graph):
+        yield record.finding("digest-mismatch", "", f"These differ here: {listing(clashes)}.")
+
+
+@guard(partner)
+def partner_run_is_sound(run: RunView, _: object, other: Partner) -> Iterator[Unmet]:
+    yield from refuse(other.faults, "Give the run record of the partner's reviewed attempt.")
+
+
+@guard(partner)
+def same_specification_and_inputs(run: RunView, _: object, other: Partner) -> Iterator[Unmet]:
+    if other.entrant and other.entrant.inputs != latest(run, Report).entrant.inputs:
+        yield Unmet(
+            "The runs do not have the same saved input snapshot. Sharing a seed is not enough.",
+            "Generate the fixtures once, by an approved procedure, and give both runs those bytes.",
+        )
+    if other.entrant and other.specification != latest(run, Terms).specification.sha256:
+        yield Unmet("The runs have different specifications.", "Give both one project record.")
+
+
+@guard(partner)
+def separate_contexts(run: RunView, _: object, other: Partner) -> Iterator[Unmet]:
+    if not (other.entrant and other.reviewer):
+        return
+    workers = {latest(run, Report).entrant.worker.context_id, other.entrant.worker.context_id}
+    reviewers = {latest(run, Verdict).reviewer.context_id, other.reviewer.context_id}
+    if len(workers) < 2 or workers & reviewers:
+        yield Unmet(
+            "One context wrote both implementations, or wrote one and reviewed the other.",
+            "Pair this run with one by an independent worker.",
+        )
+
+
+@effect(repeatable=True)
+def compare_with_partner(context: Context) -> str:
+    graph, other, write = context.get(partner_graph), context.get(partner), writer(context)
+    assert other.entrant  # its run is sound
+    note_given(context, graph)
+    for file in graph.files.values():
+        write.copy(graph.root, file, file.path)
+    results = write_results(context, latest(context.run, Report).entrant, other.entrant)
+    return " ".join(results.problems) or "Both runs are correct, and they agree."
+
+
+@guard
+def they_agree(run: RunView, _: object) -> bool:
+    return not latest(run, Results).problems

@@ -1,0 +1,203 @@
+"""The terms of a step: what its records hold a worker to, fixed in the journal as work begins.
+
+Later steps judge by these, so that an attempt that damages a record can still be written up.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from attrs import evolve, frozen
+
+from rolebound.core.view import RunView
+from rolebound.evidence.context import Context
+from rolebound.roles.spec.records.graph import Actor, File, Graph, Record
+from rolebound.roles.spec.records.readiness import Contract, step_of
+from rolebound.roles.spec.records.writer import Writer, is_stored, store_of
+
+T = TypeVar("T")
+
+PLAN = "rolebound-work.json"
+"""The name of the file that holds a work snapshot's settings and commands."""
+
+
+@frozen
+class Choice:
+    """An approved decision."""
+
+    id: str
+    file: File
+    selection: Mapping[str, Any]
+    needs_row: bool
+
+
+@frozen
+class Check:
+    id: str
+    expected: Any
+    rule: Mapping[str, Any]
+
+
+@frozen
+class Unit:
+    file: File
+    checks: tuple[str, ...]
+    paired: bool
+    failure_rules: tuple[str, ...]
+
+
+@frozen
+class Accepted:
+    """A revision of a step that the user accepted."""
+
+    step: str
+    revision: int
+    acceptance: File
+    files: tuple[File, ...]
+    """Everything that the acceptance rests on."""
+    products: tuple[str, ...]
+    """Its scripts and outputs."""
+    decisions: tuple[File, ...]
+    dependents: tuple[str, ...]
+    finished: bool
+
+
+@frozen(kw_only=True)
+class Terms:
+    project_id: str
+    step: str
+    revision: int
+    specification: File
+    authority: tuple[File, ...]
+    """The approval and the review of the specification."""
+    choices: tuple[Choice, ...]
+    checks: tuple[Check, ...]
+    units: tuple[Unit, ...]
+    inputs: tuple[File, ...]
+    outputs: tuple[str, ...]
+    write_paths: tuple[str, ...]
+    bounds: Mapping[str, float]
+    unenforced: tuple[str, ...]
+    """Resource decisions that hold more than the bounds which the library knows."""
+    accepted: tuple[Accepted, ...]
+    inventory: tuple[str, ...] | None
+    """In a reopened step, the paths that its amendment lists."""
+
+    @property
+    def paired_checks(self) -> set[str]:
+        return {check for unit in self.units if unit.paired for check in unit.checks}
+
+    @property
+    def closed(self) -> set[str]:
+        return {file.path for each in self.accepted for file in each.files}
+
+    def choice(self, name: str) -> Choice | None:
+        """A decision in scope, by its path or by an id that only one of them has."""
+        named = [choice for choice in self.choices if name in (choice.id, choice.file.path)]
+        return named[0] if len(named) == 1 else None
+
+
+def latest(run: RunView, kind: type[T]) -> T:
+    """The newest note of a class that the run's state guarantees there is one of."""
+    return run.notes(kind, last=1)[0]
+
+
+def worker(run: RunView) -> Actor:
+    return run.brief.worker or Actor("rolebound", run.run_id)
+
+
+def writer(context: Context, author: Actor | None = None) -> Writer:
+    run = context.run
+    project_id = latest(run, Terms).project_id
+    return Writer(context.workspace, store_of(run.brief.project), project_id, author or worker(run))
+
+
+def terms_of(contract: Contract) -> Terms:
+    graph, step, units = contract.graph, contract.step, contract.units
+    keys = ("argument_decision_refs", "environment_decision_refs")
+    used = {ref["path"] for unit in units for key in keys for ref in unit[key]}
+    approval, amendment = contract.approvals[0], contract.state["amendment_ref"]
+    return Terms(
+        project_id=step.project_id,
+        step=step.id,
+        revision=step.revision,
+        specification=graph.files[approval["snapshot_ref"]["path"]],
+        authority=(graph.files[approval.path], graph.files[contract.reviews[0].path]),
+        choices=tuple(
+            Choice(
+                each.id,
+                graph.files[each.path],
+                each["selection"],
+                each.path in used and each["selection"]["mode"] != "inapplicable",
+            )
+            for each in contract.decisions
+        ),
+        checks=tuple(Check(c["id"], c["expected"], c["rule"]) for c in step["checks"]),
+        units=tuple(
+            Unit(
+                graph.files[unit.path],
+                tuple(unit["check_ids"]),
+                unit.id in step["paired_validation"]["unit_ids"],
+                tuple(unit["failure_rules"]),
+            )
+            for unit in units
+        ),
+        inputs=tuple(contract.inputs),
+        outputs=tuple(contract.outputs),
+        write_paths=tuple(contract.write_paths),
+        bounds=contract.bounds,
+        unenforced=tuple(
+            ref["path"]
+            for ref in step["resource_decision_refs"]
+            if not isinstance(value := graph[ref]["selection"].get("value"), dict)
+            or value.keys() - contract.bounds.keys()
+        ),
+        accepted=tuple(_accepted(contract, a) for a in graph.of_kind("acceptance") if a.frozen),
+        inventory=tuple(edit["path"] for edit in graph[amendment]["edits"]) if amendment else None,
+    )
+
+
+def _accepted(contract: Contract, acceptance: Record) -> Accepted:
+    graph, states = contract.graph, contract.project["states"]
+    reached = graph.reach(acceptance.path)
+    runs = [graph[ref] for ref in acceptance["run_refs"]]
+    specified = graph.reach(acceptance["spec_snapshot_ref"]["path"])
+    made = graph.reach(acceptance["work_snapshot_ref"]["path"], through=["snapshot"]).union(
+        *(graph.entries(run["output_snapshot_ref"]) for run in runs)
+    )
+    made -= specified | graph.records.keys()
+    scripts = _scripts(graph, [path for path in made if path.endswith(f"/{PLAN}")])
+    in_place = {path for path in made if not is_stored(store_of(contract.project.path), path)}
+    return Accepted(
+        step=acceptance["step_id"],
+        revision=acceptance["step_revision"],
+        acceptance=graph.files[acceptance.path],
+        files=(*(graph.files[path] for path in sorted(reached)), *scripts),
+        products=tuple(sorted(in_place | {file.path for file in scripts})),
+        decisions=tuple(graph.files[each.path] for each in graph.of_kind("decision", reached)),
+        dependents=_dependents(contract, acceptance["step_id"]),
+        finished=any(s["acceptance_ref"] == graph.files[acceptance.path].ref for s in states),
+    )
+
+
+def _scripts(graph: Graph, plans: list[str]) -> list[File]:
+    """A work snapshot lists copies. Its plan says where the files themselves are."""
+    return [
+        evolve(graph.files[file["kept"]], path=file["path"])
+        for plan in sorted(plans)
+        for file in json.loads(Path(graph.root, plan).read_bytes())["files"]
+        # Of a pair's two implementations, only one is in place.
+        if len(plans) == 1 or Path(graph.root, file["path"]).exists()
+    ]
+
+
+def _dependents(contract: Contract, id: str) -> tuple[str, ...]:
+    found = [id]
+    for state in contract.project["states"]:  # in order, so each follows what it depends on
+        step = step_of(contract.graph, state)
+        if step and any(need and need["step_id"] in found for need in step["depends_on"] or ()):
+            found.append(step.id)
+    return tuple(found[1:])

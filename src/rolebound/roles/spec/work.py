@@ -1,0 +1,200 @@
+"""The prepared work as it lies in the workspace, and the paths that it must keep to."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+
+from attrs import frozen
+
+from rolebound.core.guards import Unmet, fact, guard
+from rolebound.core.text import listing
+from rolebound.core.tools import ToolUse
+from rolebound.core.view import RunView
+from rolebound.evidence.changes import Changes, differing, disowned, snapshot
+from rolebound.evidence.context import Context
+from rolebound.guards.scope import NOT_YOURS
+from rolebound.roles.spec.actions import Call, Submit
+from rolebound.roles.spec.checking import given, project_graph
+from rolebound.roles.spec.records.graph import File, fingerprint, fingerprints
+from rolebound.roles.spec.records.writer import is_stored, store_of
+from rolebound.roles.spec.terms import Terms, latest, writer
+
+_REOPEN = (
+    "Finished steps are closed. Leave it as it was, and call propose_reopening if it must change."
+)
+
+
+@frozen
+class Work:
+    files: tuple[File, ...]
+    """Every file in scope, changed or not, and every file whose change was disowned."""
+    irregular: tuple[str, ...]
+    """Paths that cannot be fingerprinted: links, and names that records cannot hold."""
+    reopened: tuple[str, ...]
+    """Accepted files that are no longer as they were accepted."""
+
+
+@frozen
+class Output:
+    """Something that was at a write path, and where its preserved copy is."""
+
+    file: File
+    kept: File
+    authorised: bool
+
+
+@frozen
+class Environment:
+    platform: str
+    programs: tuple[File | None, ...]
+    """What each command would start. None if it is missing, or is yet to be built."""
+
+
+def write_paths(run: RunView) -> set[str]:
+    return {path for terms in run.notes(Terms) for path in terms.write_paths}
+
+
+@fact
+def not_work(context: Context) -> set[str]:
+    """What the coordinator gave, is handing in now, or the commands may write."""
+    handed_in = getattr(context.action, "record", "")
+    theirs = given(context.run) | context.get(project_graph).files.keys()
+    return theirs | write_paths(context.run) | {context.workspace.locate(handed_in)}
+
+
+@fact
+def own_changes(context: Context) -> Changes:
+    run, store = context.run, store_of(context.run.brief.project)
+    touched = differing(context, run.origin.snapshot.tree, context.get(snapshot).tree)
+    paths = touched - context.get(not_work) - disowned(run)
+    own = tuple(sorted(path for path in paths if not is_stored(store, path)))
+    return Changes(own, own)
+
+
+@fact
+def work(context: Context) -> Work:
+    run, root, terms = context.run, context.workspace.root, latest(context.run, Terms)
+    store, skipped, theirs = store_of(run.brief.project), context.get(not_work), disowned(run)
+    paths = {
+        path
+        for path in context.workspace.files(context.get(snapshot).tree)
+        if (run.brief.in_scope(path) or path in theirs)
+        and not (path in skipped or is_stored(store, path))
+    }
+    files = fingerprints(root, paths)
+    linked = {path for path in terms.write_paths if context.workspace.locate(path) != path}
+    accepted = {file for each in terms.accepted for file in each.files}
+    intact = {file.path for file in fingerprints(root, terms.closed).values() if file in accepted}
+    return Work(
+        files=tuple(files.values()),
+        irregular=tuple(sorted(paths - files.keys() | linked)),
+        reopened=tuple(sorted(terms.closed - intact)),
+    )
+
+
+def early_outputs(context: Context) -> list[File]:
+    """What is at the write paths, unless a reviewed command wrote it."""
+    made = [output.file for output in context.run.notes(Output) if output.authorised]
+    there = fingerprints(context.workspace.root, write_paths(context.run))
+    return [file for file in there.values() if file not in made]
+
+
+def set_aside(context: Context) -> None:
+    """Empty the write paths, so that only what the commands write can be observed there."""
+    root = context.workspace.root
+    for file in early_outputs(context):
+        context.note(Output(file, writer(context).keep(file), authorised=False))
+    for path in fingerprints(root, write_paths(context.run)):
+        os.unlink(os.path.join(root, path))
+
+
+def variables(plan: Submit, call: Call) -> dict[str, str]:
+    """A command's whole environment."""
+    values = {row.name: row.value for row in plan.settings if row.name in call.environment}
+    return {name: as_text(value) for name, value in values.items()}
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+@fact
+def environment(context: Context) -> Environment:
+    action = context.action
+    plan = action if isinstance(action, Submit) else context.run.taken(Submit)[-1].action
+    inherited = context.executor.environment()
+    programs = (
+        None
+        if is_built(context.run, call)
+        else _program(context.workspace.root, call, {**inherited, **variables(plan, call)})
+        for call in plan.commands
+    )
+    return Environment(platform.platform(), tuple(programs))
+
+
+def is_built(run: RunView, call: Call) -> bool:
+    """Whether a command's program is itself an output, of an earlier command."""
+    path = os.path.normpath(os.path.join(call.cwd, *call.argv[:1]))
+    return path in latest(run, Terms).write_paths
+
+
+def _program(root: str, call: Call, variables: Mapping[str, str]) -> File | None:
+    name, folder = "".join(call.argv[:1]), os.path.join(root, call.cwd)
+    search = [os.path.join(folder, place) for place in variables.get("PATH", "").split(os.pathsep)]
+    if "\0" in name + folder + "".join(search):
+        return None
+    found = shutil.which(os.path.join(folder, name) if "/" in name else name, path=":".join(search))
+    if not found:
+        return None
+    # Started by the name that it was found under: that is how a virtual environment is chosen.
+    real = fingerprint(root, os.path.realpath(found))
+    return File(os.path.normpath(found), real.sha256, real.size)
+
+
+@guard(own_changes)
+def in_scope(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
+    """Change only what is in scope, and leave the outputs to execute."""
+    if outside := unpermitted(run, changed.paths):
+        yield Unmet(
+            f"Changed outside the permitted paths: {listing(outside)}.",
+            f"Undo any edit of your own there. {NOT_YOURS}",
+            {"paths": outside},
+        )
+
+
+@guard(work)
+def accepted_work_is_closed(run: RunView, _: object, prepared: Work) -> Iterator[Unmet]:
+    if paths := prepared.reopened:
+        yield Unmet(f"Accepted work has changed: {listing(paths)}.", _REOPEN, {"paths": paths})
+
+
+@guard(work)
+def work_is_plain_files(run: RunView, _: object, prepared: Work) -> Iterator[Unmet]:
+    if paths := prepared.irregular:
+        message = f"A symlink, or a name that no record can hold: {listing(paths)}."
+        yield Unmet(message, "Use regular files with plain names.", {"paths": paths})
+
+
+def unpermitted(run: RunView, paths: Iterable[str]) -> list[str]:
+    """Those out of scope or, in a reopened step, missing from the amendment's list."""
+    listed = next((terms.inventory for terms in run.notes(Terms, last=1)), None)
+    return [p for p in paths if not run.brief.in_scope(p) or (listed and p not in listed)]
+
+
+@guard
+def writes_only_prepared_work(run: RunView, use: ToolUse) -> Iterator[Unmet]:
+    if use.access != "write":
+        return
+    terms, store = latest(run, Terms), store_of(run.brief.project)
+    fixed = given(run) | write_paths(run)
+    for path in use.paths:
+        kept = is_stored(store, path) or path.split("/")[0] in (".git", ".rolebound")
+        if path in terms.closed:
+            yield Unmet(f"{path} is accepted work.", _REOPEN, {"paths": [path]})
+        elif kept or path in fixed or unpermitted(run, [path]):
+            message = f"{path} is outside the permitted paths, or is a record, input or output."
+            yield Unmet(message, "Write only your own code and configuration.", {"paths": [path]})
