@@ -1,0 +1,5 @@
+import sys
+
+from rolebound.cli import main
+
+sys.exit(main())

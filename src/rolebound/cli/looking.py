@@ -1,0 +1,205 @@
+"""`status`, `runs`, `log` and `diagram`. None of them runs a check."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from rolebound.cli import pinning, settings
+from rolebound.cli.commands import JSON, PLACE, REPO, RUN, STORE, Args, Result, command, option
+from rolebound.cli.finding import Found, around, find
+from rolebound.cli.terminal import Painted, paint, safe
+from rolebound.core import events
+from rolebound.core.actions import Ruling, Trigger
+from rolebound.core.codec import unstructure
+from rolebound.core.guards import Unmet
+from rolebound.core.status import LIVE, Status
+from rolebound.core.text import clip, listing, one_line
+from rolebound.core.tools import schema_of
+from rolebound.core.view import Taken
+from rolebound.driver.journal import encode, read_events, read_start
+from rolebound.run import Run
+
+
+@command(RUN, *PLACE, JSON)
+def status(args: Args) -> Result:
+    """Show where a run stands, what it waits for and what is missing."""
+    return report(find(args))
+
+
+@command(option("--status", choices=[status.value for status in Status]), REPO, STORE, JSON)
+def runs(args: Args) -> Result:
+    """List the runs of this repository, in all its worktrees, oldest first."""
+    rows: list[dict[str, Any]] = []
+    for place in around(args):
+        for info, store in place.runs(args.status):
+            started = read_start(store, info.run_id)[1]
+            rows.append(
+                {
+                    "run_id": info.run_id,
+                    "status": info.status,
+                    "role": started.role,
+                    "goal": started.brief["goal"],
+                    "root": started.root,
+                    "started_at": started.at,
+                    "events": info.length,
+                }
+            )
+    rows.sort(key=lambda row: row["started_at"])
+    width = max((len(row["run_id"]) for row in rows), default=0)
+    lines = [
+        f"{safe(row['run_id']):<{width}}  {paint(row['status'], 8)}  "
+        f"{_time(row['started_at'])}  {clip(one_line(row['goal']), 60)}"
+        for row in rows
+    ]
+    return Result(Painted("\n".join(lines)), rows)
+
+
+@command(RUN, REPO, STORE, JSON)
+def log(args: Args) -> Result:
+    """Print a run's journal, checking its hash chain."""
+    args.role = None
+    found = find(args)
+    journal = list(read_events(found.store, found.id))
+    lines = [f"{n:>4}  {_time(e.at)}  {one_line(_tell(e))}" for n, e in enumerate(journal)]
+    return Result("\n".join(lines), [encode(event) for event in journal])
+
+
+@command(
+    option("run", nargs="?", metavar="RUN", help="draw the path of this run, not the whole role"),
+    option("--format", choices=["mermaid", "dot"], default="mermaid"),
+    *PLACE,
+    JSON,
+)
+def diagram(args: Args) -> Result:
+    """Draw a role's machine, or the path that a run took."""
+    from rolebound.diagrams import draw_role, draw_run
+
+    if args.run:
+        found = find(args)
+        text = draw_run(found.role, read_events(found.store, found.id), args.format)
+    else:
+        root, defaults = settings.project(args.repo)
+        text = draw_role(pinning.pin(args.role or defaults.role, root)[0], args.format)
+    return Result(text, {"format": args.format, "diagram": text})
+
+
+def standing(run: Run) -> dict[str, Any]:
+    """What every answer about a run tells a program."""
+    live = run.status in LIVE
+    return {
+        "run_id": run.id,
+        "role": run.role.name,
+        "status": run.status.value,
+        "state": run.state,
+        "requests": [
+            {
+                "id": request.id,
+                "action": request.event.action,
+                "arguments": request.event.arguments,
+                "text": request.action.describe(),
+                "decisions": _rulings(run, request),
+            }
+            for request in (run.requests if live else ())
+        ],
+    }
+
+
+def report(found: Found) -> Result:
+    run, started = found.run, found.started
+    missing, handoff, data = dict(_missing(run)), run.handoff, standing(run)
+    facts = {"Goal": clip(started.brief["goal"], 300), "Folder": found.root}
+    if run.status not in LIVE:
+        facts["Reason"] = handoff.reason
+    facts |= {"Changed": listing(handoff.files_changed), "Handoff": started.handoff_dir or ""}
+    lines = [f"{label:<9}{one_line(text)}" for label, text in facts.items() if text]
+    for request in data["requests"]:
+        ways = [_command(run, name, request["id"]) for name in request["decisions"]]
+        lines += _block(f"Waiting on {request['id']}", [request["text"], *ways])
+    if run.status is Status.WAITING and not data["requests"]:
+        ways = [_command(run, name) for name in _open(run, "coordinator")]
+        lines += _block("Waiting for a decision", [run.role.machine.states[run.state].about, *ways])
+    for name, unmet in missing.items():
+        reasons = [f"[{reason.code}] {reason.message}" for reason in unmet]
+        lines += _block(f"Missing for {name}", reasons or ["Nothing, short of any slow checks."])
+    for section in handoff.sections:
+        if section.kind != "record" and not (data["requests"] and section.title == "Open requests"):
+            lines += _block(section.title, section.lines)
+    if run.status in (Status.BLOCKED, Status.FAILED):
+        lines += _block("To try again from its work", [f"rolebound retry {run.id}"])
+    state = "" if run.state == run.status else f" ({run.state})"
+    title = f"{safe(run.id)}  {paint(run.status.value)}{safe(f'{state}  {run.role.name}')}"
+    data |= {
+        "root": found.root,
+        "handoff_dir": started.handoff_dir,
+        "tools": _open(run, "worker"),
+        "decisions": _open(run, "coordinator"),
+        "missing": {name: [unstructure(r) for r in unmet] for name, unmet in missing.items()},
+        "handoff": unstructure(handoff),
+    }
+    return Result(Painted("\n".join([title, *map(safe, lines)])), data)
+
+
+def _open(run: Run, party: str) -> list[str]:
+    names = run.role.machine.open_in(run.state)
+    return [name for name in names if run.role.triggers[name].party == party]
+
+
+def _missing(run: Run) -> Iterator[tuple[str, tuple[Unmet, ...]]]:
+    """A dry run of each guarded move onward that needs no more than the worker's summary."""
+    for name in _open(run, "worker"):
+        required = schema_of(run.role.triggers[name])["required"]
+        moves = run.role.machine.table[run.state, name]
+        if set(required) <= {"summary"} and any(
+            move.guards and move.to not in (None, run.state) for move in moves
+        ):
+            yield name, run.dry_run(name, dict.fromkeys(required, "…"), slow=False).unmet
+
+
+def _rulings(run: Run, request: Taken[Trigger]) -> list[str]:
+    return [
+        name
+        for name, kind in run.role.triggers.items()
+        if issubclass(kind, Ruling) and isinstance(request.action, kind.settles)
+    ]
+
+
+def _command(run: Run, decision: str, request_id: str | None = None) -> str:
+    required = schema_of(run.role.triggers[decision])["required"]
+    words = [f"id={request_id}"] if request_id else []
+    words += [f'{name}="..."' for name in required if name != "by"]
+    return " ".join(["rolebound decide", decision, *words, "--run", run.id])
+
+
+def _block(title: str, lines: Iterable[str]) -> list[str]:
+    return ["", title, *(f"  {clip(one_line(line), 1000)}" for line in lines if line)]
+
+
+def _tell(event: events.Event) -> str:
+    match event:
+        case events.Started():
+            return f"started  {event.role} on {event.brief['id']} in {event.root}"
+        case events.Moved():
+            given = {name: value for name, value in event.arguments.items() if value}
+            said = clip(json.dumps(given, ensure_ascii=False), 200) if given else ""
+            return f"{event.action}: {event.source} -> {event.to} {said}"
+        case events.Refused():
+            reasons = " ".join(f"[{r.code}] {clip(r.message, 200)}" for r in event.unmet)
+            return f"{event.action}: {'would be ' if event.waived else ''}refused {reasons}"
+        case events.Intended():
+            return f"began {event.effect}"
+        case events.Abandoned():
+            return f"abandoned {event.effect}: {event.reason}"
+        case events.Noted():
+            return f"noted {event.subject} {clip(json.dumps(event.data, ensure_ascii=False), 120)}"
+        case events.Owned():
+            return f"owned by {event.owner}" if event.owner else f"detached {event.suspended_by}"
+        case events.Closed():
+            return f"handoff: {event.handoff['status']}. {event.handoff['reason']}"
+    return type(event).__name__
+
+
+def _time(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(at))

@@ -1,0 +1,182 @@
+"""`start` and `retry`. Neither owns its run, which goes on after the command has returned."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import attrs
+
+from rolebound import workspaces
+from rolebound._files import file_name
+from rolebound.cli import pinning, settings
+from rolebound.cli.commands import JSON, PLACE, RUN, Args, Result, UsageError, command, option
+from rolebound.cli.finding import Launch, Place, find
+from rolebound.cli.looking import standing
+from rolebound.cli.reading import Table, read_arguments, read_table
+from rolebound.core.brief import Brief
+from rolebound.core.codec import MalformedError, structure, unstructure
+from rolebound.core.role import Role
+from rolebound.core.status import LIVE
+from rolebound.core.tools import schema_of
+from rolebound.errors import BriefError, RoleError, RunError
+from rolebound.run import Run
+from rolebound.secrets import redact
+
+BRIEF = (
+    option("brief", nargs="?", metavar="BRIEF", help="a JSON or TOML file; - is standard input"),
+    option("--scope", action="append", metavar="PATTERN", help="what may change; repeat it"),
+    option("--check", action="append", metavar="COMMAND", help="what must pass; repeat it"),
+    option("--set", action="append", metavar="FIELD=VALUE", help="any field of the brief"),
+)
+_RUN_ID = option("--run-id", help="the new run's id (default: from the brief's)")
+_HANDOFF_DIR = option("--handoff-dir", metavar="FOLDER", help="where to write the handoff")
+
+
+@command(
+    *BRIEF,
+    option("--id", help="the assignment's id"),
+    option("--goal", help="what to do"),
+    option("--from", dest="upstream", metavar="PATH", help="the role's own files, such as a plan"),
+    _RUN_ID,
+    _HANDOFF_DIR,
+    option("--observe-only", action="store_true", help="record refusals, and enforce none"),
+    option("--take-over", action="store_true", help="end the live run here first"),
+    *PLACE,
+    JSON,
+)
+def start(args: Args) -> Result:
+    """Begin a run."""
+    root, defaults = settings.project(args.repo)
+    name = args.role or defaults.role
+    role, sources = pinning.pin(name, root)
+    kind = workspaces.GitWorkspace if role.workspace == "git" else workspaces.FolderWorkspace
+    place = Place(kind(root))
+    given = given_fields(args, role.brief) | _present(id=args.id, goal=args.goal)
+    brief = _brief(
+        role, args.upstream, given, defaults.for_brief(role.brief, is_own=name == defaults.role)
+    )
+    url = _lasting(args.store, Path.cwd()) or _lasting(defaults.store, root)
+    handoff_dir = args.handoff_dir
+    if handoff_dir is None and defaults.handoff_dir:
+        named = defaults.handoff_dir.replace("{id}", file_name(brief.id))
+        handoff_dir = root / os.path.expanduser(named)
+    budget = defaults.budget_for(role)
+    _make_room(place, take_over=args.take_over)
+    run = Run.start(
+        role,
+        brief,
+        workspace=place.workspace,
+        store=place.store(url),
+        run_id=args.run_id,
+        handoff_dir=handoff_dir,
+        budget=budget,
+        observe_only=args.observe_only or defaults.observe_only,
+        take_over=args.take_over,
+    )
+    return _launched(run, place, Launch(name, url, sources, defaults.tools))
+
+
+@command(RUN, _RUN_ID, _HANDOFF_DIR, *PLACE, JSON)
+def retry(args: Args) -> Result:
+    """Begin again from a blocked or failed run, with its saved work back in place."""
+    earlier = find(args)
+    place = Place(earlier.run.workspace)  # type: ignore[arg-type]
+    if earlier.run.status not in LIVE:
+        _make_room(place, take_over=False)
+    options = _present(run_id=args.run_id, handoff_dir=args.handoff_dir)
+    run = Run.retry(earlier.role, earlier.id, repo=earlier.root, store=earlier.store, **options)
+    return _launched(run, place, earlier.launch)
+
+
+def given_fields(args: Args, kind: type[Brief]) -> Table:
+    """The brief's fields from its file, then from the flags."""
+    if args.brief and os.path.isdir(args.brief):
+        raise UsageError(f"{args.brief} is a folder. For a role's own files, use --from.")
+    filed = read_table(args.brief) if args.brief else {}
+    types = {name: _json_type(hint) for name, hint in get_type_hints(kind).items()}
+    return (
+        {key.replace("-", "_"): value for key, value in filed.items()}
+        | read_arguments(args.set or (), types)
+        | _present(scope=args.scope, checks=args.check)
+    )
+
+
+def _json_type(hint: object) -> str:
+    try:
+        return str(schema_of(hint).get("type"))
+    except TypeError:
+        return ""
+
+
+def _brief(role: Role, upstream: str | None, given: Table, defaults: Table) -> Brief:
+    """What was given comes first, then what the role's own files say, then the defaults."""
+    try:
+        if upstream is None:
+            return structure(defaults | given, role.brief)
+        try:
+            brief = role.read_brief(upstream, **given)
+        except BriefError:
+            return role.read_brief(upstream, **defaults | given)
+        fields = attrs.fields_dict(role.brief)
+        unsaid = {
+            name: value
+            for name, value in defaults.items()
+            if name not in given and getattr(brief, name) == fields[name].default
+        }
+        return structure(unstructure(brief) | unsaid, role.brief)
+    except MalformedError as error:
+        raise BriefError(
+            f"The brief for {role.name} cannot be used: {error} Its fields come from the flags, "
+            "the brief's file and [tool.rolebound]."
+        ) from error
+
+
+def _lasting(url: str | None, folder: Path) -> str | None:
+    """The store's URL in a form that a later process, in any folder, can use."""
+    if url is None:
+        return None
+    if url == "memory:":
+        raise UsageError("A memory store ends with this command. Use sqlite:///FILE.")
+    scheme, _, path = url.partition(":///")
+    if scheme in ("sqlite", "jsonl") and path:
+        return f"{scheme}:///{folder / os.path.expanduser(path)}"
+    if redact(url) != url:
+        raise UsageError("The store's URL is kept on disk. Put its password in ~/.pgpass instead.")
+    return url
+
+
+def _make_room(place: Place, *, take_over: bool) -> None:
+    """The live run may have another role or store than the new one, so it is ended from here."""
+    holder = place.workspace.holder()
+    if holder is None:
+        return
+    found = place.open(holder)
+    if found and found.store.read(holder)[-1].status not in LIVE:
+        return
+    if not take_over:
+        raise RunError(
+            f"Run {holder} is live in {place.workspace.root}, and a folder has one live run. "
+            "See `rolebound status`, and end it with `rolebound abort` or `start --take-over`."
+        )
+    if found:
+        # Without its role it cannot be given a final handoff. Its provisional one stands.
+        with suppress(RoleError):
+            run = Run.resume(found.role, holder, repo=found.root, store=found.store, take_over=True)
+            run.abort("Another run took over the workspace.")
+
+
+def _launched(run: Run, place: Place, launch: Launch) -> Result:
+    with run:
+        place.keep(run.id, launch)
+        briefing = run.briefing()
+        run.detach()
+    tools = [unstructure(tool) for tool in run.tools()]
+    text = f"Started run {run.id} in {run.workspace.root}.\n\n{briefing}"
+    return Result(text, standing(run) | {"briefing": briefing, "tools": tools})
+
+
+def _present(**values: Any) -> Table:
+    return {name: value for name, value in values.items() if value is not None}

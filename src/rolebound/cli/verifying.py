@@ -1,0 +1,65 @@
+"""`verify`: judge commits, with the defaults of the commit that they are to be merged into."""
+
+from __future__ import annotations
+
+import attrs
+
+import rolebound
+from rolebound import workspaces
+from rolebound.cli import settings
+from rolebound.cli.commands import JSON, REPO, Args, Exit, Result, command, option
+from rolebound.cli.starting import BRIEF, given_fields
+from rolebound.cli.terminal import progress
+from rolebound.core.codec import unstructure
+from rolebound.core.text import suggest
+from rolebound.errors import BriefError
+from rolebound.guards.tests import CheckedBrief
+
+_ONLY_LIVE = {"in_place": True, "test_changes": "ask"}
+
+
+@command(
+    option("--base", required=True, metavar="COMMIT", help="what they are to be merged into"),
+    option("--head", default="HEAD", metavar="COMMIT"),
+    *BRIEF,
+    option("--changed-test", action="append", metavar="TEST", help="declare one; repeat it"),
+    option("--handoff", metavar="PATH", help="a handoff.json to hold against the commits"),
+    REPO,
+    JSON,
+)
+def verify(args: Args) -> Result:
+    """Judge commits as finish would judge a worker's, such as those of a pull request."""
+    repo = args.repo or "."
+    defaults = _settings_at(repo, args.base).for_brief(CheckedBrief)
+    usable = {name: value for name, value in defaults.items() if _ONLY_LIVE.get(name) != value}
+    fields = usable | given_fields(args, CheckedBrief)
+    if fields.get("checks") is None:
+        raise BriefError(
+            f"There are no checks to run. Give --check, or commit them to {args.base} as checks "
+            f"under [tool.rolebound] in {settings.FILE}."
+        )
+    known = attrs.fields_dict(CheckedBrief)
+    if unknown := sorted(fields.keys() - known):
+        raise BriefError(f'"{unknown[0]}" is not a field of a brief.{suggest(unknown[0], known)}')
+    with progress() as line:
+        verdict = rolebound.verify(
+            repo,
+            base=args.base,
+            head=args.head,
+            changed_tests=args.changed_test or (),
+            handoff=args.handoff,
+            on_progress=line,
+            **fields,
+        )
+    return Result(verdict.text, unstructure(verdict), Exit.OK if verdict.ok else Exit.REFUSED)
+
+
+def _settings_at(repo: str, commit: str) -> settings.Settings:
+    """Never the work tree's: a pull request must not choose its own checks."""
+    workspace = workspaces.GitWorkspace.between(repo, commit, commit)
+    try:
+        tree = workspace.begin("settings").snapshot.tree
+        data = workspace.read(tree, [settings.FILE]).get(settings.FILE, b"")
+    finally:
+        workspace.forget("settings")
+    return settings.parse(data) or settings.Settings()

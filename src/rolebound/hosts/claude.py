@@ -1,0 +1,182 @@
+"""Claude Code's hook events, answered for a run. It imports nothing of Claude's.
+
+`rolebound hook claude` and the claude-agent-sdk adapter both answer through `respond`.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+from rolebound._log import log_error
+from rolebound.core.events import Owned, Started
+from rolebound.core.guards import Unmet
+from rolebound.core.replies import Reply, refusal
+from rolebound.core.status import Status
+from rolebound.core.tools import HostTool, executes, reads, writes
+from rolebound.driver.judging import explain
+from rolebound.driver.processes import is_alive
+from rolebound.run import Run
+
+__all__ = ["respond"]
+
+HookEvent = Mapping[str, Any]
+Answer = dict[str, Any]
+
+SERVER = "rolebound"
+"""The name that the MCP server must have for its tools to be known as ours."""
+BRIEFING_EVENTS = ("SessionStart", "UserPromptSubmit")
+EVENTS = (*BRIEFING_EVENTS, "PreToolUse", "Stop", "SessionEnd")
+
+# A subagent's own calls come through the hook one by one, so starting one changes nothing.
+_HARMLESS = (
+    "Agent", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "ListMcpResourcesTool",
+    "ReadMcpResourceTool", "Skill", "StructuredOutput", "Task", "TaskCreate", "TaskGet", "TaskList",
+    "TaskOutput", "TaskStop", "TaskUpdate", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch",
+)  # fmt: skip
+_TOOLS: Mapping[str, HostTool] = {
+    **dict.fromkeys(_HARMLESS, reads()),
+    **dict.fromkeys(["Glob", "Grep", "LS"], reads("path")),
+    **dict.fromkeys(["Edit", "MultiEdit", "Write"], writes("file_path")),
+    "Read": reads("file_path"),
+    "NotebookEdit": writes("notebook_path"),
+}
+_COORDINATORS = frozenset({"abort", "decide", "install", "prune", "retry", "start"})
+_SETTINGS = re.compile(r"(^|/)(\.claude/settings(\.local)?\.json|\.mcp\.json)$")
+_SESSION_GOES_ON = ("clear", "resume")
+
+
+def respond(run: Run, event: HookEvent, describe: Mapping[str, HostTool] | None = None) -> Answer:
+    """The JSON answer to one hook event. It never raises: what cannot be judged is blocked.
+
+    `describe` says what tools beyond Claude Code's own do. Any other is taken to run commands.
+    """
+    try:
+        match event["hook_event_name"]:
+            case "PreToolUse":
+                reply = _judge(run, event, describe or {})
+                # "allow" would skip the user's own permission prompts.
+                return {} if reply.ok else _deny(reply.text)
+            case "Stop":
+                reply = run.try_stop()
+                return {"systemMessage": _about(run, reply)} if reply.ok else _block(reply.text)
+            case "SessionEnd":
+                _end(run, event.get("reason"))
+            case name if name in BRIEFING_EVENTS:
+                context = f"{run.briefing()}\n\nThey are tools of the MCP server {SERVER}."
+                return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
+    except Exception as error:
+        log_error("hook.failed", run_id=run.id)
+        return failure(event, error)
+    return {}
+
+
+def failure(event: HookEvent, error: BaseException) -> Answer:
+    """The answer when there can be no verdict, since the client lets a crash through."""
+    text = f"rolebound could not judge this: {explain(error)}"
+    if event.get("hook_event_name") == "PreToolUse":
+        return _deny(f"{text}\nStop, and tell the user.")
+    # With no journal to count vetoes in, one is all: a second would never end.
+    if event.get("hook_event_name") == "Stop" and not event.get("stop_hook_active"):
+        return _block(f"{text}\nTell the user that the run has not been completed.")
+    return {"systemMessage": text}
+
+
+def is_ours(event: HookEvent) -> bool:
+    """The role's own tools judge themselves, and giving up must always be possible."""
+    return event["hook_event_name"] == "PreToolUse" and event["tool_name"].startswith(
+        f"mcp__{SERVER}__"
+    )
+
+
+def _judge(run: Run, event: HookEvent, described: Mapping[str, HostTool]) -> Reply:
+    if is_ours(event):
+        return Reply(True, "")
+    name, given = event["tool_name"], event["tool_input"]
+    tool = described.get(name) or _TOOLS.get(name) or executes()
+    folder = event.get("cwd") or run.workspace.root
+    paths = {key: _paths(given.get(key), folder) for key in tool.path_arguments}
+    every = [path for found in paths.values() for path in found]
+    if objection := _objection(run, tool, every, given.get("command")):
+        return refusal(name, [objection])
+    reply = run.judge_tool(name, paths, tool)
+    if not reply.ok and any("\\" in path for path in every):
+        hint = 'Here "\\" is part of a name; separate folders with "/".'
+        return Reply(False, f"{reply.text}\n{hint}", reply.unmet)
+    return reply
+
+
+def _paths(value: object, folder: str) -> list[str]:
+    """As the client reads them: from the session's current folder, which may not be the root."""
+    return [
+        os.path.join(folder, os.path.expanduser(path.strip()))
+        for path in (value if isinstance(value, list) else [value])
+        if isinstance(path, str) and path.strip() and "\0" not in path
+    ]
+
+
+def _objection(run: Run, tool: HostTool, paths: list[str], command: object) -> Unmet | None:
+    """What only this host can get wrong."""
+    if tool.access == "execute" and isinstance(command, str) and _coordinates(command):
+        message = "That rolebound command is the coordinator's, not the worker's."
+        return Unmet(message, "Use ask or give_up, then stop.", code="not_coordinator")
+    if tool.access != "write":
+        return None
+    if tool.path_arguments and not paths:
+        next_step = f"Give the path in {tool.path_arguments[0]}."
+        return Unmet("The call names no file.", next_step, code="bad_arguments")
+    if any(_SETTINGS.search(p) for path in paths for p in (path, run.workspace.locate(path))):
+        message = "This file holds the hooks and tools that the run depends on."
+        return Unmet(message, "Leave it alone, or ask.", code="hook_settings")
+    return None
+
+
+def _coordinates(command: str) -> bool:
+    """Whether it plainly runs a coordinator's command. A courtesy: a shell has other ways."""
+    if "rolebound" not in command:
+        return False
+    lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&`")
+    lexer.whitespace_split = True
+    try:
+        words = list(lexer)
+    except ValueError:
+        words = command.split()
+    return any(
+        (os.path.basename(word) == "rolebound" and following in _COORDINATORS)
+        or (re.fullmatch(r"-[a-z]*c|eval", word) and _coordinates(following))
+        for word, following in pairwise(words)
+    )
+
+
+def _end(run: Run, reason: object) -> None:
+    if reason in _SESSION_GOES_ON or run.status is not Status.RUNNING:
+        return
+    owners = [event.owner for event in run.events if isinstance(event, Started | Owned)]
+    # A host that is still there ends its own run, and may mean to open another session first.
+    if owners[-1] is None or is_alive(owners[-1]) is False:
+        run.abort("The session ended before the worker finished or gave up.")
+
+
+def _about(run: Run, reply: Reply) -> str:
+    """For the person at the keyboard, once the agent has stopped."""
+    if run.status is Status.WAITING:
+        return f"{reply.text}\nSettle it with `rolebound decide`, then tell the agent to go on."
+    return f"Run {run.id} is {run.status}. {run.handoff.reason}"
+
+
+def _deny(reason: str) -> Answer:
+    return {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }
+    }
+
+
+def _block(reason: str) -> Answer:
+    return {"decision": "block", "reason": reason}

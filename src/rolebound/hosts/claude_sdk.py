@@ -1,0 +1,53 @@
+"""A run in claude-agent-sdk: the hooks of `rolebound hook claude`, and the tools, in process."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from rolebound.async_run import AsyncRun
+from rolebound.errors import RunError
+from rolebound.hosts import claude
+from rolebound.hosts._binding import Binding, Descriptions
+from rolebound.hosts._extras import needs_extra
+from rolebound.run import Run
+
+with needs_extra("claude", python=(3, 11)):
+    from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
+
+    from rolebound.hosts import mcp
+
+__all__ = ["bind"]
+
+
+def bind(
+    run: Run | AsyncRun,
+    options: ClaudeAgentOptions | None = None,
+    *,
+    describe: Descriptions | None = None,
+) -> ClaudeAgentOptions:
+    """A copy of the options with the run's briefing, tools and hooks added to those there.
+
+    `describe` says what your own tools do, by full name. Any other is taken to run commands.
+    """
+    sync = Binding(run, describe).run
+    options = options or ClaudeAgentOptions()
+    if not isinstance(options.mcp_servers, dict):
+        raise RunError("Give mcp_servers as a dict, so that the run's server can be added to it.")
+
+    async def callback(event: Any, _tool_use_id: str | None, _context: object) -> Any:
+        return await asyncio.to_thread(claude.respond, sync, event, describe)
+
+    hooks: dict[Any, list[HookMatcher]] = dict(options.hooks or {})
+    # The session's end is not the run's: leaving the run's `with` block is.
+    for name in (*claude.BRIEFING_EVENTS, "PreToolUse", "Stop"):
+        hooks[name] = [*hooks.get(name, ()), HookMatcher(hooks=[callback])]
+    ours: Any = {"type": "sdk", "name": claude.SERVER, "instance": mcp.server(sync)}
+    return replace(
+        options,
+        cwd=options.cwd or sync.workspace.root,
+        hooks=hooks,
+        mcp_servers={**options.mcp_servers, claude.SERVER: ours},
+        allowed_tools=[*options.allowed_tools, f"mcp__{claude.SERVER}"],
+    )
