@@ -30,13 +30,21 @@ def _names(value: str | Iterable[str]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
 
 
+def _accesses(value: Iterable[Access]) -> frozenset[Access]:
+    return frozenset(value)
+
+
+def as_guards(value: Iterable[Guard]) -> tuple[Guard, ...]:
+    return tuple(value)
+
+
 @frozen
 class State:
     name: str
     about: str = ""
     """What the worker should do here. It is told so on arriving, and in the briefing."""
     status: Status = field(default=Status.RUNNING, converter=_status, kw_only=True)
-    permits: frozenset[Access] = field(converter=frozenset, kw_only=True)
+    permits: frozenset[Access] = field(converter=_accesses, kw_only=True)
     """What the host's own tools may do here: everything while running, else only read."""
 
     @permits.default
@@ -50,7 +58,7 @@ class Move:
     on: type[Trigger]
     to: str | None = None
     """None stays in the same state."""
-    guards: tuple[Guard, ...] = field(default=(), converter=tuple, kw_only=True)
+    guards: tuple[Guard, ...] = field(default=(), converter=as_guards, kw_only=True)
     when: Guard | None = field(default=None, kw_only=True)
     """Picks among moves on one trigger: the first whose condition holds, or that has none."""
     effect: Effect | None = field(default=None, kw_only=True)

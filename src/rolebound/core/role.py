@@ -16,7 +16,7 @@ from rolebound.core.brief import Brief
 from rolebound.core.guards import Effect, Fact, Guard
 from rolebound.core.handoff import Handoff, Section
 from rolebound.core.machine import Machine
-from rolebound.core.moves import Move, State
+from rolebound.core.moves import Move, State, as_guards
 from rolebound.core.text import suggest
 from rolebound.core.tools import Tool, tool_for
 from rolebound.core.validation import check_role
@@ -56,7 +56,7 @@ class Role:
     """How the briefing opens."""
     states: tuple[State, ...] = field(converter=tuple)
     moves: tuple[Move, ...] = field(converter=tuple, validator=lambda role, *_: check_role(role))
-    tool_guards: tuple[Guard, ...] = field(default=(), converter=tuple)
+    tool_guards: tuple[Guard, ...] = field(default=(), converter=as_guards)
     """Guards on the host's own tool calls. Their action is a `ToolUse`."""
     brief: type[Brief] = Brief
     defaults: Mapping[str, Any] = field(factory=dict, converter=_read_only)

@@ -33,7 +33,7 @@ mission_worker = define(
     "mission_worker",
     purpose="You are a mission worker. Implement exactly one feature, commit it, and finish.",
     states=[
-        State("orienting", "Read the briefing first.", permits=frozenset({"read"})),
+        State("orienting", "Read the briefing first.", permits=["read"]),
         State("working", "Do the work, then commit and finish. If you cannot, ask or give_up."),
     ],
     moves=[
