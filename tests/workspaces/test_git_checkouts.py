@@ -183,3 +183,12 @@ def test_a_sandbox_is_shown_what_a_check_needs_and_not_the_work_tree(repo):
     with repo.begin().checkout(repo.start) as copy:
         script = f".venv/bin/python -c 'import shop'; git log --format=%s -1; ls -A {repo.path}"
         assert shell(copy, script, BubblewrapExecutor()) == "committed\nWork\n.git\n.venv"
+
+
+def test_a_link_does_not_lead_put_or_take_to_the_work_tree(repo):
+    (repo / "link").symlink_to(repo / "src")
+    with repo.begin().checkout(repo.start) as copy:
+        with pytest.raises(WorkspaceError, match="symbolic link"):
+            copy.put("link/b.txt", b"")
+        assert copy.take("link/*.txt", 100) == {}
+    assert repo.changes() == {}

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from rolebound.errors import WorkspaceError
-from rolebound.workspaces.git import _commits
+from rolebound.workspaces.git import _commits, _locks
 from tests.support.git import Repo
 
 
@@ -154,8 +154,8 @@ def test_our_own_index_lock_is_dropped_after_a_kill_and_no_other_is(repo):
     script = """
 import os, sys
 from rolebound.workspaces import GitWorkspace
-from rolebound.workspaces.git._commits import _users_index
-with _users_index(GitWorkspace(sys.argv[1])._repository):
+from rolebound.workspaces.git._locks import users_index
+with users_index(GitWorkspace(sys.argv[1])._repository):
     os.kill(os.getpid(), 9)
 """
     assert subprocess.run([sys.executable, "-c", script, repo.path]).returncode == -signal.SIGKILL
@@ -166,3 +166,21 @@ with _users_index(GitWorkspace(sys.argv[1])._repository):
     with pytest.raises(WorkspaceError, match=r"index\.lock"):
         workspace.commit(["a.txt"], "Work")
     assert (repo / ".git/index.lock").exists()
+
+
+def test_the_branch_lock_of_a_commit_that_was_killed_is_dropped(repo, monkeypatch):
+    monkeypatch.setattr(_locks, "_LONGEST_REF_UPDATE", 0)
+    workspace = repo.begin()
+    repo.write({".git/hooks/reference-transaction": "#!/bin/sh\nkill -9 $PPID", "a.txt": "new"})
+    with pytest.raises(WorkspaceError):
+        workspace.commit(["a.txt"], "Work")
+    (repo / ".git/hooks/reference-transaction").unlink()
+    assert workspace.commit(["a.txt"], "Work") == repo.git("rev-parse", "HEAD")
+
+
+def test_untracking_an_ignored_file_can_be_committed(repo):
+    repo.commit({".gitignore": "a.txt\n"})
+    workspace = repo.begin()
+    repo.git("rm", "--cached", "a.txt")
+    workspace.commit(list(repo.changes()), "Work")
+    assert repo.git("status", "--porcelain", "--ignored") == "!! a.txt"

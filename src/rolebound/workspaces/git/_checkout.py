@@ -7,7 +7,6 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path
 
@@ -15,10 +14,10 @@ from attrs import evolve, frozen
 
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Command
-from rolebound.workspaces._trees import too_large, under
+from rolebound.workspaces._disk import failing_to
+from rolebound.workspaces._trees import matches, too_large, under
 
-from ._errors import reported
-from ._linked import CACHES, Linked, link_in, moved, needed
+from ._linked import CACHES, Linked, link_in, moved, pythons
 from ._machine import DEEP, Machine, token
 from ._repository import GITLINK, Head, Repository, joined, split, without_git_variables
 from ._scanner import Scanner
@@ -36,6 +35,8 @@ class GitCheckout:
     """The counterpart of the top of the work tree."""
     folder: str
     linked: Sequence[str]
+    """Where the things that are linked in really are."""
+    pythons: Sequence[str]
     link: bool
 
     @property
@@ -68,23 +69,28 @@ class GitCheckout:
             command,
             env=env,
             inherit_env=inherit,
-            readable=(*command.readable, *own, *shared),
+            readable=(*command.readable, *own, *shared, *self.pythons),
             writable=(*command.writable, self.top, self.exchange),
         )
 
-    @reported
+    @failing_to("write to the checkout")
     def put(self, path: str, data: bytes) -> None:
-        self.repository.machine.write({self._within(path): data})
+        machine, full = self.repository.machine, self._within(path)
+        if not under(machine.resolve(posixpath.dirname(full)), [self.top, self.exchange]):
+            raise WorkspaceError(f"{path!r} leads out of the checkout through a symbolic link.")
+        machine.write({full: data})
 
-    @reported
+    @failing_to("read from the checkout")
     def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
         machine, full = self.repository.machine, self._within(pattern)
         base = self.exchange if under(full, [self.exchange]) else self.top
         parts = full[len(base) + 1 :].split("/")
         while len(parts) > 1 and not re.search(r"[*?[]", parts[0]):
             base += f"/{parts.pop(0)}"
+        if not under(machine.resolve(base), [self.top, self.exchange, *self.linked]):
+            return {}  # A link leads to files that are not ours to delete.
         found = machine.walk(base, DEEP if "**" in parts else len(parts), [".git"])
-        names = sorted(n for n in found if found[n].is_file and _matches(n.split("/"), parts))
+        names = sorted(n for n in found if found[n].is_file and matches(n.split("/"), parts))
         if (size := sum(found[name].size for name in names)) > limit:
             raise too_large(pattern, size, limit)
         files = {f"{base}/{name}": machine.read(f"{base}/{name}") or b"" for name in names}
@@ -113,7 +119,7 @@ def checkout(
         yield _open(held, scanner, tree, head, prefix, linked)
 
 
-@reported
+@failing_to("make a checkout")
 def _open(
     held: ExitStack,
     scanner: Scanner,
@@ -153,12 +159,14 @@ def _open(
         )
         if prefix:
             machine.make_folder(f"{top}/{prefix}")
+    originals = [f"{repository.top}/{name}" for name in machine.stat(repository.top, linked or ())]
     return GitCheckout(
         repository=repository,
         slot=slot,
         top=top,
         folder=f"{top}/{prefix}".rstrip("/"),
-        linked=needed(repository, linked or {}),
+        linked=originals,
+        pythons=pythons(repository, linked or {}),
         link=linked is not None,
     )
 
@@ -226,11 +234,3 @@ def _make_git_folder(scanner: Scanner, commit: str, top: str, index: str) -> Non
     repository.machine.copy(
         {f"{top}/.git/index": index, f"{top}/.git/shallow": f"{repository.common_dir}/shallow"}
     )
-
-
-def _matches(path: Sequence[str], glob: Sequence[str]) -> bool:
-    if not path or not glob:
-        return not path and not glob
-    if glob[0] == "**":
-        return any(_matches(path[skip:], glob[1:]) for skip in range(len(path) + 1))
-    return fnmatchcase(path[0], glob[0]) and _matches(path[1:], glob[1:])

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 
 from rolebound.errors import ExecutorError, WorkspaceError
 from rolebound.ports import Command, Commit
 
+from ._locks import committing, users_index
 from ._repository import (
     ADD_FILES,
     IDENTITY,
@@ -61,8 +61,11 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
     before, found = repository.head(), scanner.present(paths)
     tree = before.tree
     files = {path for path in found if not found[path].is_folder or scanner.nested(path)}
+    if any(p in files and not new for p, (_, new) in repository.staged(before.tree).items()):
+        # After `git rm --cached`, an ignored file stays on disk and its deletion is the change.
+        files &= repository.entries(scanner.scan(before).tree).keys()
     # The user's index goes first, so that a crash leaves the files staged, as `git add` would.
-    with _users_index(repository) as index:
+    with users_index(repository) as index:
         was = _entries_in(repository, index, paths)
         # Entries made afresh have no flags or stat data that could make git skip the file.
         _set(repository, index, {path: was[path] if path in files else None for path in paths})
@@ -78,10 +81,11 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
                 raise WorkspaceError("There is nothing to commit in those files.")
             args = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
             config += ["gc.auto=0", "maintenance.auto=false", *_identity(repository)]
-            _run(repository, args, message.encode(errors="replace"), index, config)
+            with committing(repository):
+                _run(repository, args, message.encode(errors="replace"), index, config)
     except WorkspaceError:
         if repository.head() == before:  # Else only a hook that runs after the commit failed.
-            with _users_index(repository) as index:
+            with users_index(repository) as index:
                 _set(repository, index, was)
             raise
     after = repository.head()
@@ -92,47 +96,8 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
 
 def unstage(repository: Repository, tree: str, paths: Collection[str]) -> None:
     known = repository.entries(tree)
-    with _users_index(repository) as index:
+    with users_index(repository) as index:
         _set(repository, index, {path: known.get(path) for path in paths})
-
-
-def drop_our_stale_lock(repository: Repository) -> None:
-    if _is_ours(repository):
-        with repository.machine.lock(f"{repository.home}/index.lock"):
-            if _is_ours(repository):
-                repository.machine.remove([f"{repository.git_dir}/index.lock"])
-
-
-@contextmanager
-def _users_index(repository: Repository) -> Iterator[str]:
-    """A copy of the user's index that replaces it at the end, under git's own lock.
-
-    The lock is a symbolic link that names us, so that one left by a crash is known to be ours.
-    """
-    machine, index = repository.machine, f"{repository.git_dir}/index"
-    drop_our_stale_lock(repository)
-    with machine.lock(f"{repository.home}/index.lock"):
-        try:
-            machine.link({f"{index}.lock": _signature()})
-        except OSError as error:
-            raise WorkspaceError(
-                f"Cannot take {index}.lock: {error}. If no git command is running, remove it."
-            ) from error
-        try:
-            with repository.temporary_index(index) as copy:
-                yield copy
-                machine.rename(copy, index)
-        finally:
-            machine.remove([f"{index}.lock"])
-
-
-def _signature() -> str:
-    return f"held-by-rolebound-on-{os.uname().nodename}"
-
-
-def _is_ours(repository: Repository) -> bool:
-    lock = repository.machine.stat(repository.git_dir, ["index.lock"]).get("index.lock")
-    return lock is not None and lock.target == _signature()
 
 
 def _set(repository: Repository, index: str, entries: Entries) -> None:

@@ -96,9 +96,9 @@ def fingerprints(scanner: Scanner, linked: Linked) -> dict[str, str]:
     return prints
 
 
-def needed(repository: Repository, linked: Linked) -> list[str]:
-    """What a sandbox must show for the links to work, with each environment's own Python."""
-    paths = [f"{repository.top}/{name}" for name in repository.machine.stat(repository.top, linked)]
+def pythons(repository: Repository, linked: Linked) -> list[str]:
+    """The installations that the linked virtual environments were made from."""
+    paths = []
     for name in [name for name, files in linked.items() if files is None]:
         config = os.fsdecode(repository.machine.read(f"{repository.top}/{name}/pyvenv.cfg") or b"")
         paths += re.findall(r"(?m)^home\s*=\s*(/.+)/bin\s*$", config)

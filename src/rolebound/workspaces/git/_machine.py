@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from rolebound._files import write_atomically
 from rolebound.ports import Executor, Outcome
+from rolebound.workspaces._disk import remove_folder
 
 DEEP = 1000
 
@@ -94,9 +94,15 @@ class LocalMachine:
         return os.environ.copy()
 
     def run(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes) -> Outcome:
-        # In a session of its own, git finishes and drops its locks even if our group is killed.
+        # If we are killed, git finishes its work, and holds our locks until it has.
         done = subprocess.run(
-            argv, cwd=cwd, env=env, input=stdin, capture_output=True, start_new_session=True
+            argv,
+            cwd=cwd,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            start_new_session=True,
+            close_fds=False,
         )
         return Outcome(exit_code=done.returncode, stdout=done.stdout, stderr=done.stderr)
 
@@ -170,12 +176,9 @@ class LocalMachine:
     def remove(self, paths: Iterable[str]) -> None:
         for path in paths:
             if (found := _stat(path)) and found.is_folder:
-                shutil.rmtree(path, ignore_errors=True)
-                if os.path.lexists(path):  # A command left read-only folders.
-                    subprocess.run(["chmod", "-R", "u+rwX", path], capture_output=True)
-                    _unless_gone(shutil.rmtree, path)
+                remove_folder(Path(path))
             elif found:
-                _unless_gone(os.unlink, path)
+                Path(path).unlink(missing_ok=True)
 
     def remove_empty(self, folders: Iterable[str]) -> None:
         for folder in folders:
@@ -184,6 +187,8 @@ class LocalMachine:
 
     @contextmanager
     def lock(self, path: str, *, wait: bool = True) -> Iterator[bool]:
+        import fcntl
+
         while True:
             _make_parent(path)
             with open(path, "ab") as file:
@@ -192,10 +197,11 @@ class LocalMachine:
                 except BlockingIOError:
                     break
                 if os.fstat(file.fileno()).st_nlink:  # Else its last holder removed it.
+                    os.set_inheritable(file.fileno(), True)
                     try:
                         yield True
                     finally:
-                        _unless_gone(os.unlink, path)
+                        Path(path).unlink(missing_ok=True)
                     return
         yield False
 
@@ -217,8 +223,3 @@ def _stat(path: str) -> Stat | None:
 def _make_parent(path: str) -> None:
     if not os.path.isdir(parent := os.path.dirname(path)):
         os.makedirs(parent, exist_ok=True)
-
-
-def _unless_gone(remove: Callable[[str], None], path: str) -> None:
-    with suppress(FileNotFoundError):
-        remove(path)

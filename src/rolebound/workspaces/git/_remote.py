@@ -25,12 +25,14 @@ _PARENT = 'test -d "${1%/*}/" || mkdir -p "${1%/*}"'
 class RemoteMachine:
     def __init__(self, executor: Executor) -> None:
         self.executor = executor
+        self._environment: Mapping[str, str] | None = None
 
     def environment(self) -> Mapping[str, str]:
         try:
-            return self.executor.environment()
+            self._environment = self._environment or self.executor.environment()
         except ExecutorError as error:
             raise OSError(str(error)) from error
+        return self._environment
 
     def run(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes) -> Outcome:
         command = Command(

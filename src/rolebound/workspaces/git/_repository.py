@@ -148,6 +148,10 @@ class Repository:
             return {}
         return differences(self.git("diff-tree", "-r", *RAW, before, after, "--"))
 
+    def staged(self, tree: str) -> Mapping[str, Difference]:
+        """The user's index against a tree."""
+        return differences(self.git("diff-index", "--cached", *RAW, tree, "--"))
+
     def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
         names = {path: f"{tree}:{path}" for path in paths}
         for path in [path for path in names if "\n" in path or "\r" in path]:

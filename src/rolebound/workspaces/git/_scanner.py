@@ -10,7 +10,6 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Set
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -22,14 +21,12 @@ from ._pins import Pins, pin
 from ._repository import (
     ADD_FILES,
     GITLINK,
-    RAW,
     SET_ENTRIES,
     Difference,
     Entries,
     Entry,
     Head,
     Repository,
-    differences,
     is_file,
     is_gitlink,
     joined,
@@ -103,11 +100,10 @@ class Scanner:
 
     def _scan(self, head: Head, force: Collection[str]) -> Scan:
         with self.repository.temporary_index(self._kept) as index:
-            if first := not self.machine.stat(self.shadow.folder, ["index"]):
+            name = posixpath.relpath(index, self.repository.home)
+            if first := not (copy := self.machine.stat(self.repository.home, [name]).get(name)):
                 self.shadow.git("read-tree", self.pins.base, index=index)
-            folder, name = posixpath.split(index)
-            if not (copy := self.machine.stat(folder, [name]).get(name)):
-                raise WorkspaceError(f"{self._kept} was replaced while it was being read.")
+            copy = copy or self.machine.stat(self.repository.home, [name])[name]
             suspects, staged, moved = self._list(index, head, copy.size > _BIG_INDEX)
 
             # Ignore rules do not apply to what is tracked, and do apply to what no longer is.
@@ -153,7 +149,7 @@ class Scanner:
             return [path.rstrip("/") for path in split(listed)]
 
         def staged() -> tuple[Mapping[str, Difference], Mapping[str, Difference]]:
-            now = self._staged(head.tree)
+            now = self.repository.staged(head.tree)
             moved = dict(self.repository.diff(self.pins.base, head.tree))
             for path, change in now.items():
                 moved[path] = Difference(moved.get(path, change).old, change.new)
@@ -161,12 +157,11 @@ class Scanner:
 
         if not parallel:
             return {*changed(), *new()}, *staged()
+        from concurrent.futures import ThreadPoolExecutor
+
         with ThreadPoolExecutor(2) as pool:
             others, user = pool.submit(new), pool.submit(staged)
             return {*changed(), *others.result()}, *user.result()
-
-    def _staged(self, tree: str) -> Mapping[str, Difference]:
-        return differences(self.repository.git("diff-index", "--cached", *RAW, tree, "--"))
 
     def _without_hashing(
         self, paths: Iterable[str], found: Mapping[str, Stat], moved: Mapping[str, Difference]

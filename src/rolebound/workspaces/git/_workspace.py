@@ -12,10 +12,11 @@ from attrs import evolve
 
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Change, Checkout, Commit, Executor, Origin, Saved, Snapshot
+from rolebound.workspaces._disk import failing_to
 from rolebound.workspaces._trees import under
 
 from . import _checkout, _claim, _commits, _linked, _saving
-from ._errors import reported
+from ._locks import drop_our_stale_locks
 from ._machine import LocalMachine, Machine, token
 from ._pins import Pins, pin
 from ._repository import Head, Repository, checked, is_gitlink, line, refuse_unfinished, split
@@ -32,8 +33,10 @@ class GitWorkspace:
     in a container or on another machine.
     """
 
-    @reported
+    @failing_to("open the repository")
     def __init__(self, repo: str | os.PathLike[str], executor: Executor | None = None) -> None:
+        if os.name != "posix":
+            raise WorkspaceError("A git workspace needs a POSIX system. On Windows, use WSL.")
         self._machine: Machine = LocalMachine()
         if executor is not None:
             from ._remote import RemoteMachine
@@ -69,19 +72,21 @@ class GitWorkspace:
     def default_store(self) -> str:
         return f"sqlite:///{self._repository.common_dir}/rolebound/runs.db"
 
-    @reported
+    @failing_to("read the claim")
     def holder(self) -> str | None:
         """The run that has claimed the work tree, if any."""
         return _claim.holder(self._repository)
 
-    @reported
+    @failing_to("claim the work tree")
     def claim(self, run_id: str, *, replacing: str | None = None) -> str:
-        if self.holder() is None:  # A run that is under way can be taken over in any state.
+        if (holder := self.holder()) and holder != replacing:
+            return holder
+        if not holder:  # A run that is under way can be taken over in any state.
             unmerged = split(self._repository.git("ls-files", "-z", "--unmerged"))
             refuse_unfinished(self._repository, [row.partition("\t")[2] for row in unmerged])
         return _claim.claim(self._repository, run_id, replacing)
 
-    @reported
+    @failing_to("begin the run")
     def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:
         repository, head = self._repository, self._repository.head()
         pins = pin(repository, head.tree, idle=True)
@@ -98,25 +103,25 @@ class GitWorkspace:
     def attach(self, run_id: str, origin: Origin) -> None:
         self._run = Served(self._repository, run_id, self._private(run_id), origin.pinned)
 
-    @reported
+    @failing_to("release the work tree")
     def release(self, run_id: str) -> None:
         _checkout.discard(self._machine, self._private(run_id))
         if self.holder() == run_id:
-            _commits.drop_our_stale_lock(self._repository)
+            drop_our_stale_locks(self._repository)
             self._repository.sweep()
             _claim.release(self._repository, run_id)
 
-    @reported
+    @failing_to("forget the run")
     def forget(self, run_id: str) -> None:
         self.release(run_id)
         _saving.forget(self._repository, run_id)
 
-    @reported
+    @failing_to("look at the work tree")
     def snapshot(self) -> Snapshot:
-        _commits.drop_our_stale_lock(self._repository)
+        drop_our_stale_locks(self._repository)
         return self._snapshot(self._serving.scanner.scan())
 
-    @reported
+    @failing_to("look at the ignored files")
     def linked(self) -> Mapping[str, str]:
         prints = _linked.fingerprints(self._serving.scanner, self._serving.linked)
         return {self._outer(path): fingerprint for path, fingerprint in prints.items()}
@@ -135,7 +140,7 @@ class GitWorkspace:
         )
         return sorted(changes, key=lambda change: change.path)
 
-    @reported
+    @failing_to("make a tree")
     def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
         if not (chosen := set(map(self._inner, paths))):
             return base
@@ -144,11 +149,11 @@ class GitWorkspace:
             return source
         return self._repository.amend(base, {p: c.new for p, c in changes.items() if p in chosen})
 
-    @reported
+    @failing_to("save the tree")
     def save(self, tree: str, label: str) -> Saved:
         return _saving.save(self._serving.scanner, self._serving.id, tree, label, self._head())
 
-    @reported
+    @failing_to("restore the files")
     def restore(self, tree: str, paths: Iterable[str], *, unstage: bool = False) -> None:
         if chosen := self._writable(paths):
             run = self._serving
@@ -156,7 +161,7 @@ class GitWorkspace:
             if unstage:
                 _commits.unstage(self._repository, self._head().tree, chosen)
 
-    @reported
+    @failing_to("write the file")
     def write(self, path: str, data: bytes) -> None:
         (inner,) = self._writable([path])
         full = f"{self._repository.top}/{inner}"
@@ -172,7 +177,7 @@ class GitWorkspace:
             for commit in commits
         ]
 
-    @reported
+    @failing_to("commit")
     def commit(self, paths: Sequence[str], message: str) -> str:
         return _commits.commit(self._serving.scanner, self._writable(paths), message)
 
@@ -283,7 +288,7 @@ class _Range(GitWorkspace):
     def claim(self, run_id: str, *, replacing: str | None = None) -> str:
         return run_id
 
-    @reported
+    @failing_to("begin the run")
     def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:
         self._start(run_id, pin(self._repository, self._first.tree), exclude)
         return self._fix(run_id, self._at(self._first), (), None)
@@ -291,7 +296,7 @@ class _Range(GitWorkspace):
     def forget(self, run_id: str) -> None:
         self.release(run_id)
 
-    @reported
+    @failing_to("look at the work tree")
     def snapshot(self) -> Snapshot:
         return self._at(self._last)
 

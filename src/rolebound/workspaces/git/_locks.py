@@ -1,0 +1,74 @@
+"""Git's locks on the user's index and branch, taken so that a crash does not leave them stuck."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rolebound.errors import WorkspaceError
+
+from ._repository import Repository, line
+
+_NOTE = "rolebound/committing"
+_LONGEST_REF_UPDATE = 1.0
+
+
+@contextmanager
+def users_index(repository: Repository) -> Iterator[str]:
+    """A copy of the user's index that replaces it at the end, under git's own lock.
+
+    The lock is a symbolic link that names us, so that one left by a crash is known to be ours.
+    """
+    machine, index = repository.machine, f"{repository.git_dir}/index"
+    with machine.lock(f"{repository.home}/writing.lock"):
+        _mend(repository)
+        try:
+            machine.link({f"{index}.lock": _signature()})
+        except OSError as error:
+            raise WorkspaceError(
+                f"Cannot take {index}.lock: {error}. If no git command is running, remove it."
+            ) from error
+        try:
+            with repository.temporary_index(index) as copy:
+                yield copy
+                machine.rename(copy, index)
+        finally:
+            machine.remove([f"{index}.lock"])
+
+
+@contextmanager
+def committing(repository: Repository) -> Iterator[None]:
+    """Leave a note while `git commit` runs, by which its locks are known if it is killed."""
+    with repository.machine.lock(f"{repository.home}/writing.lock"):
+        repository.machine.write({f"{repository.git_dir}/{_NOTE}": b""})
+        try:
+            yield
+        finally:
+            _mend(repository)
+
+
+def drop_our_stale_locks(repository: Repository) -> None:
+    if repository.machine.stat(repository.git_dir, ["index.lock", _NOTE]):
+        with repository.machine.lock(f"{repository.home}/writing.lock", wait=False) as nobody_else:
+            if nobody_else:
+                _mend(repository)
+
+
+def _mend(repository: Repository) -> None:
+    machine, git_dir = repository.machine, repository.git_dir
+    found = machine.stat(git_dir, ["index.lock", _NOTE])
+    if "index.lock" in found and found["index.lock"].target == _signature():
+        machine.remove([f"{git_dir}/index.lock"])
+    if note := found.get(_NOTE):
+        branch = line(machine.read(f"{git_dir}/HEAD") or b"").removeprefix("ref: ")
+        names = [f"{git_dir}/HEAD.lock"[1:], f"{repository.common_dir}/{branch}.lock"[1:]]
+        if locks := {n: s for n, s in machine.stat("", names).items() if s.ctime >= note.ctime}:
+            time.sleep(_LONGEST_REF_UPDATE)  # One that a live git holds is gone by then.
+            machine.remove(f"/{n}" for n, s in machine.stat("", locks).items() if s == locks[n])
+        machine.remove([f"{git_dir}/{_NOTE}"])
+
+
+def _signature() -> str:
+    return f"held-by-rolebound-on-{os.uname().nodename}"
