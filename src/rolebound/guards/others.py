@@ -134,10 +134,16 @@ def set_work_aside(context: Context) -> None:
         context.workspace.restore(now.head_tree, paths, unstage=True)
 
 
+@fact
+def disownable(context: Context) -> tuple[str, ...]:
+    """What the coordinator can say is not the worker's. A role that watches more replaces this."""
+    return tuple(sorted({*context.get(changes).paths, *protected(context.run)}))
+
+
 @effect(repeatable=True)
 def note_disowned(context: Context) -> str:
     places = [context.workspace.locate(path) for path in context.action.paths]
-    changed = sorted({*context.get(changes).paths, *protected(context.run)})
+    changed = context.get(disownable)
     paths = tuple(path for path in changed if any(is_under(path, place) for place in places))
     if not paths:
         raise WorkspaceError(

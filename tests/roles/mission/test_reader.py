@@ -130,6 +130,8 @@ def test_an_edit_to_the_runners_files_refuses_the_finish(tmp_path, name, text):
     run = at_work(tmp_path)
     (tmp_path / name).write_text(text)
     assert codes(run.call("finish", {"summary": "Done."})) == ["mission_intact"]
+    run.decide("disown", {"paths": [str(tmp_path / name)], "by": "orchestrator"})
+    assert run.call("finish", {"summary": "Done."}).ok
 
 
 def test_the_runners_own_bookkeeping_does_not(tmp_path):

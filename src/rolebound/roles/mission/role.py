@@ -9,7 +9,7 @@ from rolebound.core.moves import Move, State
 from rolebound.guards import tests
 from rolebound.guards.choices import WAITING
 from rolebound.guards.exits import define
-from rolebound.guards.others import set_work_aside
+from rolebound.guards.others import disownable, set_work_aside
 from rolebound.roles.mission import commits, runner
 from rolebound.roles.mission.brief import MissionBrief
 from rolebound.roles.mission.handoff import MissionHandoff
@@ -51,6 +51,7 @@ mission_worker = define(
     brief=MissionBrief,
     reader=read_brief,
     defaults={"outside_scope": "report", "test_changes": "report"},
+    facts={disownable: runner.disownable_here},
     wind_up=set_work_aside,
     reports=[tests.report, commits.report_commits, runner.report_mission],
     handoff=MissionHandoff,

@@ -12,7 +12,10 @@ from rolebound.core.patterns import is_under
 from rolebound.core.text import listing
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
+from rolebound.evidence.changes import disowned
 from rolebound.evidence.context import Context
+from rolebound.guards.others import disownable
+from rolebound.guards.scope import NOT_YOURS
 from rolebound.roles.mission.reader import fingerprints
 
 
@@ -22,7 +25,17 @@ def mission_edits(context: Context) -> tuple[str, ...]:
     if brief.mission_dir is None:
         return ()
     now, then = fingerprints(Path(brief.mission_dir)), brief.mission_files
-    return tuple(sorted(name for name in {*now, *then} if now.get(name) != then.get(name)))
+    edited = {
+        context.workspace.locate(os.path.join(brief.mission_dir, name))
+        for name in {*now, *then}
+        if now.get(name) != then.get(name)
+    }
+    return tuple(sorted(edited - disowned(context.run)))
+
+
+@fact
+def disownable_here(context: Context) -> tuple[str, ...]:
+    return (*disownable.gather(context), *context.get(mission_edits))
 
 
 @fact
@@ -36,8 +49,8 @@ def mission_intact(run: RunView, _: object, edited: tuple[str, ...]) -> Iterator
     """The mission's files and its milestone validators are the runner's: never edit or run them."""
     if edited:
         yield Unmet(
-            f"The runner's files changed in {run.brief.mission_dir}: {listing(edited)}.",
-            "Take back any edit that you made there. If you made none, give up as blocked.",
+            f"The runner's files have changed: {listing(edited)}.",
+            f"Take back any edit that you made there. {NOT_YOURS}",
             {"paths": edited},
         )
 
@@ -62,5 +75,5 @@ def keeps_off_the_runner(run: RunView, use: ToolUse, mission: str | None) -> Ite
 
 
 def report_mission(context: Context) -> Iterator[Section]:
-    lines = [f"The runner's {name} changed during the run." for name in context.get(mission_edits)]
+    lines = [f"{name} changed during the run." for name in context.get(mission_edits)]
     yield Section("Mission files", tuple(lines), "risk")
