@@ -1,0 +1,71 @@
+"""What every framework adapter needs of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rolebound.async_run import AsyncRun
+from rolebound.core.codec import unstructure
+from rolebound.core.events import Refused
+from rolebound.core.replies import Reply
+from rolebound.core.status import Status
+from rolebound.core.text import listing
+from rolebound.core.tools import HostTool
+from rolebound.errors import RunError
+from rolebound.run import Arguments, Run
+
+Descriptions = Mapping[str, HostTool]
+
+DECIDED = "The coordinator has decided. Your briefing says what; go on from there."
+
+
+class Binding:
+    """A run for sync and async callers, with the user's descriptions of their own tools."""
+
+    def __init__(self, run: Run | AsyncRun, describe: Descriptions | None = None) -> None:
+        if not isinstance(run, Run | AsyncRun):
+            raise TypeError(f"Expected a Run or an opened AsyncRun, not {type(run).__name__}.")
+        self.run = run.sync if isinstance(run, AsyncRun) else run
+        self.aio = AsyncRun(self.run)
+        self.tools = {tool.name: tool for tool in self.run.tools()}
+        self.described = dict(describe or {})
+        for name, description in self.described.items():
+            if not isinstance(description, HostTool):
+                raise TypeError(f'Describe {name} as reads(), writes("path") or executes().')
+        self._had_last_word = False
+
+    @property
+    def waiting(self) -> bool:
+        return self.run.status is Status.WAITING
+
+    def judge(self, name: str, arguments: Arguments) -> Reply:
+        return self.run.judge_tool(name, arguments, self.described.get(name))
+
+    async def ajudge(self, name: str, arguments: Arguments) -> Reply:
+        return await self.aio.judge_tool(name, arguments, self.described.get(name))
+
+    def grant_turn(self) -> bool:
+        """Whether the model may speak again. Once the run stops running, it has one last word."""
+        running = self.run.status is Status.RUNNING
+        granted = running or not self._had_last_word
+        self._had_last_word = granted and not running
+        return granted
+
+    def question(self) -> dict[str, Any]:
+        """What a waiting run waits for, as plain data, and why the last decision was refused."""
+        last = self.run.events[-1]
+        refused = last.unmet if isinstance(last, Refused) and last.party == "coordinator" else ()
+        return {
+            "run_id": self.run.id,
+            "text": self.run.may_stop().text,
+            "requests": [
+                {"id": r.id, "action": r.event.action, "arguments": unstructure(r.action)}
+                for r in self.run.requests
+            ],
+            "refused": [f"{reason.message} {reason.next_step}".strip() for reason in refused],
+        }
+
+    def refuse_namesakes(self, host_tools: Iterable[str]) -> None:
+        if taken := sorted(self.tools.keys() & host_tools):
+            raise RunError(f"The role has its own tool named {listing(taken)}. Rename yours.")

@@ -1,0 +1,97 @@
+"""deepagents: a deep agent, and its subagents, held to one run."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Mapping
+from typing import Any
+
+from rolebound.async_run import AsyncRun
+from rolebound.core.tools import HostTool, executes, reads, writes
+from rolebound.hosts._binding import Binding, Descriptions
+from rolebound.hosts._extras import needs_extra
+from rolebound.run import Run
+
+with needs_extra("deepagents", python=(3, 11)):
+    import deepagents
+    from deepagents.backends import CompositeBackend, FilesystemBackend, StateBackend, StoreBackend
+    from deepagents.backends.utils import validate_path
+    from deepagents.middleware.subagents import GENERAL_PURPOSE_SUBAGENT
+    from langchain_core.messages import ToolCall
+    from langgraph.graph.state import CompiledStateGraph
+
+from rolebound.hosts.langchain import RoleMiddleware, ToolGuard
+
+__all__ = ["create_deep_agent"]
+
+_WRITERS = ("write_file", "edit_file", "delete")
+_HARMLESS = dict.fromkeys(["write_todos", "compact_conversation"], reads())
+
+
+def create_deep_agent(
+    run: Run | AsyncRun, *arguments: Any, describe: Descriptions | None = None, **options: Any
+) -> CompiledStateGraph[Any, Any, Any, Any]:
+    """`deepagents.create_deep_agent`, with a run first. The rest is passed on.
+
+    The backend defaults to the run's own files. Subagents have their tool calls judged by the run,
+    but only the main agent can ask, commit or finish.
+    """
+    backend = options.get("backend") or FilesystemBackend(
+        root_dir=Binding(run).run.workspace.root, virtual_mode=True
+    )
+    specs = list(options.get("subagents") or ())
+    if all(spec["name"] != GENERAL_PURPOSE_SUBAGENT["name"] for spec in specs):
+        # The default subagent inherits no middleware, so it is spelt out here.
+        specs.insert(0, {**GENERAL_PURPOSE_SUBAGENT, "skills": options.get("skills")})
+    held = [spec["name"] for spec in specs if not {"runnable", "graph_id"} & spec.keys()]
+
+    def adding(kind: type[_DeepGuard], to: Mapping[str, Any]) -> dict[str, Any]:
+        guard = kind(run, {**_HARMLESS, **(describe or {})}, backend, held)
+        return {**to, "middleware": [*(to.get("middleware") or ()), guard]}
+
+    subagents = [adding(_DeepGuard, spec) if spec["name"] in held else spec for spec in specs]
+    options = adding(_DeepMiddleware, options) | {"backend": backend, "subagents": subagents}
+    return deepagents.create_deep_agent(*arguments, **options)
+
+
+class _DeepGuard(ToolGuard):
+    def __init__(
+        self, run: Run | AsyncRun, describe: Descriptions, backend: object, held: list[str]
+    ) -> None:
+        super().__init__(run, describe)
+        self._backend, self._held = backend, held
+
+    def _use(self, call: ToolCall) -> tuple[str, Mapping[str, Any], HostTool | None]:
+        name, given = call["name"], call["args"]
+        if name in self._bound.described:
+            return super()._use(call)
+        if name == "task":
+            # A held subagent's calls are judged one by one. Any other could do anything.
+            return name, given, reads() if given.get("subagent_type") in self._held else executes()
+        if name in (*_WRITERS, "read_file"):
+            path = _real_path(self._backend, given.get("file_path"))
+            does = writes if path and name in _WRITERS else reads
+            return name, {"path": path}, does("path")
+        return super()._use(call)
+
+
+class _DeepMiddleware(_DeepGuard, RoleMiddleware):
+    pass
+
+
+def _real_path(backend: object, path: object) -> str | None:
+    """The file that a tool's path means. None if it is not on a disk, or the tool rejects it."""
+    if not isinstance(path, str):
+        return None
+    try:
+        path = validate_path(path)
+    except ValueError:
+        return None
+    if isinstance(backend, CompositeBackend):
+        for prefix, inner in backend.sorted_routes:
+            if f"{path}/".startswith(folder := prefix.rstrip("/") + "/"):
+                return _real_path(inner, path[len(folder) - 1 :] or "/")
+        return _real_path(backend.default, path)
+    if isinstance(backend, FilesystemBackend) and backend.virtual_mode:
+        return posixpath.join(backend.cwd, path.lstrip("/"))
+    return None if isinstance(backend, StateBackend | StoreBackend) else path

@@ -1,0 +1,134 @@
+import pytest
+
+pytest.importorskip("deepagents")
+
+from deepagents.backends import (
+    CompositeBackend,
+    FilesystemBackend,
+    LocalShellBackend,
+    StateBackend,
+)
+from langchain.agents import create_agent
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+
+from rolebound import Move, State, define
+from rolebound.hosts.deepagents import create_deep_agent
+from rolebound.hosts.langchain import ToolGuard
+from tests.hosts.chat import GO, THREAD, Chat
+from tests.hosts.conformance import (
+    COMMIT,
+    FILES,
+    FINISH,
+    Call,
+    FrameworkConformance,
+    HostCase,
+    Model,
+    own_tools,
+    refusals,
+)
+from tests.support import toy
+
+
+def write(path):
+    return Call("write_file", {"file_path": path, "content": "mended\n"})
+
+
+def task(subagent):
+    return Call("task", {"description": "Help.", "subagent_type": subagent})
+
+
+class InItsOwnTools:
+    """Turns the suite's calls into those of deepagents' built-in tools."""
+
+    def __init__(self, model):
+        self.hear, self._model = model.hear, model
+
+    def turn(self):
+        turn = self._model.turn()
+        return turn if isinstance(turn, str) else list(map(self._translate, turn))
+
+    def _translate(self, call):
+        if call.name == "write_file":
+            return write("/" + call.arguments["path"])
+        return Call("execute", call.arguments) if call.name == "shell" else call
+
+
+@pytest.mark.slow
+class TestDeepAgent(FrameworkConformance):
+    def invoke(self, run, model, given):
+        backend = LocalShellBackend(self.repo, virtual_mode=True, inherit_env=True)
+        chat = Chat(script=InItsOwnTools(model))
+        create_deep_agent(run, chat, backend=backend, checkpointer=self.saver).invoke(given, THREAD)
+
+    def work(self, run, model):
+        self.saver = InMemorySaver()
+        self.invoke(run, model, GO)
+
+    def answer(self, run, model, answer):
+        self.invoke(run, model, Command(resume=answer))
+
+
+@pytest.mark.slow
+class TestFilesAndSubagents(HostCase):
+    def play(self, *turns, mend="/shop/price.py", **options):
+        self.chat = Chat(script=Model(*turns, write(mend), COMMIT, FINISH))
+        with self.start() as run:
+            create_deep_agent(run, self.chat, **options).invoke(GO)
+        assert (run.status, self.read("README.md")) == ("complete", FILES["README.md"])
+        return refusals(run)
+
+    def test_each_tool_that_writes_is_judged_on_the_default_backend(self):
+        edit = {"file_path": "README.md", "old_string": "shop", "new_string": "mall"}
+        delete = Call("delete", {"file_path": "\\README.md"})
+        read = Call("read_file", {"file_path": "/README.md"})
+        assert self.play(Call("edit_file", edit), delete, read) == ["write_in_scope"] * 2
+
+    def test_paths_that_deepagents_rejects_are_left_to_it(self):
+        assert self.play(write("../README.md"), write(7)) == []
+
+    def test_real_paths(self):
+        backend = FilesystemBackend(self.repo, virtual_mode=False)
+        stray, mend = str(self.repo / "README.md"), str(self.repo / "shop/price.py")
+        assert self.play(write(stray), mend=mend, backend=backend) == ["write_in_scope"]
+
+    def test_routes_lead_to_the_disk_or_to_scratch_space(self):
+        disk = FilesystemBackend(self.repo, virtual_mode=True)
+        backend = CompositeBackend(StateBackend(), {"/repo/": disk})
+        turns = write("/notes.md"), write("/repo/README.md")
+        assert self.play(*turns, mend="/repo/shop/price.py", backend=backend) == ["write_in_scope"]
+
+    def test_the_default_subagent_is_held_to_the_run(self):
+        turns = task("general-purpose"), write("/README.md"), "I was refused."
+        assert self.play(*turns) == ["write_in_scope"]
+
+    @pytest.mark.filterwarnings("ignore:.*forked subagents")
+    @pytest.mark.parametrize("mode", [{"system_prompt": "Help."}, {"mode": "fork"}])
+    def test_a_subagent_of_your_own_is_held_and_cannot_finish(self, mode):
+        chat = Chat(script=Model(write("/README.md"), "I was refused."))
+        helper = {"name": "helper", "description": "Helps.", "model": chat, **mode}
+        assert self.play(task("helper"), subagents=[helper]) == ["write_in_scope"]
+        assert "write_file" in chat.offered
+        assert "finish" not in chat.offered
+
+    def test_a_compiled_subagent_is_held_by_a_tool_guard(self):
+        with self.start() as run:
+            stray = Model(Call("write_file", {"path": "README.md", "text": ""}))
+            runnable = create_agent(Chat(script=stray), own_tools(run), middleware=[ToolGuard(run)])
+            helper = {"name": "helper", "description": "Helps.", "runnable": runnable}
+            chat = Chat(script=Model(task("helper")))
+            create_deep_agent(run, chat, subagents=[helper]).invoke(GO)
+        assert refusals(run)[0] == "write_in_scope"
+
+
+def test_where_commands_are_forbidden_only_a_held_subagent_may_be_sent():
+    states = [State("reading", permits=frozenset({"read"}))]
+    reader = define("reader", states=states, moves=[Move("reading", toy.Submit, "complete")])
+    unheld = {"name": "unheld", "description": "?", "runnable": create_agent(Chat(script=Model()))}
+    model = Model(task("unheld"), task("general-purpose"), "Read.", Call("submit", toy.DONE))
+    with toy.start(reader) as run:
+        agent = create_deep_agent(
+            run, Chat(script=model), backend=StateBackend(), subagents=[unheld]
+        )
+        agent.invoke(GO)
+    assert (run.status, refusals(run)) == ("complete", ["not_permitted"])
