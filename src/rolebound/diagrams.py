@@ -22,7 +22,7 @@ from rolebound.core.text import clip, listing, one_line
 
 Format = Literal["mermaid", "dot"]
 
-_WIDTH = 46
+_MARKUP = re.compile(r"[^\w ,.()\[\]:]|:(?! |$)")
 _MOST_LINES = 12
 _STAND_INS = {ANY_LIVE: "any live state", ANY_RUNNING: "any running state", BACK: "where it asked"}
 _COLOURS = {  # Fill and outline.
@@ -145,22 +145,21 @@ def _render(picture: _Picture, format: Format) -> str:
     return "".join(f"{line}\n" for line in (_dot if format == "dot" else _mermaid)(picture))
 
 
-def _wrapped(labels: Iterable[str]) -> Iterator[str]:
-    for label in labels:
-        yield from textwrap.wrap(
-            one_line(label), _WIDTH, subsequent_indent="\u00a0" * 3, break_long_words=False
-        )
+def _wrapped(labels: Iterable[str], width: int, indent: str = "") -> Iterator[str]:
+    for label in map(one_line, labels):
+        yield from textwrap.wrap(label, width, subsequent_indent=indent, break_long_words=False)
 
 
 def _mermaid(picture: _Picture) -> Iterator[str]:
-    def text(labels: Iterable[str]) -> str:
-        # Names in a journal come from a model, so all that could be markup is spelt as a code.
-        codes = (
-            re.sub(r"[^\w ,.()\[\]\u00a0]|:(?! )", lambda char: f"#{ord(char[0])};", line)
-            for line in _wrapped(labels)
-        )
-        return "<br>".join(codes)
+    def spelt(char: re.Match[str]) -> str:
+        # A model may have written it. Mermaid finds formulas and icons even in codes, unless a
+        # zero-width space breaks them up.
+        return f"#{ord(char[0])};#8203;"
 
+    def text(labels: Iterable[str]) -> str:
+        return "<br>".join(_MARKUP.sub(spelt, line) for line in _wrapped(labels, 26))
+
+    yield '%%{init: {"flowchart": {"nodeSpacing": 90}}}%%'
     yield "flowchart TD"
     for box in picture.boxes.values():
         label = "<br>".join(filter(None, [f"<b>{text([box.title])}</b>", text(box.lines)]))
@@ -176,8 +175,8 @@ def _mermaid(picture: _Picture) -> Iterator[str]:
 
 def _dot(picture: _Picture) -> Iterator[str]:
     def text(labels: Iterable[str]) -> str:
-        lines = (html.escape(line).replace("\\", "\\\\") for line in _wrapped(labels))
-        return "".join(f'{line}<br align="left"/>' for line in lines)
+        lines = (html.escape(line).replace("\\", "\\\\") for line in _wrapped(labels, 46, "   "))
+        return "".join(f' {line} <br align="left"/>' for line in lines)
 
     yield "digraph {"
     yield '    node [shape=box, style="rounded,filled", fontname=Helvetica, fontsize=11]'

@@ -21,7 +21,7 @@ Breach = tuple[str, Path] | None
 """What is wrong, and the shortest way there."""
 
 Pattern = str | type[Trigger] | Guard | Callable[[Attempt], bool]
-"""A state that is entered, an action that is taken, a guard that it met, or any test of it."""
+"""A state or status entered, an action taken, a guard met, or a predicate of your own."""
 
 _Past = tuple[frozenset[str], bool]
 _UNFINISHED = (Status.BLOCKED, Status.FAILED)
@@ -157,7 +157,7 @@ def _decisions_are_the_coordinators(graph: Graph) -> Breach:
         "A decision is not kept for the coordinator.", graph.first(is_tool)
     ) or _because(
         "The wait ends with no decision.",
-        graph.shortest(ends_the_wait, remember, (frozenset(), False)),
+        graph.shortest(ends_the_wait, remember, (frozenset[str](), False)),
     )
 
 
@@ -218,6 +218,8 @@ def _matcher(role: Role, pattern: Pattern | None) -> Callable[[Attempt], bool]:
     name = _name(pattern)
     if name in role.machine.states and isinstance(pattern, str):
         return lambda attempt: attempt.target == name != attempt.source
+    if ends := {state.name for state in role.states if state.status == pattern}:
+        return lambda attempt: attempt.target in ends and attempt.source not in ends
     if name in role.triggers and not isinstance(pattern, Guard):
         return lambda attempt: attempt.allowed and attempt.action == name
     if name in _guard_names(role):

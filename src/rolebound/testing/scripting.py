@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from typing import TypeVar, get_args
+from typing import get_args
 
 from attrs import evolve, frozen
 
@@ -17,14 +17,12 @@ from rolebound.evidence.reports.results import Verdict
 from rolebound.ports import Command, Outcome
 from rolebound.workspaces.memory import MemoryCheckout, MemoryWorkspace
 
-T = TypeVar("T")
-
 Files = Mapping[str, str]
 """The text of each file of a tree, by path. A file that is not there reads as empty."""
 
-Scripted = T | Callable[[Files], T]
-Tests = Scripted[Mapping[str, bool | Verdict]]
-Commands = Mapping[str, Scripted[int | Outcome]]
+Results = Mapping[str, bool | Verdict]
+Tests = Results | Callable[[Files], Results]
+Commands = Mapping[str, int | Outcome | Callable[[Files], int | Outcome]]
 
 
 @frozen

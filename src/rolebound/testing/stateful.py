@@ -108,7 +108,7 @@ def _values(schema: Mapping[str, Any], text: st.SearchStrategy[str]) -> st.Searc
     if "enum" in schema:
         return st.sampled_from(schema["enum"])
     if "anyOf" in schema:
-        return st.one_of(_values(member, text) for member in schema["anyOf"])
+        return st.one_of([_values(member, text) for member in schema["anyOf"]])
     if "items" in schema:
         return st.lists(_values(schema["items"], text), min_size=1, max_size=3)
     if "properties" in schema:

@@ -1,0 +1,63 @@
+"""Write the docs' diagrams and table of refusal codes from the built-in roles."""
+
+import ast
+import inspect
+import re
+import textwrap
+from pathlib import Path
+
+from rolebound import Role, roles
+from rolebound.core.actions import name_of
+from rolebound.core.guards import Guard
+from rolebound.core.text import plain
+
+FOLDER = Path(__file__).parent.parent / "docs" / "generated"
+
+DRIVER_CODES = {
+    "unknown_action": "There is no such tool or decision, or it is the other party's.",
+    "out_of_turn": "The run's state has no move on it.",
+    "bad_arguments": "The arguments do not fit the schema.",
+    "busy": "An earlier move's effect is still under way.",
+    "not_judged": "A guard crashed, or its facts could not be gathered.",
+    "effect_failed": "The move was allowed, but its effect failed, so it was not taken.",
+    "not_permitted": "The state does not let the host's tools read, write or execute.",
+    "still_running": "The agent tried to stop before the run had ended or begun to wait.",
+}
+
+
+def pages() -> dict[str, str]:
+    built_in = [getattr(roles, name) for name in sorted(roles.__all__)]
+    diagrams = {f"{role.name}.md": role._repr_markdown_() for role in built_in}
+    return diagrams | {"refusals.md": refusals(built_in)}
+
+
+def refusals(built_in: list[Role]) -> str:
+    lines = ["### Every role", "", "| Code | Meaning |", "|---|---|"]
+    lines += [f"| `{code}` | {meaning} |" for code, meaning in DRIVER_CODES.items()]
+    for role in built_in:
+        lines += ["", f"### `{role.name}`", "", "| Code | Refuses | Rule, or what it says |"]
+        lines += ["|---|---|---|"]
+        for code, guard in role.guards.items():
+            held = [f"`{name_of(move.on)}`" for move in role.moves if guard in move.guards]
+            held += ["the host's tools"] * (guard in role.tool_guards)
+            meaning = plain(guard.rule or first_message(guard)).replace("|", "\\|")
+            lines.append(f"| `{code}` | {', '.join(dict.fromkeys(held))} | {meaning} |")
+    return "\n".join(lines) + "\n"
+
+
+def first_message(guard: Guard) -> str:
+    """For a guard that the briefing does not state: its first refusal, less the particulars."""
+    source = ast.parse(textwrap.dedent(inspect.getsource(guard.check)))
+    texts = [node for node in ast.walk(source) if isinstance(node, ast.JoinedStr | ast.Constant)]
+    for node in sorted(texts, key=lambda node: (node.lineno, node.col_offset)):
+        parts = getattr(node, "values", [node])
+        text = "".join(str(p.value) if isinstance(p, ast.Constant) else "…" for p in parts)
+        if len(re.findall(r"\w+", text)) > 2:
+            return f"“{text.replace('….', '…')}”"
+    return guard.name.replace("_", " ").capitalize() + "."
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name, page in pages().items():
+        (FOLDER / name).write_text(page, encoding="utf-8")

@@ -1,0 +1,87 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROLE = "tests.testing.publisher:publisher"
+SUITE = """
+import pytest
+from rolebound.testing import simulate as start
+from tests.testing.publisher import QUESTION, publisher
+
+@pytest.fixture
+def role():
+    return publisher
+
+@pytest.fixture(scope="module")
+def misspelt():
+    return start(publisher, files={"post.md": "x"}, commands={"spell": 1}).call("submit", title="A")
+
+def test_empty(simulation):
+    simulation.call("submit", title="A").refused("has_words")
+
+def test_spelling(misspelt):
+    assert not misspelt.ok
+
+def test_answer(simulation):
+    simulation.call("ask", **QUESTION)
+    simulation.decide("answer", id="q7", text="Yes.").refused("names_an_open_request")
+
+def test_edit_after_approval(simulate):
+    sim = simulate(publisher, files={"post.md": "x"})
+    sim.call("submit", title="A")
+    sim.decide("approve")
+    sim.write("post.md", "y")
+    sim.call("publish")
+    assert sim.state == "drafting"
+"""
+
+
+@pytest.fixture
+def run_pytest(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.chdir(tmp_path)
+
+    def run(source, *options):
+        (tmp_path / f"{tmp_path.name}.py").write_text(source)
+        code = pytest.main(["-q", "-p", "rolebound", "--import-mode=importlib", *options])
+        return code, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_a_suite_that_does_not_use_it_imports_none_of_the_library(run_pytest):
+    Path("test_other.py").write_text(
+        "import sys\n"
+        "def test_it():\n"
+        "    assert 'pytest_rolebound' in sys.modules and 'rolebound' not in sys.modules\n"
+    )
+    subprocess.run([sys.executable, "-m", "pytest", "-q", "-p", "rolebound"], check=True)
+
+
+def test_a_plain_failed_assert_shows_the_path(run_pytest):
+    code, output = run_pytest(SUITE.replace('== "drafting"', '== "complete"'))
+    assert code == 1
+    assert output.count("The path of publisher") == 1
+    assert "publish REFUSED\n      [as_approved]" in output
+
+
+def test_a_suite_that_holds_every_guard_passes(run_pytest):
+    code, output = run_pytest(SUITE, f"--role-mutation={ROLE}", f"--role-coverage={ROLE}")
+    assert code == 0, output
+    assert "a test fails without 4 of 4 guards" in output
+    assert "never taken: approved --publish--> complete" in output
+    assert "4 passed" in output
+
+
+def test_a_surviving_guard_fails_the_session(run_pytest):
+    code, output = run_pytest(SUITE.replace("assert not ", ""), f"--role-mutation={ROLE}")
+    assert code == 1
+    assert "no test misses: well_spelt" in output
+
+
+def test_a_name_that_is_no_role_is_a_usage_error(run_pytest):
+    code, output = run_pytest(SUITE, "--role-coverage=tests.testing.publisher:nobody")
+    assert code == pytest.ExitCode.USAGE_ERROR
+    assert "Give module:name" in output
