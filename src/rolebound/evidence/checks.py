@@ -91,7 +91,9 @@ class Suite:
     def fate(self, test: TestResult) -> TestResult | None:
         """This suite's result for a test, or for the file or group that kept it from running."""
         found = (self.tests.get(name) for name in (*test.parents(), test.file, "."))
-        return next((r for r in found if r and (r.id == test.id or not r.passed)), None)
+        whole = (check.as_test() for check in self.checks if check.command == test.id)
+        holders = (r for r in found if r and (r.id == test.id or not r.passed))
+        return next(holders, None) or next(whole, None)
 
 
 @frozen(kw_only=True)

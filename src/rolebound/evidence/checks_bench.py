@@ -117,7 +117,7 @@ class Bench:
                 else:
                     results.append(self._attempts(shell, check, only, purpose, candidate))
         suite = Suite(tuple(results))
-        # A timeout, a signal or a failed set-up need not recur, so they are not held against a tree.
+        # A timeout, a signal or a failed set-up need not recur, so is not held against the tree.
         settled = all(result.exit_code is not None for result in results) and (
             ready is None or ready.green
         )

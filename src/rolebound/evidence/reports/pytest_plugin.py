@@ -87,7 +87,7 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
         raised = call.excinfo
-        outcome: Any = yield  # type: ignore[func-returns-value]
+        outcome: Any = yield
         raised = raised or call.excinfo
         if raised and not outcome.excinfo:
             outcome.get_result().rolebound_raised = raised.exconly()

@@ -40,7 +40,7 @@ __all__ = [
 
 def moves(source: str | Iterable[str], waiting: str = WAITING) -> list[Move]:
     """The tools `run_checks` and `change_tests`, offered in these states."""
-    rules = [changing.tests_may_change, changing.names_passing_tests]
+    rules = [changing.change_allowed, changing.names_passing_tests]
     asks = changing.needs_the_coordinator
     return [
         Move(source, RunChecks, effect=running.run_checks),

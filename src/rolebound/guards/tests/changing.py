@@ -81,7 +81,7 @@ def needs_the_coordinator(run: RunView, action: ChangeTests) -> bool:
 
 
 @guard
-def tests_may_change(run: RunView, action: ChangeTests) -> Iterator[Unmet]:
+def change_allowed(run: RunView, action: ChangeTests) -> Iterator[Unmet]:
     leave = Names(given_leave(run))
     barred = [name for name in action.tests if not leave.has_path(name)]
     if run.brief.test_changes == "forbid" and barred:
@@ -103,7 +103,8 @@ def names_passing_tests(run: RunView, action: ChangeTests, named: Named) -> Iter
     if named.red:
         yield Unmet(
             f"These were red at the start, so they are the work, not in its way: {ids(named.red)}.",
-            f"Make them pass as they are written, and name only the others. If one is wrong, {ASK_LEAVE}.",
+            "Make them pass as they are written, and name only the others. "
+            f"If one is wrong, {ASK_LEAVE}.",
             {"tests": named.red},
         )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from rolebound.core.patterns import is_under, matcher
 from rolebound.evidence.checks import Candidate
@@ -66,12 +67,9 @@ class Gate:
         self._removed = matcher(tuple(p[1:] for p in patterns if p.startswith("!")))
         self._named = {*hooks}
         self._lines = list(commands)
+        self._words: set[str] = set()
         for command in commands:
             self._follow(command, "", direct=True)
-        words = {posixpath.normpath(word) for command in commands for word in _words(command)}
-        self._awaited = {
-            word for word in words if not any(is_under(path, word) for path in self._files)
-        }
         self._holders: dict[str, set[str]] = {}
         for test in tests:
             self._holders.setdefault(test.file, set()).update(test.family.split("::")[1:2])
@@ -99,16 +97,21 @@ class Gate:
         mixed = posixpath.basename(path) in MANIFESTS or path.endswith(".rs")
         return (mixed or path in self._holders) and not (self._removed(path) or self.is_whole(path))
 
-    def changed(self, tree: str) -> tuple[str, ...]:
-        """The files whose part in the gate is not as it was.
+    def is_awaited(self, path: str) -> bool:
+        """Whether a check names this file, or its folder of tests, and there was none at the start.
 
-        A new file that a check names is the work that was asked for, and is left out.
+        Writing it is then the work that was asked for.
         """
-        paths = [
-            change.path
-            for change in self._workspace.diff(self._base, tree)
-            if change.path in self and not any(is_under(change.path, w) for w in self._awaited)
-        ]
+        if matcher(tuple(_CONFIG.split()))(path):
+            return False
+        places = [word for word in self._words if is_under(path, word)]
+        new = [word for word in places if not any(is_under(old, word) for old in self._files)]
+        return path in new or (bool(new) and is_test_file(path))
+
+    def changed(self, tree: str) -> tuple[str, ...]:
+        """The files whose part in the gate is not as it was, less those awaited."""
+        changes = self._workspace.diff(self._base, tree)
+        paths = [c.path for c in changes if c.path in self and not self.is_awaited(c.path)]
         whole, patches = self._mix(tree, self._base, paths)
         return tuple(sorted({*whole, *patches}))
 
@@ -159,6 +162,7 @@ class Gate:
 
     def _follow(self, text: str, folder: str, *, direct: bool) -> None:
         """Note the files that a command line names, and those that they name in turn."""
+        self._words.update(map(posixpath.normpath, _words(text) if direct else ()))
         for path in set(self._names(text, folder, direct)) - self._named:
             self._named.add(path)
             if _SHELL.search(path) or path.endswith(("package.json", "tox.ini", "tox.toml")):
@@ -174,7 +178,7 @@ class Gate:
         homes = {
             "",
             folder,
-            *(b for a, b in zip(words, words[1:], strict=False) if a in ("cd", "-C")),
+            *(b for a, b in pairwise(words) if a in ("cd", "-C")),
         }
         previous = ""
         for word in words:

@@ -23,10 +23,7 @@ class Start:
     must_pass: Names
 
     def was_red(self, test: TestResult) -> bool:
-        if self.suite is None:
-            return False
-        own = (check.as_test() for check in self.suite.checks if check.command == test.id)
-        fate = self.suite.fate(test) or next(own, None)
+        fate = self.suite.fate(test) if self.suite else None
         return fate is not None and fate.red
 
     def may_stay_red(self, test: TestResult) -> bool:

@@ -100,13 +100,13 @@ def checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
 
 
 @guard(proof)
-def tests_pass_as_written(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+def old_tests_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """The old tests must pass as first written, with their old data and settings."""
     return _unmet(run, found, "red_as_written", "broken_as_written", "check_as_written")
 
 
 @guard(proof)
-def test_changes_proven(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+def changes_proven(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """Where behaviour must change, name the tests with change_tests; they must fail on old code."""
     return _unmet(run, found, "loosened", "removed")
 
@@ -124,8 +124,8 @@ def held_out_checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unme
 
 GUARDS = (
     checks_pass,
-    tests_pass_as_written,
-    test_changes_proven,
+    old_tests_pass,
+    changes_proven,
     suite_not_weakened,
     held_out_checks_pass,
 )

@@ -12,6 +12,7 @@ from rolebound.guards.tests.changing import ChangeTests
 from rolebound.guards.tests.proving import last_proof
 from rolebound.guards.tests.verdict import Proof
 
+CHANGED = "Changed; fails on the old code and passes on the new"
 _MOST = 200
 
 
@@ -38,7 +39,7 @@ def sections(found: Proof) -> Iterator[Section]:
         *_each("Added", edits.added),
         *_each("Renamed", [f"{old} to {new}" for old, new in edits.renamed]),
         *_each("Edited", edits.edited),
-        *_each("Changed; fails on the old code and passes on the new", found.changed),
+        *_each(CHANGED, found.changed),
         *_each("Gate file changed", found.gate_files),
     ]
     yield Section("Proof", tuple(lines))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
+from pathlib import Path
 
 from attrs import frozen
 
@@ -21,6 +23,13 @@ _CHECKS = re.compile(
     r"(?i)_*(assert|expect|verify|check|ensure|should|must|fail)|raises|warns|deprecated_call"
     r"|(no_|re_|fn)?match_lines?|snapshot"
 )
+_COMMONPLACE = {
+    *dir(builtins),
+    *dir(str),
+    *dir(Path),
+    *("", "self", "Path", "tmp_path", "monkeypatch", "capsys", "approx", "function", "require"),
+    *("equal", "strictEqual", "deepEqual", "deepStrictEqual", "ok", "toBe", "toEqual"),
+}
 _TITLED = re.compile(r"(?:(?<![.\w])|(?<=\bt\.))(?:it|test|specify)((?:\.\w+)*)(\()\s*(\" *\")")
 _NAMED = re.compile(r"\b(?:fn|void|func?|function|const) +(\w+) *(?:= *(?:async *)?)?\([^{};]*(\{)")
 _BRACED_CHECK = re.compile(
@@ -41,6 +50,8 @@ class Body:
     """Its code, less its name and its layout."""
     assertions: int
     """Those that can be reached and can fail, with those of the helpers that it uses."""
+    subjects: frozenset[str]
+    """What it calls, apart from the language's and the runner's own functions."""
 
     def resembles(self, other: Body) -> bool:
         return SequenceMatcher(None, self.tokens, other.tokens, autojunk=False).ratio() >= 0.6
@@ -86,7 +97,10 @@ class Sources:
         family = test.family
         path, _, name = test.id.partition("::")
         if name not in self._files.get(path, ()):
-            homes = self._homes.get(test.name, [])
+            # Jest joins a test's title to those of its groups with spaces.
+            words = test.name.split(" ")
+            titles = (" ".join(words[at:]) for at in range(1 if test.file else len(words)))
+            homes = next(filter(None, map(self._homes.get, titles)), [])
             if files := {test.file, path} & self._files.keys() or {test.file} - {""}:
                 homes = [home for home in homes if home[0] in files]
             if len(homes) > 1:
@@ -94,7 +108,9 @@ class Sources:
             if len(homes) != 1:
                 return None
             path, name = homes[0]
-        return Body(f"{path}::{name}", self._files[path][name].tokens, self._count(path, name))
+        found = self._files[path][name]
+        subjects = frozenset(n for n in found.uses - _COMMONPLACE if not _CHECKS.match(n))
+        return Body(f"{path}::{name}", found.tokens, self._count(path, name), subjects)
 
     def is_helper(self, test: TestResult) -> bool:
         """Node.js counts every file in a test folder as a test, even one that checks nothing."""

@@ -11,7 +11,7 @@ from rolebound.guards.tests.sources import Sources
 from rolebound.guards.tests.verdict import Edits, Fault
 
 _COMPARISONS = 2500
-"""Past this many pairs of tests, a rename is recognised only if the name or the code is the same."""
+"""Past this many pairs, a rename is recognised only if the name or the code is the same."""
 
 
 @frozen
@@ -22,9 +22,12 @@ class Revision:
     new: Sources
 
     def pair(
-        self, gone: Sequence[TestResult], come: Sequence[TestResult]
+        self, gone: Sequence[TestResult], come: Sequence[TestResult], *, loosely: bool = False
     ) -> dict[TestResult, TestResult]:
-        """For each test that can be recognised among `come`, the one that it became."""
+        """For each test that can be recognised among `come`, the one that it became.
+
+        `loosely`, a test that calls what the old one called will do, however it is written.
+        """
         pairs: dict[TestResult, TestResult] = {}
         free = dict.fromkeys(come)
 
@@ -50,14 +53,16 @@ class Revision:
                     del free[pairs[test]]
         left = [test for test in gone if test not in pairs]
         for test in left if len(left) * len(free) <= _COMPARISONS else ():
-            if match := next((other for other in free if self._resembles(test, other)), None):
+            if match := next((t for t in free if self._resembles(test, t, loosely)), None):
                 pairs[test] = match
                 del free[match]
         return pairs
 
-    def _resembles(self, test: TestResult, other: TestResult) -> bool:
+    def _resembles(self, test: TestResult, other: TestResult, loosely: bool) -> bool:
         old, new = self.old.body(test), self.new.body(other)
-        return old.resembles(new) if old and new else test.file == other.file
+        if old is None or new is None:
+            return loosely and test.file == other.file
+        return (loosely and bool(old.subjects & new.subjects)) or old.resembles(new)
 
     def assertions(self, test: TestResult, became: TestResult) -> tuple[int, int]:
         """Before and after; the same, if either form cannot be found."""
@@ -109,6 +114,6 @@ def compare(
 
 
 def _unreported(sources: Sources, reported: Sequence[TestResult]) -> Iterator[TestResult]:
-    """Tests in the source that no result can be traced to: Jest joins titles with spaces, say."""
+    """Tests in the source that no result can be traced to, as with TAP, which names assertions."""
     traced = {body.home for test in reported if (body := sources.body(test))}
     return (test for test in sources.tests() if test.id not in traced)

@@ -1,0 +1,157 @@
+"""Which of the old tests fail as first written, and what excuses each."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from attrs import evolve, frozen
+
+from rolebound.core.text import listing
+from rolebound.evidence.checks import CheckResult, Suite
+from rolebound.evidence.reports import Names, TestResult
+from rolebound.guards.tests.gate import CODE, is_test_file
+from rolebound.guards.tests.inquiry import Inquiry
+from rolebound.guards.tests.outcomes import fault, not_passing
+from rolebound.guards.tests.verdict import Fault
+
+Tests = Sequence[TestResult]
+
+
+@frozen
+class Finding:
+    faults: Sequence[Fault] = ()
+    changed: Tests = ()
+    waived: Tests = ()
+    unobserved: Sequence[str] = ()
+
+
+def judge(inquiry: Inquiry) -> Finding:
+    """Each test here carries its outcome at the start. A whole check counts as one test."""
+    leave, declared = Names(inquiry.leave), Names(inquiry.declared)
+    opaque = {check.command for check in inquiry.after.checks if not check.tests}
+
+    def is_declared(test: TestResult) -> bool:
+        # A check that reports no tests may hold any test that was declared.
+        return test.passed and (test in declared or (test.id in opaque and bool(inquiry.declared)))
+
+    failing = _failing(inquiry)
+    waived = [test for test in failing if test in leave]
+    owed = [test for test in failing if test not in leave]
+    proved = _prove_changes(inquiry, [test for test in owed if is_declared(test)])
+    owed = [test for test in owed if not is_declared(test)]
+    spared = _bystanders(inquiry, owed, [*waived, *proved.changed])
+    owed = [test for test in owed if test.id not in spared]
+
+    commands = inquiry.brief.commands()
+    tests = [test for test in owed if test.id not in commands]
+    faults = [
+        *fault("check_as_written", [test for test in owed if test.id in commands]),
+        *fault("red_as_written", [test for test in tests if not test.passed]),
+        *fault("broken_as_written", [test for test in tests if test.passed]),
+    ]
+    unloaded = f"These are unedited and pass, but their old file cannot load: {listing(spared)}."
+    unobserved = [*proved.unobserved, *([unloaded] if spared else [])]
+    return Finding([*faults, *proved.faults], proved.changed, waived, unobserved)
+
+
+def _failing(inquiry: Inquiry) -> list[TestResult]:
+    def stays_red(test: TestResult) -> bool:
+        now = inquiry.after.fate(test)
+        return now is not None and now.red and inquiry.start.may_stay_red(test)
+
+    failing = not_passing(inquiry.originals, inquiry.written, inquiry.gate.is_mixed)
+    if inquiry.brief.in_place:  # The old tests cannot be run, so only the source can tell.
+        edited = (t for t in inquiry.originals if inquiry.revision.is_edited(t, t))
+        failing = [test for test in (*failing, *edited) if not test.passed]
+    return [test for test in (*failing, *_failing_checks(inquiry, failing)) if not stays_red(test)]
+
+
+def _failing_checks(inquiry: Inquiry, failing: Tests) -> list[TestResult]:
+    """The checks that fail as first written where no test's result shows it."""
+    if inquiry.written is inquiry.after or inquiry.start.suite is None:
+        return []
+    shown = {test.id for test in failing}
+
+    def fails(was: CheckResult, check: CheckResult) -> bool:
+        if check.green or any(test.id in shown for test in (*was.tests, *check.tests)):
+            return False
+        if not check.tests:
+            return not _is_first_suite(inquiry)
+        # New code under old tests may miss a demand for coverage. Only new settings can hide more.
+        return bool(check.problems) or not (check.red or all(map(is_test_file, inquiry.reverted)))
+
+    return [
+        evolve(was.as_test(), detail=check.output)
+        for was, check in zip(inquiry.start.suite.checks, inquiry.written.checks, strict=True)
+        if fails(was, check)
+    ]
+
+
+def _is_first_suite(inquiry: Inquiry) -> bool:
+    """Whether the project had no tests, and the work only adds some."""
+    old, reverted = inquiry.old_gate_files, inquiry.reverted
+    had_tests = any(is_test_file(path) and CODE.search(path) for path in old)
+    rewritten = any(path in old and inquiry.gate.is_whole(path) for path in reverted)
+    return not had_tests and not rewritten and any(map(is_test_file, reverted))
+
+
+def _prove_changes(inquiry: Inquiry, claimed: Tests) -> Finding:
+    """A declared test needs a new form that passes on the new code and fails on the old."""
+    if not claimed:
+        return Finding()
+    after, revision, commands = inquiry.after, inquiry.revision, inquiry.brief.commands()
+    old = {*(test.id for test in inquiry.originals), *commands}
+    families = {test.family for test in claimed}
+    now = [*after.tests.values(), *(check.as_test() for check in after.checks)]
+    passing = [t for t in now if t.passed and (t.family in families or t.id not in old)]
+    forms = revision.pair(claimed, passing, loosely=True)
+    wanted = {form.family for form in forms.values()}
+    then = inquiry.on_old_code([] if wanted & {*commands} else sorted(wanted)) if forms else Suite()
+
+    # Cases move about within a parametrised test, so it is enough that as many of them fail.
+    fates = [(test, _fate(then, test)) for test in passing if test.family in wanted]
+    telling = Counter(test.family for test, fate in fates if fate in ("failed", "broken", "unrun"))
+    unloaded = {test.family for test, fate in fates if fate == "broken"}
+    proven, loosened = [], []
+    for test, form in forms.items():
+        was, left = revision.assertions(test, form)
+        telling[form.family] -= 1
+        # An import that fails on the old code says nothing of what the test still checks.
+        if telling[form.family] < 0 or (form.family in unloaded and left < was):
+            loosened.append(evolve(test, detail=""))
+        else:
+            proven.append(test)
+    removed = [evolve(test, detail="") for test in claimed if test not in forms]
+    caveat = (
+        f"These fail on the old code only because they cannot load: {listing(sorted(unloaded))}."
+    )
+    faults = [*fault("loosened", loosened), *fault("removed", removed)]
+    return Finding(faults, proven, unobserved=[caveat] if unloaded else [])
+
+
+def _fate(suite: Suite, test: TestResult) -> str | None:
+    if result := suite.fate(test):
+        return result.outcome
+    # A runner that fails before it finds any test could not load this one either.
+    return (
+        "broken" if any(c.reported and c.exit_code and not c.tests for c in suite.checks) else None
+    )
+
+
+def _bystanders(inquiry: Inquiry, failing: Tests, excused: Tests) -> dict[str, None]:
+    """An excused test may take with it a name that its old file imports, and so break the file.
+
+    The file's other tests are let through if they are unedited, and only files of tests changed.
+    """
+    files = {test.file for test in excused}
+    if not files.union(t.file for t in inquiry.after.tests.values()).issuperset(inquiry.reverted):
+        return {}
+
+    def stood_by(test: TestResult) -> bool:
+        then, now = inquiry.written.fate(test), inquiry.after.tests.get(test.id)
+        unloaded = then is not None and then.outcome == "broken" and test.file in files
+        green = test.passed and now is not None and now.passed
+        return unloaded and green and not inquiry.revision.is_edited(test, test)
+
+    return dict.fromkeys(test.id for test in failing if stood_by(test))

@@ -1,0 +1,97 @@
+"""The evidence on one tree. Each run of the checks is made when it is first needed."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from attrs import evolve
+
+from rolebound.evidence.changes import judged_trees
+from rolebound.evidence.checks import Candidate, Suite
+from rolebound.evidence.context import Context
+from rolebound.evidence.reports import Names, TestResult
+from rolebound.guards.tests.brief import CheckedBrief
+from rolebound.guards.tests.changing import declared, given_leave
+from rolebound.guards.tests.gate import Gate
+from rolebound.guards.tests.outcomes import Start, originals
+from rolebound.guards.tests.running import bench
+from rolebound.guards.tests.sources import BRACED, Sources
+from rolebound.guards.tests.strength import Revision
+
+
+class Inquiry:
+    def __init__(self, context: Context) -> None:
+        self.context, self.workspace = context, context.workspace
+        self.brief: CheckedBrief = context.run.brief
+        self.trees = context.get(judged_trees)
+        self.bench = bench(context)
+        self.leave, self.declared = given_leave(context.run), declared(context.run)
+
+    @cached_property
+    def start(self) -> Start:
+        return Start(self.bench.baseline(), self.brief.known(), Names(self.brief.must_pass))
+
+    @cached_property
+    def after(self) -> Suite:
+        return self.bench.run(Candidate(self.trees.after), "work")
+
+    @cached_property
+    def gate(self) -> Gate:
+        before, brief = self.start.suite or self.after, self.brief
+        # Source that has begun to meddle with the runner is part of the gate, whatever its name.
+        hooks = {
+            hook
+            for was, check in zip(before.checks, self.after.checks, strict=True)
+            for hook in check.hooks
+            if was.tests and hook not in was.hooks
+        }
+        base, tests = self.trees.before, before.tests.values()
+        return Gate(self.workspace, base, brief.commands(), brief.gate_files, tests, hooks)
+
+    @cached_property
+    def old_gate_files(self) -> set[str]:
+        return {path for path in self.workspace.files(self.trees.before) if path in self.gate}
+
+    @cached_property
+    def changed(self) -> tuple[str, ...]:
+        return self.gate.changed(self.trees.after)
+
+    @cached_property
+    def reverted(self) -> list[str]:
+        """The changed gate files that no leave covers."""
+        # With no results per test, leave for a test is leave for its file.
+        free = Names(name if self.after.tests else name.partition("::")[0] for name in self.leave)
+        return [path for path in self.changed if not free.has_path(path)]
+
+    @cached_property
+    def old_gate(self) -> Candidate:
+        """The new code, with the gate as it was."""
+        return self.gate.mix(code=self.trees.after, gate=self.trees.before, paths=self.reverted)
+
+    @cached_property
+    def written(self) -> Suite:
+        """The results of the tests as first written, on the new code."""
+        if not self.reverted or self.brief.in_place:
+            return self.after
+        known = [test.id for test in self.after.tests.values() if test.red]
+        tolerated = Names([*self.declared, *self.leave, *known])
+        return evolve(self.bench, tolerated=tolerated).run(self.old_gate, "as first written")
+
+    @cached_property
+    def originals(self) -> list[TestResult]:
+        return originals(self.start, self.written, lambda path: path in self.old_gate_files)
+
+    @cached_property
+    def revision(self) -> Revision:
+        def read(tree: str) -> dict[str, bytes]:
+            paths = {*self.old_gate_files, *self.changed} if self.changed else ()
+            code = (path for path in paths if path.endswith(".py") or BRACED.search(path))
+            return dict(self.workspace.read(tree, sorted(code)))
+
+        old = Sources(read(self.trees.before))
+        return Revision(old, Sources(read(self.trees.after), like=old))
+
+    def on_old_code(self, only: list[str]) -> Suite:
+        """The results of the tests as they are now, on the code as it was."""
+        mixed = self.gate.mix(code=self.trees.before, gate=self.trees.after, paths=self.changed)
+        return self.bench.run(mixed, "old code", only)

@@ -1,0 +1,190 @@
+"""`verify`: the verdict of a live run, on commits that are already made."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from rolebound.core.actions import Action
+from rolebound.core.codec import MalformedError, structure
+from rolebound.core.guards import Unmet, guard
+from rolebound.core.handoff import markdown_sections
+from rolebound.core.moves import Move
+from rolebound.core.replies import refusal
+from rolebound.core.text import listing
+from rolebound.core.view import RunView
+from rolebound.driver import opening
+from rolebound.errors import BriefError
+from rolebound.evidence.changes import Changes, changes, snapshot
+from rolebound.evidence.context import Progress
+from rolebound.guards import tests
+from rolebound.guards.exits import define
+from rolebound.guards.tests.sections import CHANGED, sections
+from rolebound.ports import Executor, Snapshot
+from rolebound.stores import MemoryStore
+from rolebound.workspaces import GitWorkspace
+
+__all__ = ["Verdict", "verify"]
+
+_TRANSLATION = (
+    "Outside a live run, declare tests with changed_tests, give leave with may_change_tests, "
+    "and widen the scope itself."
+)
+
+
+@frozen
+class Verdict:
+    """True when it is `ok`. `text` is the proof in Markdown, or every reason for the refusal."""
+
+    ok: bool
+    text: str
+    unmet: tuple[Unmet, ...] = ()
+    proof: tests.Proof | None = None
+    """None if the commits were refused before the checks ran."""
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+@frozen
+class Claims:
+    """What a `handoff.json` says that the repository can confirm."""
+
+    status: str
+    commit: str
+    files: tuple[str, ...]
+    changed_tests: tuple[str, ...] = ()
+
+
+@frozen
+class Accept(Action):
+    """Accept the commits."""
+
+    claims: Claims | None = None
+
+
+@guard(changes)
+def changes_something(run: RunView, _: Accept, changed: Changes) -> Iterator[Unmet]:
+    if not changed.paths:
+        yield Unmet("There is no change between the two commits.", "Check base and head.")
+
+
+@guard(changes, snapshot)
+def handoff_is_true(
+    run: RunView, action: Accept, changed: Changes, now: Snapshot
+) -> Iterator[Unmet]:
+    claims, next_step = action.claims, "Do not rely on this handoff."
+    if claims is None:
+        return
+    if claims.status != "complete":
+        yield Unmet(f"The handoff itself says {claims.status}, not complete.", "Read its summary.")
+    if len(claims.commit) < 7 or not (now.head or "").startswith(claims.commit.lower()):
+        yield Unmet(f"The handoff names commit {claims.commit}, not {now.head}.", next_step)
+    if untold := sorted({*changed.paths} - {*claims.files}):
+        message = f"The handoff leaves out changed files: {listing(untold)}."
+        yield Unmet(message, next_step, {"paths": untold})
+    if untrue := sorted({*claims.files} - {*changed.paths}):
+        message = f"The handoff lists files that did not change: {listing(untrue)}."
+        yield Unmet(message, next_step, {"paths": untrue})
+
+
+_VERIFIER = define(
+    "verifier",
+    states=["judging"],
+    moves=[
+        *tests.moves("judging"),
+        Move(
+            "judging",
+            Accept,
+            "complete",
+            guards=[changes_something, handoff_is_true, *tests.GUARDS],
+        ),
+    ],
+    brief=tests.CheckedBrief,
+    defaults={"test_changes": "report"},
+)
+
+
+def verify(
+    repo: str | os.PathLike[str] = ".",
+    *,
+    base: str,
+    head: str = "HEAD",
+    changed_tests: Sequence[str] = (),
+    handoff: str | os.PathLike[str] | None = None,
+    executor: Executor | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **brief: Any,
+) -> Verdict:
+    """Judge the commits that `head` has and `base` lacks, as `finish` would judge a worker's.
+
+    Other keywords are a brief's fields, of which `checks` is required. `changed_tests` declares
+    what a worker would with `change_tests`. `handoff` is a `handoff.json`, or its folder, to hold
+    against the repository. No file or ref of the repository is changed.
+    """
+    if brief.get("in_place") or brief.get("test_changes") == "ask":
+        raise BriefError("verify judges commits by itself, so it cannot run in place or ask.")
+    claims = _read_claims(Path(handoff)) if handoff is not None else None
+    names = [changed_tests] if isinstance(changed_tests, str) else [*changed_tests]
+    names += claims.changed_tests if claims else ()
+    workspace = GitWorkspace.between(repo, base, head)
+    driver = opening.start(
+        _VERIFIER,
+        {"id": "verify", "goal": f"{base}..{head}", **brief},
+        {"workspace": workspace, "store": MemoryStore(), "executor": executor},
+    )
+    try:
+        if on_progress:
+            driver.journal.subscribers.append(
+                lambda e: on_progress(e) if isinstance(e, Progress) else None
+            )
+        declaration = tests.ChangeTests(tuple(names), "Declared to verify.")
+        unmet = driver.send("worker", declaration).unmet if names else ()
+        unmet = unmet or driver.dry_run("worker", Accept(claims), None, slow=True).unmet
+        proof = tests.last_proof(driver.context())
+    finally:
+        workspace.forget(driver.view.run_id)
+    if unmet or proof is None:
+        closing = (
+            _TRANSLATION
+            if any(re.search("change_tests|extend_scope", u.next_step) for u in unmet)
+            else ""
+        )
+        return Verdict(False, refusal(f"{base}..{head}", unmet, closing).text, unmet, proof)
+    return Verdict(True, markdown_sections(sections(proof)).strip(), (), proof)
+
+
+def _read_claims(path: Path) -> Claims:
+    file = path / "handoff.json" if path.is_dir() else path
+    try:
+        data = json.loads(file.read_bytes())
+        claims = {
+            "status": data["status"],
+            "commit": data.get("commit") or data.get("head") or "unknown",
+            "files": data["files_changed" if "files_changed" in data else "filesChanged"],
+            "changed_tests": _declared(data.get("rolebound", data)),
+        }
+        return structure(claims, Claims)
+    except KeyError as error:
+        raise BriefError(f"The handoff {file} has no {error}.") from error
+    except (
+        OSError,
+        MalformedError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+    ) as error:
+        raise BriefError(f"The handoff {file} cannot be read: {error}") from error
+
+
+def _declared(data: Mapping[str, Any]) -> list[str]:
+    """A declaration takes no one's leave, and is proved afresh. Leave is never read from here."""
+    lines = (line for section in data.get("sections", ()) for line in section["lines"])
+    return [line.removeprefix(f"{CHANGED}: ") for line in lines if line.startswith(f"{CHANGED}: ")]
