@@ -1,0 +1,70 @@
+site_name: rolebound
+site_description: Agent worker roles as state machines with guarded transitions.
+strict: true
+exclude_docs: generated/
+validation:
+  anchors: warn
+  omitted_files: warn
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.sections]
+
+markdown_extensions:
+  - toc: { permalink: true }
+  - pymdownx.highlight
+  - pymdownx.snippets: { check_paths: true }
+  - pymdownx.superfences:
+      custom_fences:
+        - name: mermaid
+          class: mermaid
+          format: !!python/name:pymdownx.superfences.fence_code_format
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            members_order: source
+            separate_signature: true
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_full_path: false
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+            filters: ["!^_"]
+
+nav:
+  - Overview: index.md
+  - tutorial.md
+  - runs.md
+  - Roles:
+      - roles/mission-worker.md
+      - roles/builder.md
+      - roles/spec-worker.md
+      - proof.md
+      - own-roles.md
+      - testing.md
+  - Embedding:
+      - hosts.md
+      - coding-agents.md
+      - cli.md
+      - verify.md
+      - orchestrators.md
+  - Operating:
+      - storage.md
+      - executors.md
+      - workspaces.md
+      - durability.md
+      - trust.md
+      - limits.md
+      - performance.md
+  - Reference:
+      - reference.md
+      - refusals.md
+      - contributing.md
