@@ -124,6 +124,7 @@ class BuilderBrief(CheckedBrief):
             "Priority Rules: advice, which gates nothing": _numbered(list(self.priority_rules)),
         }
         lines = [super().assignment(), *narrowed, "Adding tests is always in scope."]
+        lines += ["The uncommitted work is yours: build on it."] * ("**" in self.adopt)
         lines += [] if cap is None else [f"The diff may have {cap} lines, added and removed."]
         given = [f"## {title}\n\n{text}" for title, text in parts.items() if text]
         return "\n\n".join(["\n".join(lines), *given])

@@ -224,7 +224,7 @@ def nothing_to_reproduce(run: RunView, _: object) -> bool:
 
 @guard(unfixed)
 def reproductions_pass(run: RunView, _: object, left: tuple[TestResult, ...]) -> Iterator[Unmet]:
-    """Those tests must pass at the end, under the same names and as they were then written."""
+    """Reproducing tests must pass at the end, under the same names and as then written."""
     if names := [test.id for test in left]:
         yield Unmet(
             f"Gone, or not passing as written when reproduced: {ids(names)}.{failure(left)}",

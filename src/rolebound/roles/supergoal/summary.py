@@ -46,6 +46,7 @@ class Criterion:
 class BuilderHandoff(Handoff):
     diff: DiffSize = field(factory=DiffSize)
     went_green: tuple[str, ...] = ()
+    """Tests that were red at the start, and new ones."""
     run_to_prove: tuple[str, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     reproductions: tuple[Reproduction, ...] = ()
@@ -64,11 +65,12 @@ class BuilderHandoff(Handoff):
                 criteria.append(Criterion(text, not_testable=cover.not_testable))
             else:
                 criteria.append(Criterion(text, cover))
+        green = (*proof.went_green, *proof.edits.added) if proof and proof.ok else ()
         extensions = (":".join(filter(None, pair)) for pair in context.get(extended_to))
         return evolve(
             self,
             diff=context.get(diff_size),
-            went_green=proof.went_green if proof else (),
+            went_green=tuple(dict.fromkeys(green)),
             run_to_prove=tuple(c for note in run.notes(RunToProve, last=1) for c in note.commands),
             criteria=tuple(criteria),
             reproductions=tuple(reproductions(run).values()),

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
+from typing import Any
 
 from attrs import frozen
 
-from rolebound.core.guards import Unmet, fact, guard
+from rolebound.core.guards import Fact, Unmet, fact, guard
 from rolebound.core.patterns import is_under
 from rolebound.core.text import listing
 from rolebound.core.view import RunView
@@ -15,6 +16,7 @@ from rolebound.evidence import changes as shared
 from rolebound.evidence.changes import Changes, History, Trees, disowned, history, snapshot
 from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names
+from rolebound.guards import others
 from rolebound.guards.choices import permitted
 from rolebound.guards.scope import NOT_YOURS, ExtendScope
 from rolebound.guards.tests import is_test_file
@@ -23,6 +25,7 @@ from rolebound.guards.tests.gate import CODE
 from rolebound.roles.supergoal.blast_radius import names_in
 from rolebound.roles.supergoal.churn import churn, moves
 from rolebound.roles.supergoal.symbols import changed_outside
+from rolebound.roles.supergoal.vault import vault_edits
 
 
 @frozen
@@ -48,7 +51,19 @@ def judged_trees(context: Context) -> Trees:
     return Trees(start, context.workspace.overlay(start, context.get(snapshot).tree, paths))
 
 
-FACTS = {shared.changes: changes, shared.judged_trees: judged_trees}
+@fact
+def disownable(context: Context) -> tuple[str, ...]:
+    """The conductor may touch the vault, or commit it, while the Builder works."""
+    committed = (path for commit in context.get(history).commits for path in commit.paths)
+    paths = {*others.disownable.gather(context), *context.get(vault_edits), *committed}
+    return tuple(sorted(paths))
+
+
+FACTS: Mapping[Fact[Any], Fact[Any]] = {
+    shared.changes: changes,
+    shared.judged_trees: judged_trees,
+    others.disownable: disownable,
+}
 
 
 @fact
