@@ -159,15 +159,18 @@ def _mermaid(picture: _Picture) -> Iterator[str]:
     def text(labels: Iterable[str]) -> str:
         return "<br>".join(_MARKUP.sub(spelt, line) for line in _wrapped(labels, 26))
 
-    yield '%%{init: {"flowchart": {"nodeSpacing": 90}}}%%'
+    yield '%%{init: {"flowchart": {"nodeSpacing": 30, "rankSpacing": 24, "padding": 6}}}%%'
     yield "flowchart TD"
     for box in picture.boxes.values():
         label = "<br>".join(filter(None, [f"<b>{text([box.title])}</b>", text(box.lines)]))
         shape = '((" "))' if box.kind == "point" else f'("{label}")'
         yield f"    {box.id}{shape}:::{box.kind}"
-    for (source, target, dashed), lines in picture.arrows.items():
-        label = f'|"{text(lines)}"|' if lines else ""
-        yield f"    {source} {'-.->' if dashed else '-->'}{label} {target}"
+    for number, ((source, target, dashed), lines) in enumerate(picture.arrows.items()):
+        line, arrow = ("-.-", "-.->") if dashed else ("---", "-->")
+        # Mermaid lets an arrow's own label cover others, so each is a node with no outline.
+        label = f' {line} a{number}["{text(lines)}"]:::move' if lines else ""
+        yield f"    {source}{label} {arrow} {target}"
+    yield "    classDef move fill:#f6f6f6,stroke:none,color:#111111"
     for kind in dict.fromkeys(box.kind for box in picture.boxes.values()):
         fill, outline = _COLOURS[kind]
         yield f"    classDef {kind} fill:{fill},stroke:{outline},color:#111111"

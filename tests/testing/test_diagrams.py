@@ -40,8 +40,8 @@ def test_guards_are_on_the_arrows():
 
 def test_mermaid_dashes_what_is_not_the_workers():
     text = publisher.diagram()
-    assert 'n1 -->|"submit [has_words,<br>well_spelt]"| n2' in text
-    assert 'n2 -.->|"approve"| n3' in text
+    assert 'n1 --- a1["submit [has_words,<br>well_spelt]"]:::move --> n2' in text
+    assert 'n2 -.- a2["approve"]:::move -.-> n3' in text
 
 
 @pytest.mark.parametrize("name", roles.__all__)

@@ -6,6 +6,7 @@ import pytest
 from rolebound import BriefError, Budget, guard, roles, writes
 from rolebound.ports import Outcome
 from rolebound.testing import simulate
+from tests.support.builder import FILES, PLAN
 from tests.testing.publisher import QUESTION, Approve, Submit, publisher
 
 POST = {"post.md": "Hello"}
@@ -157,3 +158,8 @@ def test_placeholders_give_way_to_the_brief_and_the_roles_defaults():
     assert (sim.handoff.brief_id, sim.commands) == ("F9", ("tox",))
     with pytest.raises(BriefError, match="scoop"):
         simulate(publisher, {"scoop": []})
+
+
+def test_a_scope_that_the_role_works_out_gets_no_placeholder():
+    sim = simulate(roles.builder, {"plan": PLAN}, files=FILES)
+    sim.use("write_file", path="shop/label.py").refused("write_in_scope")

@@ -24,7 +24,6 @@ from rolebound.stores.memory import MemoryStore
 from rolebound.testing.scripting import Commands, Files, Script, Tests, as_text, line_of
 from rolebound.workspaces.memory import MemoryWorkspace
 
-_PLACEHOLDERS = {"id": "T1", "goal": "Do the work.", "scope": ["**"], "checks": ["pytest"]}
 _ACCIDENTS = frozenset({"unknown_action", "bad_arguments", "effect_failed", UNJUDGED})
 _START = 1_700_000_000.0
 
@@ -51,8 +50,7 @@ def simulate(
     for path, content in (dirty or {}).items():
         workspace.write(path, content)
     if not isinstance(brief, Brief):
-        fields = attrs.fields_dict(role.brief).keys() - role.defaults.keys()
-        brief = {k: v for k, v in _PLACEHOLDERS.items() if k in fields} | dict(brief or {})
+        brief = {**_placeholders(role), **(brief or {})}
     executor = ScriptedExecutor(Script(workspace, tests, commands or {}))
     simulation = Simulation(role, brief, workspace, executor, budget, observe_only)
     if briefed:
@@ -210,6 +208,14 @@ class Step(Reply):
             f"Expected this step {expected}, but it was {repr(self)[1:-1]}.\n\n"
             f"{path}\n\nThe reply:\n{self.text}"
         )
+
+
+def _placeholders(role: Role) -> dict[str, object]:
+    fields = attrs.fields_dict(role.brief)
+    given: dict[str, object] = {"id": "T1", "goal": "Do the work.", "checks": ["pytest"]}
+    if fields["scope"].default is attrs.NOTHING:  # Otherwise the role may work one out.
+        given["scope"] = ["**"]
+    return {name: given[name] for name in given if name in fields and name not in role.defaults}
 
 
 def _lines(item: object) -> Iterator[str]:
