@@ -3,9 +3,10 @@
 import threading
 
 import pytest
+from attrs import frozen
 
-from rolebound import WorkspaceError, effect
-from tests.support.toy import DONE, QUESTION, codes, resume, role_with, section, start
+from rolebound import Move, Signal, WorkspaceError, define, effect
+from tests.support.toy import DONE, QUESTION, Submit, codes, resume, role_with, section, start
 
 
 class Killed(BaseException):
@@ -92,3 +93,22 @@ def test_a_run_that_lost_its_workspace_does_nothing_to_it():
     start(workspace=run.workspace, take_over=True)
     assert "has taken over" in run.call("submit", DONE).text
     assert sent == []
+
+
+@frozen
+class Posted(Signal):
+    """The draft is in the post."""
+
+
+def test_taking_over_sends_the_signal_that_a_dead_host_left_due():
+    def die_once_moved(event):
+        if getattr(event, "then", None):
+            raise Killed
+
+    moves = [Move("writing", Submit, "posting", then=Posted), Move("posting", Posted, "complete")]
+    run = start(define("poster", states=["writing", "posting"], moves=moves))
+    run.subscribe(die_once_moved)
+    with pytest.raises(Killed):
+        run.call("submit", DONE)
+    assert resume(run).state == "posting"
+    assert resume(run, take_over=True).handoff.status == "complete"

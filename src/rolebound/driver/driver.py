@@ -27,6 +27,8 @@ from rolebound.errors import HandoffError, WorkspaceError
 from rolebound.evidence.changes import snapshot
 from rolebound.evidence.context import Context, Ports
 
+MAX_EVENTS = 1_000_000
+
 _EXITS = frozenset({name_of(GiveUp), name_of(Halt)})
 _SLOW_SKIPPED = "The slow checks were not run; they run once the above is mended."
 
@@ -95,6 +97,13 @@ class Driver:
         if stopped and view.intent is intent:
             effects.reconcile(self.journal, self.context(), "Its host was interrupted.")
 
+    def carry_on(self) -> None:
+        """Finish the step that a dead host was in: its effect, its signals and its handoff."""
+        with self.lock:
+            self.recover(force=True)
+            self._follow_up()
+            self.leave_handoff()
+
     def leave_handoff(self) -> None:
         view = self.view
         if view.ended and view.handoff is None:
@@ -110,6 +119,8 @@ class Driver:
     def spent(self) -> str | None:
         """Which budget has run out, if any."""
         view, budget = self.view, self.budget
+        if len(self.journal) >= MAX_EVENTS and not view.ended:
+            return f"The journal has reached its limit of {MAX_EVENTS:,} events."
         if view.status is not Status.RUNNING or view.started.observe_only:
             return None
         stall = view.stalls.get("worker")

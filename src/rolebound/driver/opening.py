@@ -80,8 +80,10 @@ def resume(role: Role, run_id: str, ports: Ports, *, take_over: bool = False) ->
         if take_over and not view.ended:
             _require_no_live_owner(view)
             journal.append(Owned(at=ports.clock(), owner=_new_owner()))
-        if view.intent or view.ended:
-            driver.recover(force=take_over)
+        if take_over:
+            driver.carry_on()
+        elif view.intent or view.ended:
+            driver.recover()
             driver.leave_handoff()
     log("run.resumed", run_id=run_id, role=role.name, status=view.status.value)
     return driver
