@@ -15,6 +15,12 @@ from rolebound.workspaces import GitWorkspace
 FILES = {"a.txt": "one\n", "src/b.txt": "two\n"}
 
 
+def needs(program):
+    """Skip a test where a program is missing, except in CI."""
+    missing = not shutil.which(program) and os.environ.get("CI") != "true"
+    return pytest.mark.skipif(missing, reason=f"needs {program}")
+
+
 class Repo:
     """A real repository, handled as a person would."""
 
@@ -66,8 +72,6 @@ class Container:
         self.wrapper = ["bwrap", "--unshare-all", "--dev", "/dev", "--bind", str(disk), "/tmp"]
         for folder in filter(os.path.exists, ["/usr", "/bin", "/lib", "/lib64", "/etc"]):
             self.wrapper += ["--ro-bind", folder, folder]
-        if not shutil.which("bwrap") or subprocess.run([*self.wrapper, "true"]).returncode:
-            pytest.skip("needs bubblewrap")
 
     def environment(self):
         return {"PATH": "/usr/bin:/bin"}

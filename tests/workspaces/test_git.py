@@ -10,7 +10,7 @@ from rolebound.errors import WorkspaceError
 from rolebound.ports import Change
 from rolebound.testing.contracts import WorkspaceContract
 from rolebound.workspaces import GitWorkspace
-from tests.support.git import FILES, Container, Repo, shell
+from tests.support.git import FILES, Container, Repo, needs, shell
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -24,6 +24,7 @@ class TestHere(WorkspaceContract):
 
 
 @pytest.mark.slow
+@needs("bwrap")
 class TestThroughAnExecutor(WorkspaceContract):
     def make_workspace(self, folder, files):
         Repo(folder / "only in there", files)
@@ -37,6 +38,7 @@ class TestThroughAnExecutor(WorkspaceContract):
 
 
 @pytest.mark.slow
+@needs("bwrap")
 def test_a_whole_run_in_a_container(tmp_path):
     repo, box = (
         Repo(tmp_path / "inside", {**FILES, ".gitignore": ".venv/\nbuild/\n"}),

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from rolebound.errors import WorkspaceError
+from rolebound.executors import BubblewrapExecutor
 from rolebound.ports import Command
 from rolebound.workspaces.git import _linked
-from tests.support.git import shell
+from tests.support.git import needs, shell
 
 
 def run(repo, script, **options):
@@ -149,7 +150,7 @@ HOME = os.environ["HOME"]
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
+@needs("uv")
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_uv_project_tests_the_copy_and_keeps_its_own_environment(repo, backend, monkeypatch):
     monkeypatch.setenv("HOME", HOME)  # For uv's cache and settings.
@@ -173,10 +174,8 @@ def test_a_uv_project_tests_the_copy_and_keeps_its_own_environment(repo, backend
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
+@needs("bwrap")
 def test_a_sandbox_is_shown_what_a_check_needs_and_not_the_work_tree(repo):
-    from rolebound.executors import BubblewrapExecutor
-
     repo.commit({".gitignore": ".venv\n", "src/shop.py": "print('committed')"})
     venv.create(repo / ".venv", symlinks=True)
     (next((repo / ".venv").glob("lib/*/site-packages")) / "shop.pth").write_text(str(repo / "src"))

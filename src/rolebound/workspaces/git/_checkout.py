@@ -44,32 +44,21 @@ class GitCheckout:
         return f"{self.slot}/exchange"
 
     def prepare(self, command: Command, inherited: Mapping[str, str]) -> Command:
-        original = self.repository.top
         inherited = inherited if command.inherit_env else {}
         # Under a git hook, variables such as GIT_DIR would lead a check to the real repository.
         safe = without_git_variables(inherited)
         inherit = command.inherit_env and len(safe) == len(inherited)
-        env, seen = {**({} if inherit else safe), **command.env}, {**safe, **command.env}
-        if self.top != original:
-            for name in seen.keys() & _PATH_LISTS:
-                env[name] = ":".join(map(self._redirected, seen[name].split(":")))
-            env["PYTHONPATH"] = ":".join(filter(None, [f"{self.slot}/site", env.get("PYTHONPATH")]))
-            if self.link:  # Syncing would point the user's environment at this copy.
-                if "UV_PROJECT_ENVIRONMENT" in seen or any(
-                    p.endswith(".venv") for p in self.linked
-                ):
-                    env["UV_NO_SYNC"] = "1"
-                env["npm_config_verify_deps_before_run"] = "false"
-        shared = [
-            f"{self.repository.common_dir}/objects",
-            *self.linked,
-        ]
-        own = [f"{self.slot}/site"] if self.top != original else [self.repository.common_dir]
+        env = {**({} if inherit else safe), **command.env}
+        if self.top == self.repository.top:
+            needed = [self.repository.common_dir]
+        else:
+            env |= self._redirections({**safe, **command.env})
+            needed = [f"{self.repository.common_dir}/objects", f"{self.slot}/site", *self.linked]
         return evolve(
             command,
             env=env,
             inherit_env=inherit,
-            readable=(*command.readable, *own, *shared, *self.pythons),
+            readable=(*command.readable, *needed, *self.pythons),
             writable=(*command.writable, self.top, self.exchange),
         )
 
@@ -96,6 +85,16 @@ class GitCheckout:
         files = {f"{base}/{name}": machine.read(f"{base}/{name}") or b"" for name in names}
         machine.remove(files)
         return files
+
+    def _redirections(self, given: Mapping[str, str]) -> dict[str, str]:
+        names = given.keys() & _PATH_LISTS
+        env = {name: ":".join(map(self._redirected, given[name].split(":"))) for name in names}
+        env["PYTHONPATH"] = ":".join(filter(None, [f"{self.slot}/site", env.get("PYTHONPATH")]))
+        if self.link:  # Syncing would point the user's environment at this copy.
+            env["npm_config_verify_deps_before_run"] = "false"
+            if "UV_PROJECT_ENVIRONMENT" in given or any(p.endswith("/.venv") for p in self.linked):
+                env["UV_NO_SYNC"] = "1"
+        return env
 
     def _redirected(self, path: str) -> str:
         within = path.removeprefix(f"{self.repository.top}/")

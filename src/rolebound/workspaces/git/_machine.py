@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-import subprocess
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -94,6 +93,8 @@ class LocalMachine:
         return os.environ.copy()
 
     def run(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes) -> Outcome:
+        import subprocess  # A hook opens the workspace and runs nothing.
+
         # If we are killed, git finishes its work, and holds our locks until it has.
         done = subprocess.run(
             argv,
