@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,13 +16,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rolebound import roles, stores, workspaces
 from rolebound.cli import pinning
-from rolebound.cli.commands import Args
+from rolebound.cli.commands import Args, UsageError
 from rolebound.core.events import Started
 from rolebound.core.role import Role
 from rolebound.core.text import suggest
 from rolebound.core.tools import HostTool, executes, reads, writes
 from rolebound.driver.journal import read_start
-from rolebound.errors import RoleError, RunError, WorkspaceError
+from rolebound.errors import RoleError, RunError, StoreError, WorkspaceError
 from rolebound.ports import RunInfo, Store
 from rolebound.run import Run
 
@@ -71,7 +71,10 @@ class Place:
     def store(self, url: str | None = None) -> Store:
         url = url or self.workspace.default_store()
         if url not in self._opened:
-            self._opened[url] = stores.open_store(url)
+            try:
+                self._opened[url] = stores.open_store(url)
+            except StoreError as error:  # Stores connect later, so the fault is in the URL.
+                raise UsageError(str(error)) from error
         return self._opened[url]
 
     def keep(self, run_id: str, launch: Launch) -> None:
@@ -80,19 +83,18 @@ class Place:
             self.store().put(_STORES, launch.store, b"")
 
     def runs(self, status: str | None = None) -> Iterator[tuple[RunInfo, Store]]:
-        urls: Sequence[str | None] = [self._named_store]
-        if not self._named_store:
-            urls = [None, *self.store().keys(_STORES)] if self.home.exists() else []
-        for store in dict.fromkeys(map(self.store, urls)):
+        for store in self._stores(self.store().keys(_STORES) if self.home.exists() else []):
             yield from ((info, store) for info in store.runs(status))
 
     def open(self, run_id: str, role: str | None = None) -> Found | None:
         kept = self.store().get(run_id, _LAUNCH) if self.home.exists() else None
         launch = Launch(**json.loads(kept)) if kept else None
-        url = self._named_store or (launch.store if launch else None)
-        if not (url or self.home.exists()) or not self.store(url).read(run_id, 0, 1):
-            return None
-        return Found(self, run_id, self.store(url), launch, role)
+        for store in self._stores([launch.store] if launch and launch.store else []):
+            if store.read(run_id, 0, 1):
+                # An id is unique only within a store, so the launch may be another run's.
+                is_its = launch and _url(self.store(launch.store)) == _url(store)
+                return Found(self, run_id, store, launch if is_its else None, role)
+        return None
 
     def live(self, role: str | None = None) -> Found | None:
         if (holder := self.workspace.holder()) is None:
@@ -112,6 +114,12 @@ class Place:
             if not os.path.isabs(self.workspace.locate(started.root))
         ]
         return self.open(max(ours)[1], role) if ours else None
+
+    def _stores(self, others: Sequence[str]) -> Iterable[Store]:
+        """The one that was named; else the default, unless looking would create it, and others."""
+        if self._named_store:
+            return [self.store(self._named_store)]
+        return dict.fromkeys(map(self.store, [None, *others])) if self.home.exists() else []
 
 
 class Found:
@@ -135,7 +143,7 @@ class Found:
                 "in. Name it with --role module:attribute."
             )
         sources = pinning.pin(name, Path(self.root))[1] if ":" in name else {}
-        return Launch(name, getattr(self.store, "url", None), sources, {})
+        return Launch(name, _url(self.store), sources, {})
 
     @cached_property
     def role(self) -> Role:
@@ -193,3 +201,7 @@ def find(args: Args) -> Found:
         if found := next(filter(None, (look(place, role) for place in here)), None):
             return found
     raise RunError(f"No run has begun in {here[0].workspace.root}. Begin with `rolebound start`.")
+
+
+def _url(store: Store) -> str | None:
+    return getattr(store, "url", None)

@@ -22,11 +22,14 @@ from rolebound.errors import RoleError
 Sources = Mapping[str, tuple[str, ...]]
 """The path and the text of each of the project's own modules that a role imports."""
 
+_loaded: set[str] = set()
+
 
 def pin(name: str, root: Path) -> tuple[Role, Sources]:
     """The role as it is now, with what `load` needs to make it again."""
     if ":" not in name:
         return load(name, {}), {}
+    _unload()
     root, before = root.resolve(), set(sys.modules)
     with _importing_from(root):
         role = _import(name)
@@ -35,8 +38,7 @@ def pin(name: str, root: Path) -> tuple[Role, Sources]:
             for module in sorted(sys.modules.keys() - before)
             if (source := _source(module, root))
         }
-    for module in sources:
-        del sys.modules[module]
+    _loaded.update(sources)
     return role, sources
 
 
@@ -47,13 +49,19 @@ def load(name: str, sources: Sources) -> Role:
         hint = suggest(name, roles.__all__) or f" Use {', '.join(roles.__all__)}."
         raise RoleError(f'There is no role "{name}".{hint} Name your own as module:attribute.')
     finder: Any = _Pinned(sources)
-    for module in sources:
-        sys.modules.pop(module, None)
+    _unload()
+    _loaded.update(sources)
     sys.meta_path.insert(0, finder)
     try:
         return _import(name)
     finally:
         sys.meta_path.remove(finder)
+
+
+def _unload() -> None:
+    """A server may meet two runs whose roles are different versions of one module."""
+    while _loaded:
+        sys.modules.pop(_loaded.pop(), None)
 
 
 def _import(name: str) -> Role:

@@ -59,12 +59,12 @@ def start(args: Args) -> Result:
         role, args.upstream, given, defaults.for_brief(role.brief, is_own=name == defaults.role)
     )
     url = _lasting(args.store, Path.cwd()) or _lasting(defaults.store, root)
-    handoff_dir = args.handoff_dir
+    handoff_dir = args.handoff_dir or None
     if handoff_dir is None and defaults.handoff_dir:
         named = defaults.handoff_dir.replace("{id}", file_name(brief.id))
         handoff_dir = root / os.path.expanduser(named)
     budget = defaults.budget_for(role)
-    _make_room(place, take_over=args.take_over)
+    _make_room(place, args.run_id, take_over=args.take_over)
     run = Run.start(
         role,
         brief,
@@ -85,8 +85,8 @@ def retry(args: Args) -> Result:
     earlier = find(args)
     place = Place(earlier.run.workspace)  # type: ignore[arg-type]
     if earlier.run.status not in LIVE:
-        _make_room(place, take_over=False)
-    options = _present(run_id=args.run_id, handoff_dir=args.handoff_dir)
+        _make_room(place, args.run_id, take_over=False)
+    options = _present(run_id=args.run_id, handoff_dir=args.handoff_dir or None)
     run = Run.retry(earlier.role, earlier.id, repo=earlier.root, store=earlier.store, **options)
     return _launched(run, place, earlier.launch)
 
@@ -148,8 +148,10 @@ def _lasting(url: str | None, folder: Path) -> str | None:
     return url
 
 
-def _make_room(place: Place, *, take_over: bool) -> None:
+def _make_room(place: Place, run_id: str | None, *, take_over: bool) -> None:
     """The live run may have another role or store than the new one, so it is ended from here."""
+    if run_id and place.open(run_id):
+        raise RunError(f"There is a run {run_id} already. Choose another --run-id.")
     holder = place.workspace.holder()
     if holder is None:
         return

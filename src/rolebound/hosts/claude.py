@@ -88,9 +88,7 @@ def failure(event: HookEvent, error: BaseException) -> Answer:
 
 def is_ours(event: HookEvent) -> bool:
     """The role's own tools judge themselves, and giving up must always be possible."""
-    return event["hook_event_name"] == "PreToolUse" and event["tool_name"].startswith(
-        f"mcp__{SERVER}__"
-    )
+    return str(event.get("tool_name")).startswith(f"mcp__{SERVER}__")
 
 
 def _judge(run: Run, event: HookEvent, described: Mapping[str, HostTool]) -> Reply:
@@ -144,7 +142,7 @@ def _coordinates(command: str) -> bool:
     try:
         words = list(lexer)
     except ValueError:
-        words = command.split()
+        words = re.split(r"[\s();&|`]+", command)
     return any(
         (os.path.basename(word) == "rolebound" and following in _COORDINATORS)
         or (re.fullmatch(r"-[a-z]*c|eval", word) and _coordinates(following))
