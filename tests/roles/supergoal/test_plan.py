@@ -45,6 +45,8 @@ SAME_PLAN = {
     "typed bullets": PLAN.replace("\n- ", "\n• "),
     "numbers": PLAN.replace("\n- ", "\n1) "),
     "no space before the box": PLAN.replace("- [", "-["),
+    "boxes with no bullets": PLAN.replace("- [", "["),
+    "an appendix": PLAN.replace("\n## Verif", "\n# Appendix\n- A note.\n\n## Verif"),
     "no boxes": re.sub(r"\[.\] ", "", PLAN),
     "upper-case headings": re.sub(r"(?m)^## .*", lambda m: m[0].upper(), PLAN),
     "decorated headings": re.sub(r"(?m)^## (.*)", r"## 2. **\1**: ##", PLAN),

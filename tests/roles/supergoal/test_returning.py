@@ -166,6 +166,13 @@ def test_the_summary_and_its_twin_say_what_was_seen_and_give_no_verdict():
     assert twin["assumptions"][0]["rationale"] == "As the tests do."
 
 
+def test_a_transcript_is_cut_short(tmp_path):
+    sim = fixed(brief_in(tmp_path))
+    finish(sim, "I looked at a file. " * 5000).allowed()
+    assert len(summary_of(sim)) < 3000
+    assert len(new_rows(tmp_path)[0]) < 400
+
+
 @pytest.mark.parametrize(
     "words",
     [

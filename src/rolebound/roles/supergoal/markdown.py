@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 CODE_SPAN = re.compile(r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BOX = re.compile(r"\[[ xX]?\](?!\()\s*")
-_ODD_BULLET = re.compile(r"^( *)(?:[•◦▪\u2013]\s+|([-*+])(?=\[[ xX]\]))", re.M)
+_ODD_BULLET = re.compile(r"^( *)(?:[•◦▪\u2013]\s+|([-*+]?)(?=\[[ xX]\] ))", re.M)
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -125,15 +125,17 @@ def sections(text: str) -> list[Section]:
         node
         for node in _parse(text).walk()
         if node.type == "heading"
-        and node.tag == "h2"
+        and node.tag in ("h1", "h2")
         and not lines[span(node)[0]].lstrip().startswith(">")
     ]
     # Among `##` headings, a line of dashes under a paragraph was meant as a rule.
-    headings = [node for node in headings if node.markup == "##"] or headings
+    if any(node.markup == "##" for node in headings):
+        headings = [node for node in headings if node.markup.startswith("#")]
     ends = [span(node)[0] for node in headings[1:]] + [len(lines)]
     return [
         Section(text_of(node), "".join(lines[span(node)[1] : end]), span(node)[1])
         for node, end in zip(headings, ends, strict=False)
+        if node.tag == "h2"
     ]
 
 

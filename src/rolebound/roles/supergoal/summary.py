@@ -102,7 +102,9 @@ class BuilderHandoff(Handoff):
             "Criteria": _bullets(map(_covered, enumerate(self.criteria, 1))),
             "Reproduced first": _bullets(map(_reproduced, self.reproductions)),
             "Assumptions": _bullets(assumptions),
-            "For the conductor": [f"scope-extension: {prose(e)}" for e in self.scope_extensions],
+            "For the conductor": [
+                f"scope-extension: {prose(clip(e, 400))}" for e in self.scope_extensions
+            ],
         }
         for section in (*extra, *self.sections):
             if section.title != "Open requests":  # They are the gates above.
@@ -150,4 +152,6 @@ def _reproduced(seen: Reproduction) -> str:
 
 def _bullets(lines: Iterable[str]) -> list[str]:
     """No line can open a block of its own, such as a heading or a ticked box."""
-    return ["- " + re.sub(r"^(?=[-#*+>\[_~])", r"\\", prose(line)) for line in lines if line]
+    return [
+        "- " + re.sub(r"^(?=[-#*+>\[_~])", r"\\", prose(clip(line, 2000))) for line in lines if line
+    ]
