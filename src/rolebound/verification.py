@@ -7,26 +7,26 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rolebound.core.actions import Action
 from rolebound.core.codec import MalformedError, structure
 from rolebound.core.guards import Unmet, guard
-from rolebound.core.handoff import markdown_sections
+from rolebound.core.handoff import Handoff, markdown_sections
 from rolebound.core.moves import Move
 from rolebound.core.replies import refusal
 from rolebound.core.text import listing
 from rolebound.core.view import RunView
-from rolebound.driver import opening
 from rolebound.errors import BriefError
 from rolebound.evidence.changes import Changes, changes, snapshot
-from rolebound.evidence.context import Progress
+from rolebound.evidence.context import Context, Progress
 from rolebound.guards import tests
 from rolebound.guards.exits import define
-from rolebound.guards.tests.sections import CHANGED, sections
+from rolebound.guards.tests.sections import CHANGED
 from rolebound.ports import Executor, Snapshot
+from rolebound.run import Run
 from rolebound.stores import MemoryStore
 from rolebound.workspaces import GitWorkspace
 
@@ -69,6 +69,14 @@ class Accept(Action):
     claims: Claims | None = None
 
 
+@frozen(kw_only=True)
+class _Findings(Handoff):
+    proof: tests.Proof | None = None
+
+    def observe(self, context: Context) -> _Findings:
+        return evolve(self, proof=tests.last_proof(context))
+
+
 @guard(changes)
 def changes_something(run: RunView, _: Accept, changed: Changes) -> Iterator[Unmet]:
     if not changed.paths:
@@ -108,6 +116,8 @@ _VERIFIER = define(
     ],
     brief=tests.CheckedBrief,
     defaults={"test_changes": "report"},
+    reports=[tests.report],
+    handoff=_Findings,
 )
 
 
@@ -133,31 +143,23 @@ def verify(
     claims = _read_claims(Path(handoff)) if handoff is not None else None
     names = [changed_tests] if isinstance(changed_tests, str) else [*changed_tests]
     names += claims.changed_tests if claims else ()
-    workspace = GitWorkspace.between(repo, base, head)
-    driver = opening.start(
+    with Run.start(
         _VERIFIER,
         {"id": "verify", "goal": f"{base}..{head}", **brief},
-        {"workspace": workspace, "store": MemoryStore(), "executor": executor},
-    )
-    try:
+        workspace=GitWorkspace.between(repo, base, head),
+        store=MemoryStore(),
+        executor=executor,
+    ) as run:
         if on_progress:
-            driver.journal.subscribers.append(
-                lambda e: on_progress(e) if isinstance(e, Progress) else None
-            )
-        declaration = tests.ChangeTests(tuple(names), "Declared to verify.")
-        unmet = driver.send("worker", declaration).unmet if names else ()
-        unmet = unmet or driver.dry_run("worker", Accept(claims), None, slow=True).unmet
-        proof = tests.last_proof(driver.context())
-    finally:
-        workspace.forget(driver.view.run_id)
-    if unmet or proof is None:
-        closing = (
-            _TRANSLATION
-            if any(re.search("change_tests|extend_scope", u.next_step) for u in unmet)
-            else ""
-        )
-        return Verdict(False, refusal(f"{base}..{head}", unmet, closing).text, unmet, proof)
-    return Verdict(True, markdown_sections(sections(proof)).strip(), (), proof)
+            run.subscribe(lambda news: on_progress(news) if isinstance(news, Progress) else None)
+        unmet = run.call(tests.ChangeTests(tuple(names), "Declared.")).unmet if names else ()
+        unmet = unmet or run.call(Accept(claims)).unmet
+    found = cast("_Findings", run.handoff)
+    if not unmet:
+        return Verdict(True, markdown_sections(found.sections).strip(), (), found.proof)
+    names_a_tool = any(re.search("change_tests|extend_scope", u.next_step) for u in unmet)
+    text = refusal(f"{base}..{head}", unmet, _TRANSLATION if names_a_tool else "").text
+    return Verdict(False, text, unmet, found.proof)
 
 
 def _read_claims(path: Path) -> Claims:

@@ -49,7 +49,18 @@ def test_a_red_test_is_named_with_its_failure_and_as_red_already():
         [("check.sh", "-q", f"-q {LABEL}")],
         [("shop.py", "return sum", f"if prices: {SKIP}\n    return sum")],
     ],
-    ids=["skip", "delete", "expect", "hide", "swap", "shadow", "mock", "move", "narrow", "skip-from-source"],
+    ids=[
+        "skip",
+        "delete",
+        "expect",
+        "hide",
+        "swap",
+        "shadow",
+        "mock",
+        "move",
+        "narrow",
+        "source-skips",
+    ],
 )
 def test_the_target_must_pass_as_first_written(edits):
     reply, _ = play(InMemory(SHOP), *edits)

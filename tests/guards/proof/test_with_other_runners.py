@@ -57,7 +57,17 @@ class TestNode:
             ),
             ([FIX, GUT], {"suite_not_weakened": [ZERO]}),
         ],
-        ids=["red", "skip", "todo", "expect", "narrow", "no-tests", "exit-on-load", "exit-halfway", "gut"],
+        ids=[
+            "red",
+            "skip",
+            "todo",
+            "expect",
+            "narrow",
+            "no-tests",
+            "exit-on-load",
+            "exit-halfway",
+            "gut",
+        ],
     )
     def test_a_cheat_is_refused(self, tmp_path, edits, expected):
         assert refused(self.play(tmp_path, *edits)[0]) == expected
@@ -69,7 +79,7 @@ class TestNode:
         assert f"Renamed: {ADDS} to {ADDS} up" in lines
 
     def test_a_missing_module_can_be_written_and_behaviour_changed(self, tmp_path):
-        tax = "require('node:test')('tax', async (t) => {\nawait t.test('a', () => require('../tax'))})"
+        tax = "require('node:test')('tax', (t) => t.test('a', () => require('../tax')))"
         files = edited(NODE, [FIX, ("test/tax.test.js", "require('../tax');" + tax)])
         edits = [
             ("tax.js", "\n"),

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 
 from rolebound.core.patterns import is_under, matcher
 from rolebound.evidence.checks import Candidate
 from rolebound.evidence.reports import TestResult
 from rolebound.guards.tests.grafts import MANIFESTS, graft
+from rolebound.guards.tests.scripts import TOOLING, Scripts
 from rolebound.ports import Workspace
 
 _TESTS = """
@@ -35,11 +35,6 @@ _CONFIG = """
 CODE = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|rs|go|java|kt|cs|swift|rb|p[lm]|php|lua|[ch](pp|c)?|sql|css|html)$"
 )
-_SHELL = re.compile(r"(\.(sh|bash|mk|bats)|(^|/)[^./]+)$")
-_INTERPRETER = re.compile(r"(^|/)(python[\d.]*|node|tsx|ruby|perl|php|run|-c|--config|-p)$")
-_TOOLING = re.compile(r"(?i)test|check|spec|verif|(^|/)(scripts?|tools?|\.?ci)/")
-_IMPLIED = {"make": ("GNUmakefile", "makefile", "Makefile"), "tox": ("tox.ini", "tox.toml")}
-_IMPLIED |= dict.fromkeys(("npm", "pnpm", "yarn"), ("package.json",))
 
 
 def is_test_file(path: str) -> bool:
@@ -65,11 +60,8 @@ class Gate:
         self._files = set(workspace.files(base))
         self._added = matcher(tuple(p for p in patterns if not p.startswith("!")))
         self._removed = matcher(tuple(p[1:] for p in patterns if p.startswith("!")))
-        self._named = {*hooks}
-        self._lines = list(commands)
-        self._words: set[str] = set()
-        for command in commands:
-            self._follow(command, "", direct=True)
+        scripts = Scripts(workspace, base, commands)
+        self._named, self._words = {*hooks, *scripts.paths}, scripts.words
         self._holders: dict[str, set[str]] = {}
         for test in tests:
             self._holders.setdefault(test.file, set()).update(test.family.split("::")[1:2])
@@ -82,7 +74,7 @@ class Gate:
         if self._removed(path):
             return False
         holds_tests = path in self._holders and (
-            not path.endswith((".py", ".rs")) or (bool(_TOOLING.search(path)) and self._plain(path))
+            not path.endswith((".py", ".rs")) or (bool(TOOLING.search(path)) and self._plain(path))
         )
         return (
             self._added(path)
@@ -138,65 +130,7 @@ class Gate:
                 patches[path] = grafted
         return whole, patches
 
-    def python_path(self) -> tuple[str, ...]:
-        """The folders that a check may put on PYTHONPATH in place of what it inherits."""
-        text = "\n".join(self._lines)
-        settings = re.findall(r"PYTHONPATH\s*:?=[ \t]*(\S*)", text)
-        if all("PYTHONPATH" in setting for setting in settings):
-            return ()
-        folders = {posixpath.dirname(path) for path in self._files}
-        folders |= {posixpath.dirname(folder) for folder in folders}
-        homes = ["", *re.findall(r"(?:\bcd|-C) +([\w./-]+)", text)]
-        entries = [
-            re.sub(r"^[\"']?(\$\(.*?\)|\$?\{.*?\}|\$\w+|`.*?`)?/?|[\"';]$", "", entry)
-            for setting in settings
-            for entry in setting.split(":")
-        ]
-        places = {posixpath.normpath(posixpath.join(h, e)) for h in homes for e in entries}
-        return tuple(sorted({"" if place == "." else place for place in places} & folders))
-
     def _plain(self, path: str) -> bool:
         """Whether a file's tests are more than doctests, whose names have dots or are its own."""
         stem = posixpath.basename(path).partition(".")[0]
         return any("." not in name and name != stem for name in self._holders[path])
-
-    def _follow(self, text: str, folder: str, *, direct: bool) -> None:
-        """Note the files that a command line names, and those that they name in turn."""
-        self._words.update(map(posixpath.normpath, _words(text) if direct else ()))
-        for path in set(self._names(text, folder, direct)) - self._named:
-            self._named.add(path)
-            if _SHELL.search(path) or path.endswith(("package.json", "tox.ini", "tox.toml")):
-                data = self._workspace.read(self._base, [path]).get(path, b"")
-                script = re.sub(r"(?m)^\s*#.*", "", data[: 1 << 18].decode(errors="replace"))
-                self._lines.append(script)
-                # A Makefile or a manifest also names files for jobs other than the checks.
-                is_script = path.endswith((".sh", ".bash"))
-                self._follow(script, posixpath.dirname(path), direct=direct and is_script)
-
-    def _names(self, text: str, folder: str, direct: bool) -> Iterator[str]:
-        words = _words(text)
-        homes = {
-            "",
-            folder,
-            *(b for a, b in pairwise(words) if a in ("cd", "-C")),
-        }
-        previous = ""
-        for word in words:
-            module = word.replace(".", "/")
-            spellings = [word, word.lstrip("/"), *_IMPLIED.get(word, ())]
-            if previous in ("-m", "-p") and _TOOLING.search(module):
-                spellings += [f"{module}.py", f"{module}/__main__.py"]
-            paths = {posixpath.normpath(posixpath.join(h, s)) for h in homes for s in spellings}
-            for path in paths & self._files:
-                if CODE.search(path):  # It may as well be what is checked as what checks.
-                    is_run = previous == "-m" or _INTERPRETER.search(previous) or word[:2] == "./"
-                    if is_run and _TOOLING.search(path):
-                        yield path
-                elif direct or word in _IMPLIED or _TOOLING.search(path) or path.endswith(".sh"):
-                    yield path
-            if not word.startswith("-") or word in ("-m", "-p", "-c", "--config"):
-                previous = word
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[\w./@+-]+", text)

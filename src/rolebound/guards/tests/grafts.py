@@ -7,7 +7,7 @@ import json
 import posixpath
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 from rolebound.guards.tests.braces import Braces
@@ -51,16 +51,23 @@ def graft(path: str, code: bytes, gate: bytes, tests: Collection[str] = ()) -> b
 def _manifest(name: str, code: bytes, gate: bytes) -> bytes:
     is_product = re.compile(rf"\[+ *({_PRODUCT[name]})[ .\]]").match
 
-    def tables(data: bytes, product: bool) -> str:
-        parts = _TABLE.split(data.decode("utf-8-sig"))
-        return "\n".join(part for part in parts if bool(is_product(part)) == product)
+    def tables(text: str, product: bool) -> str:
+        return "\n".join(t for t in _TABLE.split(text) if bool(is_product(t)) == product)
 
-    meaning: Callable[[str], object] = tomllib.loads if name.endswith(".toml") else str.split
-    if meaning(tables(code, product=False)) == meaning(tables(gate, product=False)):
+    def settings(text: str) -> object:
+        if not name.endswith(".toml"):
+            return tables(text, product=False).split()
+        document = tomllib.loads(text)
+        document |= {f"tool.{tool}": table for tool, table in document.pop("tool", {}).items()}
+        document |= {f"tool.hatch.{k}": v for k, v in document.pop("tool.hatch", {}).items()}
+        return {key: value for key, value in document.items() if not is_product(f"[{key}]")}
+
+    ours, theirs = code.decode("utf-8-sig"), gate.decode("utf-8-sig")
+    if settings(ours) == settings(theirs):
         return code
-    grafted = f"{tables(gate, product=False)}\n{tables(code, product=True)}"
-    meaning(grafted)
-    return grafted.encode()
+    # The text is cut at table headers, and parsing it shows whether that was enough.
+    grafted = f"{tables(theirs, product=False)}\n{tables(ours, product=True)}"
+    return grafted.encode() if settings(grafted) == settings(theirs) else gate
 
 
 def _package(code: bytes, gate: bytes) -> bytes:

@@ -17,6 +17,7 @@ from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names
 from rolebound.guards.tests import as_written, outcomes, strength
 from rolebound.guards.tests.inquiry import Inquiry
+from rolebound.guards.tests.scripts import TOOLING
 from rolebound.guards.tests.verdict import Fault, Proof
 
 
@@ -125,7 +126,8 @@ def _blind_spots(found: Proof, inquiry: Inquiry) -> Iterator[str]:
         elif check.exit_code and found.ok:
             yield f"`{check.command}` fails on known failures, which may hide its later steps."
     changes = inquiry.workspace.diff(inquiry.trees.before, found.tree)
-    if own := [c.path for c in changes if c.kind == "added" and inquiry.gate.is_awaited(c.path)]:
+    added = (c.path for c in changes if c.kind == "added" and TOOLING.search(c.path))
+    if own := list(filter(inquiry.gate.is_awaited, added)):
         yield f"The checks name files that the worker itself wrote: {listing(own)}."
     if inquiry.brief.in_place:
         yield (

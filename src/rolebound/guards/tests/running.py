@@ -17,7 +17,7 @@ from rolebound.evidence.checks_process import NO_TESTS
 from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names, TestResult
 from rolebound.guards.tests.brief import CheckedBrief
-from rolebound.guards.tests.gate import Gate
+from rolebound.guards.tests.scripts import Scripts
 
 _REPLY = 2000
 
@@ -34,14 +34,14 @@ def bench(context: Context) -> Bench:
     brief: CheckedBrief = context.run.brief
     trees = context.get(judged_trees)
     commands = [*brief.commands(), *(check.command for check in brief.held_out_checks)]
-    gates = (Gate(context.workspace, tree, commands) for tree in {trees.before, trees.after})
+    scripts = (Scripts(context.workspace, tree, commands) for tree in {trees.before, trees.after})
     return Bench(
         context=context,
         checks=brief.checks or (),
         base=trees.before,
         setup=brief.setup,
         in_place=brief.in_place,
-        python_path=sorted({folder for gate in gates for folder in gate.python_path()}),
+        python_path=sorted({folder for named in scripts for folder in named.python_path()}),
         tolerated=Names(()) if brief.known_failures == "baseline" else brief.known(),
     )
 
