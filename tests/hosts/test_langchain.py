@@ -5,7 +5,11 @@ import pytest
 pytest.importorskip("langchain")
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_tool_call
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    ModelCallLimitMiddleware,
+    wrap_tool_call,
+)
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import SystemMessage
 from langchain_core.tools import tool
@@ -144,6 +148,31 @@ def test_queued_calls_leave_only_their_real_results(run):
     results = {m.name: m.text for m in messages if m.type == "tool"}
     assert len(messages) == 5
     assert results["submit"].startswith("The run is complete.")
+
+
+@pytest.mark.parametrize(
+    ("last", "status"), [(SUBMIT, "complete"), (ASK, "waiting"), (DRAFT, "failed")]
+)
+def test_middleware_that_cuts_the_loop_short_loses_no_queued_call(run, last, status):
+    limit = ModelCallLimitMiddleware(run_limit=1)
+    agent_for(run, Model([DRAFT, last]), before=[limit]).invoke(GO, {"recursion_limit": 40})
+    assert run.status == status
+
+
+def test_a_call_queued_for_one_run_is_never_made_in_another(run):
+    agent = agent_for(run, Model([DRAFT, SUBMIT]), interrupt_after=["tools"])
+    history = agent.invoke(GO)["messages"]
+    assert history[-1].text.startswith("Queued")
+    with toy.start() as other:
+        agent_for(other, Model()).invoke({"messages": history})
+    assert set(refusals(other)) == {"still_running"}
+
+
+def test_tools_that_only_look_need_no_description():
+    with toy.start(toy.writer) as run:
+        run.call("ask", toy.QUESTION)
+        assert all(run.judge_tool(name) for name in ("write_todos", "grep_search", "read_file"))
+        assert not run.judge_tool("undescribed")
 
 
 def test_a_tool_named_like_the_roles_is_an_error_not_a_silent_override(run):

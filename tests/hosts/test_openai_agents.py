@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-agents = pytest.importorskip("agents")
+pytest.importorskip("agents")
 
-from agents import Agent, RunState, SQLiteSession, function_tool
+from agents import Agent, RunState, SQLiteSession, function_tool, set_tracing_disabled
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
 from rolebound import AsyncRun, RunError, writes
@@ -12,7 +12,7 @@ from rolebound.hosts.openai_agents import RoleRunner
 from tests.hosts.conformance import Call, FrameworkConformance, Model, own_tools, refusals
 from tests.support import toy
 
-agents.set_tracing_disabled(True)
+set_tracing_disabled(True)
 
 
 def scripted(model):

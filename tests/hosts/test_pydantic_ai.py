@@ -93,6 +93,20 @@ def test_the_veto_holds_when_the_graph_is_iterated(run):
     assert (run.status, refusals(run)) == ("complete", ["still_running"])
 
 
+def test_run_stream_takes_the_first_output_so_an_early_stop_fails_the_run():
+    async def words(messages, info):
+        yield "Done."
+
+    async def stream(run):
+        agent = Agent(FunctionModel(stream_function=words), capabilities=[RoleCapability(run)])
+        async with agent.run_stream("Go.") as result:
+            return await result.get_output()
+
+    with toy.start() as run:
+        assert asyncio.run(stream(run)) == "Done."
+    assert run.status == "failed"
+
+
 def test_an_agent_that_cannot_defer_stops_at_a_question(run):
     agent = agent_for(run, Model(ASK, "I have asked.", DRAFT, SUBMIT))
     result = agent.run_sync("Go.")

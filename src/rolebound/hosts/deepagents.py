@@ -25,7 +25,7 @@ from rolebound.hosts.langchain import RoleMiddleware, ToolGuard
 __all__ = ["create_deep_agent"]
 
 _WRITERS = ("write_file", "edit_file", "delete")
-_HARMLESS = dict.fromkeys(["write_todos", "compact_conversation"], reads())
+_HARMLESS = {"compact_conversation": reads()}
 
 
 def create_deep_agent(

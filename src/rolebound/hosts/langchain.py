@@ -6,7 +6,6 @@ from uuid import uuid4
 
 from rolebound.async_run import AsyncRun
 from rolebound.core.replies import Reply
-from rolebound.core.status import Status
 from rolebound.core.tools import HostTool
 from rolebound.hosts._binding import DECIDED, Binding, Descriptions
 from rolebound.hosts._extras import needs_extra
@@ -120,22 +119,19 @@ class RoleMiddleware(ToolGuard):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
     ) -> Any:
         if request.tool_call["name"] in self._tools:
-            return _queue(request) or handler(request)
+            return self._queue(request) or handler(request)
         return super().wrap_tool_call(request, handler)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
         if request.tool_call["name"] in self._tools:
-            return _queue(request) or await handler(request)
+            return self._queue(request) or await handler(request)
         return await super().awrap_tool_call(request, handler)
 
     @hook_config(can_jump_to=["end"])
     def before_model(self, state: Any, runtime: Any) -> _Update:
-        call = self._bound.run.call
-        return self._next_turn(
-            [_message(c, call(c["name"], c["args"]), id) for c, id in self._owed(state)]
-        )
+        return self._next_turn(self._settle(state))
 
     @hook_config(can_jump_to=["end"])
     async def abefore_model(self, state: Any, runtime: Any) -> _Update:
@@ -144,13 +140,29 @@ class RoleMiddleware(ToolGuard):
             [_message(c, await call(c["name"], c["args"]), id) for c, id in self._owed(state)]
         )
 
+    def _queue(self, request: ToolCallRequest) -> ToolMessage | None:
+        call, (turn, _) = request.tool_call, _last_turn(request.state["messages"])
+        if len(turn.tool_calls) < 2:
+            return None
+        queued = _message(call, Reply(True, _QUEUED), str(uuid4()))
+        queued.artifact = {**call, "queued_for": self._bound.run.id}
+        return queued
+
+    def _is_queued(self, message: AnyMessage) -> bool:
+        artifact = getattr(message, "artifact", None)
+        return isinstance(artifact, Mapping) and artifact.get("queued_for") == self._bound.run.id
+
+    def _settle(self, state: Any) -> list[ToolMessage]:
+        call = self._bound.run.call
+        return [_message(c, call(c["name"], c["args"]), id) for c, id in self._owed(state)]
+
     def _owed(self, state: Any) -> list[tuple[Mapping[str, Any], str | None]]:
         """The role's calls that are queued or are not JSON, each with the message to replace."""
         turn, results = _last_turn(state["messages"])
         answered = {result.tool_call_id for result in results}
         unparsed = [call for call in turn.invalid_tool_calls if call["id"] not in answered]
         return [
-            *((result.artifact, result.id) for result in results if _is_queued(result)),
+            *((m.artifact, m.id) for m in state["messages"] if self._is_queued(m)),
             *((call, None) for call in unparsed if call["id"] and call["name"] in self._tools),
         ]
 
@@ -168,8 +180,10 @@ class RoleMiddleware(ToolGuard):
     ) -> _Update:
         if question := state.get("rolebound_question"):
             return self._pause(question)
-        if self._bound.waiting or (self._owed(state) and self._bound.run.status is Status.RUNNING):
-            return {"jump_to": "model"}
+        if results := self._settle(state):
+            return {"jump_to": "model", "messages": results}
+        if self._bound.waiting:
+            return {"jump_to": "model", "rolebound_question": self._bound.question()}
         stop = self._bound.run.try_stop()
         return None if stop.ok else {"jump_to": "model", "messages": [HumanMessage(stop.text)]}
 
@@ -213,20 +227,6 @@ def _text(reply: Reply) -> str:
 def _message(call: Mapping[str, Any], reply: Reply, id: str | None = None) -> ToolMessage:
     status = "success" if reply.ok else "error"
     return ToolMessage(reply.text, tool_call_id=call["id"], name=call["name"], status=status, id=id)
-
-
-def _queue(request: ToolCallRequest) -> ToolMessage | None:
-    call, (turn, _) = request.tool_call, _last_turn(request.state["messages"])
-    if len(turn.tool_calls) < 2:
-        return None
-    return ToolMessage(
-        _QUEUED, tool_call_id=call["id"], name=call["name"], artifact=call, id=str(uuid4())
-    )
-
-
-def _is_queued(result: ToolMessage) -> bool:
-    # By the artifact too, which no file that a tool reads out can forge.
-    return result.content == _QUEUED and isinstance(result.artifact, Mapping)
 
 
 def _last_turn(messages: Sequence[AnyMessage]) -> tuple[AIMessage, list[ToolMessage]]:
