@@ -197,6 +197,17 @@ def test_an_added_state_gets_the_shared_exits():
     assert run.call("give_up", {"status": "blocked", "reason": "No proofs."}).ok
 
 
+def test_a_state_added_before_the_end_lets_no_later_edit_through():
+    sign_off = Move("proofing", Skip, "complete")
+    run = start(writer.with_state(State("proofing"), sign_off, before="complete"))
+    run.workspace.write("src/draft.txt", "text")
+    run.call("submit", DONE)
+    run.workspace.write("src/draft.txt", "")
+    assert codes(run.call("skip")) == ["as_it_was_judged"]
+    run.workspace.write("src/draft.txt", "text")
+    assert run.call("skip").ok
+
+
 def test_deriving_from_a_name_that_is_not_there_is_an_error():
     with pytest.raises(RoleError, match='Did you mean "has_text"'):
         writer.without_guard("has_txt")

@@ -209,6 +209,14 @@ def test_time_spent_waiting_is_free_and_time_spent_running_is_not():
     )
 
 
+def test_a_run_that_another_process_paused_in_time_has_not_run_out_of_it():
+    clock = Clock()
+    run = start(budget=Budget(seconds=60), clock=clock)
+    resume(run, clock=clock).call("ask", QUESTION)
+    clock.now += 3600
+    assert run.decide("answer", ANSWER).ok
+
+
 def test_a_dry_run_gives_the_verdict_and_makes_no_move():
     looks = []
     run = start(role_with(has_text, slow_guard(looks)))

@@ -4,7 +4,7 @@ from attrs import evolve, frozen
 
 from rolebound import Action, Decision, Handoff, Move, RoleError, Signal, State, roles
 from rolebound.core.actions import GiveUp, Halt, Ruling
-from rolebound.core.machine import Trial
+from rolebound.core.machine import Machine
 from rolebound.core.moves import BACK
 from rolebound.guards.choices import Answer
 from rolebound.testing import explore, never, only_through
@@ -121,9 +121,11 @@ def test_a_refusal_whose_signals_take_the_move_anyway_is_found():
 
 
 def test_a_machine_that_ignores_its_guards_is_found(monkeypatch):
-    admits = Trial.admits
+    choose = Machine.choose
     monkeypatch.setattr(
-        Trial, "admits", lambda t, move, target: admits(t, move, target) or bool(t.move)
+        Machine,
+        "choose",
+        lambda self, trial, name: choose(self, attrs.evolve(trial, enforce=False), name),
     )
     assert breach(changed(), REFUSALS) == ["drafting: submit -> in_review"]
 

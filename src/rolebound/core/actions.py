@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 import attrs
 from attrs import frozen
 
-from rolebound.core.codec import MalformedError, structure, to_json, unstructure
+from rolebound.core.codec import MalformedError, structure, unstructure
 
 Party = Literal["worker", "coordinator", "library"]
 T = TypeVar("T", bound="Trigger")
@@ -99,7 +99,7 @@ def read_arguments(kind: type[T], arguments: object) -> tuple[T, dict[str, Any]]
     empty = [name for name in _required(kind) if _is_empty(data[name])]
     if empty:
         raise MalformedError(*(f"{name} may not be empty." for name in empty))
-    if len(to_json(data)) > MAX_ARGUMENT_SIZE:
+    if len(repr(data)) > MAX_ARGUMENT_SIZE:
         raise _too_large()
     return trigger, data
 
@@ -125,4 +125,4 @@ def _required(kind: type[Trigger]) -> tuple[str, ...]:
 def _is_empty(value: object) -> bool:
     if isinstance(value, str):
         return not value.strip()
-    return isinstance(value, list | tuple) and all(map(_is_empty, value))
+    return isinstance(value, (list, tuple)) and all(map(_is_empty, value))

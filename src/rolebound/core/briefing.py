@@ -30,10 +30,12 @@ def briefing(run: RunView, *extra: str) -> str:
     return "\n\n".join(filter(None, parts)).rstrip()
 
 
+def whereabouts(run: RunView) -> str:
+    return run.role.machine.states[run.state].summary
+
+
 def standing(run: RunView) -> str:
-    about = run.role.machine.states[run.state].about
-    state = run.state if run.state == run.status else f"{run.status} ({run.state})"
-    text = f"The run is {state}. {about}".rstrip()
+    text = whereabouts(run)
     for request_id, request in list(run.open.items())[-_RECENT:]:
         text += f"\nOpen request {request_id}: {clip(one_line(request.action.describe()), 400)}"
     return text

@@ -67,7 +67,7 @@ def _wrong(value: object, wanted: str) -> TypeError:
 
 def _text(value: object, kind: type[str]) -> str:
     if isinstance(value, str):
-        return kind(value)  # A string enum comes here too.
+        return value if type(value) is kind else kind(value)  # A string enum comes here too.
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     raise _wrong(value, "text")
@@ -127,7 +127,7 @@ def _collection(kind: Any) -> Hook:
     read_items = _converter.get_structure_hook(items)
 
     def hook(value: object, _: object) -> Any:
-        if not isinstance(value, list | tuple | set | frozenset):
+        if not isinstance(value, (list, tuple, set, frozenset)):
             raise _wrong(value, "a list")
         return build(read_items(value, items))
 
@@ -166,15 +166,16 @@ def _record(kind: Any) -> Hook:
     read_fields = make_dict_structure_fn(kind, _converter, _cattrs_forbid_extra_keys=True)
 
     def hook(value: Any, _: object) -> Any:
+        if isinstance(value, (dict, Mapping)):
+            # Strict tool-calling modes send null for every field that the model leaves out.
+            if optional:
+                value = {k: v for k, v in value.items() if v is not None or k not in optional}
+            return read_fields(value, kind)
+        if isinstance(value, kind):
+            return hook(attrs.asdict(value, recurse=False), kind)
         if isinstance(value, str) and hasattr(kind, "from_text"):
             return kind.from_text(value)
-        if isinstance(value, kind):
-            value = attrs.asdict(value, recurse=False)
-        elif not isinstance(value, dict | Mapping):
-            raise _wrong(value, "an object")
-        # Strict tool-calling modes send null for every field that the model leaves out.
-        given = {k: v for k, v in value.items() if v is not None or k not in optional}
-        return read_fields(given, kind)
+        raise _wrong(value, "an object")
 
     return hook
 

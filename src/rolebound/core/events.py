@@ -48,6 +48,8 @@ class Moved(Event):
     then: str | None = None
     facts: Data | None = None
     """What the guards were given, by name."""
+    tree: str | None = None
+    """The version of the files, if the guards looked at them."""
     waived: Sequence[Unmet] = ()
     """What would have refused the move, had the run not been observe-only."""
 

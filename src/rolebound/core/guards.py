@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from attrs import evolve, field, frozen
@@ -63,11 +64,16 @@ class Guard:
         if result is True:
             return ()
         if result is False:
-            result = Unmet(f"This does not hold: {self.rule or self.name}", "Make it so, or ask.")
+            return self._does_not_hold
         if result is None or isinstance(result, str):
             raise TypeError(f"a guard returns a bool or yields Unmet, but it gave {result!r}")
         reasons = [result] if isinstance(result, Unmet) else result
-        return tuple(evolve(reason, code=self.name) for reason in reasons)
+        return tuple([evolve(reason, code=self.name) for reason in reasons])
+
+    @cached_property
+    def _does_not_hold(self) -> tuple[Unmet]:
+        message = f"This does not hold: {self.rule or self.name}"
+        return (Unmet(message, "Make it so, or ask.", code=self.name),)
 
 
 @frozen(eq=False)

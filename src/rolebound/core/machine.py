@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from typing import Any
 
 import transitions
 from attrs import define
 
 from rolebound.core.guards import UNJUDGED, Guard, Unmet
-from rolebound.core.moves import BACK, Move, State, tabulate, targets
+from rolebound.core.moves import BACK, Move, State, tabulate
 
 Assess = Callable[[Guard], Sequence[Unmet]]
 
@@ -27,25 +27,36 @@ class Trial:
     unmet: tuple[Unmet, ...] = ()
     slow_skipped: bool = False
     allowed: bool = False
-    _decided: bool = False
 
-    def admits(self, move: Move, target: str) -> bool:
-        if self._decided or (move.to == BACK and target != self.asked_in):
-            return False
-        if move.when and (reasons := tuple(self.assess(move.when))):
-            self.unmet = reasons
-            # A condition that could not be judged must not let a later branch through.
-            self._decided = reasons[0].code == UNJUDGED
-            return False
-        self._decided, self.move, self.unmet = True, move, ()
-        for slow in (False, True):
-            guards = [guard for guard in move.guards if guard.slow is slow]
-            if self.unmet and self.enforce:
-                self.slow_skipped = bool(guards)
+
+class _GuardedMove(transitions.Transition):
+    """Stock conditions stop at the first that fails, and give no reason. This asks them all."""
+
+    def __init__(self, source: str, move: Move) -> None:
+        super().__init__(source, None if move.to == BACK else move.to)  # type: ignore[arg-type]
+        self._move = move
+        self._cheap = [guard for guard in move.guards if not guard.slow]
+        self._slow = [guard for guard in move.guards if guard.slow]
+
+    def execute(self, event_data: Any) -> bool:
+        """True once this branch has settled the trial, either way: the machine tries no other."""
+        trial, move = event_data.model, self._move
+        if move.when and (reasons := trial.assess(move.when)):
+            trial.unmet = tuple(reasons)
+            return bool(reasons[0].code == UNJUDGED)
+        trial.move, trial.unmet = move, ()
+        for guards in (self._cheap, self._slow):
+            if trial.unmet and trial.enforce:
+                trial.slow_skipped = bool(guards)
                 break
             for guard in guards:
-                self.unmet += tuple(r for r in self.assess(guard) if r not in self.unmet)
-        return not (self.unmet and self.enforce)
+                for reason in trial.assess(guard):
+                    if reason not in trial.unmet:
+                        trial.unmet += (reason,)
+        if not (trial.unmet and trial.enforce):
+            trial.allowed = True
+            trial.state = (trial.asked_in if move.to == BACK else move.to) or trial.state
+        return True
 
 
 class Machine:
@@ -57,16 +68,16 @@ class Machine:
         self._machine = transitions.Machine(
             model=None, states=list(self.states), initial=states[0].name, auto_transitions=False
         )
+        events = self._machine.events
         for (source, name), branches in self.table.items():
+            event = events.setdefault(name, transitions.Event(name, self._machine))
             for move in branches:
-                for target in targets(self.table, source, move):
-                    admits = partial(Trial.admits, move=move, target=target)
-                    self._machine.add_transition(name, source, target, conditions=[admits])
+                event.add_transition(_GuardedMove(source, move))
 
     def open_in(self, state: str) -> list[str]:
         return self._machine.get_triggers(state)
 
     def choose(self, trial: Trial, name: str) -> Trial:
         """Try a trigger that is open in the trial's state, which moves on if it is allowed."""
-        trial.allowed = self._machine.events[name].trigger(trial, trial)
+        self._machine.events[name].trigger(trial)
         return trial

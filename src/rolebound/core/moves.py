@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from attrs import field, frozen
 
@@ -50,6 +51,11 @@ class State:
     @permits.default
     def _permits(self) -> frozenset[Access]:
         return frozenset(("read", "write", "execute") if self.status == "running" else ("read",))
+
+    @cached_property
+    def summary(self) -> str:
+        state = self.name if self.name == self.status else f"{self.status} ({self.name})"
+        return f"The run is {state}. {self.about}".rstrip()
 
 
 @frozen

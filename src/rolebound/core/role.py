@@ -17,6 +17,7 @@ from rolebound.core.guards import Effect, Fact, Guard
 from rolebound.core.handoff import Handoff, Section
 from rolebound.core.machine import Machine
 from rolebound.core.moves import Move, State, as_guards
+from rolebound.core.status import Status
 from rolebound.core.text import suggest
 from rolebound.core.tools import Tool, tool_for
 from rolebound.core.validation import check_role
@@ -58,6 +59,8 @@ class Role:
     moves: tuple[Move, ...] = field(converter=tuple, validator=lambda role, *_: check_role(role))
     tool_guards: tuple[Guard, ...] = field(default=(), converter=as_guards)
     """Guards on the host's own tool calls. Their action is a `ToolUse`."""
+    seals: tuple[Guard, ...] = field(default=(), converter=as_guards)
+    """Guards for the moves that `with_state` adds between the role's own guards and its end."""
     brief: type[Brief] = Brief
     defaults: Mapping[str, Any] = field(factory=dict, converter=_read_only)
     """Values for the fields, such as policies, that a brief leaves as None."""
@@ -160,4 +163,6 @@ class Role:
     def with_state(self, state: State, *moves: Move, before: str | None = None) -> Role:
         """A copy with one more state and its moves. Moves that led to `before` now lead to it."""
         old = [evolve(m, to=state.name) if before and m.to == before else m for m in self.moves]
-        return self.derive(states=(*self.states, state), moves=(*old, *moves))
+        ends = {s.name for s in self.states if s.name == before and s.status is Status.COMPLETE}
+        new = [evolve(m, guards=(*self.seals, *m.guards)) if m.to in ends else m for m in moves]
+        return self.derive(states=(*self.states, state), moves=(*old, *new))

@@ -75,6 +75,8 @@ class RunView:
         self.state = role.states[0].name
         self.status = role.states[0].status
         self.asked_in: str | None = None
+        self.judged_tree: str | None = None
+        """The version of the files when a look at them last let the run change state."""
         self.requests: list[Taken[Trigger]] = []
         self.open: dict[str, Taken[Trigger]] = {}
         self.last_move: Taken[Trigger] | None = None
@@ -111,11 +113,11 @@ class RunView:
 
     def request_for(self, ruling: Ruling) -> Taken[Trigger] | None:
         """The open request that a ruling means, if there is just one."""
+        kinds = self.role.triggers
         meant = [
             request
-            for request in self.open.values()
-            if ruling.id in (None, request.id)
-            and issubclass(self.role.triggers[request.event.action], ruling.settles)
+            for key, request in self.open.items()
+            if ruling.id in (None, key) and issubclass(kinds[request.event.action], ruling.settles)
         ]
         return meant[0] if len(meant) == 1 else None
 
@@ -149,6 +151,8 @@ class RunView:
         self.turn += 1
         if self.intent and self.intent.move.action == event.action:
             self.intent = None
+        if event.tree and event.to != event.source and not event.opens:
+            self.judged_tree = event.tree
         if event.opens:
             self.requests.append(taken)
             self.open[event.opens] = taken

@@ -16,14 +16,15 @@ from rolebound.core.status import Status
 from rolebound.core.text import clip
 from rolebound.core.tools import HostTool, ToolUse, executes, reads, writes
 from rolebound.driver.driver import Driver
-from rolebound.driver.judging import Assessor
+from rolebound.driver.judging import Assessor, redacted
+from rolebound.driver.step import version_seen
 
 _PATHS = ("path", "file_path", "filename", "notebook_path")
 
 COMMON_TOOLS: Mapping[str, HostTool] = {
-    **dict.fromkeys(
-        ["read_file", "ls", "list_directory", "list_files", "glob", "grep"], reads(*_PATHS)
-    ),
+    **dict.fromkeys(["read_file", "ls", "list_directory", "list_files"], reads(*_PATHS)),
+    **dict.fromkeys(["glob", "grep", "glob_search", "grep_search"], reads(*_PATHS)),
+    "write_todos": reads(),
     **dict.fromkeys(["write_file", "edit_file", "create_file", "delete_file"], writes(*_PATHS)),
 }
 """Names that need no description. Any other undescribed tool is taken to run commands."""
@@ -67,7 +68,7 @@ def try_stop(driver: Driver) -> Reply:
         veto = may_stop(driver)
         if veto.ok:
             return veto
-        tree, stall = driver.tree(driver.context()), view.stalls.get("stop")
+        tree, stall = version_seen(driver.context()), view.stalls.get("stop")
         vetoes = stall.count if stall and stall.tree == tree else 0
         if limit is None or vetoes < limit:
             reply = _object(driver, "stop", "Stopping", veto.unmet, tree=tree)
@@ -80,7 +81,7 @@ def try_stop(driver: Driver) -> Reply:
 
 def _object(driver: Driver, party: str, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:
     """Journal a refusal, which in an observe-only run stops nothing."""
-    view, waived = driver.view, driver.view.started.observe_only
+    view, waived, unmet = driver.view, driver.view.started.observe_only, redacted(unmet)
     if not view.ended:
         driver.journal.append(
             Refused(
@@ -88,7 +89,7 @@ def _object(driver: Driver, party: str, name: str, unmet: Sequence[Unmet], **det
                 action=name,
                 party=party,
                 state=view.state,
-                unmet=tuple(unmet),
+                unmet=unmet,
                 waived=waived,
                 **details,
             )

@@ -10,6 +10,9 @@ from threading import RLock
 from typing import Any, overload
 
 import attrs
+from cattrs import BaseConverter
+from cattrs.fns import identity
+from cattrs.gen import make_dict_unstructure_fn, override
 
 from rolebound._log import log, log_error
 from rolebound.core import events
@@ -154,18 +157,7 @@ def read_events(store: Store, run_id: str) -> Iterator[Event]:
 
 def encode(event: Event) -> dict[str, Any]:
     """An event as JSON data. Fields at their defaults are left out."""
-    kind, fields = _layout(type(event))
-    data = {"kind": kind}
-    for name, default in fields:
-        value = getattr(event, name)
-        if value != default:
-            data[name] = value
-    if "move" in data:
-        data["move"] = encode(data["move"])
-    for name in ("unmet", "waived"):
-        if isinstance(data.get(name), Sequence):
-            data[name] = [unstructure(reason) for reason in data[name]]
-    return data
+    return _encoder(type(event))(event)
 
 
 def decode(body: str) -> Event:
@@ -187,8 +179,22 @@ def _event(data: dict[str, Any]) -> Event:
 
 
 @cache
-def _layout(kind: type[Event]) -> tuple[Any, tuple[tuple[str, object], ...]]:
-    return name_of(kind), tuple((field.name, field.default) for field in attrs.fields(kind))
+def _encoder(kind: type[Event]) -> Callable[[Event], dict[str, Any]]:
+    """Most fields hold plain data already, so only these are converted."""
+    converted: dict[object, Callable[[Any], Any]] = {Moved: encode, Sequence[Unmet]: _reasons}
+    overrides: Any = {
+        field.name: override(unstruct_hook=converted.get(field.type, identity))
+        for field in attrs.fields(attrs.resolve_types(kind))
+    }
+    fields = make_dict_unstructure_fn(
+        kind, BaseConverter(), _cattrs_omit_if_default=True, **overrides
+    )
+    tag = {"kind": name_of(kind)}
+    return lambda event: tag | fields(event)
+
+
+def _reasons(unmet: Sequence[Unmet]) -> list[Any]:
+    return [unstructure(reason) for reason in unmet]
 
 
 def _entry(previous: Entry | None, status: str, event: Event) -> Entry:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
@@ -31,7 +31,7 @@ class NotAMoveError(Exception):
 
 
 def name_in(action: object) -> str:
-    return name_of(type(action)) if isinstance(action, Trigger) else clip(str(action), 80)
+    return name_of(type(action)) if isinstance(action, Trigger) else str(action)[:80]
 
 
 def read_call(
@@ -61,9 +61,11 @@ class Assessor:
     def __call__(self, guard: Guard) -> Sequence[Unmet]:
         context = self._context
         try:
-            facts = {need.name: context.get(need) for need in guard.needs}
-            self._given |= facts
-            return [_redacted(r) for r in guard.judge(context.run, context.action, *facts.values())]
+            facts = []
+            for need in guard.needs:
+                facts.append(context.get(need))
+                self._given[need.name] = facts[-1]
+            return guard.judge(context.run, context.action, *facts)
         except StoreError:
             raise
         except Exception as error:
@@ -102,5 +104,8 @@ def scrub(data: Any) -> Any:
     return data if data is None or isinstance(data, int | float) else redact(str(data))
 
 
-def _redacted(reason: Unmet) -> Unmet:
-    return evolve(reason, message=redact(reason.message), facts=scrub(unstructure(reason.facts)))
+def redacted(unmet: Iterable[Unmet]) -> tuple[Unmet, ...]:
+    return tuple(
+        evolve(reason, message=redact(reason.message), facts=scrub(unstructure(reason.facts)))
+        for reason in unmet
+    )

@@ -68,6 +68,13 @@ def snapshot(context: Context) -> Snapshot:
 
 
 @fact
+def version(context: Context) -> str:
+    """The same as long as the files and the commit are."""
+    now = context.get(snapshot)
+    return f"{now.tree} {now.head}"
+
+
+@fact
 def history(context: Context) -> History:
     start = context.run.origin.snapshot.head
     commits = () if context.get(snapshot).head == start else context.workspace.history(start)

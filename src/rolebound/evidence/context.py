@@ -68,6 +68,10 @@ class Context:
             self._gathered[fact] = self.run.role.facts.get(fact, fact).gather(self)
         return self._gathered[fact]  # type: ignore[no-any-return]
 
+    def has(self, fact: Fact[Any]) -> bool:
+        """Whether the fact has been gathered already."""
+        return fact in self._gathered
+
     def afresh(self) -> Context:
         """A context that has gathered nothing, for looking again after a change."""
         return Context(

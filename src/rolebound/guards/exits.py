@@ -15,7 +15,7 @@ from rolebound.core.status import Status
 from rolebound.core.view import RunView
 from rolebound.guards import choices, others, scope
 from rolebound.guards.choices import WAITING, Answer, Ask, Deny, Grant, Permission
-from rolebound.guards.steadiness import tree_steady
+from rolebound.guards.steadiness import as_it_was_judged, tree_steady
 
 _WAITING = State(WAITING, "Change nothing, and stop until it is answered.", status=Status.WAITING)
 _BLOCKED = State("blocked", "It has ended: stop now.", status=Status.BLOCKED)
@@ -57,6 +57,7 @@ def define(
         fields["defaults"] = {"outside_scope": "report", **fields.get("defaults", {})}
         tool_guards = [scope.write_in_scope, others.write_spares_others]
         fields["tool_guards"] = [*fields.get("tool_guards", ()), *tool_guards]
+        fields.setdefault("seals", [as_it_was_judged])
         fields.setdefault("wind_up", others.restore_wiped)
     requests = [move.on for move in (*own, *shared) if move.opens and isinstance(move.on, type)]
     if any(issubclass(kind, Permission) for kind in requests):

@@ -1,10 +1,10 @@
-"""Evidence belongs to one tree: an edit made while slow checks run voids it."""
+"""Evidence belongs to one tree: an edit made during or after the checks voids it."""
 
 from collections.abc import Iterator
 
 from rolebound.core.guards import Unmet, fact, guard
 from rolebound.core.view import RunView
-from rolebound.evidence.changes import snapshot
+from rolebound.evidence.changes import snapshot, version
 from rolebound.evidence.context import Context
 
 
@@ -19,4 +19,13 @@ def tree_steady(run: RunView, _: object, changed: bool) -> Iterator[Unmet]:
         yield Unmet(
             "The files changed while they were being checked, which voids the evidence.",
             "Let every edit and command end, then try again.",
+        )
+
+
+@guard(version)
+def as_it_was_judged(run: RunView, _: object, now: str) -> Iterator[Unmet]:
+    if now != run.judged_tree:
+        yield Unmet(
+            "The files have changed since they were judged, which voids the evidence.",
+            "Put them back as they were, or have the work handed over and judged again.",
         )

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 from unittest.mock import patch
 
 from attrs import frozen
@@ -19,9 +18,8 @@ from rolebound.core.machine import Trial
 from rolebound.core.moves import Move
 from rolebound.core.replies import Reply
 from rolebound.core.role import Role
-from rolebound.driver.driver import Driver
 from rolebound.driver.judging import Assessor
-from rolebound.evidence.context import Context
+from rolebound.driver.step import Step
 from rolebound.testing.findings import Findings
 
 
@@ -60,7 +58,7 @@ class Coverage(Findings):
 @contextmanager
 def coverage(role: Role) -> Iterator[Coverage]:
     """Record what the runs in this block reach."""
-    seen, assess, take = Coverage(role), Assessor.__call__, Driver._move
+    seen, assess, take = Coverage(role), Assessor.__call__, Step._move
 
     def assessing(self: Assessor, guard: Guard) -> Sequence[Unmet]:
         unmet = assess(self, guard)
@@ -71,13 +69,13 @@ def coverage(role: Role) -> Iterator[Coverage]:
                 seen.refused.add(guard.name)
         return unmet
 
-    def taking(self: Driver, context: Context, trial: Trial, move: Move, *rest: Any) -> Reply:
-        reply = take(self, context, trial, move, *rest)
-        if self.view.role.name == role.name:
+    def taking(self: Step, move: Move, trial: Trial) -> Reply:
+        reply = take(self, move, trial)
+        if reply.ok and self.view.role.name == role.name:
             seen.taken.add(move.label())
         return reply
 
-    with patch.object(Assessor, "__call__", assessing), patch.object(Driver, "_move", taking):
+    with patch.object(Assessor, "__call__", assessing), patch.object(Step, "_move", taking):
         yield seen
 
 

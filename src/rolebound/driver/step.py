@@ -1,0 +1,143 @@
+"""One step: read the action, gather facts, judge, then journal the move or the refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import evolve
+
+from rolebound._log import log
+from rolebound.core.actions import GiveUp, Halt, Party, Ruling, name_of
+from rolebound.core.briefing import whereabouts
+from rolebound.core.events import Moved, Refused
+from rolebound.core.guards import Guard, Unmet
+from rolebound.core.machine import Assess, Trial
+from rolebound.core.moves import Move
+from rolebound.core.replies import Reply, refusal
+from rolebound.core.status import Status
+from rolebound.driver import effects
+from rolebound.driver.journal import Journal
+from rolebound.driver.judging import Assessor, NotAMoveError, read_call, redacted
+from rolebound.errors import WorkspaceError
+from rolebound.evidence.changes import snapshot, version
+from rolebound.evidence.context import Context
+
+EXITS = frozenset({name_of(GiveUp), name_of(Halt)})
+"""What is taken at once, whatever else is under way or due."""
+
+_SLOW_SKIPPED = "The slow checks were not run."
+
+
+class Step:
+    """One attempt at an action. It raises `OvertakenError` if the run moves before it is taken."""
+
+    def __init__(self, journal: Journal, context: Context, party: Party, name: str) -> None:
+        self.journal, self.context, self.party, self.name = journal, context, party, name
+        self.view = journal.view
+        self.turn = self.view.turn
+        self.assess = Assessor(context)
+        self.arguments: Any = None
+
+    def take(self, arguments: object) -> Reply:
+        enforce = self.party != "worker" or not self.view.started.observe_only
+        try:
+            trial = self._try(arguments, self.assess, enforce)
+        except NotAMoveError as mistake:
+            return self._refuse([mistake.unmet])
+        if trial.allowed and trial.move:
+            return self._move(trial.move, trial)
+        codes = {reason.code for reason in trial.unmet}
+        guards = trial.move.guards if trial.move else ()
+        signal = next((name_of(g.raises) for g in guards if g.raises and g.name in codes), None)
+        return self._refuse(trial.unmet, signal, _SLOW_SKIPPED if trial.slow_skipped else "")
+
+    def rehearse(self, arguments: object, *, slow: bool) -> Reply:
+        """The verdict, with no move and no refusal journalled."""
+        skipped = []
+
+        def assess(guard: Guard) -> Sequence[Unmet]:
+            if slow or not guard.slow:
+                return self.assess(guard)
+            skipped.append(guard)
+            return ()
+
+        try:
+            trial = self._try(arguments, assess, enforce=True)
+        except NotAMoveError as mistake:
+            return refusal(self.name, redacted([mistake.unmet]), verb="would be")
+        closing = _SLOW_SKIPPED if skipped or trial.slow_skipped else ""
+        if trial.allowed:
+            return Reply(True, f"{self.name} would be allowed. {closing}".rstrip())
+        return refusal(self.name, redacted(trial.unmet), closing, verb="would be")
+
+    def _try(self, arguments: object, assess: Assess, enforce: bool) -> Trial:
+        view = self.view
+        self.context.action, self.arguments = read_call(view, self.party, self.name, arguments)
+        if view.intent and self.name not in EXITS:
+            busy = f"{view.intent.move.action} is still under way."
+            raise NotAMoveError("busy", busy, "Wait for it, then try again.")
+        trial = Trial(view.state, view.asked_in, assess, enforce)
+        return view.role.machine.choose(trial, self.name)
+
+    def _move(self, move: Move, trial: Trial) -> Reply:
+        view, context, action = self.view, self.context, self.context.action
+        request = view.request_for(action) if isinstance(action, Ruling) else None
+        moved = Moved(
+            at=context.now(),
+            action=self.name,
+            arguments=self.arguments,
+            source=view.state,
+            to=trial.state,
+            status=view.role.machine.states[trial.state].status.value,
+            opens=f"q{len(view.requests) + 1}" if move.opens else None,
+            settles=request.id if request else None,
+            then=name_of(move.then) if move.then else None,
+            facts=self.assess.record(),
+            tree=context.get(version) if context.has(snapshot) else None,
+            waived=trial.unmet and redacted(trial.unmet),
+        )
+        if move.effect:
+            try:
+                text = effects.perform(self.journal, context, move.effect, moved, self.turn)
+            except NotAMoveError as failure:
+                self.turn = view.turn  # Its own intent moved the turn on.
+                return self._refuse([failure.unmet])
+        else:
+            self.journal.append(moved, self.turn)
+            text = action.describe() if self.party == "coordinator" else ""
+        log("run.moved", run_id=view.run_id, action=self.name, source=moved.source, to=moved.to)
+        if moved.opens:
+            text = f"{text}\nIt is request {moved.opens}. {whereabouts(view)}"
+        elif moved.to != moved.source and not moved.then:
+            text = f"{text}\n{whereabouts(view)}"
+        return Reply(True, text.lstrip() or f"{self.name} was accepted.")
+
+    def _refuse(
+        self, unmet: Sequence[Unmet], signal: str | None = None, closing: str = ""
+    ) -> Reply:
+        view, unmet = self.view, redacted(unmet)
+        if not view.ended:
+            refused = Refused(
+                at=self.context.now(),
+                action=self.name,
+                party=self.party,
+                state=view.state,
+                unmet=unmet,
+                arguments=self.arguments,
+                facts=self.assess.record(),
+                then=signal,
+            )
+            if self.party == "worker" and view.status is Status.RUNNING and not view.intent:
+                refused = evolve(refused, tree=version_seen(self.context))
+            self.journal.append(refused, self.turn)
+        log("run.refused", run_id=view.run_id, action=self.name, codes=[r.code for r in unmet])
+        return refusal(self.name, unmet, closing)
+
+
+def version_seen(context: Context) -> str:
+    """What must change for a refusal not to count as a repeat."""
+    try:
+        return context.get(version)
+    except WorkspaceError:
+        return ""
