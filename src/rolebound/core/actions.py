@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
@@ -85,9 +86,11 @@ class Briefed(Signal):
     """The briefing was handed to the worker."""
 
 
-@cache
-def name_of(kind: type) -> str:
+def _snake_case(kind: type) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
+
+
+name_of: Callable[[type], str] = cache(_snake_case)
 
 
 def read_arguments(kind: type[T], arguments: object) -> tuple[T, dict[str, Any]]:
