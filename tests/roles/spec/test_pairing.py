@@ -102,6 +102,7 @@ def test_runs_that_disagree_or_are_wrong_end_with_their_comparison(pair, code, s
     assert left.record(left.run.handoff.comparisons[0])["mode"] == "paired"
 
 
+@pytest.mark.slow
 def test_a_worker_that_has_seen_the_other_does_not_prepare_again(pair):
     left, right = pair()
     meet(left.executed(), right.executed(OTHERWISE))
@@ -119,6 +120,7 @@ def test_inputs_that_only_share_a_seed_are_refused(pair, monkeypatch):
     assert "Sharing a seed is not enough" in reply.text
 
 
+@pytest.mark.slow
 def test_different_specifications_are_refused(pair):
     left, right = pair(lambda there: there.edits.update(summarise=put("title", "Another")))
     assert "different specifications" in meet(left.executed(), right.executed(OTHERWISE)).text
@@ -129,6 +131,7 @@ def test_one_context_cannot_be_both_workers(pair):
     assert refused(meet(left.executed(), right.executed(OTHERWISE))) == ["separate_contexts"]
 
 
+@pytest.mark.slow
 def test_a_worker_cannot_have_reviewed_the_other(pair):
     left, right = pair()
     right.submitted(OTHERWISE).review(by="left")
@@ -143,6 +146,7 @@ def test_the_two_reviews_need_different_ids_while_one_can_still_be_renamed(pair)
     assert "another id" in left.decide("review", path).text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit",
     [

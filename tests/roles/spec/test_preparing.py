@@ -45,6 +45,16 @@ def test_tasks_tolerances_and_expected_results_cannot_change(start, people, path
     assert refused(story.run.call("submit", WORK)) == ["records_unchanged"]
 
 
+def test_a_file_that_an_answer_left_behind_is_still_watched(start, people):
+    people.edits["summarise"] = put("documents/design", people.file("lib/old.py", ""))
+    story = start().prepared()
+    people.edits.clear()
+    assert story.answer(people.specify(1)).ok
+    story.reviewed()
+    people.file("lib/old.py", "unreviewed")
+    assert refused(story.run.call("execute")) == ["work_as_reviewed"]
+
+
 @pytest.mark.parametrize("link", ["code/helper.py", "results"])
 def test_a_symlink_is_no_prepared_work_and_no_place_for_outputs(start, link, tmp_path):
     story = start(scope=["**"]).prepared()

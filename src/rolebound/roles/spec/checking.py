@@ -32,7 +32,7 @@ class Project:
 class Given:
     """Files that the coordinator's records reach. They are no work of the worker's."""
 
-    paths: tuple[str, ...]
+    files: tuple[File, ...]
 
 
 @frozen
@@ -55,13 +55,14 @@ def project_link(run: RunView) -> Link:
     return Link("", run.brief.project, run.brief.project_sha256, kinds=("project",))
 
 
-def given(run: RunView) -> set[str]:
-    return {path for note in run.notes(Given) for path in note.paths}
+def given(run: RunView) -> dict[str, File]:
+    return {file.path: file for note in run.notes(Given) for file in note.files}
 
 
 def note_given(context: Context, graph: Graph) -> None:
-    if new := graph.files.keys() - given(context.run):
-        context.note(Given(tuple(sorted(new))))
+    known = given(context.run)
+    if new := tuple(file for path, file in graph.files.items() if known.get(path) != file):
+        context.note(Given(new))
 
 
 def read(context: Context, *entries: Link) -> Graph:

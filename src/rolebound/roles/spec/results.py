@@ -185,7 +185,7 @@ def _observe(root: str, check: Check, source: Observation, kept: Mapping[str, Fi
 def _unusable(root: str, terms: Terms, kept: Mapping[str, File]) -> Iterator[str]:
     yield from (f"The output {path} was not written." for path in terms.outputs if path not in kept)
     for path, file in kept.items():
-        if path.endswith(".json") and file.size <= MAX_JSON_BYTES:
+        if path.lower().endswith(".json") and file.size <= MAX_JSON_BYTES:
             yield from map(str, parse(Path(root, file.path).read_bytes(), path)[1][:3])
 
 

@@ -61,9 +61,12 @@ def write_paths(run: RunView) -> set[str]:
 @fact
 def not_work(context: Context) -> set[str]:
     """What the coordinator gave, is handing in now, or the commands may write."""
-    handed_in = getattr(context.action, "record", "")
-    theirs = given(context.run) | context.get(project_graph).files.keys()
-    return theirs | write_paths(context.run) | {context.workspace.locate(handed_in)}
+    run, handed_in = context.run, getattr(context.action, "record", "")
+    theirs, pinned = given(run), context.get(project_graph).files.keys()
+    # A file that only an earlier project record reached becomes the worker's once it is edited.
+    now = fingerprints(context.workspace.root, theirs.keys() - pinned)
+    unedited = {path for path, file in theirs.items() if now.get(path, file) == file}
+    return unedited | pinned | write_paths(run) | {context.workspace.locate(handed_in)}
 
 
 @fact
@@ -190,7 +193,7 @@ def writes_only_prepared_work(run: RunView, use: ToolUse) -> Iterator[Unmet]:
     if use.access != "write":
         return
     terms, store = latest(run, Terms), store_of(run.brief.project)
-    fixed = given(run) | write_paths(run)
+    fixed = given(run).keys() | write_paths(run)
     for path in use.paths:
         kept = is_stored(store, path) or path.split("/")[0] in (".git", ".rolebound")
         if path in terms.closed:

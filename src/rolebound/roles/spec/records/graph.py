@@ -198,7 +198,7 @@ class _Loader:
         if link.kinds and os.path.isfile(place) and place.stat().st_size > MAX_JSON_BYTES:
             raise Unreadable("limit-exceeded", f"{path} is over {MAX_JSON_BYTES >> 20} MiB.")
         file = self.files[path] = fingerprint(self.root, path)
-        if file.size > MAX_JSON_BYTES or not (link.kinds or path.endswith(".json")):
+        if file.size > MAX_JSON_BYTES or not (link.kinds or path.lower().endswith(".json")):
             return []
         value, findings = parse(place.read_bytes(), path)
         links: list[Link] = []

@@ -79,7 +79,7 @@ class Writer:
     def keep(self, file: File) -> File:
         """Preserve a copy, since a snapshot holds only fingerprints."""
         # Any *.json that a record lists must parse strictly, and a partial output need not.
-        name = f"{file.path}.txt" if file.path.endswith(".json") else file.path
+        name = f"{file.path}.txt" if file.path.lower().endswith(".json") else file.path
         return self.copy(self.workspace.root, file, self._kept(file.sha256, name))
 
     def copy(self, root: str, file: File, path: str) -> File:
