@@ -20,7 +20,16 @@ from rolebound.driver.judging import explain
 
 __all__ = ["main"]
 
-_MODULES = ("starting", "moving", "looking", "verifying", "installing", "hook", "serving")
+_MODULES = (
+    "starting",
+    "moving",
+    "looking",
+    "keeping",
+    "verifying",
+    "installing",
+    "hook",
+    "serving",
+)
 _BAD_INPUT = (
     UsageError,
     errors.BriefError,

@@ -23,7 +23,7 @@ with needs_extra("mcp", python=(3, 11)):
     from mcp.server import Server, ServerRequestContext
     from mcp.server.stdio import stdio_server
 
-__all__ = ["serve", "server"]
+__all__ = ["server"]
 
 Request = ServerRequestContext[Any]
 
@@ -42,11 +42,6 @@ def server(run: Run | AsyncRun) -> Server[Any]:
     """The server for one run, for any transport."""
     sync = run.sync if isinstance(run, AsyncRun) else run
     return following(lambda: sync, lambda: sync.role)
-
-
-def serve(run: Run) -> None:
-    """Serve one run on standard input and output, until the client leaves."""
-    asyncio.run(over_stdio(server(run)))
 
 
 def following(current_run: Callable[[], Run], current_role: Callable[[], Role]) -> Server[Any]:
