@@ -1,7 +1,7 @@
 """A team's own policy on top of the mission worker, and its tests. Run it with pytest."""
 
 from rolebound import Unmet, guard, roles
-from rolebound.evidence.changes import changes
+from rolebound.facts import changes
 from rolebound.testing import explore, mutate, only_through, replay, simulate
 
 

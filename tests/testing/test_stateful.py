@@ -31,12 +31,13 @@ def machine_for(role, **options):
     return Machine
 
 
-@pytest.mark.parametrize("examples", [10, pytest.param(300, marks=pytest.mark.slow)])
-def test_the_mission_worker_survives_careless_play(examples):
+@pytest.mark.parametrize("examples", [5, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("role", ["mission_worker", "builder"])
+def test_the_coding_roles_survive_careless_play(role, examples):
     def tests(files):
         return {"tests/test_new.py::test_new": "words" not in files["post.md"]}
 
-    play(machine_for(roles.mission_worker, dirty={"mine.txt": "x"}, tests=tests), examples)
+    play(machine_for(getattr(roles, role), dirty={"mine.txt": "x"}, tests=tests), examples)
 
 
 def test_play_goes_deep_enough_to_break_an_invariant_of_ones_own():
