@@ -33,6 +33,7 @@ _KINDS = {
     for kind in vars(events).values()
     if isinstance(kind, type) and issubclass(kind, Event)
 }
+_MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError)
 
 
 class OvertakenError(Exception):
@@ -57,7 +58,10 @@ class Journal:
         first, started = read_start(store, run_id)
         if started.role != role.name:
             raise RunError(f"Run {run_id} is a {started.role} run, not a {role.name} one.")
-        journal = cls(store, RunView(role, run_id, started), first)
+        try:
+            journal = cls(store, RunView(role, run_id, started), first)
+        except _MALFORMED as error:
+            raise _damaged(run_id, 0, error) from error
         journal.catch_up()
         return journal
 
@@ -83,7 +87,10 @@ class Journal:
         with self._lock:
             entries = self.store.read(self.view.run_id, self._last.position + 1)
             for entry in entries:
-                self._apply(entry, _verified(self.view.run_id, self._last, entry))
+                try:
+                    self._apply(entry, _verified(self.view.run_id, self._last, entry))
+                except _MALFORMED as error:
+                    raise _damaged(self.view.run_id, entry.position, error) from error
             return bool(entries)
 
     def announce(self, news: Event | Progress) -> None:
@@ -142,7 +149,7 @@ def read_start(store: Store, run_id: str) -> tuple[Entry, Started]:
         raise RunError(f'There is no run "{run_id}" in this store. Check the id and the store.')
     started = _verified(run_id, None, entries[0])
     if not isinstance(started, Started):
-        raise StoreError(f"The journal of run {run_id} is damaged at position 0: it has no start.")
+        raise _damaged(run_id, 0, "it has no start")
     return entries[0], started
 
 
@@ -213,8 +220,10 @@ def _verified(run_id: str, previous: Entry | None, entry: Entry) -> Event:
         event = decode(entry.body)
         if entry.position != position or entry.digest != _digest(previous, entry.body):
             raise ValueError("the hash chain is broken")
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-        raise StoreError(
-            f"The journal of run {run_id} is damaged at position {position}: {error}."
-        ) from error
+    except _MALFORMED as error:
+        raise _damaged(run_id, position, error) from error
     return event
+
+
+def _damaged(run_id: str, position: int, cause: object) -> StoreError:
+    return StoreError(f"The journal of run {run_id} is damaged at position {position}: {cause}.")
