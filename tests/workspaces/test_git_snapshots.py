@@ -326,3 +326,14 @@ def test_many_can_look_at_once(repo, monkeypatch):
 
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(look, range(8))) == {(expected, "one")}
+
+
+@pytest.mark.slow
+def test_a_tracked_but_ignored_file_is_seen_again_after_its_folder_was_replaced(repo):
+    repo.commit({".gitignore": "b.txt\n"})
+    workspace = repo.begin()
+    shutil.rmtree(repo / "src")
+    repo.write({"src": "a file now"})
+    next_second()
+    workspace.restore(repo.start, repo.changes())
+    assert repo.changes() == {}

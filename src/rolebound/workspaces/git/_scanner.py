@@ -116,10 +116,14 @@ class Scanner:
             files = found.keys() - entries
             entries |= (hints := self._hints(files, moved))
 
+            # The kept index must not lose an entry to a file or folder that took its place.
+            gone = paths - files
+            displacing = {folder for path in gone for folder in parents(path)}
+            displacing |= {path for path in files if gone and not gone.isdisjoint(parents(path))}
             now = copy.ctime // _SECOND  # By the clock that stamps the files.
             settled = {
                 path
-                for path in (suspects & files) - hints.keys()
+                for path in (suspects & files) - hints.keys() - displacing
                 if found[path].ctime // _SECOND < now and not self._is_absent(path)
             }
             self._add(index, settled)

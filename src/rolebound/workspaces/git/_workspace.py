@@ -18,6 +18,7 @@ from rolebound.workspaces._trees import under
 from . import _checkout, _claim, _commits, _linked, _saving
 from ._locks import drop_our_stale_locks
 from ._machine import LocalMachine, Machine, token
+from ._only_copies import only_copies
 from ._pins import Pins, pin
 from ._repository import Head, Repository, checked, is_gitlink, line, refuse_unfinished, split
 from ._scanner import Scan, Scanner
@@ -110,6 +111,11 @@ class GitWorkspace:
             drop_our_stale_locks(self._repository)
             self._repository.sweep()
             _claim.release(self._repository, run_id)
+
+    @failing_to("look for other copies")
+    def only_copies(self, run_id: str) -> Sequence[str]:
+        """The paths whose saved content would be lost if the run were forgotten."""
+        return sorted(map(self._outer, only_copies(self._repository, run_id)))
 
     @failing_to("forget the run")
     def forget(self, run_id: str) -> None:
