@@ -4,6 +4,7 @@ import pytest
 
 pytest.importorskip("langchain")
 
+from attrs import frozen
 from langchain.agents import create_agent
 from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
@@ -17,7 +18,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from pydantic import BaseModel
 
-from rolebound import AsyncRun, RunError, reads, writes
+from rolebound import AsyncRun, Decision, Move, RunError, State, define, reads, writes
 from rolebound.hosts.langchain import RoleMiddleware
 from tests.hosts.chat import GO, THREAD, Chat
 from tests.hosts.conformance import Call, FrameworkConformance, Model, own_tools, refusals
@@ -231,6 +232,19 @@ class TestQuestions:
         with toy.start(brief={"outside_scope": "ask"}) as run:
             self.ask(run, Call("extend_scope", {"path": "README.md", "reason": "Docs."}))
             assert self.resume({"decision": "grant", "by": "editor"}) is None
+        assert run.status == "complete"
+
+    def test_a_wait_for_review_interrupts_though_nothing_was_asked(self):
+        @frozen(kw_only=True)
+        class Approve(Decision):
+            """Approve the draft."""
+
+        moves = [Move("writing", toy.Submit, "review"), Move("review", Approve, "complete")]
+        role = define("writer", states=["writing", State("review", status="waiting")], moves=moves)
+        with toy.start(role) as run:
+            question = self.ask(run)
+            assert (question["requests"], "review" in question["text"]) == ([], True)
+            assert self.resume({"decision": "approve", "by": "editor"}) is None
         assert run.status == "complete"
 
     def test_the_hosts_own_interrupts_pass_through(self, run):

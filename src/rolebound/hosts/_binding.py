@@ -17,7 +17,7 @@ from rolebound.run import Arguments, Run
 
 Descriptions = Mapping[str, HostTool]
 
-DECIDED = "The coordinator has decided. Your briefing says what; go on from there."
+DECIDED = "The coordinator has decided. Your briefing says where the run stands now."
 
 
 class Binding:

@@ -38,8 +38,7 @@ def strict_schema(schema: Schema, *, all_required: bool) -> Schema:
             "required": ["key", "value"],
             "additionalProperties": False,
         }
-        about = {"description": schema["description"]} if "description" in schema else {}
-        return {"type": "array", "items": convert(pair), **about}
+        return {"type": "array", "items": convert(pair), **_about(schema)}
     if "properties" in schema:
         fields = {name: convert(field) for name, field in schema["properties"].items()}
         if not all_required:
@@ -89,6 +88,9 @@ def _is_pair(item: Any) -> bool:
 
 
 def _nullable(schema: Schema) -> Schema:
-    about = {"description": schema["description"]} if "description" in schema else {}
     bare = {key: value for key, value in schema.items() if key != "description"}
-    return {"anyOf": [*bare.get("anyOf", [bare]), {"type": "null"}], **about}
+    return {"anyOf": [*bare.get("anyOf", [bare]), {"type": "null"}], **_about(schema)}
+
+
+def _about(schema: Schema) -> Schema:
+    return {"description": schema["description"]} if "description" in schema else {}

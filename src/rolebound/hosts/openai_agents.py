@@ -84,7 +84,8 @@ class RoleRunner:
             for item in questions:
                 if item.call_id not in asked:
                     reply = await self._tools.acall(str(item.name), item.arguments)
-                    self._replies[item.call_id] = DECIDED if reply.ok else reply.text
+                    if not (reply.ok and self._bound.waiting):
+                        self._replies[item.call_id] = reply.text
             if self._bound.waiting or len(questions) < len(result.interruptions):
                 return result
             if questions:
