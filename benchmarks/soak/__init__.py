@@ -1,0 +1,1 @@
+"""Crashes, faults, crowds and damaged input, at any size. See `python -m benchmarks.soak -h`."""

@@ -1,0 +1,145 @@
+"""The side that has the repository and the store. It keeps nothing between steps."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterable
+from threading import Event as Flag
+from typing import Any
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from rolebound.core.codec import structure, unstructure
+from rolebound.core.events import Event
+from rolebound.core.replies import Reply
+from rolebound.core.role import Budget, Role
+from rolebound.core.text import clip
+from rolebound.core.tools import HostTool
+from rolebound.driver import opening
+from rolebound.driver.judging import explain
+from rolebound.errors import BriefError, RoleboundError, RoleError, RunError
+from rolebound.evidence.context import Progress
+from rolebound.ports import Executor, Store, Workspace
+from rolebound.run import Run
+
+from ._messages import ACTIVITY, Request, Response
+from ._once import once
+
+_BEAT = 0.5  # Seconds. The SDK sends on only as many as the heartbeat timeout needs.
+
+
+def activities(
+    *roles: Role,
+    store: Store,
+    workspace: Callable[[str], Workspace] | None = None,
+    executor: Executor | None = None,
+) -> list[Callable[..., Any]]:
+    """What to give a Temporal `Worker`, so that it takes steps in runs of these roles.
+
+    A run's `repo` is a path on whichever worker takes a step, unless `workspace` is given to turn
+    it into a new `Workspace` there.
+    """
+
+    @activity.defn(name=ACTIVITY)
+    async def step(request: Request) -> Response:
+        def work() -> Response:
+            ports: opening.PortOptions = {"store": store, "executor": executor}
+            if workspace:
+                ports["workspace"] = workspace(request.repo)
+            else:
+                ports["repo"] = request.repo
+            return attempt.take(_role(roles, request.role), request, ports)
+
+        attempt = _Attempt()
+        try:
+            return await attempt.with_heartbeats(work)
+        except RoleboundError as error:
+            final = isinstance(error, BriefError | RoleError | RunError)
+            kind = type(error).__name__
+            raise ApplicationError(explain(error), type=kind, non_retryable=final) from None
+
+    return [step]
+
+
+class _Attempt:
+    def __init__(self) -> None:
+        info = activity.info()
+        self._step, self._number = f"{info.workflow_run_id}-{info.activity_id}", info.attempt
+        self._cancel, self._doing = Flag(), ""
+
+    async def with_heartbeats(self, work: Callable[[], Response]) -> Response:
+        task = asyncio.ensure_future(asyncio.to_thread(work))
+        try:
+            while not (await asyncio.wait([task], timeout=_BEAT))[0]:
+                activity.heartbeat(self._doing)
+        except asyncio.CancelledError:
+            self._cancel.set()
+            await asyncio.gather(task, return_exceptions=True)  # So that no command runs on.
+            raise
+        return task.result()
+
+    def take(self, role: Role, request: Request, options: opening.PortOptions) -> Response:
+        ports, given = opening.connect(role, options), request.arguments
+        if request.method == "start":
+            if self._number == 1 or not ports.store.read(request.run_id, 0, 1):
+                _start(role, request, ports.workspace, options)
+            given = {}
+        driver = opening.resume(role, request.run_id, ports)
+        run, reply = Run(driver, owned=False), Reply(True, "")
+        run.subscribe(self._hear)
+        if request.method != "start":
+            name = "Stopping" if request.method == "try_stop" else clip(given.get("name", ""), 80)
+            reply = once(
+                driver, self._step, self._number, name, lambda: self._do(run, request), self._cancel
+            )
+        view = driver.view
+        handoff = None if view.handoff is None else dict(view.handoff)
+        return Response(unstructure(reply), view.state, view.status.value, handoff)
+
+    def _do(self, run: Run, request: Request) -> Reply:
+        given = request.arguments
+        match request.method:
+            case "call":
+                return run.call(given["name"], given["arguments"], cancel=self._cancel)
+            case "decide":
+                return run.decide(given["name"], given["arguments"], cancel=self._cancel)
+            case "judge_tool":
+                tool = given["tool"] and structure(given["tool"], HostTool)
+                return run.judge_tool(given["name"], given["arguments"], tool)
+            case "briefing":
+                return Reply(True, run.briefing())
+            case "try_stop":
+                return run.try_stop()
+            case "abort":
+                run.abort(given["reason"], given["status"])
+                return Reply(True, "")
+        raise RunError(f"This worker knows no step {request.method!r}. Upgrade its rolebound.")
+
+    def _hear(self, news: Event | Progress) -> None:
+        if isinstance(news, Progress):
+            self._doing = news.text
+
+
+def _start(
+    role: Role, request: Request, workspace: Workspace, options: opening.PortOptions
+) -> None:
+    given = request.arguments
+    Run.start(
+        role,
+        given["brief"],
+        run_id=request.run_id,
+        workspace=workspace,
+        store=options["store"],
+        executor=options["executor"],
+        handoff_dir=given["handoff_dir"],
+        budget=given["budget"] and structure(given["budget"], Budget),
+        observe_only=given["observe_only"],
+    ).detach()  # The workflow ends it, and no process is its owner.
+
+
+def _role(roles: Iterable[Role], name: str) -> Role:
+    for role in roles:
+        if role.name == name:
+            return role
+    raise RoleError(f"This worker was not given the role {name}. Pass it to activities().")

@@ -1,0 +1,161 @@
+"""The side that lives in a workflow. It does no I/O, and holds only where the run stands."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from collections.abc import Mapping
+from datetime import timedelta
+from types import TracebackType
+from typing import Any, Literal
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import FailureError, is_cancelled_exception
+
+from rolebound.core.actions import Action
+from rolebound.core.brief import Brief
+from rolebound.core.codec import structure, unstructure
+from rolebound.core.handoff import Handoff
+from rolebound.core.replies import Reply
+from rolebound.core.role import Budget, Role
+from rolebound.core.status import Status
+from rolebound.core.tools import HostTool, Tool
+from rolebound.driver.judging import explain, name_in
+from rolebound.run import Arguments
+
+from ._messages import ACTIVITY, Request, Response
+
+_OPTIONS: workflow.ActivityConfig = {
+    "start_to_close_timeout": timedelta(hours=6),
+    "heartbeat_timeout": timedelta(seconds=30),
+    "retry_policy": RetryPolicy(maximum_attempts=10),
+    "cancellation_type": workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+}
+
+
+class WorkflowRun:
+    """A run for a workflow to hold in `async with`, which starts it and leaves it ended.
+
+    Decisions arrive as the update `decide`, with a name and its arguments, so a workflow holds one
+    run at a time. `activity_options` are those of `workflow.execute_activity`.
+    """
+
+    def __init__(
+        self,
+        role: Role,
+        brief: Brief | Mapping[str, Any],
+        *,
+        repo: str,
+        run_id: str | None = None,
+        handoff_dir: str | None = None,
+        budget: Budget | None = None,
+        observe_only: bool = False,
+        activity_options: workflow.ActivityConfig | None = None,
+    ) -> None:
+        stem = re.sub(r"[^A-Za-z0-9]+", "-", workflow.info().workflow_id)[:60].strip("-") or "run"
+        self.role, self.id = role, run_id or f"{stem}-{workflow.uuid4().hex[:8]}"
+        self._repo, self._options = repo, _OPTIONS | (activity_options or {})
+        self._start = {
+            "brief": unstructure(brief),
+            "handoff_dir": handoff_dir,
+            "budget": unstructure(budget),
+            "observe_only": observe_only,
+        }
+        self._latest = Response({}, role.states[0].name, Status.RUNNING.value, None)
+        self._turn = asyncio.Lock()
+
+    @property
+    def state(self) -> str:
+        return self._latest.state
+
+    @property
+    def status(self) -> Status:
+        return Status(self._latest.status)
+
+    @property
+    def handoff(self) -> Handoff | None:
+        """None until the run has ended."""
+        data = self._latest.handoff
+        return None if data is None else structure(data, self.role.handoff)
+
+    def tools(self) -> tuple[Tool, ...]:
+        return self.role.tools()
+
+    async def briefing(self) -> str:
+        return (await self._step("briefing")).text
+
+    async def call(self, action: str | Action, arguments: Arguments = None) -> Reply:
+        given = unstructure(action) if isinstance(action, Action) else arguments
+        return await self._step("call", name=name_in(action), arguments=given)
+
+    async def judge_tool(
+        self, name: str, arguments: Arguments = None, tool: HostTool | None = None
+    ) -> Reply:
+        return await self._step(
+            "judge_tool", name=name, arguments=arguments, tool=unstructure(tool)
+        )
+
+    async def try_stop(self) -> Reply:
+        return await self._step("try_stop")
+
+    async def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
+        await self._step("abort", reason=reason, status=status)
+
+    async def workers_turn(self) -> bool:
+        """Wait for any decision that is awaited. False once the run has ended."""
+        await workflow.wait_condition(lambda: self.status is not Status.WAITING)
+        return self.status is Status.RUNNING
+
+    async def __aenter__(self) -> WorkflowRun:
+        workflow.set_update_handler("decide", self._decide)
+        workflow.set_query_handler("standing", self._standing)
+        try:
+            await self._step("start", **self._start)
+        except asyncio.CancelledError as error:
+            try:
+                await self._end(error)
+            except FailureError:
+                workflow.logger.info("Run %s was cancelled before it started.", self.id)
+            raise
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        # Any other exception only suspends a workflow, until its code is mended.
+        if error is None or isinstance(error, asyncio.CancelledError | FailureError):
+            await self._end(error)
+
+    async def _end(self, error: BaseException | None) -> None:
+        if error is None:
+            reason = "The workflow ended before the run did."
+        elif is_cancelled_exception(error):
+            reason = "The workflow was cancelled."
+        else:
+            reason = f"The workflow failed: {explain(error.__cause__ or error)}"
+        if self._latest.handoff is None:
+            await self.abort(reason, "blocked" if self.status is Status.WAITING else "failed")
+        async with self._turn:  # Decisions that are queued get their answers first.
+            workflow.set_update_handler("decide", None)
+
+    async def _decide(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        reply = await self._step("decide", name=name, arguments=arguments)
+        return dict(unstructure(reply))
+
+    def _standing(self) -> dict[str, str]:
+        return {"run_id": self.id, "state": self.state, "status": self.status.value}
+
+    async def _step(self, method: str, **arguments: Any) -> Reply:
+        request = Request(self.role.name, self.id, self._repo, method, arguments)
+        async with self._turn:
+            step = workflow.start_activity(ACTIVITY, request, result_type=Response, **self._options)
+            try:
+                # Awaited directly, a step that ends before it hears would swallow a cancellation.
+                await workflow.wait([step])
+            except asyncio.CancelledError:
+                step.cancel()
+                await asyncio.gather(step, return_exceptions=True)
+                raise
+            self._latest = response = step.result()
+        return structure(response.reply, Reply)
