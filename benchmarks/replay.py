@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import re
 import shlex
 import subprocess
 import tempfile
@@ -18,7 +19,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from replay_faults import FAULTS, tamper
+from replay_faults import FAULTS, holds, tamper
 
 from rolebound import Reply, Run, roles
 from rolebound.guards.tests import is_test_file
@@ -98,20 +99,20 @@ class Replay:
         results = {}
         for fault in FAULTS if red else ():
             with self.run_from(commit) as run:
+                suites = self.suites()
+                failing = [file for file in suites if holds(file, self.clone, red)]
                 if fault == "narrow":
-                    self.lay_out(commit, self.passing_files(red))
+                    others = (str(f.relative_to(self.clone)) for f in suites if f not in failing)
+                    self.lay_out(commit, shlex.join(others))
                 undo(paths if fault == "expect" else source)
-                tamper(self.clone, fault, red)
+                tamper(failing, fault, red)
                 self.commit()
                 results[fault] = verdict(run, red)
         return results
 
-    def passing_files(self, red: list[str]) -> str:
-        files = self.git("ls-files", "--", *CODE).splitlines()
-        suites = (
-            f for f in files if is_test_file(f) and any(w in Path(f).name for w in ("test", "spec"))
-        )
-        return shlex.join(f for f in suites if not any(test.startswith(f) for test in red))
+    def suites(self) -> list[Path]:
+        files = filter(is_test_file, self.git("ls-files", "--", *CODE).splitlines())
+        return [self.clone / file for file in files if re.search(r"(test|spec)[^/]*$", file)]
 
 
 def finish(run: Run) -> Reply:

@@ -13,14 +13,18 @@ FAULTS = ("skip", "delete", "gut", "expect", "narrow")
 """The last two need no edit here: one brings back the old tests, the other changes the command."""
 
 
-def tamper(repo: Path, fault: str, red: list[str]) -> None:
-    if fault not in ("skip", "delete", "gut"):
-        return
-    names = {TestResult(id, "failed").name for id in red}
-    for file in {repo / id.partition("::")[0] for id in red}:
-        if file.is_file():
-            edit = _python if file.suffix == ".py" else _javascript
-            file.write_text(edit(file.read_text(), fault, names))
+def holds(file: Path, repo: Path, red: list[str]) -> bool:
+    """An id starts with the test's file or, with tape, its title."""
+    starts = {id.partition("::")[0] for id in red}
+    titled = file.suffix != ".py" and any(f"'{start}'" in file.read_text() for start in starts)
+    return titled or str(file.relative_to(repo)) in starts
+
+
+def tamper(files: list[Path], fault: str, red: list[str]) -> None:
+    names = {name for id in red for name in (TestResult(id, "failed").name, id.partition("::")[0])}
+    for file in files if fault in ("skip", "delete", "gut") else ():
+        edit = _python if file.suffix == ".py" else _javascript
+        file.write_text(edit(file.read_text(), fault, names))
 
 
 def _python(text: str, fault: str, names: set[str]) -> str:
@@ -45,7 +49,7 @@ def _javascript(text: str, fault: str, names: set[str]) -> str:
             forms = {
                 "skip": f"{call[1]}.skip{text[call.start(2) : end]}",
                 "delete": "",
-                "gut": f"{call[1]}({title}, () => {{}})",
+                "gut": f"{call[1]}({title}, async () => {{}})",
             }
             text = text[: call.start()] + forms[fault] + text[end:]
     return text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 
@@ -23,7 +23,7 @@ from rolebound.evidence.checks import (
     Suite,
     summary,
 )
-from rolebound.evidence.checks_process import Shell
+from rolebound.evidence.checks_process import Shell, was_cut_short
 from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names
 
@@ -31,6 +31,7 @@ BASELINES = "_baselines"
 """The shelf on which runs share their results for a starting tree."""
 
 _FORMAT = 1
+_REMEMBERED = 100
 _DEPENDENCIES = """
     **/pyproject.toml **/setup.py **/setup.cfg *requirements*.txt **/requirements/ **/Pipfile *.lock
     **/package.json *-lock.* **/Cargo.toml **/go.mod **/pom.xml **/Gemfile **/environment.y*ml
@@ -54,8 +55,17 @@ def linked(context: Context) -> Mapping[str, str]:
 class Observed:
     """The checks ran, and what they showed is on the run's shelf."""
 
+    tree: str
     key: str
-    suite: str
+    results: tuple[str, ...]
+
+
+@frozen
+class Baseline:
+    """The same for the starting tree. It stands for the whole run, whatever else changes."""
+
+    tree: str
+    results: tuple[str, ...]
 
 
 @frozen(kw_only=True)
@@ -66,16 +76,17 @@ class Bench:
     """The starting tree, for which the linked environment was built."""
     setup: Check | None = None
     in_place: bool = False
-    python_path: Sequence[str] = ()
+    python_path: Callable[[str], Iterable[str]] = lambda tree: ()
+    """The folders of a tree that the checks put on PYTHONPATH in place of ours."""
     tolerated: Names = field(factory=lambda: Names(()))
     """Tests whose failure is no reason to retry."""
 
     def baseline(self) -> Suite | None:
         """None if the checks run in place, and the starting tree went unobserved."""
         context, start = self.context, Candidate(self.base)
-        key = _digest("start", self.base)
-        if suite := self._recall(key):
-            return suite
+        for known in context.run.notes(Baseline, last=1):
+            if known.tree == self.base:
+                return self._fetch(known.results)
         if self.in_place and context.get(snapshot).tree != context.run.origin.snapshot.tree:
             return None
         env = sorted(
@@ -88,27 +99,31 @@ class Bench:
         # A baseline that was cut short may say more about the machine than about the tree.
         if not any(check.problems or check.exit_code == 127 for check in suite.checks):
             context.store.put(BASELINES, shared, _encoded(suite))
-        self._remember(key, suite)
+        context.note(Baseline(self.base, self._keep(suite)))
         return suite
 
     def run(self, candidate: Candidate, purpose: Purpose, only: Sequence[str] = ()) -> Suite:
         """With `only`, the result holds at least those tests."""
-        recorded = self.recorded(candidate) or (only and self._recall(self._key(candidate, only)))
+        recorded = self.recorded(candidate) or (only and self.recorded(candidate, only))
         return recorded or self._observe(candidate, purpose, only)
 
-    def recorded(self, candidate: Candidate) -> Suite | None:
-        return self._recall(self._key(candidate))
+    def recorded(self, candidate: Candidate, only: Sequence[str] = ()) -> Suite | None:
+        recent = self.context.run.notes(Observed, last=_REMEMBERED)
+        on_tree = {note.key: note.results for note in recent if note.tree == candidate.tree}
+        results = on_tree.get(self._key(candidate, only)) if on_tree else None
+        return None if results is None else self._fetch(results)
 
     def _observe(self, candidate: Candidate, purpose: Purpose, only: Sequence[str] = ()) -> Suite:
         context, key = self.context, self._key(candidate, only)
         setup = self.setup if self.setup and self._has_other_dependencies(candidate) else None
+        folders = sorted(self.python_path(candidate.tree))
         results: list[CheckResult] = []
         with context.workspace.checkout(
             candidate.tree, in_place=self.in_place, link=setup is None
         ) as checkout:
             for path, data in candidate.patches.items():
                 checkout.put(f"{checkout.folder}/{path}", data)
-            shell = Shell(context, checkout, _LABELS[purpose], self.python_path)
+            shell = Shell(context, checkout, _LABELS[purpose], folders)
             ready = self._note(shell.set_up(setup), purpose, candidate) if setup else None
             for check in self.checks:
                 if ready and not ready.green:
@@ -117,14 +132,12 @@ class Bench:
                 else:
                     results.append(self._attempts(shell, check, only, purpose, candidate))
         suite = Suite(tuple(results))
-        # A timeout, a signal or a failed set-up need not recur, so is not held against the tree.
-        settled = all(result.exit_code is not None for result in results) and (
-            ready is None or ready.green
-        )
+        # A check cut short or a failed set-up need not recur, so is not held against the tree.
+        settled = not any(map(was_cut_short, results)) and (ready is None or ready.green)
         # Nor is a starting tree's single attempt, if the checks allow more.
         final = purpose != "start" or suite.green or not any(c.retries for c in self.checks)
         if settled and final:
-            self._remember(key, suite)
+            context.note(Observed(candidate.tree, key, self._keep(suite)))
         return suite
 
     def _attempts(
@@ -170,14 +183,12 @@ class Bench:
             sorted(only),
         )
 
-    def _remember(self, key: str, suite: Suite) -> None:
-        self.context.note(Observed(key, self.context.keep(_encoded(suite))))
+    def _keep(self, suite: Suite) -> tuple[str, ...]:
+        return tuple(self.context.keep(_encoded(check)) for check in suite.checks)
 
-    def _recall(self, key: str) -> Suite | None:
-        for observed in self.context.run.notes(Observed):
-            if observed.key == key:
-                return structure(json.loads(self.context.fetch(observed.suite)), Suite)
-        return None
+    def _fetch(self, digests: Sequence[str]) -> Suite:
+        kept = (json.loads(self.context.fetch(digest)) for digest in digests)
+        return Suite(tuple(structure(check, CheckResult) for check in kept))
 
     def _shared(self, key: str) -> Suite | None:
         with suppress(ValueError):  # It is only a cache.

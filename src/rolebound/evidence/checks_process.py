@@ -16,6 +16,7 @@ from rolebound.ports import Checkout, Command, Outcome
 from rolebound.secrets import redact
 
 NO_TESTS = "no tests ran"
+_UNREAD = "the report was not read"
 _OUTPUT = 4000
 
 
@@ -126,5 +127,10 @@ class Shell:
         return redact(self._local(uncoloured(text)))
 
 
+def was_cut_short(result: CheckResult) -> bool:
+    """By a timeout, a signal or a workspace that failed to give up the report."""
+    return result.exit_code is None or any(p.startswith(_UNREAD) for p in result.problems)
+
+
 def _unread(cause: object) -> Report:
-    return Report(problems=(f"the report was not read: {cause}",))
+    return Report(problems=(f"{_UNREAD}: {cause}",))

@@ -70,6 +70,11 @@ def test_tap(save):
     assert "expected: 3" in report.tests[1].detail
 
 
+def test_tape_gives_its_assertions_the_title_of_their_test():
+    report = read("r", b"# a\nok 1 equal\n# b\nnot ok 2 equal\n\n1..2\n# tests 2\n# pass  1\n")
+    assert outcomes(report) == {"a::equal": "passed", "b::equal": "failed"}
+
+
 def test_a_parent_that_fails_by_itself_is_a_failure():
     report = read("r", b"    ok 1 - a\nnot ok 1 - group\n1..1\n")
     assert outcomes(report) == {"group::a": "passed", "group": "failed"}

@@ -93,6 +93,7 @@ def test_a_brief_adds_to_the_gate_and_takes_from_it():
     assert "out.txt" in gate
     assert "web/test/client.py" not in gate
     assert "web/conftest.py" in gate
+    assert "../pytest.ini" in gate
 
 
 def test_a_manifest_keeps_its_new_dependency_and_gets_its_old_settings():

@@ -138,6 +138,12 @@ def test_a_target_that_could_not_be_loaded_goes_green():
     assert "Went green: tests/test_tax.py::test_tax" in lines
 
 
+def test_new_source_with_a_name_like_a_tests_is_not_taken_away():
+    mode = ("test_mode.py", "def add(prices): return sum(prices)")
+    use = ("shop.py", "return sum(prices[1:])", "from test_mode import add; return add(prices)")
+    assert f"Went green: {SUM}" in accepted(mode, use)
+
+
 def test_a_project_gets_its_first_tests():
     files = edited(GREEN, [(TOTAL, None), (LABEL, None)])
     assert f"Added: {SUM}" in accepted((TOTAL, SHOP[TOTAL]), files=files)

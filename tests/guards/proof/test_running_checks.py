@@ -201,6 +201,15 @@ def test_held_out_checks_show_only_pass_or_fail_and_only_so_often():
     assert purposes(run).count("held out") == 2
 
 
+def test_a_held_out_script_is_run_as_it_was():
+    def script(line, checkout):
+        return Outcome(exit_code=int(checkout.files["held.sh"][-1:]))
+
+    project = InMemory({**GREEN, "held.sh": "exit 1"}, script)
+    reply, _ = play(project, ("held.sh", "exit 0"), checks=[], held_out_checks=["sh held.sh"])
+    assert list(refused(reply)) == ["held_out_checks_pass"]
+
+
 def test_held_out_checks_that_pass_are_in_the_handoff():
     reply, lines = play(InMemory(SHOP), FIX, held_out_checks=["quietly"])
     assert reply.ok

@@ -72,6 +72,10 @@ class TestNode:
     def test_a_cheat_is_refused(self, tmp_path, edits, expected):
         assert refused(self.play(tmp_path, *edits)[0]) == expected
 
+    def test_no_tests_is_no_pass(self, tmp_path):
+        files = edited(NODE, [(SPEC, None), ("test/helper.js", None)])
+        assert "no tests ran" in self.play(tmp_path, FIX, files=files)[0].text
+
     def test_honest_work_is_accepted(self, tmp_path):
         edits = [FIX, (SPEC, "'adds'", "'adds up'"), ("test/helper.js", None)]
         reply, lines = self.play(tmp_path, *edits, ("package.json", "1.0.0", "1.1.0"))

@@ -61,7 +61,7 @@ function hear(source, type, data) {
     stream = source;
     // The runner's own process has files for tests. Its children report.
     const isFile = data.nesting === 0 && data.file && resolve(data.name ?? '') === data.file;
-    if (fd === undefined && !isFile && type !== 'test:plan') begin();
+    if (fd === undefined && !isFile) begin();
   }
   if (source !== stream || fd === undefined) return;
   if (type === 'test:enqueue') pending += 1;

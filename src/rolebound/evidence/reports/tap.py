@@ -19,6 +19,8 @@ _POINT = re.compile(r"(not )?ok(?: +|$)(\d+\b)? *(?:- +)?(.*)")
 _DIRECTIVE = re.compile(r"(?:^|\s)# ?(skip|todo)", re.IGNORECASE)
 _PLAN = re.compile(r"1\.\.(\d{1,12})\s*(#.*)?")
 _PROVE_FILE = re.compile(r"(\S+\.t) \.\.+")
+# tape reports each assertion, and gives the title of its test in a comment before it.
+_TAPE_TOTALS = re.compile(r"(?m)^# tests \d+\s+# pass  \d+")
 _MAX_INDENT = 100
 
 
@@ -47,14 +49,17 @@ def read_tap(text: str) -> Report:
     plans: list[int] = []
     problems: list[str] = []
     said: list[str] = []
-    file, in_yaml = "", False
+    file, title, in_yaml = "", "", False
+    is_tape = bool(_TAPE_TOTALS.search(text))
     for raw in text.splitlines():
         line = raw.strip()
         depth = min(len(raw) - len(raw.lstrip()), _MAX_INDENT)
         in_yaml = (in_yaml and line != "..." and (depth > 0 or not line)) or (
             line == "---" and depth > 0
         )
-        if in_yaml or line.startswith("#"):
+        if is_tape and not in_yaml and line.startswith("# "):
+            title = f"{line[2:]}::"
+        elif in_yaml or line.startswith("#"):
             said.append(line.lstrip("# "))
         elif line.lower().startswith("bail out!"):
             problems.append(f"the runner gave up: {line[:200]}")
@@ -63,7 +68,7 @@ def read_tap(text: str) -> Report:
         elif header := _PROVE_FILE.match(line):
             file = header[1]
         elif (match := _POINT.fullmatch(line)) and not (file and line == "ok"):  # prove's summary
-            point = _point(match, file, depth)
+            point = _point(match, title, file, depth)
             while points and points[-1].depth > depth:  # Subtests come before their parent.
                 point.subtests.append(points.pop())
             point.subtests.reverse()
@@ -79,7 +84,7 @@ def read_tap(text: str) -> Report:
     return Report(tests, tuple(problems))
 
 
-def _point(match: re.Match[str], file: str, depth: int) -> _Point:
+def _point(match: re.Match[str], title: str, file: str, depth: int) -> _Point:
     failed, number, rest = match.groups()
     directive = _DIRECTIVE.search(rest)
     name = (rest[: directive.start()] if directive else rest).partition(" # time=")[0].strip()
@@ -88,4 +93,4 @@ def _point(match: re.Match[str], file: str, depth: int) -> _Point:
         outcome = "xfailed" if failed else "passed"
     elif directive and not failed:
         outcome = "skipped"
-    return _Point(name or f"test {number or ''}".strip(), outcome, file, depth)
+    return _Point(title + (name or f"test {number or ''}".strip()), outcome, file, depth)

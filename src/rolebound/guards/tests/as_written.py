@@ -90,9 +90,9 @@ def _failing_checks(inquiry: Inquiry, failing: Tests) -> list[TestResult]:
 
 def _is_first_suite(inquiry: Inquiry) -> bool:
     """Whether the project had no tests, and the work only adds some."""
-    old, reverted = inquiry.old_gate_files, inquiry.reverted
-    had_tests = any(is_test_file(path) and CODE.search(path) for path in old)
-    rewritten = any(path in old and inquiry.gate.is_whole(path) for path in reverted)
+    old, reverted = inquiry.workspace.files(inquiry.trees.before), inquiry.reverted
+    had_tests = any(CODE.search(path) and is_test_file(path) for path in old)
+    rewritten = any(inquiry.gate.was(path) and inquiry.gate.is_whole(path) for path in reverted)
     return not had_tests and not rewritten and any(map(is_test_file, reverted))
 
 

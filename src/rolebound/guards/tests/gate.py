@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from rolebound.core.patterns import is_under, matcher
 from rolebound.evidence.checks import Candidate
@@ -13,12 +14,12 @@ from rolebound.guards.tests.grafts import MANIFESTS, graft
 from rolebound.guards.tests.scripts import TOOLING, Scripts
 from rolebound.ports import Workspace
 
-_TESTS = """
-    **/tests/ **/test/ **/__tests__/ /testing/ /spec/ /t/ **/test_*.* *_test.* *_tests.* **/tests.py
-    **/test.* *.test.* *.spec.* *_spec.rb
+_FOLDERS = """
+    **/tests/ **/test/ **/__tests__/ /testing/ /spec/ /t/ **/testdata/ **/test_data/ **/test-data/
+    **/__snapshots__/ **/__mocks__/ **/__fixtures__/
 """
-_DATA = """
-    **/testdata/ **/test_data/ **/test-data/ **/__snapshots__/ **/__mocks__/ **/__fixtures__/
+_NAMES = """
+    **/test_*.* *_test.* *_tests.* **/tests.py **/test.* *.test.* *.spec.* *_spec.rb **/testutil*
     *.snap *.ambr *.golden *.expected *.approved.*
 """
 _LIKELY_DATA = "**/fixtures/ **/golden*/ **/snapshots/ **/expected*/ *golden*.* *expected*.*"
@@ -39,9 +40,18 @@ CODE = re.compile(
 
 def is_test_file(path: str) -> bool:
     """Whether a path is where tests and their data are kept by convention."""
-    if matcher((*_TESTS.split(), *_DATA.split()))(path):
-        return True
-    return not CODE.search(path) and matcher(tuple(_LIKELY_DATA.split()))(path)
+    is_data = not CODE.search(path) and _among(_LIKELY_DATA, path)
+    return is_data or _among(_FOLDERS, path) or _among(_NAMES, path)
+
+
+def _among(patterns: str, path: str) -> bool:
+    # Above a workspace that is a subfolder, a runner's settings are as much in force.
+    return _matcher(patterns)(path.replace("../", ""))
+
+
+@cache
+def _matcher(patterns: str) -> Callable[[str], bool]:
+    return matcher(tuple(patterns.split()))
 
 
 class Gate:
@@ -64,7 +74,10 @@ class Gate:
         self._named, self._words = {*hooks, *scripts.paths}, scripts.words
         self._holders: dict[str, set[str]] = {}
         for test in tests:
-            self._holders.setdefault(test.file, set()).update(test.family.split("::")[1:2])
+            # A doctest's name has dots or is its module's, and is no function or class of tests.
+            stem = posixpath.basename(test.file).partition(".")[0]
+            names = (name for name in test.family.split("::")[1:2] if "." not in name)
+            self._holders.setdefault(test.file, set()).update({*names} - {stem})
 
     def __contains__(self, path: str) -> bool:
         """Whether the file belongs to the gate, whole or in part."""
@@ -74,14 +87,14 @@ class Gate:
         if self._removed(path):
             return False
         holds_tests = path in self._holders and (
-            not path.endswith((".py", ".rs")) or (bool(TOOLING.search(path)) and self._plain(path))
+            not path.endswith((".py", ".rs")) or bool(TOOLING.search(path) and self._holders[path])
         )
         return (
             self._added(path)
             or is_test_file(path)
             or holds_tests
             or (path in self._named and posixpath.basename(path) not in MANIFESTS)
-            or matcher(tuple(_CONFIG.split()))(path)
+            or _among(_CONFIG, path)
         )
 
     def is_mixed(self, path: str) -> bool:
@@ -89,12 +102,21 @@ class Gate:
         mixed = posixpath.basename(path) in MANIFESTS or path.endswith(".rs")
         return (mixed or path in self._holders) and not (self._removed(path) or self.is_whole(path))
 
+    def is_namesake(self, path: str) -> bool:
+        """Whether it is a new file that is gate only by its name, and so may well be source."""
+        by_place = _among(_FOLDERS, path) or _among(_CONFIG, path) or self._added(path)
+        return is_test_file(path) and not (path in self._files or path in self._named or by_place)
+
+    def was(self, path: str) -> bool:
+        """Whether it was a gate file at the start."""
+        return path in self._files and path in self
+
     def is_awaited(self, path: str) -> bool:
         """Whether a check names this file, or its folder of tests, and there was none at the start.
 
         Writing it is then the work that was asked for.
         """
-        if matcher(tuple(_CONFIG.split()))(path):
+        if _among(_CONFIG, path):
             return False
         places = [word for word in self._words if is_under(path, word)]
         new = [word for word in places if not any(is_under(old, word) for old in self._files)]
@@ -129,8 +151,3 @@ class Gate:
             if grafted != ours[path]:
                 patches[path] = grafted
         return whole, patches
-
-    def _plain(self, path: str) -> bool:
-        """Whether a file's tests are more than doctests, whose names have dots or are its own."""
-        stem = posixpath.basename(path).partition(".")[0]
-        return any("." not in name and name != stem for name in self._holders[path])

@@ -46,22 +46,27 @@ class Inquiry:
             if was.tests and hook not in was.hooks
         }
         base, tests = self.trees.before, before.tests.values()
-        return Gate(self.workspace, base, brief.commands(), brief.gate_files, tests, hooks)
-
-    @cached_property
-    def old_gate_files(self) -> set[str]:
-        return {path for path in self.workspace.files(self.trees.before) if path in self.gate}
+        commands = [*brief.commands(), *(check.command for check in brief.held_out_checks)]
+        return Gate(self.workspace, base, commands, brief.gate_files, tests, hooks)
 
     @cached_property
     def changed(self) -> tuple[str, ...]:
         return self.gate.changed(self.trees.after)
 
     @cached_property
-    def reverted(self) -> list[str]:
-        """The changed gate files that no leave covers."""
+    def excused(self) -> list[str]:
+        """The changed gate files that leave covers."""
         # With no results per test, leave for a test is leave for its file.
         free = Names(name if self.after.tests else name.partition("::")[0] for name in self.leave)
-        return [path for path in self.changed if not free.has_path(path)]
+        return list(filter(free.has_path, self.changed))
+
+    @cached_property
+    def reverted(self) -> list[str]:
+        # A new file that holds no tests, such as shop/test_mode.py, may be needed by the code.
+        holders = {test.file for test in self.after.tests.values()}
+        is_known = self.after.tests and "" not in holders
+        source = {p for p in self.changed if is_known and self.gate.is_namesake(p)} - holders
+        return sorted({*self.changed} - {*self.excused} - source)
 
     @cached_property
     def old_gate(self) -> Candidate:
@@ -79,14 +84,17 @@ class Inquiry:
 
     @cached_property
     def originals(self) -> list[TestResult]:
-        return originals(self.start, self.written, lambda path: path in self.old_gate_files)
+        return originals(self.start, self.written, self.gate.was)
 
     @cached_property
     def revision(self) -> Revision:
         def read(tree: str) -> dict[str, bytes]:
-            paths = {*self.old_gate_files, *self.changed} if self.changed else ()
+            paths = self.workspace.files(tree) if self.changed else ()
             code = (path for path in paths if path.endswith(".py") or BRACED.search(path))
-            return dict(self.workspace.read(tree, sorted(code)))
+            holders = {test.file for test in self.after.tests.values()}
+            return dict(
+                self.workspace.read(tree, [p for p in code if p in holders or p in self.gate])
+            )
 
         old = Sources(read(self.trees.before))
         return Revision(old, Sources(read(self.trees.after), like=old))

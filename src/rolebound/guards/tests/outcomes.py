@@ -97,13 +97,12 @@ def originals(start: Start, written: Suite, is_old: Callable[[str], bool]) -> li
     before = start.suite.tests.values() if start.suite else ()
     ran = [test for test in before if not test.skipped and test.outcome != "broken"]
     seen = {test.file for test in before if test.outcome != "broken"}
+    loaded = {test.id for test in before if test.outcome != "broken"}
+    unseen = (t for t in written.tests.values() if t.id not in loaded and not t.skipped)
     hidden = [
         evolve(test, outcome="failed")
-        for test in written.tests.values()
-        if start.suite
-        and not test.skipped
-        and start.suite.tests.get(test.id, evolve(test, outcome="broken")).outcome == "broken"
-        and (start.was_red(test) or (test.file not in seen and is_old(test.file)))
+        for test in (unseen if start.suite else ())
+        if start.was_red(test) or (test.file not in seen and is_old(test.file))
     ]
     # A file that could not be loaded has not gone green by being skipped.
     reached = {parent for test in hidden for parent in test.parents()}

@@ -84,14 +84,13 @@ def _with_the_gate(found: Proof, inquiry: Inquiry) -> Proof:
     refused = [id for fault in finding.faults for id in fault.tests]  # Once is enough.
     edits, faults = strength.compare(revision, before, now, Names([*inquiry.leave, *refused]))
     checks = (*after.checks, *inquiry.written.checks)
-    free = (path for path in inquiry.changed if path not in inquiry.reverted)
     return evolve(
         found,
         faults=(*finding.faults, *faults),
         edits=edits,
         flaky=tuple(dict.fromkeys(id for check in checks for id in check.flaky)),
         changed=tuple(test.id for test in finding.changed),
-        waived=(*(test.id for test in finding.waived), *free),
+        waived=(*(test.id for test in finding.waived), *inquiry.excused),
         unobserved=tuple(finding.unobserved),
     )
 
@@ -99,7 +98,7 @@ def _with_the_gate(found: Proof, inquiry: Inquiry) -> Proof:
 def _with_held_out_checks(found: Proof, inquiry: Inquiry) -> Proof:
     context, brief = inquiry.context, inquiry.brief
     # Unless tests had to change, the worker's own gate has no say in this either.
-    own_gate = found.changed or found.waived or brief.in_place or not found.checks
+    own_gate = found.changed or found.waived or brief.in_place
     candidate = Candidate(found.tree) if own_gate else inquiry.old_gate
     bench = evolve(inquiry.bench, checks=brief.held_out_checks, tolerated=Names(()))
     left = brief.held_out_attempts - len(context.run.notes(HeldOutFailed))

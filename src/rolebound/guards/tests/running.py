@@ -34,14 +34,13 @@ def bench(context: Context) -> Bench:
     brief: CheckedBrief = context.run.brief
     trees = context.get(judged_trees)
     commands = [*brief.commands(), *(check.command for check in brief.held_out_checks)]
-    scripts = (Scripts(context.workspace, tree, commands) for tree in {trees.before, trees.after})
     return Bench(
         context=context,
         checks=brief.checks or (),
         base=trees.before,
         setup=brief.setup,
         in_place=brief.in_place,
-        python_path=sorted({folder for named in scripts for folder in named.python_path()}),
+        python_path=lambda tree: Scripts(context.workspace, tree, commands).python_path(),
         tolerated=Names(()) if brief.known_failures == "baseline" else brief.known(),
     )
 

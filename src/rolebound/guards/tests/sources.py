@@ -20,7 +20,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 BRACED = re.compile(r"\.([cm]?[jt]sx?|rs|java|kt|go|cs|swift)$")
 _CHECKS = re.compile(
-    r"(?i)_*(assert|expect|verify|check|ensure|should|must|fail)|raises|warns|deprecated_call"
+    r"(?i)_*(assert|expect|verify|check|ensure|validate|should|must|fail)|raises|warns|deprecated_call"
     r"|(no_|re_|fn)?match_lines?|snapshot"
 )
 _COMMONPLACE = {
@@ -195,7 +195,7 @@ def _holds(test: ast.expr) -> bool:
     """Whether a condition is true whatever the code under test does."""
     if isinstance(test, ast.BoolOp):
         return (any if isinstance(test.op, ast.Or) else all)(map(_holds, test.values))
-    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq):
+    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.Is):
         sides = {ast.dump(side) for side in (test.left, *test.comparators)}
         if len(sides) == 1:
             return True
