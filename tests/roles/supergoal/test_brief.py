@@ -74,6 +74,7 @@ def test_a_plans_commands_are_offered_and_never_run_unasked(tmp_path):
         (b'{"schema_version": 3, "mode": "DEBUG"}', True),
         (b'\xef\xbb\xbf{"mode": "debug"}\r\n', True),
         (b'{"mode": "GREENFIELD|DEBUG|LEGACY"}', False),
+        (b'{"mode": "\\uff24EBUG."}', True),
         (b'{"phase": "verify"}', False),
     ],
 )

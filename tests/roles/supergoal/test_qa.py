@@ -5,6 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from rolebound import WorkspaceError
 from rolebound.roles.supergoal.qa import add_row, on_one_line
 
 HEAD = "| Command | Source | Proves |\n|---|---|---|\n"
@@ -113,3 +114,8 @@ def test_a_command_that_no_row_can_hold_becomes_one_that_does_the_same(command):
     line = on_one_line(command)
     assert not re.search("\n|frozen_repo|evaluator_owned", line)
     assert subprocess.check_output(line, shell=True) == subprocess.check_output(command, shell=True)
+
+
+def test_a_utf16_file_that_was_cut_short_is_named():
+    with pytest.raises(WorkspaceError, match=r"QA\.md .* damaged at byte 10"):
+        add_row("# QA\n".encode("utf-16")[:-1], "make test", "It rounds.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 
+from rolebound.errors import WorkspaceError
 from rolebound.roles.supergoal import markdown
 from rolebound.roles.supergoal.markdown import (
     Section,
@@ -24,7 +25,12 @@ def add_row(data: bytes, command: str, proves: str) -> bytes:
     """`data` with one more entry under `## Commands`, unless it has this one already."""
     encoding = markdown.encoding_of(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-    text = data.decode(encoding, errors)
+    try:
+        text = data.decode(encoding, errors)
+    except UnicodeDecodeError as error:
+        raise WorkspaceError(
+            f"QA.md begins as {encoding}, but is damaged at byte {error.start}. Save it as UTF-8."
+        ) from error
     lines = lines_of(text)
     command, proves = on_one_line(command), prose(proves)
 

@@ -6,6 +6,7 @@ import json
 import os
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from rolebound.core.codec import MalformedError, structure
 from rolebound.errors import BriefError
@@ -56,7 +57,7 @@ def _is_debug_run(path: Path) -> bool:
     text, found = _read(path)
     try:
         state = json.loads(text) if found else {}
-        return str(state.get("mode")).strip().upper() == "DEBUG"
+        return normalize("NFKC", str(state.get("mode"))).strip(" .").upper() == "DEBUG"
     except (ValueError, AttributeError, RecursionError) as error:
         cause = f" ({error})" if isinstance(error, ValueError) else ""
         raise BriefError(
