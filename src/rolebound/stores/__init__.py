@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rolebound._lazy import lazy
 
 if TYPE_CHECKING:
-    from ._copy import copy_run
+    from ._copy import copy_run, move_run
     from ._open import open_store
     from .jsonl import JSONLinesStore
     from .memory import MemoryStore
@@ -18,6 +18,7 @@ __all__ = [
     "PostgresStore",
     "SQLiteStore",
     "copy_run",
+    "move_run",
     "open_store",
 ]
 
@@ -29,6 +30,7 @@ __getattr__ = lazy(
         "PostgresStore": ".postgres",
         "SQLiteStore": ".sqlite",
         "copy_run": "._copy",
+        "move_run": "._copy",
         "open_store": "._open",
     },
 )

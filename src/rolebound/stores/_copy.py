@@ -1,7 +1,25 @@
 """Exporting a run, or moving it to another store."""
 
+import os
+
 from rolebound.errors import ConflictError, StoreError
 from rolebound.ports import Store
+
+
+def move_run(run_id: str, source: Store, target: Store) -> None:
+    """Copy a run that has ended, then drop it from `source`."""
+    entries = source.read(run_id)
+    if entries and entries[-1].status in ("running", "waiting"):
+        raise StoreError(f"Run {run_id!r} is {entries[-1].status}, so it may still be written to.")
+    copy_run(run_id, source, target)
+    # Two URLs can name one store. Only a value that one has and the other lacks tells them apart.
+    probe = f"move:{os.urandom(8).hex()}"
+    target.put(probe, "probe", b"")
+    same = source.get(probe, "probe") is not None
+    target.delete(probe)
+    if same:
+        raise StoreError(f"The source and the target are one store. Run {run_id!r} stays there.")
+    source.delete(run_id)
 
 
 def copy_run(run_id: str, source: Store, target: Store) -> None:

@@ -84,6 +84,17 @@ class FolderWorkspace(Trees):
                 (self._state / "claim").unlink()
             remove_folder(self._home_of(run_id) / "scratch")
 
+    @failing_to("look for other copies")
+    def only_copies(self, run_id: str) -> Sequence[str]:
+        """Paths of which a version that the run began with, or saved, is not in the folder now."""
+        listing, _ = self._contents.scan(self._skipped)
+        kept = [self._listing(self._start)] if self._start else []
+        for saved in self._home_of(run_id).glob("saved/*"):
+            (tree,) = self._home_of(run_id).glob(f"trees/{saved.name[-12:]}*.json")
+            kept.append(self._listing(tree.stem))
+        in_place = set(listing.values())
+        return sorted({p for files in kept for p, c in files.items() if c not in in_place})
+
     def forget(self, run_id: str) -> None:
         self.release(run_id)
         with failing_to(f"forget run {run_id!r}"), self._locked():

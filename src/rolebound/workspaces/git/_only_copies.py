@@ -12,9 +12,12 @@ def only_copies(repository: Repository, run_id: str) -> list[str]:
     """Paths whose saved content is in no branch, tag or stash, nor in place in the work tree."""
     # Other runs' refs do not count, as they may be pruned too.
     ours = f"--glob=refs/rolebound/{safe_name(run_id)}/*"
-    others = ("--not", "--exclude=refs/rolebound/*", "--all")
-    rows = repository.git("rev-list", "--objects", ours, *others).splitlines()
-    named = {row.partition(b" ")[0]: row.partition(b" ")[2] for row in rows if b" " in row}
+    others = ("--exclude=refs/rolebound/*", "--all")
+    # Git leaves out only what the two sides share where they part, so each is listed.
+    theirs = _objects(repository, *others, "--not", ours)
+    named = {
+        n: p for n, p in _objects(repository, ours, "--not", *others).items() if n not in theirs
+    }
     kinds = repository.git("cat-file", "--batch-check", stdin=b"".join(n + b"\n" for n in named))
     blobs = {
         name.decode(): os.fsdecode(named[name])
@@ -25,3 +28,8 @@ def only_copies(repository: Repository, run_id: str) -> list[str]:
     files = [path for path, found in there.items() if not (found.is_folder or found.target)]
     in_place = set(repository.hash_raw(files).values())
     return sorted({path for name, path in blobs.items() if name not in in_place})
+
+
+def _objects(repository: Repository, *revisions: str) -> dict[bytes, bytes]:
+    rows = repository.git("rev-list", "--objects", *revisions).splitlines()
+    return {name: path for name, _, path in (row.partition(b" ") for row in rows) if path}

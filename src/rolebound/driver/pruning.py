@@ -1,0 +1,41 @@
+"""Dropping a run that is no longer wanted."""
+
+from __future__ import annotations
+
+from rolebound._log import log
+from rolebound.core.codec import structure
+from rolebound.core.events import Closed
+from rolebound.core.text import listing
+from rolebound.driver.journal import read_events, read_start
+from rolebound.errors import RunError
+from rolebound.ports import Origin, Store, Workspace
+
+
+def prune(run_id: str, *, store: Store, workspace: Workspace, discard_work: bool = False) -> None:
+    """Drop an ended run's journal, saved files and scratch copies. Its handoff files stay.
+
+    It raises `RunError`, and drops nothing, if the run has not ended, or unless you `discard_work`,
+    if it holds the only copy of a file.
+    """
+    if not any(isinstance(event, Closed) for event in read_events(store, run_id)):
+        raise RunError(f"Run {run_id} has no final handoff yet. Resume and end it first.")
+    if not discard_work:
+        workspace.attach(run_id, structure(read_start(store, run_id)[1].origin, Origin))
+        _require_other_copies(run_id, workspace)
+    # The journal goes last, so that pruning can be repeated after a crash.
+    workspace.forget(run_id)
+    store.delete(run_id)
+    log("run.pruned", run_id=run_id)
+
+
+def _require_other_copies(run_id: str, workspace: Workspace) -> None:
+    if not (only_copies := getattr(workspace, "only_copies", None)):
+        raise RunError(
+            f"{type(workspace).__name__} cannot tell whether run {run_id} holds the only copy of "
+            "any work. Prune it with discard_work if it may go."
+        )
+    if paths := only_copies(run_id):
+        raise RunError(
+            f"Run {run_id} holds the only copy of a version of {listing(paths)}. "
+            "Recover what you want, or prune it with discard_work."
+        )
