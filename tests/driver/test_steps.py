@@ -3,9 +3,21 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
+import attrs
 import pytest
 
-from rolebound import Budget, Progress, StoreError, Unmet, WorkspaceError, fact, guard
+from rolebound import (
+    Budget,
+    Move,
+    Progress,
+    Signal,
+    StoreError,
+    Unmet,
+    WorkspaceError,
+    define,
+    fact,
+    guard,
+)
 from rolebound.guards.choices import Answer
 from tests.support.toy import (
     ANSWER,
@@ -94,6 +106,18 @@ def test_a_models_mistake_is_a_refusal_that_teaches(name, arguments, code, hint)
     reply = start().call(name, arguments)
     assert codes(reply) == [code]
     assert hint in reply.text
+
+
+def test_a_silent_signal_adds_nothing_to_the_refusal_that_raised_it():
+    @attrs.frozen
+    class Noticed(Signal):
+        pass
+
+    stern = guard(raises=Noticed)(lambda run, action: False)
+    moves = [Move("writing", Submit, "complete", guards=[stern]), Move("writing", Noticed)]
+    run = start(define("writer", states=["writing"], moves=moves))
+    assert run.call("submit", DONE).text.endswith("Make it so, or ask.")
+    assert run.events[-1].action == "noticed"
 
 
 def test_the_coordinator_cannot_take_the_workers_actions():

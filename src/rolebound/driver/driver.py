@@ -47,7 +47,7 @@ class Driver:
             reply = self._step(party, name, given)
             after = self._follow_up()
             if before or after:
-                reply = evolve(reply, text="\n".join([*before, reply.text, *after]))
+                reply = evolve(reply, text="\n".join(filter(None, [*before, reply.text, *after])))
             if self.view.turn != turn or self.view.ended:
                 self.leave_handoff()
             return reply

@@ -111,7 +111,9 @@ class Step:
             text = f"{text}\nIt is request {moved.opens}. {whereabouts(view)}"
         elif moved.to != moved.source and not moved.then:
             text = f"{text}\n{whereabouts(view)}"
-        return Reply(True, text.lstrip() or f"{self.name} was accepted.")
+        elif not text and self.party != "library":
+            text = f"{self.name} was accepted."
+        return Reply(True, text.lstrip())
 
     def _refuse(
         self, unmet: Sequence[Unmet], signal: str | None = None, closing: str = ""
