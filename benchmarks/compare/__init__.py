@@ -1,0 +1,1 @@
+"""What a guard costs, against the least that is possible and against other libraries."""

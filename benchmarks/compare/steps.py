@@ -1,0 +1,65 @@
+"""A step, against the floor and the peers."""
+
+import gc
+import statistics
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.compare import peers, work
+from benchmarks.compare.timing import Race, Row, against, interleave, ratios, spread, timed
+
+_OURS = {"floor": work.floor, "rolebound": work.rolebound}
+_CASES = (
+    ("in memory", None, peers.IN_MEMORY, 1.5),
+    ("on SQLite, full sync", "full", peers.DURABLE, 1.2),
+    ("on SQLite, normal sync", "normal", peers.DURABLE, 1.5),
+)
+
+
+def measure(options):
+    size = options.size
+    gc.freeze()  # Or whoever happens to start a collection pays for walking the peers' imports.
+    for where, sync, others, limit in _CASES:
+        turns = {
+            name: partial(_turn, contender, sync, size.batch, options.scratch)
+            for name, contender in (_OURS | others).items()
+        }
+        samples = interleave(turns, size.rounds)
+        ours = samples["rolebound"]
+        best = min(others, key=lambda name: statistics.median(samples[name]))
+        yield Race(f"A step {where}", "µs", {n: [s * 1e6 for s in samples[n]] for n in samples})
+        yield against(f"A step {where}, against the floor", ours, samples["floor"], limit)
+        yield Row(
+            f"A step {where}, against the fastest peer",
+            f"{spread(ours, samples[best])} {best}",
+            "ahead of every peer",
+            ratios(ours, samples[best])[1] < 1,
+        )
+    yield from _disk(size.journal, options.scratch)
+
+
+def _turn(contender, sync, steps, scratch):
+    with TemporaryDirectory(dir=scratch) as folder:
+        storage = (Path(folder, "run.db"), sync) if sync else ()
+        with contender(*storage) as take:
+            take(2)
+            return timed(take, steps) / steps
+
+
+def _disk(steps, scratch):
+    def megabytes(contender, steps):
+        with TemporaryDirectory(dir=scratch) as folder:
+            with contender(Path(folder, "run.db"), "normal") as take:
+                take(steps)
+            return sum(file.stat().st_size for file in Path(folder).iterdir()) / 1e6
+
+    sizes = {name: [megabytes(each, steps)] for name, each in (_OURS | peers.DURABLE).items()}
+    (ours,), tenth = sizes["rolebound"], megabytes(work.rolebound, steps // 10)
+    yield Race(f"Disk after {steps:,} steps", "MB", sizes)
+    yield Row(
+        f"Disk after {steps:,} steps",
+        f"{ours:.2f} MB, and {tenth:.2f} MB after {steps // 10:,}",
+        "under 8 MB, linear",
+        ours < 8 and ours <= 11 * tenth,
+    )
