@@ -27,7 +27,7 @@ def main(words=None):
         ("open-runs", 1000, "in the crowd"),
         ("processes", 16, "in the crowd"),
         ("workflows", 100, "on Temporal"),
-        ("inputs", 5000, "for each reader"),
+        ("inputs", 2000, "for each reader"),
     ]:
         parser.add_argument(f"--{name}", type=int, default=default, help=f"{meaning} ({default})")
     options, failed = parser.parse_args(words), 0

@@ -83,15 +83,16 @@ def once(
 
 def _recalled(driver: Driver, name: str, events: Sequence[Event]) -> Reply | None:
     """The verdict of an attempt that died before it could reply. None if it did nothing."""
-    before = None
+    doubt = ""
     for event in events:
-        match event, before:
-            case Moved(action=action), _ if action == name:
+        match event:
+            case Moved() if event.action == name:
                 return Reply(True, f"{name} was accepted.\n{standing(driver.view)}")
-            case Refused(action=action, waived=waived), _ if action == name:
-                return Reply(True, "") if waived else refusal(name, event.unmet)
-            case Abandoned(), Noted(subject=subject, data=data) if subject == name_of(Unresolved):
+            case Refused() if event.action == name:
+                return Reply(True, "") if event.waived else refusal(name, event.unmet)
+            case Noted() if event.subject == name_of(Unresolved):
+                doubt = event.data["text"]
+            case Abandoned() if doubt:
                 next_step = "See what was done before you try again."
-                return refusal(name, [Unmet(data["text"], next_step, code="effect_failed")])
-        before = event
+                return refusal(name, [Unmet(doubt, next_step, code="effect_failed")])
     return None
