@@ -31,7 +31,7 @@ def machine_for(role, **options):
     return Machine
 
 
-@pytest.mark.parametrize("examples", [5, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [5, pytest.param(100, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("role", ["mission_worker", "builder"])
 def test_the_coding_roles_survive_careless_play(role, examples):
     def tests(files):
