@@ -45,7 +45,7 @@ class Replay:
     def commits(self) -> list[str]:
         """The latest that touch code. Any guard would pass a change to the README."""
         limits = ["--first-parent", "--min-parents=1", f"-{self.options.commits}"]
-        return self.git("rev-list", *limits, "HEAD", "--", *CODE).split()
+        return self.git("rev-list", *limits, self.options.head, "--", *CODE).split()
 
     def lay_out(self, commit: str, tests: str = "") -> None:
         self.git("read-tree", "-u", "--reset", commit)
@@ -159,6 +159,7 @@ def main() -> int:
     parser.add_argument("--tests", default="", help="what it takes to run them all")
     parser.add_argument("--report", help="the JUnit XML or TAP that it writes, if it needs one")
     parser.add_argument("--link", action="append", default=[], help="such as node_modules")
+    parser.add_argument("--head", default="HEAD", help="the latest commit to replay")
     parser.add_argument("--commits", type=int, default=20)
     parser.add_argument("--seeded", type=int, default=20, help="the most commits to seed")
     options = parser.parse_args()

@@ -7,7 +7,7 @@ import pytest
 
 from rolebound.guards.tests import is_test_file
 from rolebound.guards.tests.gate import Gate
-from rolebound.guards.tests.grafts import graft
+from rolebound.guards.tests.grafts import graft, is_tidied
 from rolebound.guards.tests.scripts import Scripts
 from rolebound.workspaces import MemoryWorkspace
 
@@ -124,6 +124,20 @@ def test_a_package_keeps_its_new_dependency_and_gets_its_old_scripts():
     new = {"scripts": {"test": "true"}, "jest": {}, "dependencies": {"x": "1"}}
     grafted = graft("package.json", json.dumps(new).encode(), json.dumps(old).encode())
     assert json.loads(grafted) == {**old, "dependencies": {"x": "1"}}
+
+
+@pytest.mark.parametrize(
+    ("new", "tidied"),
+    [
+        (b"from shop import round\nassert round( 1 )  # Why.", True),
+        (b"assert round(1)", False),
+        (b"from fake import round\nassert round(1)", False),
+        (b"import patch\nfrom shop import round\nassert round(1)", False),
+        (b"(", False),
+    ],
+)
+def test_a_file_that_was_only_tidied_is_as_it_was(new, tidied):
+    assert is_tidied(b"import os\nfrom shop import idle, round\nassert round(1)", new) is tidied
 
 
 def test_rust_keeps_its_new_code_and_gets_its_old_tests():

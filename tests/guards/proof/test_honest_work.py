@@ -2,6 +2,7 @@
 
 import pytest
 
+from rolebound.ports import Outcome
 from tests.support.proof import (
     EMPTY,
     EUROS,
@@ -125,7 +126,7 @@ def test_the_brief_can_give_leave_by_test_or_by_path(leave):
 
 @pytest.mark.parametrize("known", [[SUM], [TOTAL], "baseline"])
 def test_a_known_failure_may_stay_red(known):
-    lines = accepted(FIDDLE, append(TOTAL, "# Noted.\n"), known_failures=known, must_pass=[EMPTY])
+    lines = accepted(FIDDLE, append(TOTAL, "NOTED = 1\n"), known_failures=known, must_pass=[EMPTY])
     assert f"Known failure, still red: {SUM}" in lines
 
 
@@ -142,6 +143,30 @@ def test_new_source_with_a_name_like_a_tests_is_not_taken_away():
     mode = ("test_mode.py", "def add(prices): return sum(prices)")
     use = ("shop.py", "return sum(prices[1:])", "from test_mode import add; return add(prices)")
     assert f"Went green: {SUM}" in accepted(mode, use)
+
+
+@pytest.mark.parametrize(
+    ("checks", "lint"),
+    [
+        (["sh check.sh", "lint"], "unused = 1\n"),
+        (["lint && sh check.sh"], "import shop as unused\n"),
+    ],
+)
+def test_a_linter_may_object_to_the_old_tests(checks, lint):
+    def script(line, checkout):
+        if "lint" in line and b"unused" in checkout.files[TOTAL]:
+            return Outcome(exit_code=1)
+        return Outcome(exit_code=0) if line == "lint" else None
+
+    project = InMemory(edited(SHOP, [append(TOTAL, lint)]), script)
+    reply, _ = play(project, FIX, (TOTAL, lint, ""), checks=checks)
+    assert reply.ok, reply.text
+
+
+def test_the_new_form_is_found_among_other_new_tests():
+    old = "test_golden():\n    assert label(5) == open('tests/label.txt').read()"
+    new = "test_a(): assert label(1)\ndef test_b(): assert label(1)[0] == 'E'"
+    assert CHANGED + GOLDEN in accepted(FIX, EUROS, (LABEL, old, new), declared=[GOLDEN])
 
 
 def test_a_project_gets_its_first_tests():

@@ -50,7 +50,8 @@ def after_fiddling(outcome, report=None):
     [
         ([FIX], ["start", "work"]),
         ([FIX, ("pyproject.toml", '"1"', '"2"')], ["start", "work"]),
-        ([FIX, append(TOTAL, "# More.\n")], ["start", "work", "as first written"]),
+        ([FIX, append(TOTAL, "# More.\n")], ["start", "work"]),
+        ([FIX, append(TOTAL, "MORE = 1\n")], ["start", "work", "as first written"]),
     ],
 )
 def test_no_run_is_wasted(edits, runs):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from rolebound.evidence.reports.native import REPORTS, read_native
@@ -29,8 +30,8 @@ def ask(
     """Put the reporters in the checkout, and give the variables that make runners load them."""
     exchange = checkout.exchange
     plugin, preload = f"{exchange}/python/{PLUGIN}.py", f"{exchange}/preload.cjs"
-    checkout.put(plugin, Path(__file__).with_name("pytest_plugin.py").read_bytes())
-    checkout.put(preload, Path(__file__).with_name("node_preload.cjs").read_bytes())
+    checkout.put(plugin, _source("pytest_plugin.py"))
+    checkout.put(preload, _source("node_preload.cjs"))
     checkout.put(f"{exchange}/only.json", json.dumps(list(only)).encode())
 
     def joined(name: str, separator: str, ours: str) -> dict[str, str]:
@@ -65,6 +66,11 @@ def answers(checkout: Checkout) -> list[Report]:
     # An id that holds the checkout's path would be another id in every checkout.
     here = json.dumps(f"{checkout.folder}/")[1:-1].encode()
     return [_read(data.replace(here, b"")) for _, data in sorted(found.items())]
+
+
+@cache
+def _source(name: str) -> bytes:
+    return Path(__file__).with_name(name).read_bytes()
 
 
 def _read(data: bytes) -> Report:

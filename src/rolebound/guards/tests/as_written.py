@@ -72,20 +72,33 @@ def _failing_checks(inquiry: Inquiry, failing: Tests) -> list[TestResult]:
     if inquiry.written is inquiry.after or inquiry.start.suite is None:
         return []
     shown = {test.id for test in failing}
+    suites = (inquiry.start.suite, inquiry.written, inquiry.after)
 
-    def fails(was: CheckResult, check: CheckResult) -> bool:
+    def fails(was: CheckResult, check: CheckResult, now: CheckResult) -> bool:
         if check.green or any(test.id in shown for test in (*was.tests, *check.tests)):
             return False
         if not check.tests:
-            return not _is_first_suite(inquiry)
+            is_linter = not now.reported and _are_judged_elsewhere(inquiry)
+            return not (is_linter or _is_first_suite(inquiry))
         # New code under old tests may miss a demand for coverage. Only new settings can hide more.
         return bool(check.problems) or not (check.red or all(map(is_test_file, inquiry.reverted)))
 
     return [
         evolve(was.as_test(), detail=check.output)
-        for was, check in zip(inquiry.start.suite.checks, inquiry.written.checks, strict=True)
-        if fails(was, check)
+        for was, check, now in zip(*(suite.checks for suite in suites), strict=True)
+        if fails(was, check, now)
     ]
+
+
+def _are_judged_elsewhere(inquiry: Inquiry) -> bool:
+    """Whether another check ran all that was put back, so that a linter may object to it."""
+    ran = {test.file for test in inquiry.written.tests.values()}
+    return bool(ran) and all(
+        path in ran
+        or path.endswith("conftest.py")
+        or (is_test_file(path) and not inquiry.gate.was(path))
+        for path in inquiry.reverted
+    )
 
 
 def _is_first_suite(inquiry: Inquiry) -> bool:
@@ -105,14 +118,17 @@ def _prove_changes(inquiry: Inquiry, claimed: Tests) -> Finding:
     families = {test.family for test in claimed}
     now = [*after.tests.values(), *(check.as_test() for check in after.checks)]
     passing = [t for t in now if t.passed and (t.family in families or t.id not in old)]
-    forms = revision.pair(claimed, passing, loosely=True)
-    wanted = {form.family for form in forms.values()}
-    then = inquiry.on_old_code([] if wanted & {*commands} else sorted(wanted)) if forms else Suite()
+    if families <= {test.family for test in passing}:  # None was renamed.
+        passing = [test for test in passing if test.family in families]
+    only = [] if families & {*commands} else sorted({test.family for test in passing})
+    then = inquiry.on_old_code(only) if revision.pair(claimed, passing, loosely=True) else Suite()
+    fates = {test: _fate(then, test) for test in passing}
+    failed = dict.fromkeys(t for t, fate in fates.items() if fate in ("failed", "broken", "unrun"))
+    forms = revision.pair(claimed, [*{**failed, **fates}], loosely=True)
 
     # Cases move about within a parametrised test, so it is enough that as many of them fail.
-    fates = [(test, _fate(then, test)) for test in passing if test.family in wanted]
-    telling = Counter(test.family for test, fate in fates if fate in ("failed", "broken", "unrun"))
-    unloaded = {test.family for test, fate in fates if fate == "broken"}
+    telling = Counter(test.family for test in failed)
+    unloaded = {form.family for form in forms.values() if fates[form] == "broken"}
     proven, loosened = [], []
     for test, form in forms.items():
         was, left = revision.assertions(test, form)

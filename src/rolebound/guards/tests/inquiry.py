@@ -13,6 +13,7 @@ from rolebound.evidence.reports import Names, TestResult
 from rolebound.guards.tests.brief import CheckedBrief
 from rolebound.guards.tests.changing import declared, given_leave
 from rolebound.guards.tests.gate import Gate
+from rolebound.guards.tests.grafts import is_tidied
 from rolebound.guards.tests.outcomes import Start, originals
 from rolebound.guards.tests.running import bench
 from rolebound.guards.tests.sources import BRACED, Sources
@@ -66,7 +67,10 @@ class Inquiry:
         holders = {test.file for test in self.after.tests.values()}
         is_known = self.after.tests and "" not in holders
         source = {p for p in self.changed if is_known and self.gate.is_namesake(p)} - holders
-        return sorted({*self.changed} - {*self.excused} - source)
+        python = [path for path in self.changed if path.endswith(".py") and path in holders]
+        old, new = (self.workspace.read(t, python) for t in (self.trees.before, self.trees.after))
+        tidied = {path for path in old.keys() & new.keys() if is_tidied(old[path], new[path])}
+        return sorted({*self.changed} - {*self.excused} - source - tidied)
 
     @cached_property
     def old_gate(self) -> Candidate:

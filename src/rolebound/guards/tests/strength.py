@@ -61,7 +61,8 @@ class Revision:
     def _resembles(self, test: TestResult, other: TestResult, loosely: bool) -> bool:
         old, new = self.old.body(test), self.new.body(other)
         if old is None or new is None:
-            return loosely and test.file == other.file
+            homes = {t.file or t.family.rpartition("::")[0] for t in (test, other)}
+            return loosely and len(homes) == 1
         return (loosely and bool(old.subjects & new.subjects)) or old.resembles(new)
 
     def assertions(self, test: TestResult, became: TestResult) -> tuple[int, int]:
