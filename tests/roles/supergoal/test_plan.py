@@ -162,3 +162,23 @@ def test_findings_under_no_heading_still_count():
 @pytest.mark.parametrize("text", ["", "# R-LOOP\n", "## <time> iteration <n>\n- [ ] <item>\n"])
 def test_an_unfilled_file_has_no_findings(text):
     assert read_findings(text).text == ""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Acceptance criteria\n- [ ] a\n- [ ] b",
+        "## Acceptance checklist\nNotes:\n- from GOAL.md\n\nThese:\n- [~] a\n- b",
+        "## Acceptance checklist\nThese:\n\n\t- [ ] a\n\t- [ ] b",
+        "## Acceptance checklist\n<details>\n<summary>Two</summary>\n- [ ] a\n- [ ] b\n</details>",
+        '<a name="criteria"></a>\n## Acceptance checklist\n- [ ] a\n<!-- - [ ] old -->\n- [ ] b',
+        "## Acceptance checklist\n- [ ] a\n## 2026-07-01T10:00Z Amendment\n- [ ] b",
+    ],
+)
+def test_no_criterion_is_lost_or_gained_by_its_layout(text):
+    assert read_plan(f"## Approval\n- Status: auto-approved\n\n{text}\n").criteria == ("a", "b")
+
+
+@pytest.mark.parametrize("status", ["revoked (was auto-approved)", "awaiting approved-by-user"])
+def test_a_status_that_only_mentions_approval_is_none(status):
+    assert not read_plan(f"## Approval\n- Status: {status}\n").approved

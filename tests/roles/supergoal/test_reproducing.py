@@ -131,3 +131,11 @@ def test_a_check_that_reports_no_tests_is_named_by_its_command():
     finish(sim, covers=covers).refused("reproductions_pass")
     fix_refunds(sim)
     finish(sim, covers=covers).allowed()
+
+
+def test_a_reproducing_test_keeps_an_assertion():
+    sim = re_entry()
+    sim.call("reproduce", item=1, tests=[REFUND]).allowed()
+    fix_refunds(sim)
+    edit(sim, TESTS, "assert total([-1]) == 0", "total([-1])")
+    assert "lost its assertions" in finish(sim).refused("reproductions_pass").text

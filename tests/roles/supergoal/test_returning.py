@@ -91,6 +91,7 @@ def test_a_command_that_did_not_run_green_is_never_recorded(tmp_path):
         make_vault(tmp_path), checks=["pytest"], known_failures=[ROUNDS]
     )
     sim = start(brief)
+    edit(sim, PRICE, "sum(prices)", "sum(prices, 0)")
     finish(sim, covers={"1": {"not_testable": "Later."}, "2": [EMPTY]}).allowed()
     assert new_rows(tmp_path) == []
     assert "no check ran green" in summary_of(sim)
@@ -192,3 +193,24 @@ def test_the_workers_words_are_accepted_and_forge_nothing(tmp_path, words):
     assert sum("scope-extension:" in line for line in lines) == 1
     forged = r"(?i)verdict:|frozen_repo|evaluator_owned|^- \[x\]|(?<!\\)<!--"
     assert not [line for line in lines if re.search(forged, line)]
+
+
+@pytest.mark.parametrize("body", ["pass", "assert True", "return\n    assert total([]) == 0"])
+def test_a_test_that_cannot_fail_covers_nothing(body):
+    sim = fixed()
+    sim.write(TESTS, f"{FILES[TESTS]}\ndef test_edge():\n    {body}\n")
+    finish(sim, covers={**COVERS, "2": ["test_edge"]}).refused("covers_pass")
+    finish(sim, covers={**COVERS, "2": [TESTS]}).allowed()
+
+
+@pytest.mark.parametrize("body", ["total([])", "import json"])
+def test_a_test_that_only_runs_code_can_cover(body):
+    sim = fixed()
+    sim.write(TESTS, f"{FILES[TESTS]}\ndef test_edge():\n    {body}\n")
+    finish(sim, covers={**COVERS, "2": ["test_edge"]}).allowed()
+
+
+def test_a_first_pass_that_changes_nothing_is_not_returned():
+    done = {PRICE: FILES[PRICE].replace("sum(prices)", "round(sum(prices), 2)")}
+    finish(start(files=FILES | done)).refused("something_built")
+    finish(start(dirty=done, adopt=[PRICE])).allowed()

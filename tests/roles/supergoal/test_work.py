@@ -21,6 +21,7 @@ def extension_lines(sim):
 
 def test_the_suite_must_be_green():
     sim = start()
+    edit(sim, PRICE, "sum(prices)", "sum(prices, 0)")
     finish(sim).refused("checks_pass", "covers_pass")
 
 

@@ -25,6 +25,7 @@ _SUFFIXES = re.compile(
 )
 _WORD = re.compile(rf"{CODE_SPAN.pattern}|[\w./<>*@:#-]+(\(\))?", re.ASCII)
 _CITATION = re.compile(r"(?P<path>.+?)(?:(?::|#L)\d[\dL,:-]*|::?(?P<symbol>[^\W\d][\w.:]*))?")
+_BRACES = re.compile(r"`?(?<![\w./-])([\w.-]+/[\w./-]*)\{([\w./-]+(?:, ?[\w./-]+)+)\}([\w./-]*)`?")
 _FORBIDDEN = re.compile(
     r"\b(?:(?:do not|don't|never|without) (?:touch|chang|edit|modify)"
     r"(?:(?![.;,] (?![`\w/]+\.\w)).)*"
@@ -52,7 +53,7 @@ def derive(plan: str, files: Sequence[str], read: Reader) -> BlastRadius:
     """Resolve what the plan names against the repository's files."""
     repository = _Repository(files)
     steps = [
-        list(_mentions(_FORBIDDEN.sub("", one_line(passage))))
+        list(_mentions(_BRACES.sub(_spelt_out, _FORBIDDEN.sub("", one_line(passage)))))
         for section in sections(plan)
         if section.is_named(*_SECTIONS)
         for passage in section.passages()
@@ -80,8 +81,11 @@ def derive(plan: str, files: Sequence[str], read: Reader) -> BlastRadius:
         for name, path in _homes(loose, read(others)):
             symbols[path] = (*symbols.get(path, ()), name)
     folders = tuple(path for path in named if path.endswith("/"))
+    listed = (
+        p for p in named | dict.fromkeys(symbols) if p in folders or not p.startswith(folders)
+    )
     return BlastRadius(
-        tuple(_pattern(path, repository) for path in named | dict.fromkeys(symbols)),
+        tuple(_pattern(path, repository) for path in listed),
         {p: own for p, own in symbols.items() if p in named or not p.startswith(folders)},
     )
 
@@ -89,6 +93,12 @@ def derive(plan: str, files: Sequence[str], read: Reader) -> BlastRadius:
 def names_in(text: str) -> set[str]:
     """Every identifier that the text names as code."""
     return {part for name in _names(_mentions(one_line(text))) for part in name.split(".")}
+
+
+def _spelt_out(braces: re.Match[str]) -> str:
+    """`shop/{a,b}.py` as `shop/a.py`, `shop/b.py`."""
+    head, choices, tail = braces.groups()
+    return ", ".join(f"`{head}{each.strip()}{tail.rstrip('.')}`" for each in choices.split(","))
 
 
 def _mentions(text: str) -> Iterator[_Mention]:

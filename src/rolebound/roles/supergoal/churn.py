@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from rolebound.roles.supergoal.symbols import parse
+from rolebound.guards.tests.sources import parse
 
 Churn = Literal["formatting", "renaming"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 
 CODE_SPAN = re.compile(r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_BOX = re.compile(r"\[[ xX]?\](?!\()\s*")
+_BOX = re.compile(r"\[[ xX~-]?\](?!\()\s*")
 _ODD_BULLET = re.compile(r"^( *)(?:[•◦▪\u2013]\s+|([-*+]?)(?=\[[ xX]\] ))", re.M)
+# Markdown would take the headings and lists under such a line for HTML.
+_LONE_TAG = re.compile(r"^ {0,3}</?(?:details|summary|div|p|br|a|img)\b.*>$", re.M)
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -56,7 +58,8 @@ def _parser() -> MarkdownIt:
 def _parse(text: str) -> Node:
     from markdown_it.tree import SyntaxTreeNode
 
-    return SyntaxTreeNode(_parser().parse(_ODD_BULLET.sub(lambda m: f"{m[1]}{m[2] or '-'} ", text)))
+    text = _ODD_BULLET.sub(lambda m: f"{m[1]}{m[2] or '-'} ", _LONE_TAG.sub("", text))
+    return SyntaxTreeNode(_parser().parse(text))
 
 
 def span(node: Node) -> tuple[int, int]:
@@ -80,8 +83,8 @@ class Section:
     """The line of the file on which the body begins."""
 
     def is_named(self, *names: str) -> bool:
-        """Whether the title opens with one of these, whatever its case, number or decoration."""
-        words = " ".join(re.findall(r"[a-z]+", self.title.casefold()))
+        """Whether the title opens with one of these, whatever its case, date or decoration."""
+        words = " ".join(re.findall(r"(?<![a-z\d])[a-z]+", self.title.casefold()))
         return words.startswith(names)
 
     def blocks(self) -> list[Node]:
@@ -96,8 +99,12 @@ class Section:
                 yield from map(text_of, block.children if is_list(block) else [block])
 
     def tasks(self, *, boxed_only: bool = False) -> Iterator[str]:
-        """Each checkbox item, ticked or not, and each outermost item that holds none."""
-        for block in filter(is_list, self.blocks()):
+        """Each checkbox item, ticked or not, and each outermost item that holds none.
+
+        Beside a list with boxes, a list with none is only notes.
+        """
+        lists = list(_lists(self.blocks()))
+        for block in [each for each in lists if any(map(_has_box, each.walk()))] or lists:
             for item in block.children:
                 boxed = [node for node in item.walk() if _has_box(node)]
                 if boxed or not boxed_only:
@@ -106,6 +113,14 @@ class Section:
 
 def is_list(node: Node) -> bool:
     return node.type in ("bullet_list", "ordered_list")
+
+
+def _lists(blocks: Iterable[Node]) -> Iterator[Node]:
+    for block in blocks:
+        if is_list(block):
+            yield block
+        elif block.type == "code_block":  # As Markdown takes a list that is indented too far.
+            yield from filter(is_list, _parse(textwrap.dedent(block.content)).children)
 
 
 def _has_box(node: Node) -> bool:

@@ -14,6 +14,7 @@ from rolebound.roles.supergoal.markdown import CODE_SPAN, Section, sections
 VAULT_FILES = ("GOAL.md", "PLAN.md", "QA.md", "R-LOOP.md", "run-state.json")
 
 _STATUS = re.compile(r"^[*_\s]*status[*_ ]*:[*_ ]*(.*)", re.I | re.M)
+_DOUBT = re.compile(r"\b(not|never|un|was|awaiting|rejected|revoked|withdrawn)\b")
 _NOTE = re.compile(r"^[*_]*(regressions?|next|smallest next fix)[*_]*:", re.I | re.M)
 _PLACEHOLDER = re.compile(r"<[^<>]+>")
 _RUNNER = re.compile(
@@ -35,7 +36,7 @@ class Plan:
         found = re.search("approved-by-user|auto-approved", status)
         if found is None or "pending" in status:
             return False
-        return not re.search(r"\b(not|never|un)\b", status[: found.start()])
+        return not _DOUBT.search(status[: found.start()])
 
 
 @frozen(kw_only=True)
@@ -58,7 +59,7 @@ def read_plan(text: str) -> Plan:
     if status is None:
         raise BriefError("This is not a vault plan: its `## Approval` has no `Status:` line.")
     criteria = [
-        *(task for part in named("acceptance checklist") for task in part.tasks()),
+        *(task for part in named("acceptance") for task in part.tasks()),
         *(task for part in named("amendment") for task in part.tasks(boxed_only=True)),
     ]
     commands = [c for part in named("tools", "verification", "amendment") for c in _commands(part)]

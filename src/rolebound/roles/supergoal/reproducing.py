@@ -19,7 +19,8 @@ from rolebound.evidence.reports import Names, TestResult
 from rolebound.guards import tests
 from rolebound.guards.tests.gate import Gate
 from rolebound.guards.tests.running import bench, failure, ids, narrowed
-from rolebound.roles.supergoal.symbols import parse
+from rolebound.guards.tests.sources import BRACED, Sources, parse
+from rolebound.guards.tests.strength import Revision
 
 _NO_SUCH_NAME = re.compile(
     r"(Import|ModuleNotFound|Name|Reference)Error|AttributeError: (module|type object)"
@@ -77,6 +78,13 @@ def named(suite: Suite, name: str) -> list[TestResult]:
 def passes(suite: Suite, name: str) -> bool:
     found = named(suite, name)
     return any(test.passed for test in found) and all(t.passed or t.skipped for t in found)
+
+
+def sources(context: Context, tree: str) -> Sources:
+    """The tests in a tree, and their helpers."""
+    paths = filter(tests.is_test_file, context.workspace.files(tree))
+    code = [path for path in paths if path.endswith(".py") or BRACED.search(path)]
+    return Sources(context.workspace.read(tree, code))
 
 
 def reproductions(run: RunView) -> dict[int, Reproduction]:
@@ -142,16 +150,22 @@ def attempt(context: Context) -> Attempt:
 
 @fact(slow=True)
 def unfixed(context: Context) -> tuple[TestResult, ...]:
-    """The reproducing tests that are gone, or do not pass as they were written."""
+    """The reproducing tests that are gone or gutted, or do not pass as they were written."""
+    shown = [seen for seen in reproductions(context.run).values() if seen.tests]
+    if not shown:
+        return ()
     tree, found = context.get(judged_trees).after, []
-    for seen in reproductions(context.run).values():
-        if seen.tests:
-            suites = [tests.results(context, tree)]
-            suites += [_run(context, seen.tests, seen.files, tree, seen.tree)]
-            for name in seen.tests:
-                if lacking := [suite for suite in suites if not passes(suite, name)]:
-                    detail = failure(named(lacking[0], name)).strip()
-                    found.append(TestResult(name, "failed", detail=detail))
+    now, text = tests.results(context, tree), sources(context, tree)
+    for seen in shown:
+        as_written = _run(context, seen.tests, seen.files, tree, seen.tree)
+        revision = Revision(sources(context, seen.tree), text)
+        for name in seen.tests:
+            counts = (revision.assertions(test, test) for test in named(now, name))
+            if lacking := [suite for suite in (now, as_written) if not passes(suite, name)]:
+                detail = failure(named(lacking[0], name)).strip()
+                found.append(TestResult(name, "failed", detail=detail))
+            elif any(was and not left for was, left in counts):
+                found.append(TestResult(name, "failed", detail="It has lost its assertions."))
     return tuple(found)
 
 
@@ -227,7 +241,7 @@ def reproductions_pass(run: RunView, _: object, left: tuple[TestResult, ...]) ->
     """Reproducing tests must pass at the end, under the same names and as then written."""
     if names := [test.id for test in left]:
         yield Unmet(
-            f"Gone, or not passing as written when reproduced: {ids(names)}.{failure(left)}",
+            f"Gone, gutted, or not passing as when reproduced: {ids(names)}.{failure(left)}",
             "Keep them, and mend the code. If one was wrong, undo the fix and reproduce again.",
             {"tests": names},
         )

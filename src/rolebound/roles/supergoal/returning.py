@@ -19,9 +19,10 @@ from rolebound.evidence.checks import Suite
 from rolebound.evidence.context import Context
 from rolebound.guards import tests
 from rolebound.guards.tests.running import ids
+from rolebound.guards.tests.sources import Body
 from rolebound.roles.supergoal import qa
 from rolebound.roles.supergoal.markdown import code
-from rolebound.roles.supergoal.reproducing import named, passes, reproductions
+from rolebound.roles.supergoal.reproducing import named, passes, reproductions, sources
 from rolebound.roles.supergoal.vault import QaWritten, digest
 from rolebound.secrets import redact
 
@@ -74,15 +75,25 @@ def criteria_covered(run: RunView, action: Finish) -> Iterator[Unmet]:
 
 @fact(slow=True)
 def false_covers(context: Context) -> tuple[str, ...]:
-    suite = tests.results(context, context.get(judged_trees).after)
-    return tuple(name for name in context.action.cited() if not passes(suite, name))
+    tree = context.get(judged_trees).after
+    suite, text = tests.results(context, tree), sources(context, tree)
+    return tuple(
+        name
+        for name in context.action.cited()
+        if not passes(suite, name) or all(_is_hollow(text.body(t)) for t in named(suite, name))
+    )
+
+
+def _is_hollow(body: Body | None) -> bool:
+    """Whether a test asserts nothing and runs nothing, so that it would pass on any code."""
+    return body is not None and not (body.assertions or body.subjects or "import" in body.tokens)
 
 
 @guard(false_covers)
 def covers_pass(run: RunView, _: object, false: tuple[str, ...]) -> Iterator[Unmet]:
     if false:
         yield Unmet(
-            f"Named in covers, but no passing test or check: {ids(false)}.",
+            f"Named in covers, but no test or check that passed and could fail: {ids(false)}.",
             "Use the runner's ids for tests that the checks run, or a check's exact command.",
             {"tests": list(false)},
         )

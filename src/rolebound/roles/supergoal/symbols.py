@@ -3,23 +3,15 @@
 from __future__ import annotations
 
 import ast
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+
+from rolebound.guards.tests.sources import parse
 
 MODULE = "<module>"
 """Stands for a file's statements that define nothing, and for a file that does not parse."""
 
 Definitions = dict[str, list[ast.AST]]
-
-
-def parse(source: bytes) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
 
 
 def defined(source: bytes) -> list[str]:

@@ -18,7 +18,7 @@ from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names
 from rolebound.guards import others
 from rolebound.guards.choices import permitted
-from rolebound.guards.scope import NOT_YOURS, ExtendScope
+from rolebound.guards.scope import NOT_YOURS, ExtendScope, as_named
 from rolebound.guards.tests import is_test_file
 from rolebound.guards.tests.changing import declared, given_leave
 from rolebound.guards.tests.gate import CODE
@@ -77,7 +77,7 @@ def _contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes
 def extended_to(context: Context) -> tuple[tuple[str, str], ...]:
     """Each extension's path, with one of its symbols or with none."""
     return tuple(
-        (context.workspace.locate(taken.action.path), symbol.strip().removesuffix("()"))
+        (as_named(context, taken.action.path), symbol.strip().removesuffix("()"))
         for taken in permitted(context.run, ExtendScope)
         for symbol in taken.action.symbol.replace("::", ".").split(",")
     )
@@ -134,6 +134,17 @@ def diff_size(context: Context) -> DiffSize:
     return DiffSize(len(paths), added, removed)
 
 
+@guard(shared.changes)
+def something_built(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
+    # A finding may need no edit, and work that was adopted may be the whole of it.
+    adopted = {*run.origin.dirty} - shared.protected(run)
+    if not (changed.paths or run.brief.items) and all(map(run.brief.in_vault, adopted)):
+        yield Unmet(
+            "Nothing has changed since the run began, so there is nothing to return.",
+            "Do the work. If the plan is met already, give up as blocked and say so.",
+        )
+
+
 @guard(history)
 def nothing_committed(run: RunView, _: object, since: History) -> Iterator[Unmet]:
     """Do not commit: leave your work in the work tree."""
@@ -183,4 +194,4 @@ def diff_within_budget(run: RunView, _: object, size: DiffSize) -> Iterator[Unme
         )
 
 
-GUARDS = (nothing_committed, symbols_in_scope, no_churn, diff_within_budget)
+GUARDS = (something_built, nothing_committed, symbols_in_scope, no_churn, diff_within_budget)
