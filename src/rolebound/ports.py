@@ -121,6 +121,8 @@ class Snapshot:
     """Paths whose staged content is not the commit's."""
     uncovered: tuple[str, ...] = ()
     """One sentence for each thing whose content `tree` does not vouch for."""
+    unfinished: str = ""
+    """The operation that is half done, such as "merge", if any."""
 
 
 @frozen(kw_only=True)
@@ -202,7 +204,7 @@ class Workspace(Protocol):
         """Fix the starting point and save what is uncommitted. `exclude` is never a change."""
 
     def attach(self, run_id: str, origin: Origin) -> None:
-        """Serve a run that began earlier, maybe in another process. Cheap: hooks call it."""
+        """Serve a run that began here, maybe in another process. Cheap: hooks call it."""
 
     def release(self, run_id: str) -> None:
         """Drop the run's claim and scratch checkouts. Saved content stays."""

@@ -17,6 +17,7 @@ from rolebound.core.handoff import Handoff
 from rolebound.core.replies import Reply
 from rolebound.core.role import Role
 from rolebound.core.status import Status
+from rolebound.core.text import clip
 from rolebound.core.tools import HostTool, Tool
 from rolebound.core.view import RunView, Taken
 from rolebound.driver import handoffs, host_calls, opening, retrying
@@ -153,7 +154,10 @@ class Run:
 
     def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
         """End the run now, with a handoff. One that has ended stays as it is."""
-        self._driver.send("library", Halt(status, reason.strip() or "The host aborted the run."))
+        if status not in ("blocked", "failed"):
+            raise RunError(f'A run is aborted as "blocked" or "failed", not {status!r}.')
+        reason = clip(reason.strip(), 10_000) or "The host aborted the run."
+        self._driver.send("library", Halt(status, reason))
 
     def detach(self) -> None:
         """Give up ownership, so that leaving the `with` block ends nothing."""
@@ -244,6 +248,7 @@ class Run:
                 return
             if view.status is Status.WAITING:
                 self._let_go()
+                self._driver.leave_handoff()
             elif view.ended:
                 self._driver.leave_handoff()
             elif error is None:

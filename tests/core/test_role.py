@@ -107,6 +107,7 @@ MISTAKES = {
     "signal with no move": ({"moves": [SUBMIT, Move("writing", Skip, then=Ping)]}, "sends Ping"),
     "misspelt default": ({"defaults": {"outside_scop": "ask"}}, 'Did you mean "outside_scope"'),
     "unknown policy": ({"defaults": {"outside_scope": "maybe"}}, "'report' or 'ask' or 'forbid'"),
+    "plain function as wind-up": ({"wind_up": len}, "needs @effect"),
     "slow tool guard": ({"tool_guards": [guard(verdict)(lambda r, a, v: v)]}, "no slow fact"),
 }
 
@@ -230,3 +231,17 @@ def test_a_built_in_role_offers_only_the_workers_tools_with_valid_schemas(name):
         assert role.triggers[tool.name].party == "worker"
         assert tool.description
         jsonschema.Draft202012Validator.check_schema(tool.schema)
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: writer.with_budget(step=3), 'Did you mean "steps"'),
+        (lambda: writer.with_budget(steps="3"), "steps must be a whole number"),
+        (lambda: writer.with_state(State("review"), before="compleet"), 'Did you mean "complete"'),
+        (lambda: State("review", status="done"), "Use one of: running"),
+    ],
+)
+def test_a_mistake_in_deriving_a_role_is_named_with_its_fix(build, message):
+    with pytest.raises(RoleError, match=message):
+        build()

@@ -7,7 +7,7 @@ import sys
 import attrs
 import pytest
 
-from rolebound import BriefError, HandoffError, RoleError, Run, RunError, StoreError, guard
+from rolebound import BriefError, Budget, HandoffError, RoleError, Run, RunError, StoreError, guard
 from rolebound.stores import MemoryStore, SQLiteStore
 from rolebound.workspaces import MemoryWorkspace
 from tests.support.repos import make_repo, sh
@@ -250,3 +250,25 @@ def test_importing_the_library_imports_no_framework():
     script = "import sys, rolebound; rolebound.roles.mission_worker; print(*sys.modules)"
     loaded = {name.split(".")[0] for name in sh(".", f"{sys.executable} -c '{script}'").split()}
     assert not loaded & {"langchain", "langchain_core", "pydantic", "mcp", "psycopg", "pytest"}
+
+
+def test_leaving_a_waiting_run_brings_its_handoff_up_to_date(tmp_path):
+    with start(handoff_dir=tmp_path) as run:
+        run.call("ask", QUESTION)
+        run.workspace.write("src/draft.txt", "text")
+    assert written(tmp_path)["files_changed"] == ["src/draft.txt"]
+
+
+def test_an_abort_ends_the_run_or_says_why_not():
+    run = start()
+    with pytest.raises(RunError, match="not 'complete'"):
+        run.abort("Enough.", "complete")
+    run.abort("A very long traceback. " * 100_000)
+    assert run.status == "failed"
+
+
+def test_a_bad_budget_starts_no_run():
+    store = MemoryStore()
+    with pytest.raises(RunError, match="steps must be a whole number"):
+        start(budget=Budget(steps="3"), store=store)
+    assert not store.runs()

@@ -11,6 +11,7 @@ from rolebound.core.actions import Signal, Trigger, name_of
 from rolebound.core.guards import Effect, Guard
 from rolebound.core.status import LIVE, Status
 from rolebound.core.tools import Access
+from rolebound.errors import RoleError
 
 ANY_LIVE = "<any live state>"
 ANY_RUNNING = "<any running state>"
@@ -24,6 +25,8 @@ Table = dict[tuple[str, str], list["Move"]]
 
 
 def _status(value: Status | str) -> Status:
+    if value not in tuple(Status):
+        raise RoleError(f"{value!r} is no status of a state. Use one of: {', '.join(Status)}.")
     return Status(value)
 
 

@@ -13,6 +13,7 @@ from attrs import evolve, field, frozen
 
 from rolebound.core.actions import Trigger, name_of
 from rolebound.core.brief import Brief
+from rolebound.core.codec import MalformedError, structure
 from rolebound.core.guards import Effect, Fact, Guard
 from rolebound.core.handoff import Handoff, Section
 from rolebound.core.machine import Machine
@@ -158,10 +159,15 @@ class Role:
         return self.derive(defaults={**self.defaults, **defaults})
 
     def with_budget(self, **limits: Any) -> Role:
-        return self.derive(budget=evolve(self.budget, **limits))
+        try:
+            return self.derive(budget=structure(attrs.asdict(self.budget) | limits, Budget))
+        except MalformedError as error:
+            raise RoleError(f"The budget of {self.name} cannot be used: {error}") from error
 
     def with_state(self, state: State, *moves: Move, before: str | None = None) -> Role:
         """A copy with one more state and its moves. Moves that led to `before` now lead to it."""
+        if before and before not in (names := self.machine.states):
+            raise RoleError(f'{self.name} has no state "{before}".{suggest(before, names)}')
         old = [evolve(m, to=state.name) if before and m.to == before else m for m in self.moves]
         ends = {s.name for s in self.states if s.name == before and s.status is Status.COMPLETE}
         new = [evolve(m, guards=(*self.seals, *m.guards)) if m.to in ends else m for m in moves]

@@ -46,6 +46,8 @@ def _parts(role: Role) -> Iterator[str]:
                 yield f"The move on {kind.__name__}: {guard!r} is no guard. Mark it with @guard."
         if not isinstance(move.effect, Effect | None):
             yield f"The move on {kind.__name__}: its effect needs @effect()."
+    if not isinstance(role.wind_up, Effect | None):
+        yield "Its wind_up needs @effect(repeatable=True)."
     for guard in role.tool_guards:
         if not isinstance(guard, Guard) or guard.slow:
             yield f"The tool guard {guard!r} must be a @guard that needs no slow fact."

@@ -81,6 +81,8 @@ class Driver:
     def leave_handoff(self) -> None:
         view = self.view
         if view.ended and view.handoff is None:
+            self.journal.catch_up()
+        if view.ended and view.handoff is None:
             self.cancel = None
             handoffs.close(self.journal, self.context())
         elif not view.ended and view.started.handoff_dir:
@@ -89,6 +91,13 @@ class Driver:
             except HandoffError:
                 # The move stands, and the handoff already there does not say complete.
                 log_error("run.handoff_unwritten", run_id=view.run_id)
+            turn = view.turn
+            self.journal.catch_up()
+            # If another process moved the run meanwhile, its handoff may have been written over.
+            if view.handoff is not None:
+                handoffs.write(structure(view.handoff, view.role.handoff), view.started.handoff_dir)
+            elif view.turn != turn:
+                self.leave_handoff()
 
     def spent(self) -> str | None:
         """Which budget has run out, if any."""

@@ -21,6 +21,8 @@ _under_way: set[tuple[str, float]] = set()
 def perform(journal: Journal, context: Context, effect: Effect, move: Moved, turn: int) -> str:
     """Carry out an allowed move's effect, and take the move only if the effect took place."""
     if effect.repeatable:
+        if journal.catch_up() and journal.view.turn != turn:
+            raise OvertakenError
         text = _attempt(context, effect)
         journal.append(evolve(move, at=context.now()), turn)
         return text

@@ -41,10 +41,12 @@ def close(journal: Journal, context: Context) -> None:
         except Exception as error:
             log_error("run.effect_failed", run_id=run.run_id, effect=run.role.wind_up.name)
             context.note(Unresolved(f"The work may not be wound up: {explain(error)}"))
-    handoff = draft(context.afresh())
-    write(handoff, run.started.handoff_dir)
-    journal.append(Closed(at=context.now(), handoff=unstructure(handoff)))
-    log("run.ended", run_id=run.run_id, role=run.role.name, status=run.status.value)
+    journal.catch_up()  # Another process may be closing it too, and have saved the work.
+    if run.handoff is None:
+        handoff = draft(context.afresh())
+        write(handoff, run.started.handoff_dir)
+        journal.append(Closed(at=context.now(), handoff=unstructure(handoff)))
+        log("run.ended", run_id=run.run_id, role=run.role.name, status=run.status.value)
     try:
         context.workspace.release(run.run_id)
     except WorkspaceError:

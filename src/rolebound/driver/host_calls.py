@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ from rolebound.driver.judging import Assessor, redacted
 from rolebound.driver.step import version_seen
 
 _PATHS = ("path", "file_path", "filename", "notebook_path")
+_IN_NO_PATH = r"[\0\ud800-\udc7f\udd00-\udfff]"
 
 COMMON_TOOLS: Mapping[str, HostTool] = {
     **dict.fromkeys(["read_file", "ls", "list_directory", "list_files"], reads(*_PATHS)),
@@ -109,5 +111,5 @@ def _paths(tool: HostTool, arguments: object) -> Iterator[str]:
         for name in tool.path_arguments:
             value = arguments.get(name)
             for path in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(path, str) and "\0" not in path:
+                if isinstance(path, str) and not re.search(_IN_NO_PATH, path):
                     yield path

@@ -104,6 +104,10 @@ def begin(
     folder = os.path.abspath(given_folder) if given_folder is not None else None
     if store.read(run_id, 0, 1):
         raise RunError(f"There is a run {run_id} already. Resume it, or choose another id.")
+    try:
+        budget = structure(options.get("budget") or role.budget, Budget)
+    except MalformedError as error:
+        raise RunError(f"The budget cannot be used: {error}") from error
     _claim(role, run_id, ports, take_over=options.get("take_over", False))
     try:
         if folder:
@@ -116,7 +120,7 @@ def begin(
             outline=sha256(role.outline).hexdigest(),
             brief=unstructure(brief),
             origin=unstructure(origin),
-            budget=unstructure(options.get("budget") or role.budget),
+            budget=unstructure(budget),
             root=workspace.root,
             owner=_new_owner(),
             handoff_dir=folder,

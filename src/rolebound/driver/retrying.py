@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from attrs import evolve, frozen
 
 from rolebound.core.brief import Brief
@@ -12,7 +14,7 @@ from rolebound.core.text import clip, listing
 from rolebound.driver.driver import Driver
 from rolebound.driver.opening import StartOptions, begin, connect, resume
 from rolebound.errors import RunError
-from rolebound.evidence.changes import SetAside
+from rolebound.evidence.changes import SetAside, protected
 from rolebound.ports import Origin, Workspace
 
 
@@ -29,6 +31,9 @@ def retry(role: Role, run_id: str, options: StartOptions) -> Driver:
         raise RunError(
             f"Run {run_id} is {earlier.status}; only a blocked or failed one is retried."
         )
+    began = ports.workspace.locate(earlier.started.root)
+    if began != "." and not os.path.isabs(began):
+        raise RunError(f"Run {run_id} worked in {earlier.started.root}. Give that folder as repo=.")
     handoff, set_aside = structure(earlier.handoff, role.handoff), earlier.notes(SetAside)
 
     def carry_on(origin: Origin) -> tuple[Brief, Origin]:
@@ -44,13 +49,16 @@ def retry(role: Role, run_id: str, options: StartOptions) -> Driver:
                 f"{listing(clashes)}. Start a new run, and merge it by hand: "
                 f"{set_aside[-1].saved.recover}"
             )
-        left = set(handoff.files_changed)
+        left, theirs = set(handoff.files_changed), set()
         if now.head == handoff.head:
+            # Other people's files that the earlier attempt committed are still theirs.
+            theirs = set(protected(earlier)).difference(origin.dirty)
+            theirs &= _changed_by(workspace, then.head, theirs)
             now = evolve(now, head=then.head, head_tree=then.head_tree)
         else:
             left &= set(origin.dirty)
-        now = evolve(now, tree=workspace.overlay(now.tree, then.tree, left))
-        dirty = tuple(path for path in origin.dirty if path not in left)
+        now = evolve(now, tree=workspace.overlay(now.tree, then.tree, left | theirs))
+        dirty = tuple(sorted(theirs.union(origin.dirty) - left))
         return earlier.brief, evolve(origin, snapshot=now, dirty=dirty)
 
     inherited: StartOptions = {

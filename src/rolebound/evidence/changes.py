@@ -17,6 +17,10 @@ class Disowned:
 
     paths: tuple[str, ...]
     by: str
+    commits: tuple[str, ...] = ()
+    """The run's commits at that time, which the decision covers."""
+    saved: Saved | None = None
+    """Where the files were put, if they were uncommitted."""
 
 
 @frozen

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
@@ -20,12 +20,14 @@ from rolebound.evidence.changes import (
     SetAside,
     changes,
     differing,
+    disowned,
     history,
     protected,
     snapshot,
 )
 from rolebound.evidence.context import Context
-from rolebound.guards.scope import extensions, outside_scope
+from rolebound.guards.scope import as_named, extensions, outside_scope
+from rolebound.ports import Saved
 
 
 @frozen(kw_only=True)
@@ -56,9 +58,9 @@ class Harm:
 
 @fact
 def harm(context: Context) -> Harm:
-    theirs = protected(context.run)
+    theirs, swept = protected(context.run), _swept_up(context)
     if not theirs:
-        return Harm()
+        return Harm(committed=tuple(sorted(swept)))
     start, now = context.run.origin.snapshot, context.get(snapshot)
     touched = [c for c in context.workspace.diff(start.tree, now.tree) if c.path in theirs]
     unlike_commit = differing(context, start.head_tree, now.tree)
@@ -67,7 +69,19 @@ def harm(context: Context) -> Harm:
         *(commit.paths for commit in context.get(history).commits)
     )
     altered = {change.path for change in touched}.difference(wiped)
-    return Harm(tuple(wiped), tuple(sorted(altered)), tuple(sorted(committed & theirs)))
+    return Harm(tuple(wiped), tuple(sorted(altered)), tuple(sorted(committed & theirs | swept)))
+
+
+def _swept_up(context: Context) -> set[str]:
+    """Disowned files that have since been committed together with the worker's."""
+    notes, theirs = context.run.notes(Disowned), disowned(context.run)
+    return {
+        path
+        for commit in (context.get(history).commits if notes else ())
+        if not theirs.issuperset(commit.paths)
+        for path in theirs.intersection(commit.paths)
+        if not any(path in note.paths and commit.id in note.commits for note in notes)
+    }
 
 
 @guard(harm, raises=Wiped)
@@ -125,31 +139,48 @@ def restore_wiped(context: Context) -> str:
 @effect(repeatable=True)
 def set_work_aside(context: Context) -> None:
     """Save what is uncommitted, then revert what is in scope. The rest may be a person's."""
-    restore_wiped.perform(context)
-    context = context.afresh()
+    try:
+        _revert_own_work(context)  # First, since it may stand where a wiped file was.
+    finally:
+        restore_wiped.perform(context.afresh())
+
+
+def _revert_own_work(context: Context) -> None:
     now, uncommitted = context.get(snapshot), context.get(changes).uncommitted
+    if now.unfinished:  # Reverting would leave it to be concluded with half of its changes gone.
+        raise WorkspaceError(f"A {now.unfinished} is in progress, so nothing was reverted.")
     outside = set(outside_scope(context.run, uncommitted, context.get(extensions)))
     if paths := tuple(path for path in uncommitted if path not in outside):
-        context.note(SetAside(context.workspace.save(now.tree, "unfinished"), paths))
+        context.note(SetAside(_save(context, paths, "unfinished"), paths))
         context.workspace.restore(now.head_tree, paths, unstage=True)
+
+
+def _save(context: Context, paths: Iterable[str], label: str) -> Saved:
+    """Save these files alone, so that getting them back overwrites no others."""
+    now, workspace = context.get(snapshot), context.workspace
+    return workspace.save(workspace.overlay(now.head_tree, now.tree, paths), label)
 
 
 @fact
 def disownable(context: Context) -> tuple[str, ...]:
     """What the coordinator can say is not the worker's. A role that watches more replaces this."""
-    return tuple(sorted({*context.get(changes).paths, *protected(context.run)}))
+    run = context.run
+    return tuple(sorted({*context.get(changes).paths, *protected(run), *disowned(run)}))
 
 
 @effect(repeatable=True)
 def note_disowned(context: Context) -> str:
-    places = [context.workspace.locate(path) for path in context.action.paths]
+    places = [as_named(context, path) for path in context.action.paths]
     changed = context.get(disownable)
     paths = tuple(path for path in changed if any(is_under(path, place) for place in places))
     if not paths:
         raise WorkspaceError(
             f"Nothing there has changed. What has: {listing(changed) or 'nothing'}."
         )
-    context.note(Disowned(paths, context.action.by))
+    now, commits = context.get(snapshot), context.get(history).commits
+    uncommitted = differing(context, now.head_tree, now.tree).intersection(paths)
+    saved = _save(context, uncommitted, "disowned") if uncommitted else None
+    context.note(Disowned(paths, context.action.by, tuple(c.id for c in commits), saved))
     return f"{context.action.by} said that these are not the worker's: {listing(paths)}."
 
 
@@ -170,13 +201,17 @@ def report_others(context: Context) -> Iterator[Section]:
     lines += [recover] if lines and recover else []
     lines += [
         f"{note.by} said that these are not the worker's: {', '.join(note.paths)}."
+        + (f" As they were then: {note.saved.recover}" if note.saved else "")
         for note in run.notes(Disowned)
     ]
     yield Section("Other people's work", tuple(lines))
 
     found = context.get(harm)
     restored = dict.fromkeys(path for note in run.notes(Restored) for path in note.paths)
+    staged = theirs.intersection(run.origin.snapshot.staged)
+    unstaged = sorted(staged.difference(context.get(snapshot).staged, found.committed))
     lines = [
+        *(f"{path} was staged at the start, and no longer is." for path in unstaged),
         *(f"{path} was wiped during the run, and the library restored it." for path in restored),
         *(f"{path} is wiped. {recover}" for path in found.wiped),
         *(f"{path} has new content, which was left in place. {recover}" for path in found.altered),

@@ -36,17 +36,23 @@ class ExtendScope(Permission):
         return f"Extend the scope to {place}: {self.reason}"
 
 
+def as_named(context: Context, path: str) -> str:
+    """A workspace path that means the name itself, and not where a link there may lead."""
+    name = posixpath.normpath(path).removeprefix(f"{context.workspace.root}/")
+    return context.workspace.locate(path) if os.path.isabs(name) or name.startswith("../") else name
+
+
 @fact
 def extensions(context: Context) -> tuple[str, ...]:
     """The files and folders that the scope has been extended to."""
     taken = permitted(context.run, ExtendScope)
-    return tuple(context.workspace.locate(extension.action.path) for extension in taken)
+    return tuple(as_named(context, extension.action.path) for extension in taken)
 
 
 @fact
 def named_path(context: Context) -> str:
     path = context.action.path
-    return "" if "\0" in path else context.workspace.locate(path)
+    return "" if "\0" in path else as_named(context, path)
 
 
 def outside_scope(run: RunView, paths: Iterable[str], extended: tuple[str, ...]) -> list[str]:

@@ -13,10 +13,19 @@ from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.handoff import Section
 from rolebound.core.text import clip, listing, one_line
 from rolebound.core.view import RunView
-from rolebound.evidence.changes import Changes, History, changes, disowned, history
+from rolebound.evidence.changes import (
+    Changes,
+    History,
+    changes,
+    differing,
+    disowned,
+    history,
+    snapshot,
+)
 from rolebound.evidence.context import Context
 from rolebound.guards.scope import NOT_YOURS, extensions, outside_scope
 from rolebound.ports import Commit as GitCommit
+from rolebound.ports import Snapshot
 
 
 @frozen
@@ -72,7 +81,10 @@ def _commit_was_made(context: Context) -> bool:
 
 @effect(happened=_commit_was_made)
 def make_commit(context: Context) -> str:
-    paths = context.get(committable)
+    now, paths = context.get(snapshot), context.get(committable)
+    if differing(context, now.head_tree, now.tree).isdisjoint(paths) and not now.unfinished:
+        context.workspace.restore(now.head_tree, paths, unstage=True)
+        return f"No commit was needed. Unstaged, as they have no change: {listing(paths)}."
     commit = context.workspace.commit(paths, _message(context))
     text = f"Committed {commit[:12]}: {listing(paths)}."
     if left := sorted(set(context.get(changes).uncommitted).difference(paths)):
@@ -89,10 +101,16 @@ def made_a_change(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
         )
 
 
-@guard(changes)
-def work_committed(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
+@guard(changes, snapshot)
+def work_committed(run: RunView, _: object, changed: Changes, now: Snapshot) -> Iterator[Unmet]:
     """Commit all your work."""
-    if changed.uncommitted:
+    if now.unfinished:
+        yield Unmet(
+            f"A {now.unfinished} is in progress.",
+            "If you began it, bring it to its end with git. If not, ask.",
+            {"unfinished": now.unfinished},
+        )
+    elif changed.uncommitted:
         yield Unmet(
             f"Not committed: {listing(changed.uncommitted)}.",
             f"Call commit, after removing any scratch file that you made. {NOT_YOURS}",
@@ -107,7 +125,9 @@ def history_kept(run: RunView, _: object, past: History) -> Iterator[Unmet]:
         start = (run.origin.snapshot.head or "")[:12]
         yield Unmet(
             f"History was rewritten: HEAD does not descend from the starting commit {start}.",
-            f"`git reset --soft {start}` goes back to it and keeps every file; then call commit.",
+            "If you switched branch, switch back. If you rewrote this one yourself, "
+            f"`git reset --soft {start}` goes back and keeps every file; then call commit. "
+            "Otherwise ask.",
             {"start": run.origin.snapshot.head},
         )
 

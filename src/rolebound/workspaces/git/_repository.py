@@ -56,6 +56,7 @@ class Repository:
         self.home = f"{git_dir}/rolebound"
         self.diff = lru_cache(maxsize=32)(self._diff)
         self.entries = lru_cache(maxsize=2)(self._entries)
+        self.paths = lru_cache(maxsize=2)(self._paths)
 
     @classmethod
     def at(cls, machine: Machine, top: str) -> Repository | None:
@@ -142,6 +143,9 @@ class Repository:
     def _entries(self, tree: str) -> Mapping[str, Entry]:
         rows = (row.split("\t", 1) for row in split(self.git("ls-tree", "-rz", checked(tree))))
         return {path: Entry(fields[:6], fields.rpartition(" ")[2]) for fields, path in rows}
+
+    def _paths(self, tree: str) -> Sequence[str]:
+        return split(self.git("ls-tree", "-rz", "--name-only", checked(tree)))
 
     def _diff(self, before: str, after: str) -> Mapping[str, Difference]:
         if checked(before) == checked(after):
@@ -289,8 +293,8 @@ def _objects(batch: bytes) -> Iterator[tuple[bytes | None, bytes]]:
             yield None, b""
 
 
-def refuse_unfinished(repository: Repository, unmerged: Sequence[str] = ()) -> None:
-    """Raise if git is in the middle of something that a person has to finish."""
+def unfinished(repository: Repository) -> str:
+    """The operation that git is in the middle of, if any."""
     operations = {
         "MERGE_HEAD": "merge",
         "rebase-merge": "rebase",
@@ -299,8 +303,13 @@ def refuse_unfinished(repository: Repository, unmerged: Sequence[str] = ()) -> N
         "REVERT_HEAD": "revert",
         "sequencer": "cherry-pick or revert",
     }
-    if found := repository.machine.stat(repository.git_dir, operations):
-        operation = operations[next(iter(found))]
+    found = repository.machine.stat(repository.git_dir, operations)
+    return next((operations[name] for name in found), "")
+
+
+def refuse_unfinished(repository: Repository, unmerged: Sequence[str] = ()) -> None:
+    """Raise if git is in the middle of something that a person has to finish."""
+    if operation := unfinished(repository):
         raise WorkspaceError(
             f"A {operation} is in progress in {repository.top}. Finish or abort it first."
         )

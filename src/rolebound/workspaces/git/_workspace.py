@@ -20,7 +20,16 @@ from ._locks import drop_our_stale_locks
 from ._machine import LocalMachine, Machine, token
 from ._only_copies import only_copies
 from ._pins import Pins, pin
-from ._repository import Head, Repository, checked, is_gitlink, line, refuse_unfinished, split
+from ._repository import (
+    Head,
+    Repository,
+    checked,
+    is_gitlink,
+    line,
+    refuse_unfinished,
+    split,
+    unfinished,
+)
 from ._scanner import Scan, Scanner
 from ._served import Served
 
@@ -102,6 +111,11 @@ class GitWorkspace:
         return self._fix(run_id, self._snapshot(scan), dirty, saved)
 
     def attach(self, run_id: str, origin: Origin) -> None:
+        # Anywhere else, other people's files would pass for the worker's. A repository that was
+        # moved takes its claim along.
+        root, prefix = origin.pinned.get("root", self._root), origin.pinned.get("prefix")
+        if root != self._root and (prefix != self._prefix or self.holder() != run_id):
+            raise WorkspaceError(f"Run {run_id} works in {root}, not {self._root}. Open it there.")
         self._run = Served(self._repository, run_id, self._private(run_id), origin.pinned)
 
     @failing_to("release the work tree")
@@ -125,7 +139,8 @@ class GitWorkspace:
     @failing_to("look at the work tree")
     def snapshot(self) -> Snapshot:
         drop_our_stale_locks(self._repository)
-        return self._snapshot(self._serving.scanner.scan())
+        now = self._snapshot(self._serving.scanner.scan())
+        return evolve(now, unfinished=unfinished(self._repository))
 
     @failing_to("look at the ignored files")
     def linked(self) -> Mapping[str, str]:
@@ -133,7 +148,8 @@ class GitWorkspace:
         return {self._outer(path): fingerprint for path, fingerprint in prints.items()}
 
     def files(self, tree: str) -> Sequence[str]:
-        return sorted(map(self._outer, self._repository.entries(tree)))
+        paths = self._repository.paths(tree)
+        return sorted(map(self._outer, paths) if self._prefix else paths)
 
     def read(self, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
         names = {inner: path for path in paths if (inner := self._inner(path))}
@@ -224,6 +240,8 @@ class GitWorkspace:
         watched = [p for p in snapshot.staged if (c := added.get(self._inner(p))) and not c.old]
         pinned = {
             **run.pinned,
+            "root": self._root,
+            "prefix": self._prefix,
             "rules": run.scanner.all_pins().dumps(),
             "watched": json.dumps([self._inner(path) for path in watched]),
             "linked": json.dumps(_linked.find(run.scanner)),
