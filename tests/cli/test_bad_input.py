@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.cli.support import SETTINGS, START, Project
+from tests.cli.support import SCRIPT, SETTINGS, START, Project
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +114,13 @@ def test_files_saved_another_way_read_the_same(project, save):
 def test_a_bad_brief_is_named(idle, text, said):
     idle.write("../brief.json", text)
     idle("start", "../brief.json").failed(said)
+
+
+@pytest.mark.slow
+def test_an_ascii_terminal_gets_what_it_can_show(project):
+    project.write("../brief.toml", 'id = "F1"\ngoal = "Café"')
+    ascii_only = ["env", "LC_ALL=C", "PYTHONUTF8=0", "PYTHONCOERCECLOCALE=0", SCRIPT]
+    assert "F1: Caf\\xe9" in project.process("start", "../brief.toml", program=ascii_only).out
 
 
 def test_a_missing_extra_names_itself(idle, monkeypatch):

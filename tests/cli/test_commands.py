@@ -108,7 +108,21 @@ def test_a_run_in_another_worktree_is_reached_by_its_id(project, tmp_path):
 def test_a_run_follows_its_project_when_that_is_copied(started, tmp_path):
     sh(tmp_path, "cp -a shop copy")
     copy = Project(tmp_path / "copy")
-    assert copy.status()["root"] == str(copy.folder)
+    assert copy.status("-C", "shop")["root"] == str(copy.folder)
+
+
+def test_a_run_whose_worktree_is_gone_never_touches_another(project, tmp_path):
+    sh(project.folder, "git worktree add -q ../other")
+    project.ok(*START, "-C", "../other")
+    sh(project.folder, "git worktree remove ../other; echo mine > shop/price.py")
+    project("abort", "r1").failed(f"at work in {tmp_path / 'other'}")
+    assert project.read("shop/price.py") == "mine\n"
+
+
+def test_a_named_store_reaches_a_run_from_anywhere(project, tmp_path):
+    project.ok(*START, "--store", "sqlite:///../runs.db")
+    found = Project(tmp_path).status("r1", "--store", "sqlite:///runs.db")
+    assert found["root"] == str(project.folder)
 
 
 def test_a_run_in_a_subfolder_is_found_from_the_top(project):

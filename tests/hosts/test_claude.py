@@ -197,6 +197,14 @@ def test_a_session_ends_no_run_that_it_never_saw(project):
     assert project.status()["status"] == "running"
 
 
+def test_only_the_last_session_on_a_run_ends_it(started):
+    for session in ("s1", "s2"):
+        started.hook("SessionStart", session_id=session)
+    for session, status in [("s2", "running"), ("s1", "failed")]:
+        started.hook("SessionEnd", reason="other", session_id=session)
+        assert started.status()["status"] == status
+
+
 def test_a_session_ends_no_run_whose_host_is_still_there(project):
     with Run.start(roles.mission_worker, conformance.BRIEF, repo=project.folder) as run:
         project.hook("SessionStart")

@@ -5,6 +5,8 @@ To add a command, write a function under `@command` in one of the modules that `
 
 from __future__ import annotations
 
+import atexit
+import gc
 import json
 import os
 import sys
@@ -44,6 +46,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code."""
     words = list(sys.argv[1:] if argv is None else argv)
     is_hook = words[:1] == ["hook"]
+    if is_hook and argv is None:
+        # This process is gone in a moment. Looking for garbage, now and at exit, is a fifth of it.
+        gc.disable()
+        atexit.register(gc.freeze)
     try:
         # A hook pays for its imports on every tool call.
         for module in ["hook"] if is_hook else _MODULES:

@@ -17,11 +17,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from rolebound import roles, stores, workspaces
 from rolebound.cli import pinning
 from rolebound.cli.commands import Args, UsageError
-from rolebound.core.events import Started
+from rolebound.core.events import Closed, Started
 from rolebound.core.role import Role
 from rolebound.core.text import suggest
 from rolebound.core.tools import HostTool, executes, reads, writes
-from rolebound.driver.journal import read_start
+from rolebound.driver.journal import decode, read_start
 from rolebound.errors import RoleError, RunError, StoreError, WorkspaceError
 from rolebound.ports import RunInfo, Store
 from rolebound.run import Run
@@ -39,6 +39,8 @@ class Launch(NamedTuple):
     store: str | None
     sources: pinning.Sources
     tools: Mapping[str, str]
+    subfolder: str = ""
+    """The run's root within its work tree, for when that has moved."""
 
 
 def host_tool(description: str) -> HostTool:
@@ -60,13 +62,22 @@ class Place:
     """A workspace, and the runs that it knows of."""
 
     def __init__(self, workspace: Local, store: str | None = None) -> None:
-        self.workspace, self._named_store = workspace, store
+        self.workspace, self.named_store = workspace, store
         self._opened: dict[str, Store] = {}
 
     @cached_property
     def home(self) -> Path:
         """The library's own folder here, outside the files that are judged."""
         return Path(self.workspace.default_store().removeprefix("sqlite:///")).parent
+
+    @property
+    def top(self) -> Path:
+        """The whole work tree, of which the workspace may be a part."""
+        root = Path(self.workspace.root)
+        return [f for f in (root, *root.parents) if self.holds(str(f))][-1]
+
+    def holds(self, path: str) -> bool:
+        return not os.path.isabs(self.workspace.locate(path))
 
     def store(self, url: str | None = None) -> Store:
         url = url or self.workspace.default_store()
@@ -78,6 +89,7 @@ class Place:
         return self._opened[url]
 
     def keep(self, run_id: str, launch: Launch) -> None:
+        launch = launch._replace(subfolder=os.path.relpath(self.workspace.root, self.top))
         self.store().put(run_id, _LAUNCH, json.dumps(launch._asdict()).encode())
         if launch.store:
             self.store().put(_STORES, launch.store, b"")
@@ -108,17 +120,13 @@ class Place:
 
     def latest(self, role: str | None = None) -> Found | None:
         starts = [(read_start(store, info.run_id)[1], info.run_id) for info, store in self.runs()]
-        ours = [
-            (started.at, run_id)
-            for started, run_id in starts
-            if not os.path.isabs(self.workspace.locate(started.root))
-        ]
+        ours = [(started.at, run_id) for started, run_id in starts if self.holds(started.root)]
         return self.open(max(ours)[1], role) if ours else None
 
     def _stores(self, others: Sequence[str]) -> Iterable[Store]:
         """The one that was named; else the default, unless looking would create it, and others."""
-        if self._named_store:
-            return [self.store(self._named_store)]
+        if self.named_store:
+            return [self.store(self.named_store)]
         return dict.fromkeys(map(self.store, [None, *others])) if self.home.exists() else []
 
 
@@ -152,11 +160,19 @@ class Found:
     @cached_property
     def root(self) -> str:
         """Where it began, in whichever worktree; but here, if the project was moved or copied."""
-        here = self.place.workspace
+        here, began = self.place.workspace, self.started.root
         with suppress(WorkspaceError):
-            if type(here)(self.started.root).default_store() == here.default_store():
-                return self.started.root
-        return here.root
+            if type(here)(began).default_store() == here.default_store():
+                return began
+        if here.holder() != self.id:
+            if self.place.named_store and os.path.isdir(began):
+                return began
+            # Ending it here would wind up the work of whoever is here.
+            if not isinstance(decode(self.store.read(self.id)[-1].body), Closed):
+                raise RunError(
+                    f"Run {self.id} is at work in {began}. Restore that folder, or use -C."
+                )
+        return str(self.place.top / (self._launch.subfolder if self._launch else ""))
 
     @cached_property
     def run(self) -> Run:

@@ -67,8 +67,8 @@ def _answer(event: claude.HookEvent, args: Args) -> claude.Answer:
 class _Session:
     """What is remembered of a client's session: the run that it works on, and its last briefing.
 
-    So a session ends no run that it never saw, and is held to one that has ended until a person
-    speaks again.
+    So a session ends no run that it never saw or that another still works on, and is held to one
+    that has ended until a person speaks again.
     """
 
     def __init__(self, place: Place, event: claude.HookEvent, role: str | None) -> None:
@@ -86,7 +86,8 @@ class _Session:
         if name == "SessionEnd":
             is_own = found and (found.id == self._run_id or not event.get("session_id"))
             self._forget()
-            return claude.respond(found.run, event) if found and is_own else None
+            is_last = found and is_own and not self._others_work_on(found.id)
+            return claude.respond(found.run, event) if found and is_last else None
         if found is None or found.run.status not in LIVE:
             if name in claude.BRIEFING_EVENTS and event.get("source") != "compact":
                 self._forget()
@@ -105,6 +106,11 @@ class _Session:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self._file, f"{found.id} {briefing}".encode())
         return answer
+
+    def _others_work_on(self, run_id: str) -> bool:
+        return any(
+            file.read_text().startswith(f"{run_id} ") for file in self._file.parent.glob("*")
+        )
 
     def _forget(self) -> None:
         if self._run_id:

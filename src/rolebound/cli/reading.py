@@ -46,8 +46,9 @@ def from_json(text: str, source: str | Path) -> Table:
     def once_each(pairs: list[tuple[str, Any]]) -> Table:
         table: Table = {}
         for key, value in pairs:
-            if table.setdefault(key, value) != value:
+            if key in table:
                 raise UsageError(f'{source} gives "{key}" twice. Keep one.')
+            table[key] = value
         return table
 
     try:
