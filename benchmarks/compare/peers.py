@@ -13,7 +13,7 @@ from typing import Annotated, TypedDict
 import burr.core
 import pydantic_graph
 import statemachine
-from burr.core.persistence import SQLitePersister
+from burr.core.persistence import InMemoryPersister, SQLitePersister
 from langgraph.channels import DeltaChannel
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import END, START, StateGraph
@@ -73,7 +73,7 @@ def _answer(state):
 
 
 @contextmanager
-def apache_burr(path=None, sync=None):
+def apache_burr(path=None, sync=None, persister=None):
     has_message = burr.core.Condition.lmda(lambda state: bool(state["message"]), ["message"])
     builder = (
         burr.core.ApplicationBuilder()
@@ -91,6 +91,7 @@ def apache_burr(path=None, sync=None):
         if connection:
             persister = SQLitePersister(str(path), connection=connection)
             persister.initialize()
+        if persister:
             builder = builder.with_state_persister(persister)
         application = builder.build()
         yield take
@@ -169,7 +170,8 @@ def python_statemachine():
 
 
 IN_MEMORY = {
-    "Burr": apache_burr,
+    "Burr": lambda: apache_burr(persister=InMemoryPersister()),
+    "Burr, no persister": apache_burr,
     "pydantic-graph": pydantic,
     "python-statemachine": python_statemachine,
     "LangGraph": langgraph,

@@ -29,17 +29,18 @@ def measure(repo, files, rounds):
     where = f"{files:,} files with 10 edits"
     yield against(f"A snapshot of {where}, against `git status`", *times.values(), 2)
 
-    first, later, statuses = [], [], []
+    first, finishes, verdicts, statuses = [], [], [], []
     for _ in range(rounds):
         settle(repo)
         with start(BRIEF | {"checks": ["true"]}, repo=repo) as run:
-            edit()
             first.append(_less_the_checks(run, "run_checks", {}))
             edit()
             statuses.append(statistics.median(status() for _ in range(3)))
             require(reply := run.call("commit", {"message": "F1: Edit"}), reply.text)
-            later.append(_less_the_checks(run, "finish", {"summary": "Done."}))
-    yield against(f"`finish` on {where}, against `git status`", later, statuses, 10)
+            finishes.append(_less_the_checks(run, "finish", {"summary": "Done."}))
+            verdicts.append(finishes[-1] - (time.time() - run.events[-1].at))
+    yield against(f"`finish` on {where}, against `git status`", finishes, statuses, 10)
+    yield against("The same until the handoff, before the copy is deleted", verdicts, statuses)
     yield against("The run's first check there, which makes the scratch copy", first, statuses)
 
     unit = 1 if sys.platform == "darwin" else 1024

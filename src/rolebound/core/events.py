@@ -15,7 +15,7 @@ FORMAT = 1
 """The version of the stored form of these events."""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)  # Frozen slots take three times as long to fill.
 class Event:
     at: float
     """Seconds since the epoch."""
@@ -36,7 +36,7 @@ class Started(Event):
     observe_only: bool = False
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class Moved(Event):
     action: str
     arguments: Data

@@ -74,6 +74,7 @@ class RunView:
         self.origin = structure(started.origin, Origin)
         self.state = role.states[0].name
         self.status = role.states[0].status
+        self.ended = False
         self.asked_in: str | None = None
         self.judged_tree: str | None = None
         """The version of the files when a look at them last let the run change state."""
@@ -98,10 +99,6 @@ class RunView:
         self._taken: dict[str, list[Taken[Any]]] = {}
         self._notes: dict[str, list[Any]] = {}
 
-    @property
-    def ended(self) -> bool:
-        return self.status not in LIVE
-
     def taken(self, kind: type[T]) -> Sequence[Taken[T]]:
         """Each accepted action, decision or signal of this class, oldest first."""
         return self._taken.get(name_of(kind), ())
@@ -122,8 +119,8 @@ class RunView:
         return meant[0] if len(meant) == 1 else None
 
     def seconds_running(self, now: float) -> float:
-        running = self.status is Status.RUNNING and not self.suspended_by
-        return self._seconds + (max(now - self._latest, 0) if running else 0)
+        running = self.status == "running" and not self.suspended_by and now > self._latest
+        return self._seconds + (now - self._latest if running else 0)
 
     def apply(self, event: Event) -> None:
         self._seconds, self._latest = self.seconds_running(event.at), event.at
@@ -147,6 +144,7 @@ class RunView:
         taken: Taken[Any] = Taken(self.role, event)
         self._taken.setdefault(event.action, []).append(taken)
         self.state, self.status = event.to, _STATUSES[event.status]
+        self.ended = self.status not in LIVE
         self.last_move, self.due = taken, event.then
         self.turn += 1
         if self.intent and self.intent.move.action == event.action:

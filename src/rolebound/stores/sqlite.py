@@ -35,9 +35,8 @@ COMMIT;
 # A position that is not the next becomes NULL, which the table refuses.
 _APPEND = """
 INSERT INTO entries VALUES (
-    :run, CASE WHEN :at = (SELECT coalesce(max(position) + 1, 0) FROM entries WHERE run_id = :run)
-          THEN :at END,
-    :status, :body, :digest)
+    ?, CASE ? WHEN (SELECT coalesce(max(position) + 1, 0) FROM entries WHERE run_id = ?) THEN ? END,
+    ?, ?, ?)
 """
 
 _READ = """
@@ -76,13 +75,11 @@ class SQLiteStore:
         self.url = f"sqlite:///{self._path}"
 
     def append(self, run_id: str, entry: Entry) -> None:
-        at, status, body, digest = entry
-        values = {"run": run_id, "at": at, "status": status, "body": body, "digest": digest}
         try:
-            self._query(_APPEND, values)
+            self._query(_APPEND, (run_id, entry.position, run_id, *entry))
         except StoreError as error:
             if isinstance(error.__cause__, sqlite3.IntegrityError):
-                raise conflict(run_id, at) from None
+                raise conflict(run_id, entry.position) from None
             raise
 
     def read(self, run_id: str, start: int = 0, stop: int | None = None) -> Sequence[Entry]:
