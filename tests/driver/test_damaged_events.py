@@ -12,7 +12,13 @@ from tests.support.toy import ANSWER, QUESTION, resume, start
 
 @pytest.mark.parametrize(
     ("position", "change"),
-    [(0, {"brief": 7}), (1, {"at": []}), (1, {"status": "odd"}), (2, {"settles": "q9"})],
+    [
+        (0, {"brief": 7}),
+        (0, {"budget": {"steps": []}}),
+        (1, {"at": []}),
+        (1, {"status": "odd"}),
+        (2, {"settles": "q9"}),
+    ],
 )
 def test_it_is_reported_with_its_position(position, change):
     run, store, digest = start(), MemoryStore(), ""

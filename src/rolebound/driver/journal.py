@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from hashlib import sha256
 from threading import RLock
 from typing import Any, overload
@@ -16,11 +15,11 @@ from cattrs.gen import make_dict_unstructure_fn, override
 
 from rolebound._log import log, log_error
 from rolebound.core import events
-from rolebound.core.actions import name_of
-from rolebound.core.codec import to_json, unstructure
+from rolebound.core.actions import name_of, per_class
+from rolebound.core.codec import structure, to_json, unstructure
 from rolebound.core.events import FORMAT, Event, Moved, Started
 from rolebound.core.guards import Unmet
-from rolebound.core.role import Role
+from rolebound.core.role import Budget, Role
 from rolebound.core.view import RunView
 from rolebound.errors import ConflictError, RunError, StoreError
 from rolebound.evidence.context import Progress
@@ -59,6 +58,7 @@ class Journal:
         if started.role != role.name:
             raise RunError(f"Run {run_id} is a {started.role} run, not a {role.name} one.")
         try:
+            structure(started.budget, Budget)
             journal = cls(store, RunView(role, run_id, started), first)
         except _MALFORMED as error:
             raise _damaged(run_id, 0, error) from error
@@ -180,12 +180,12 @@ def _event(data: dict[str, Any]) -> Event:
     if "move" in data:
         data["move"] = _event(data["move"])
     for name in ("unmet", "waived"):
-        if isinstance(data.get(name), list):
+        if name in data and isinstance(data[name], list):
             data[name] = tuple(Unmet(**reason) for reason in data[name])
     return _KINDS[data.pop("kind")](**data)
 
 
-@cache
+@per_class
 def _encoder(kind: type[Event]) -> Callable[[Event], dict[str, Any]]:
     """Most fields hold plain data already, so only these are converted."""
     converted: dict[object, Callable[[Any], Any]] = {Moved: encode, Sequence[Unmet]: _reasons}

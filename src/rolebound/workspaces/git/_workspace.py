@@ -6,7 +6,7 @@ import json
 import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from attrs import evolve
 
@@ -75,8 +75,10 @@ class GitWorkspace:
 
     def locate(self, path: str) -> str:
         full = posixpath.join(self._root, path)
-        local = isinstance(self._machine, LocalMachine) and "\0" not in full
-        full = os.path.realpath(full) if local else posixpath.normpath(full)
+        if isinstance(self._machine, LocalMachine):
+            with suppress(ValueError):  # No file can have such a name, so it is no link.
+                full = os.path.realpath(full)
+        full = posixpath.normpath(full)
         return posixpath.relpath(full, self._root) if under(full, [self._repository.top]) else full
 
     def default_store(self) -> str:
