@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
 import attrs
 from attrs import frozen
@@ -15,6 +15,7 @@ from rolebound.core.codec import MalformedError, structure, unstructure
 
 Party = Literal["worker", "coordinator", "library"]
 T = TypeVar("T", bound="Trigger")
+F = TypeVar("F", bound=Callable[..., object])
 
 MAX_ARGUMENT_SIZE = 1 << 20
 
@@ -86,11 +87,14 @@ class Briefed(Signal):
     """The briefing was handed to the worker."""
 
 
-def _snake_case(kind: type) -> str:
+def per_class(function: F) -> F:
+    """`functools.cache`, keeping the signature: mypy takes no attrs class for a hashable."""
+    return cast(F, cache(function))
+
+
+@per_class
+def name_of(kind: type) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
-
-
-name_of: Callable[[type], str] = cache(_snake_case)
 
 
 def read_arguments(kind: type[T], arguments: object) -> tuple[T, dict[str, Any]]:
@@ -120,7 +124,7 @@ def _too_large() -> MalformedError:
     return MalformedError(f"The arguments are over the limit of {MAX_ARGUMENT_SIZE:,} characters.")
 
 
-@cache
+@per_class
 def _required(kind: type[Trigger]) -> tuple[str, ...]:
     return tuple(field.name for field in attrs.fields(kind) if field.default is attrs.NOTHING)
 

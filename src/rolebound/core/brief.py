@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from attrs import Attribute, field, frozen
 
@@ -20,9 +20,7 @@ def not_blank(_: object, attribute: Attribute[str], value: str) -> None:
         raise ValueError(f"{attribute.name} may not be empty")
 
 
-def valid_patterns(
-    _: object, attribute: Attribute[tuple[str, ...] | None], value: tuple[str, ...] | None
-) -> None:
+def valid_patterns(_: object, attribute: Attribute[Any], value: tuple[str, ...] | None) -> None:
     try:
         matcher(tuple(value or ()))
     except ValueError as error:

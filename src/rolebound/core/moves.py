@@ -38,7 +38,7 @@ def _accesses(value: Iterable[Access]) -> frozenset[Access]:
     return frozenset(value)
 
 
-def as_guards(value: Iterable[Guard]) -> tuple[Guard, ...]:
+def _guards(value: Iterable[Guard]) -> tuple[Guard, ...]:
     return tuple(value)
 
 
@@ -67,7 +67,7 @@ class Move:
     on: type[Trigger]
     to: str | None = None
     """None stays in the same state."""
-    guards: tuple[Guard, ...] = field(default=(), converter=as_guards, kw_only=True)
+    guards: tuple[Guard, ...] = field(default=(), converter=_guards, kw_only=True)
     when: Guard | None = field(default=None, kw_only=True)
     """Picks among moves on one trigger: the first whose condition holds, or that has none."""
     effect: Effect | None = field(default=None, kw_only=True)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import attrs
 from attrs import evolve, field, frozen
@@ -17,15 +17,12 @@ from rolebound.core.codec import MalformedError, structure
 from rolebound.core.guards import Effect, Fact, Guard
 from rolebound.core.handoff import Handoff, Section
 from rolebound.core.machine import Machine
-from rolebound.core.moves import Move, State, as_guards
+from rolebound.core.moves import Move, State
 from rolebound.core.status import Status
 from rolebound.core.text import suggest
 from rolebound.core.tools import Tool, tool_for
 from rolebound.core.validation import check_role
 from rolebound.errors import BriefError, RoleError
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 
 @frozen(kw_only=True)
@@ -42,7 +39,11 @@ class Budget:
     """Vetoes, with no progress between them, of a worker that tries to stop."""
 
 
-def _read_only(mapping: Mapping[K, V]) -> Mapping[K, V]:
+def _tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(items)
+
+
+def _read_only(mapping: Mapping[Any, Any]) -> Mapping[Any, Any]:
     return MappingProxyType(dict(mapping))
 
 
@@ -56,11 +57,11 @@ class Role:
     name: str
     purpose: str = ""
     """How the briefing opens."""
-    states: tuple[State, ...] = field(converter=tuple)
-    moves: tuple[Move, ...] = field(converter=tuple, validator=lambda role, *_: check_role(role))
-    tool_guards: tuple[Guard, ...] = field(default=(), converter=as_guards)
+    states: tuple[State, ...] = field(converter=_tuple)
+    moves: tuple[Move, ...] = field(converter=_tuple, validator=lambda role, *_: check_role(role))
+    tool_guards: tuple[Guard, ...] = field(default=(), converter=_tuple)
     """Guards on the host's own tool calls. Their action is a `ToolUse`."""
-    seals: tuple[Guard, ...] = field(default=(), converter=as_guards)
+    seals: tuple[Guard, ...] = field(default=(), converter=_tuple)
     """Guards for the moves that `with_state` adds between the role's own guards and its end."""
     brief: type[Brief] = Brief
     defaults: Mapping[str, Any] = field(factory=dict, converter=_read_only)
@@ -71,7 +72,7 @@ class Role:
     """Shared facts that this role gathers its own way."""
     wind_up: Effect | None = None
     """What to do with the work when a run ends blocked or failed. It must be repeatable."""
-    reports: tuple[Callable[[Any], Iterable[Section]], ...] = field(default=(), converter=tuple)
+    reports: tuple[Callable[[Any], Iterable[Section]], ...] = field(default=(), converter=_tuple)
     """Each gives sections of the handoff, from a context, without running a command."""
     handoff: type[Handoff] = Handoff
     workspace: Literal["git", "folder"] = "git"
@@ -103,8 +104,8 @@ class Role:
         for (source, _), branches in self.machine.table.items():
             for rank, move in enumerate(branches):
                 edge = move.label(source) + (f" (branch {rank + 1})" if rank else "")
-                parts = [*move.guards, *filter(None, [move.effect])]
-                lines += [edge, *(f"{edge}: {part.name}" for part in parts)]
+                parts: list[Guard | Effect | None] = [*move.guards, move.effect]
+                lines += [edge, *(f"{edge}: {part.name}" for part in parts if part)]
         return "\n".join(sorted(lines)).encode()
 
     def tools(self) -> tuple[Tool, ...]:
