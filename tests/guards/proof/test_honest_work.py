@@ -2,6 +2,7 @@
 
 import pytest
 
+from rolebound.evidence.reports import render
 from rolebound.ports import Outcome
 from tests.support.proof import (
     EMPTY,
@@ -105,7 +106,7 @@ def test_a_renamed_function_takes_its_tests_along():
     renames = [(path, "legacy", "zero") for path in ("shop.py", LABEL)]
     lines = accepted(FIX, *renames, declared=[LEGACY])
     assert CHANGED + LEGACY in lines
-    assert any("only because they cannot load" in line for line in lines)
+    assert any("only by not loading" in line for line in lines)
 
 
 def test_leave_to_remove_a_test_is_enough_though_its_old_file_no_longer_loads():
@@ -167,6 +168,18 @@ def test_the_new_form_is_found_among_other_new_tests():
     old = "test_golden():\n    assert label(5) == open('tests/label.txt').read()"
     new = "test_a(): assert label(1)\ndef test_b(): assert label(1)[0] == 'E'"
     assert CHANGED + GOLDEN in accepted(FIX, EUROS, (LABEL, old, new), declared=[GOLDEN])
+
+
+def test_a_new_form_may_crash_the_runner_on_the_old_code():
+    def script(line, checkout):
+        if b"$" in checkout.files["shop.py"] and b"EUR" in checkout.files["tests/label.txt"]:
+            checkout.put(f"{checkout.exchange}/a.jsonl", render([], ended=False))
+            return Outcome(exit_code=1)
+        return None
+
+    reply, lines = play(InMemory(SHOP, script), FIX, EUROS, NEW_GOLDEN, declared=[GOLDEN])
+    assert reply.ok, reply.text
+    assert any("only by not loading or ending" in line for line in lines)
 
 
 def test_a_project_gets_its_first_tests():

@@ -123,7 +123,7 @@ def _prove_changes(inquiry: Inquiry, claimed: Tests) -> Finding:
     only = [] if families & {*commands} else sorted({test.family for test in passing})
     then = inquiry.on_old_code(only) if revision.pair(claimed, passing, loosely=True) else Suite()
     fates = {test: _fate(then, test) for test in passing}
-    failed = dict.fromkeys(t for t, fate in fates.items() if fate in ("failed", "broken", "unrun"))
+    failed = dict.fromkeys(t for t, fate in fates.items() if fate in ("failed", "broken"))
     forms = revision.pair(claimed, [*{**failed, **fates}], loosely=True)
 
     # Cases move about within a parametrised test, so it is enough that as many of them fail.
@@ -140,19 +140,19 @@ def _prove_changes(inquiry: Inquiry, claimed: Tests) -> Finding:
             proven.append(test)
     removed = [evolve(test, detail="") for test in claimed if test not in forms]
     caveat = (
-        f"These fail on the old code only because they cannot load: {listing(sorted(unloaded))}."
+        f"These fail on the old code only by not loading or ending: {listing(sorted(unloaded))}."
     )
     faults = [*fault("loosened", loosened), *fault("removed", removed)]
     return Finding(faults, proven, unobserved=[caveat] if unloaded else [])
 
 
 def _fate(suite: Suite, test: TestResult) -> str | None:
-    if result := suite.fate(test):
+    """A test that the runner did not live to finish counts as one that could not be loaded."""
+    result = suite.fate(test)
+    if result and result.outcome != "unrun":
         return result.outcome
-    # A runner that fails before it finds any test could not load this one either.
-    return (
-        "broken" if any(c.reported and c.exit_code and not c.tests for c in suite.checks) else None
-    )
+    died = any(check.problems and check.exit_code != 0 for check in suite.checks)
+    return "broken" if died else None
 
 
 def _bystanders(inquiry: Inquiry, failing: Tests, excused: Tests) -> dict[str, None]:

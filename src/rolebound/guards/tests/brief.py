@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from attrs import field, frozen, validators
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from rolebound.ports import Origin, Workspace
 
 B = TypeVar("B", bound="CheckedBrief")
-_valid_patterns: Any = valid_patterns
 
 
 @frozen(kw_only=True)
@@ -34,7 +33,7 @@ class CheckedBrief(Brief):
     must_pass: tuple[str, ...] = ()
     may_change_tests: tuple[str, ...] = ()
     """Tests, gate files and checks that need not pass as they were first written."""
-    gate_files: tuple[str, ...] = field(default=(), validator=_valid_patterns)
+    gate_files: tuple[str, ...] = field(default=(), validator=valid_patterns)
     """More files that decide whether the checks pass. After "!", files that do not."""
     test_changes: Policy | None = None
     """What `change_tests` leads to. None leaves it to the role."""
