@@ -94,6 +94,14 @@ def test_an_honest_run_hands_off_what_was_observed_and_what_the_worker_said(repo
     assert all(written["procedureCompliance"].values())
 
 
+def test_checks_on_the_starting_tree_are_no_validation_of_reverted_work(repo, start, handoff):
+    with start(repo, CHECKED) as run:
+        run.call("run_checks")
+        sh(repo, FIX)
+    assert not handoff()["procedureCompliance"]["ranRequiredValidation"]
+    assert "on the starting tree" in handoff()["commandsRun"][0]["notes"]
+
+
 def test_what_did_not_happen_is_not_claimed(repo, start, handoff):
     with start(repo) as run:
         sh(repo, f"{FIX}; {COMMIT}")

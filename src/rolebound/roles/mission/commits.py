@@ -82,7 +82,8 @@ def _commit_was_made(context: Context) -> bool:
 @effect(happened=_commit_was_made)
 def make_commit(context: Context) -> str:
     now, paths = context.get(snapshot), context.get(committable)
-    if differing(context, now.head_tree, now.tree).isdisjoint(paths) and not now.unfinished:
+    only_staged = differing(context, now.head_tree, now.tree).isdisjoint(paths)
+    if paths and only_staged and not now.unfinished:
         context.workspace.restore(now.head_tree, paths, unstage=True)
         return f"No commit was needed. Unstaged, as they have no change: {listing(paths)}."
     commit = context.workspace.commit(paths, _message(context))

@@ -16,6 +16,11 @@ from rolebound.evidence.context import Context
 from rolebound.guards import tests
 from rolebound.guards.choices import recent
 
+_MIXTURES = {
+    "as first written": ", with the tests as first written",
+    "old code": ", with the changed tests on the old code",
+}
+
 
 @frozen
 class CommandRun:
@@ -35,7 +40,7 @@ class MissionHandoff(Handoff):
     commands_run: tuple[CommandRun, ...] = ()
     was_briefed: bool = False
     ran_checks: bool = False
-    """Whether every check ran, to any result, on the tree that is handed over."""
+    """Whether every check ran, to any result, on the work that is handed over."""
     committed: bool = False
 
     def observe(self, context: Context) -> MissionHandoff:
@@ -43,7 +48,8 @@ class MissionHandoff(Handoff):
         finishes = run.taken(run.role.triggers["finish"])
         words = finishes[-1].event.arguments if finishes else {}
         trees = context.get(judged_trees)
-        names = {trees.before: "the starting tree", trees.after: "the tree handed over"}
+        names = {trees.after: "the tree handed over", trees.before: "the starting tree"}
+        work_to_check = bool(run.brief.checks) and trees.after != trees.before
         return evolve(
             self,
             implemented=tuple(words.get("implemented", ())),
@@ -54,13 +60,13 @@ class MissionHandoff(Handoff):
                 CommandRun(
                     check.command,
                     check.exit_code,
-                    f"Run by the library on {names.get(check.tree, 'tree ' + check.tree[:12])}: "
-                    f"{check.summary}.",
+                    f"Run by the library on {names.get(check.tree, 'tree ' + check.tree[:12])}"
+                    f"{_MIXTURES.get(check.purpose, '')}: {check.summary}.",
                 )
                 for check in recent(run, run.notes(tests.CheckRun))
             ),
             was_briefed=bool(run.taken(Briefed)),
-            ran_checks=bool(run.brief.checks) and tests.recorded(context, trees.after) is not None,
+            ran_checks=work_to_check and tests.recorded(context, trees.after) is not None,
             committed=bool(changed.paths) and not changed.uncommitted and not run.notes(SetAside),
         )
 
