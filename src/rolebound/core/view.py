@@ -166,7 +166,7 @@ class RunView:
         if kind and kind.party != "library":
             self.suspended_by = ""
             self.steps += kind.party == "worker"
-            if not getattr(kind, "idle", False):
+            if self.stalls and not getattr(kind, "idle", False):
                 self.stalls.clear()
 
     def _refuse(self, event: Refused) -> None:
