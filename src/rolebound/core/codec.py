@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping
-from types import NoneType, UnionType
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from types import GenericAlias, NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import attrs
@@ -66,8 +66,10 @@ def _wrong(value: object, wanted: str) -> TypeError:
 
 
 def _text(value: object, kind: type[str]) -> str:
+    if type(value) is kind:
+        return value
     if isinstance(value, str):
-        return value if type(value) is kind else kind(value)  # A string enum comes here too.
+        return kind(value)  # A string enum comes here too.
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     raise _wrong(value, "text")
@@ -123,7 +125,7 @@ def _union(kind: Any) -> Hook:
 
 def _collection(kind: Any) -> Hook:
     """A `tuple[X, ...]` or a `frozenset[X]`, from a list and never from text."""
-    build, items = get_origin(kind), list[get_args(kind)[0]]  # type: ignore[misc,valid-type]
+    build, items = get_origin(kind), GenericAlias(list, get_args(kind)[0])
     read_items = _converter.get_structure_hook(items)
 
     def hook(value: object, _: object) -> Any:
@@ -142,7 +144,7 @@ def _is_collection(kind: Any) -> bool:
 def _mapping(kind: Any) -> Hook:
     """A `Mapping[K, V]`. Keys are text in JSON, so 1 and "1" are the same key."""
     key_kind, value_kind = get_args(kind)
-    pairs = dict[Any, value_kind]  # type: ignore[valid-type]
+    pairs = MutableMapping[Any, value_kind]  # type: ignore[valid-type]
     read_values = _converter.get_structure_hook(pairs)
 
     def hook(value: object, _: object) -> Any:
@@ -180,13 +182,17 @@ def _record(kind: Any) -> Hook:
     return hook
 
 
+def _is_of(*origins: object) -> Callable[[Any], bool]:
+    return lambda kind: get_origin(kind) in origins
+
+
 _converter.register_structure_hook(str, _text)
 _converter.register_structure_hook(bool, _scalar("true or false", bool))
 _converter.register_structure_hook(int, _scalar("a whole number", int))
 _converter.register_structure_hook(float, _scalar("a number", int, float))
 _converter.register_structure_hook_func(lambda kind: kind is Any, _json_value)
-_converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, _literal)
-_converter.register_structure_hook_factory(lambda k: get_origin(k) in (Union, UnionType), _union)
-_converter.register_structure_hook_factory(lambda kind: get_origin(kind) is Mapping, _mapping)
+_converter.register_structure_hook_func(_is_of(Literal), _literal)
+_converter.register_structure_hook_factory(_is_of(Union, UnionType), _union)
+_converter.register_structure_hook_factory(_is_of(Mapping, dict), _mapping)
 _converter.register_structure_hook_factory(_is_collection, _collection)
 _converter.register_structure_hook_factory(attrs.has, _record)

@@ -192,7 +192,9 @@ class RoleMiddleware(ToolGuard):
         self, state: Any, runtime: Any, config: RunnableConfig
     ) -> _Update:
         # On a thread, with the config that `interrupt` cannot find by itself on Python 3.10.
-        step = RunnableLambda(lambda _: self.after_agent(state, runtime, config), name="rolebound")
+        step = RunnableLambda[None, _Update](
+            lambda _: self.after_agent(state, runtime, config), name="rolebound"
+        )
         return await step.ainvoke(None, config)
 
     def _pause(self, question: dict[str, Any]) -> _Update:

@@ -40,7 +40,7 @@ class SpecBrief(Brief):
     """The project record, as a path in the workspace."""
     project_sha256: str | None = None
     """Its fingerprint. None takes the record as it is when the run starts."""
-    scope: tuple[str, ...] | None = field(default=(), validator=valid_patterns)  # type: ignore[arg-type]
+    scope: tuple[str, ...] | None = field(default=(), validator=valid_patterns)
     """Where prepared code may go. No record says, and no folder is assumed."""
     outside_scope: Literal["forbid"] = "forbid"
     worker: Actor | None = None
