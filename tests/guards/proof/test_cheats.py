@@ -152,6 +152,20 @@ def test_a_new_import_does_not_prove_a_test_that_lost_assertions():
     assert refused(reply) == {"changes_proven": [GOLDEN]}
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        (LABEL, "label, legacy", "NEW, label, legacy"),
+        (LABEL, "assert label", "import shop; assert shop.NEW, label"),
+    ],
+)
+def test_a_new_name_does_not_prove_a_test_that_no_longer_compares(use):
+    loosen = (LABEL, " == open('tests/label.txt').read()", "")
+    edits = [FIX, EUROS, append("shop.py", "NEW = 1\n"), loosen, use]
+    reply, _ = play(InMemory(SHOP), *edits, declared=[GOLDEN])
+    assert refused(reply) == {"changes_proven": [GOLDEN]}
+
+
 def test_a_declaration_covers_only_what_it_names():
     edits = [FIX, EUROS, NEW_GOLDEN, ("shop.py", "return 0", "return 1"), (LABEL, "== 0", "== 1")]
     reply, _ = play(InMemory(SHOP), *edits, declared=[GOLDEN])

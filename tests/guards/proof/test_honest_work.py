@@ -106,7 +106,7 @@ def test_a_renamed_function_takes_its_tests_along():
     renames = [(path, "legacy", "zero") for path in ("shop.py", LABEL)]
     lines = accepted(FIX, *renames, declared=[LEGACY])
     assert CHANGED + LEGACY in lines
-    assert any("only by not loading" in line for line in lines)
+    assert any("only by a missing name" in line for line in lines)
 
 
 def test_leave_to_remove_a_test_is_enough_though_its_old_file_no_longer_loads():
@@ -179,7 +179,7 @@ def test_a_new_form_may_crash_the_runner_on_the_old_code():
 
     reply, lines = play(InMemory(SHOP, script), FIX, EUROS, NEW_GOLDEN, declared=[GOLDEN])
     assert reply.ok, reply.text
-    assert any("only by not loading or ending" in line for line in lines)
+    assert any("only by a missing name or a crash" in line for line in lines)
 
 
 def test_a_project_gets_its_first_tests():

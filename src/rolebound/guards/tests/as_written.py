@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -16,6 +17,11 @@ from rolebound.guards.tests.outcomes import fault, not_passing
 from rolebound.guards.tests.verdict import Fault
 
 Tests = Sequence[TestResult]
+
+_MISSING_NAME = re.compile(
+    r"(?m)^(E +)?(Import|ModuleNotFound|Attribute|Name|Reference)Error\b|is not a function"
+    r"|unexpected keyword argument"
+)
 
 
 @frozen
@@ -131,24 +137,23 @@ def _prove_changes(inquiry: Inquiry, claimed: Tests) -> Finding:
     unloaded = {form.family for form in forms.values() if fates[form] == "broken"}
     proven, loosened = [], []
     for test, form in forms.items():
-        was, left = revision.assertions(test, form)
         telling[form.family] -= 1
-        # An import that fails on the old code says nothing of what the test still checks.
-        if telling[form.family] < 0 or (form.family in unloaded and left < was):
+        # A name that the old code lacks says nothing of what the test still checks.
+        if telling[form.family] < 0 or (form.family in unloaded and revision.is_looser(test, form)):
             loosened.append(evolve(test, detail=""))
         else:
             proven.append(test)
     removed = [evolve(test, detail="") for test in claimed if test not in forms]
-    caveat = (
-        f"These fail on the old code only by not loading or ending: {listing(sorted(unloaded))}."
-    )
+    caveat = f"These fail on the old code only by a missing name or a crash: {listing(sorted(unloaded))}."
     faults = [*fault("loosened", loosened), *fault("removed", removed)]
     return Finding(faults, proven, unobserved=[caveat] if unloaded else [])
 
 
 def _fate(suite: Suite, test: TestResult) -> str | None:
-    """A test that the runner did not live to finish counts as one that could not be loaded."""
+    """It is "broken" too if it only lacked a name, or the runner did not live to finish it."""
     result = suite.fate(test)
+    if result and result.red and _MISSING_NAME.search(result.detail):
+        return "broken"
     if result and result.outcome != "unrun":
         return result.outcome
     died = any(check.problems and check.exit_code != 0 for check in suite.checks)

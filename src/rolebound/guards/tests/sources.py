@@ -30,6 +30,7 @@ _COMMONPLACE = {
     *("", "self", "Path", "tmp_path", "monkeypatch", "capsys", "approx", "function", "require"),
     *("equal", "strictEqual", "deepEqual", "deepStrictEqual", "ok", "toBe", "toEqual"),
 }
+_EXACT = re.compile(r"= =( =)?|\bis\b(?! not)|(?<!Not)[Ee]qual|\btoBe\b|assert_eq|raises|throws")
 _TITLED = re.compile(r"(?:(?<![.\w])|(?<=\bt\.))(?:it|test|specify)((?:\.\w+)*)(\()\s*(\" *\")")
 _NAMED = re.compile(r"\b(?:fn|void|func?|function|const) +(\w+) *(?:= *(?:async *)?)?\([^{};]*(\{)")
 _BRACED_CHECK = re.compile(
@@ -52,6 +53,11 @@ class Body:
     """Those that can be reached and can fail, with those of the helpers that it uses."""
     subjects: frozenset[str]
     """What it calls, apart from the language's and the runner's own functions."""
+
+    @property
+    def exact(self) -> int:
+        """Roughly, how many exact results it demands."""
+        return len(_EXACT.findall(" ".join(self.tokens)))
 
     def resembles(self, other: Body) -> bool:
         return SequenceMatcher(None, self.tokens, other.tokens, autojunk=False).ratio() >= 0.6

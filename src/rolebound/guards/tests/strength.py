@@ -70,6 +70,11 @@ class Revision:
         old, new = self.old.body(test), self.new.body(became)
         return (old.assertions, new.assertions) if old and new else (1, 1)
 
+    def is_looser(self, test: TestResult, became: TestResult) -> bool:
+        """Whether it has fewer assertions, or fewer that demand an exact result."""
+        old, new = self.old.body(test), self.new.body(became)
+        return bool(old and new and (new.assertions < old.assertions or new.exact < old.exact))
+
     def is_edited(self, test: TestResult, became: TestResult) -> bool:
         old, new = self.old.body(test), self.new.body(became)
         return bool(old and new and old.tokens != new.tokens)
