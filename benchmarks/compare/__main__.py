@@ -66,7 +66,7 @@ def _jobs(options):
         if part == "trees":
             folder, size = (options.repositories or options.scratch).resolve(), options.size
             folder.mkdir(parents=True, exist_ok=True)
-            cases = [(size.files, size.long_rounds), (10 * size.files, min(size.long_rounds, 2))]
+            cases = [(size.files, size.long_rounds), (10 * size.files, 1)]
             for files, rounds in cases[: 1 + options.tenfold]:
                 yield part, apart(repositories.generated, folder, files), files, rounds
         elif part != "project" or options.project:

@@ -12,6 +12,7 @@ from benchmarks.compare.work import BRIEF, start
 def measure(options):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # The bare suite keeps its caches, as usual.
     repo = repositories.cloned(options.scratch, options.project)
+    (repo / ".git/info/exclude").write_text("__pycache__/\n")
     base = repositories.git(repo, "rev-parse", "HEAD").stdout.decode().strip()
     brief = BRIEF | {"scope": ["**"], "checks": [options.check]}
 
@@ -27,6 +28,14 @@ def measure(options):
         return seconds
 
     suite = partial(subprocess.check_output, options.check, shell=True, cwd=repo)
-    times = interleave({"finish": finish, "bare": partial(timed, suite)}, options.size.long_rounds)
+
+    def with_no_caches():
+        repositories.git(repo, "clean", "-fdX")
+        return timed(suite)
+
+    turns = {"bare": partial(timed, suite), "finish": finish, "cold": with_no_caches}
+    times = interleave(turns, options.size.long_rounds)
     work = f"`finish` on {options.project.resolve().name}, against one bare run of its suite"
-    yield against(work, *times.values(), 1.15)
+    yield against(work, times["finish"], times["bare"], 1.15)
+    work = "The same, against a bare run with no bytecode cached, as in a scratch copy"
+    yield against(work, times["finish"], times["cold"])

@@ -81,13 +81,14 @@ def ratios(ours, theirs):
 def spread(ours, theirs):
     low, middle, high = ratios(ours, theirs)
     places = 2 if middle < 10 else 1
-    return f"{middle:.{places}f}x ({low:.{places}f} to {high:.{places}f})"
+    between = f" ({low:.{places}f} to {high:.{places}f})" if len(ours) > 1 else ""
+    return f"{middle:.{places}f}x{between}"
 
 
 def duration(samples):
     seconds = statistics.median(samples)
     scale, unit = (1e6, "µs") if seconds < 1e-3 else (1e3, "ms") if seconds < 1 else (1, "s")
-    return f"{seconds * scale:.3g} {unit}"
+    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
 
 
 def against(work, ours, theirs, limit=None):

@@ -12,36 +12,37 @@ from benchmarks.compare.work import BRIEF, start
 
 
 def measure(repo, files, rounds):
-    def edit():
+    def after_edits(look, *arguments):
         for number in range(0, files, files // 10):
             (repo / path_of(number)).write_text(f"x = {time.time_ns()}\n")
+        return timed(look, *arguments)
 
-    def status():
-        return timed(git, repo, "status", "--porcelain")
-
-    def after_edits(look):
-        edit()
-        return look()
-
-    with start(repo=repo) as run:
-        looks = {"snapshot": partial(timed, run.workspace.snapshot), "status": status}
-        times = interleave({n: partial(after_edits, looks[n]) for n in looks}, 3 * rounds)
-    where = f"{files:,} files with 10 edits"
-    yield against(f"A snapshot of {where}, against `git status`", *times.values(), 2)
-
-    first, finishes, verdicts, statuses = [], [], [], []
-    for _ in range(rounds):
+    def one_run():
+        """The worker runs the checks, edits, commits and finishes."""
         settle(repo)
+        began = time.perf_counter()
         with start(BRIEF | {"checks": ["true"]}, repo=repo) as run:
-            first.append(_less_the_checks(run, "run_checks", {}))
-            edit()
-            statuses.append(statistics.median(status() for _ in range(3)))
+            times = {"start": time.perf_counter() - began}
+            times["check"] = _less_the_checks(run, "run_checks", {})
+            looks = {"snapshot": [run.workspace.snapshot], "status": [git, repo, "status", "-s"]}
+            looks = interleave({n: partial(after_edits, *looks[n]) for n in looks}, 5)
             require(reply := run.call("commit", {"message": "F1: Edit"}), reply.text)
-            finishes.append(_less_the_checks(run, "finish", {"summary": "Done."}))
-            verdicts.append(finishes[-1] - (time.time() - run.events[-1].at))
-    yield against(f"`finish` on {where}, against `git status`", finishes, statuses, 10)
-    yield against("The same until the handoff, before the copy is deleted", verdicts, statuses)
-    yield against("The run's first check there, which makes the scratch copy", first, statuses)
+            times["finish"] = _less_the_checks(run, "finish", {"summary": "Done."})
+            times["handoff"] = times["finish"] - (time.time() - run.events[-1].at)
+        return times, looks
+
+    runs = [one_run() for _ in range(rounds)]
+    snapshots, statuses = ([t for _, looks in runs for t in looks[n]] for n in runs[0][1])
+    where = f"{files:,} files with 10 edits, against `git status`"
+    yield against(f"A snapshot of {where}", snapshots, statuses, 2)
+    statuses = [statistics.median(looks["status"]) for _, looks in runs]
+    for name, work, limit in [
+        ("finish", f"`finish` on {where}", 10),
+        ("handoff", "The same, less deleting the scratch copy", None),
+        ("start", "Starting that run, which hashes every file", None),
+        ("check", "Its first check, which makes the scratch copy", None),
+    ]:
+        yield against(work, [times[name] for times, _ in runs], statuses, limit)
 
     unit = 1 if sys.platform == "darwin" else 1024
     ours, gits = (
