@@ -28,12 +28,12 @@ plugins:
         python:
           paths: [src]
           options:
-            heading_level: 3
+            heading_level: 2
             members_order: source
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true
-            show_root_full_path: false
+            show_root_full_path: true
             show_root_heading: true
             show_signature_annotations: true
             show_source: false

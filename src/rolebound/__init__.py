@@ -34,16 +34,23 @@ from rolebound.run import Run
 
 if TYPE_CHECKING:
     from rolebound.async_run import AsyncRun
-    from rolebound.guards.tests import Check
+    from rolebound.driver.pruning import prune
+    from rolebound.evidence.checks import Check
     from rolebound.verification import verify
 
 __getattr__ = lazy(
-    __name__, {"AsyncRun": ".async_run", "Check": ".guards.tests", "verify": ".verification"}
+    __name__,
+    {
+        "AsyncRun": ".async_run",
+        "Check": ".evidence.checks",
+        "prune": ".driver.pruning",
+        "verify": ".verification",
+    },
 )
 
 __all__ = [  # noqa: RUF022
     # Running a role
-    "Run", "AsyncRun", "verify", "Reply", "Unmet", "Status", "Handoff", "Progress",
+    "Run", "AsyncRun", "verify", "prune", "Reply", "Unmet", "Status", "Handoff", "Progress",
     "Brief", "Check", "Budget", "reads", "writes", "executes",
     "roles", "stores", "executors", "workspaces",
     # Defining one

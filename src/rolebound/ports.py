@@ -13,6 +13,12 @@ from typing import Literal, NamedTuple, Protocol
 
 from attrs import field, frozen
 
+__all__ = [  # noqa: RUF022
+    "Store", "Entry", "RunInfo",
+    "Executor", "Command", "Outcome",
+    "Workspace", "Checkout", "Snapshot", "Origin", "Saved", "Change", "Commit",
+]  # fmt: skip
+
 # Store
 
 

@@ -7,8 +7,6 @@ import os
 import re
 from functools import cache
 
-__all__ = ["looks_secret", "redact"]
-
 _MARK = "[redacted]"
 
 _SECRET_NAME = re.compile(

@@ -10,7 +10,6 @@ from rolebound.testing.replaying import replay
 from rolebound.testing.simulation import Simulation, Step, simulate
 
 if TYPE_CHECKING:
-    from rolebound.testing.contracts import ExecutorContract, StoreContract, WorkspaceContract
     from rolebound.testing.measuring import coverage, mutate
     from rolebound.testing.stateful import RoleMachine as RoleMachine
 
@@ -18,7 +17,6 @@ __getattr__ = lazy(
     __name__,
     {
         **dict.fromkeys(["coverage", "mutate"], ".measuring"),
-        **dict.fromkeys(["ExecutorContract", "StoreContract", "WorkspaceContract"], ".contracts"),
         "RoleMachine": ".stateful",  # It needs the hypothesis extra, so `import *` leaves it out.
     },
 )
@@ -27,5 +25,4 @@ __all__ = [  # noqa: RUF022
     "simulate", "Simulation", "Step",
     "explore", "never", "only_through", "Attempt",
     "coverage", "mutate", "replay",
-    "ExecutorContract", "StoreContract", "WorkspaceContract",
 ]  # fmt: skip
