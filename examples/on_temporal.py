@@ -16,9 +16,8 @@ from temporalio import activity, workflow
 from temporalio.client import Client
 from temporalio.worker import Worker
 
-with workflow.unsafe.imports_passed_through():
-    from rolebound import roles, stores
-    from rolebound.hosts.temporal import WorkflowRun, activities
+from rolebound import roles, stores
+from rolebound.hosts.temporal import WorkflowRun, activities, workflow_runner
 
 BRIEF = {
     "id": "F1",
@@ -67,7 +66,11 @@ async def main(address: str, store_url: str, repo: str) -> None:
     client, queue = await Client.connect(address), Path(repo).name
     steps = activities(roles.mission_worker, store=stores.open_store(store_url))
     async with Worker(
-        client, task_queue=queue, workflows=[Feature], activities=[*steps, ask_model, write_file]
+        client,
+        task_queue=queue,
+        workflows=[Feature],
+        activities=[*steps, ask_model, write_file],
+        workflow_runner=workflow_runner(roles.mission_worker),
     ):
         handle = await client.start_workflow(Feature.run, repo, id=queue, task_queue=queue)
         while (await handle.query("standing"))["status"] == "running":

@@ -30,6 +30,7 @@ def main(words=None):
         ("inputs", 2000, "for each reader"),
     ]:
         parser.add_argument(f"--{name}", type=int, default=default, help=f"{meaning} ({default})")
+    parser.add_argument("--on-git", action="store_true", help="faults on real repositories")
     options, failed = parser.parse_args(words), 0
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)}")

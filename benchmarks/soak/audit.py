@@ -66,7 +66,7 @@ def at_any_moment(story):
     events = journal(story.store_url, story.id)
     acknowledged = {digest for (digest,) in story.ledger("acknowledged")}
     require(acknowledged <= {event["digest"] for event in events}, "an acknowledged event is lost")
-    require(text(story.root / "notes") == story.theirs, "someone's uncommitted file has changed")
+    require(story.read("notes") == story.theirs, "someone's uncommitted file has changed")
     if not events:
         return events, None
     require((story.out / "handoff.json").exists(), "a run that started has no handoff")
@@ -103,16 +103,17 @@ def _is_right(story):
     if story.role.name == "spec_worker":
         return json.loads((story.root / story.output).read_text())["count"] == 4
     if story.role.name == "builder":
-        return text(story.root / "src/price") == "right\n"
-    return git(story.root, "show", "HEAD:src/price") == "right\n"
+        return story.read("src/price") == "right\n"
+    return story.committed("src/price") == "right\n"
 
 
 def _repository_is_sound(story, status, moves, handoff):
     root = story.root
-    git(root, "fsck", "--connectivity-only", "--no-dangling")
+    if (root / ".git").exists():
+        git(root, "fsck", "--connectivity-only", "--no-dangling")
     locks = [*root.glob(".git/*.lock"), *root.glob(".git/refs/heads/*.lock")]
     require(not locks, f"git is left locked: {[lock.name for lock in locks]}")
-    subjects = git(root, "log", "--format=%s").splitlines()[:-1]
+    subjects = story.subjects()
     require(len(set(subjects)) == len(subjects), "a commit was made twice")
     require(moves["commit"] <= len(subjects), "the journal has a commit that git lacks")
     listed = all(subject in handoff for subject in subjects)
@@ -124,13 +125,9 @@ def _repository_is_sound(story, status, moves, handoff):
     strays = [path.name for path in root.rglob(".rolebound-*") if ".git" not in path.parts]
     require(not strays, f"a temporary file is left in the work tree: {strays}")
 
-    refs = git(root, "for-each-ref", "--format=%(refname)", "refs/rolebound").split()
-    named = [ref for ref in refs if ref in handoff]
     wanted = {"untracked": story.theirs} | (story.unfinished if moves["give_up"] else {})
     for path, content in wanted.items():
-        if text(root / path) != content:
+        if story.read(path) != content:
             require(status != "complete", f"the run is complete without {path}")
-            saved = (
-                subprocess.getoutput(f"git -C {root} show {ref}:{path}") + "\n" for ref in named
-            )
+            saved = story.saved(path, handoff)
             require(content in saved, f"{path} is neither in place nor where the handoff says")

@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import takewhile
 from operator import eq
 
-from benchmarks.soak import audit
+from benchmarks.soak import audit, in_memory
 from benchmarks.soak.stories import STORIES, templates
 from benchmarks.soak.trials import audited, run_all
 from benchmarks.soak.watching import watching
@@ -61,7 +61,8 @@ def play(story, saboteur, *, reopen=False):
 
 
 def soak(folder, options):
-    starts = templates(folder)
+    kinds = STORIES if options.on_git else in_memory.STORIES
+    starts = templates(folder, kinds)
 
     def trial(kind, at, fault, call):
         name = f"{kind.__name__}-{at}-{fault.replace(' ', '-')}"
@@ -78,7 +79,7 @@ def soak(folder, options):
         return counts
 
     cases, earlier, counts = [], {}, Counter()
-    for kind in STORIES:
+    for kind in kinds:
         story, spy = kind(folder / f"{kind.__name__}-clean").copy_of(starts[kind]), Saboteur()
         play(story, spy)
         audit.require(audit.at_the_end(story) == kind.ending, f"{kind.__name__} fails unharmed")

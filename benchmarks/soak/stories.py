@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 from typing import ClassVar
 
+from benchmarks.soak.audit import git, text
 from examples.spec_people import People, actor
 from rolebound import Run, executors, roles, stores, workspaces
 
@@ -76,18 +77,24 @@ class Story:
         lines = path.read_text().splitlines() if path.exists() else []
         return [words[1:] for words in map(str.split, lines) if words[0] == kind]
 
-    def write(self, path, text):
+    def write(self, path, content):
         """Atomically: a file that the script tore would be blamed on the library."""
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-        (self.folder / "next").write_text(text)
+        (self.folder / "next").write_text(content)
         (self.folder / "next").replace(self.root / path)
+
+    def remove(self, path):
+        (self.root / path).unlink()
+
+    def read(self, path):
+        return text(self.root / path)
 
     def step(self, run, label, name, arguments=None, *, until=None, files=None):
         """Take a step that the ledger lacks. `until` is a refusal that also counts as done."""
         if [label] in self.ledger("done") or run.status not in ("running", "waiting"):
             return
-        for path, text in (files or {}).items():
-            self.write(path, text)
+        for path, content in (files or {}).items():
+            self.write(path, content)
         for _ in range(3):
             reply = (run.decide if name == "answer" else run.call)(name, arguments)
             self.after_step()
@@ -101,14 +108,26 @@ class Story:
 
 class OnGit(Story):
     def make(self):
-        for path, text in {"src/price": "old\n", "notes": "Old notes.\n", **self.files}.items():
-            self.write(path, text)
+        for path, content in {"src/price": "old\n", "notes": "Old notes.\n", **self.files}.items():
+            self.write(path, content)
         script = "git init -qb main --template=; git config user.name Soak"
         script += "; git config user.email soak@example.org; git add -A; git commit -qm Start"
         subprocess.run(["sh", "-ec", script], cwd=self.root, check=True)
         self.write("notes", THEIRS)
         self.write("untracked", THEIRS)
         return self
+
+    def committed(self, path):
+        return git(self.root, "show", f"HEAD:{path}")
+
+    def subjects(self):
+        return git(self.root, "log", "--format=%s").splitlines()[:-1]
+
+    def saved(self, path, handoff):
+        """The file's content under each ref that the handoff names."""
+        refs = git(self.root, "for-each-ref", "--format=%(refname)", "refs/rolebound").split()
+        holders = [ref for ref in refs if ref in handoff and git(self.root, "ls-tree", ref, path)]
+        return [git(self.root, "show", f"{ref}:{path}") for ref in holders]
 
     def play(self, run):
         run.briefing()
@@ -119,7 +138,7 @@ class OnGit(Story):
             self.step(run, "answer", "answer", {"text": "Up.", "by": "lead"})
         if not self.ledger("wiped") and run.status == "running":
             self.remember("wiped")
-            (self.root / "untracked").unlink()
+            self.remove("untracked")
         if self.ending == "complete":
             self.hand_over(run, "right")
         else:
@@ -174,7 +193,7 @@ class Spec(Story):
 
     def play(self, run):
         people, refusals = People(self.root), 0
-        people.file = lambda path, text: self.write(path, text) or people.ref(path)
+        people.file = lambda path, content: self.write(path, content) or people.ref(path)
         while run.status in ("running", "waiting"):
             state, reply = run.state, self._next(run, people)
             self.after_step()
@@ -222,10 +241,10 @@ class Spec(Story):
 STORIES = (Mission, MissionGivenUp, Builder, Spec)
 
 
-def templates(folder):
+def templates(folder, kinds=STORIES):
     """Each story's starting point, to be copied for each trial."""
     made = {}
-    for kind in STORIES:
+    for kind in kinds:
         os.makedirs(folder / kind.__name__)
         made[kind] = kind(folder / kind.__name__).make()
     return made

@@ -11,7 +11,7 @@ from temporalio.worker import Worker
 with workflow.unsafe.imports_passed_through():
     from benchmarks.soak.stories import QUESTION, Mission
     from rolebound import stores
-    from rolebound.hosts.temporal import WorkflowRun, activities
+    from rolebound.hosts.temporal import WorkflowRun, activities, workflow_runner
 
 PATIENCE = timedelta(seconds=10)
 
@@ -52,6 +52,7 @@ async def serve(address, queue, store_url):
         await Client.connect(address),
         task_queue=queue,
         workflows=[Soak],
+        workflow_runner=workflow_runner(Mission.role),
         activities=[*steps, write_price],
         max_concurrent_activities=6,
     ).run()

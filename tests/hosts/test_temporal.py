@@ -22,6 +22,7 @@ from temporalio.client import Client, WorkflowFailureError
 from temporalio.exceptions import ApplicationError, CancelledError
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner, Worker
 
+from examples import on_temporal
 from rolebound.hosts.temporal import WorkflowRun, activities
 
 pytestmark = pytest.mark.slow
@@ -108,7 +109,7 @@ def site(tmp_path):
         yield Site(tmp_path, url)
 
 
-def test_the_example_completes_in_the_workflow_sandbox(site):
+def test_the_example_runs_as_a_script(site):
     example = Path(__file__).parents[2] / "examples/on_temporal.py"
     with empty_postgres() as url:
         argv = [sys.executable, example, service("TEMPORAL"), url]
@@ -190,3 +191,30 @@ def test_a_start_and_a_commit_whose_replies_were_lost_happen_once(site, monkeypa
     script = [("commit", {"message": "New"}), ("finish", {"summary": "New."})]
     assert site.play(script) == [True, True, "complete"]
     assert sh(site.repo, "git log --format=%s") == "F1: New\nStart"
+
+
+COLD = """
+import asyncio, sys
+from temporalio.client import WorkflowHistory
+from temporalio.worker import Replayer
+from examples.on_temporal import Feature, roles, workflow_runner
+
+runner = {"workflow_runner": workflow_runner(roles.mission_worker)}
+history = WorkflowHistory.from_json("any", sys.stdin.read())
+asyncio.run(Replayer(workflows=[Feature], **runner).replay_workflow(history))
+"""
+
+
+def test_the_example_completes_and_replays_in_a_process_that_took_no_step(site):
+    async def history():
+        await on_temporal.main(service("TEMPORAL"), url, str(repo))
+        client = await Client.connect(service("TEMPORAL"))
+        handle = client.get_workflow_handle(repo.name)
+        assert "- complete\n" in await handle.result()
+        return (await handle.fetch_history()).to_json()
+
+    repo = make_repo(site.out / uuid.uuid4().hex, {"price": "wrong\n"})
+    with empty_postgres() as url:
+        recorded = asyncio.run(asyncio.wait_for(history(), 180))
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-c", COLD], input=recorded, text=True, cwd=root, check=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+import sys
 from collections.abc import Mapping
 from datetime import timedelta
 from types import TracebackType
@@ -12,6 +13,7 @@ from typing import Any, Literal
 from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import FailureError, is_cancelled_exception
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from rolebound.core.actions import Action
 from rolebound.core.brief import Brief
@@ -22,6 +24,7 @@ from rolebound.core.role import Budget, Role
 from rolebound.core.status import Status
 from rolebound.core.tools import HostTool, Tool
 from rolebound.driver.judging import explain, name_in
+from rolebound.errors import RunError
 from rolebound.run import Arguments
 
 from ._messages import ACTIVITY, Request, Response
@@ -32,6 +35,15 @@ _OPTIONS: workflow.ActivityConfig = {
     "retry_policy": RetryPolicy(maximum_attempts=10),
     "cancellation_type": workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
 }
+
+
+def workflow_runner(*roles: Role) -> SandboxedWorkflowRunner:
+    """Temporal's sandbox, with the library and the modules of these roles passed through."""
+    classes = (
+        kind for role in roles for kind in (role.brief, role.handoff, *role.triggers.values())
+    )
+    modules = {"rolebound", "attr", "attrs", "cattrs", *(kind.__module__ for kind in classes)}
+    return SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_modules(*modules))
 
 
 class WorkflowRun:
@@ -53,6 +65,8 @@ class WorkflowRun:
         observe_only: bool = False,
         activity_options: workflow.ActivityConfig | None = None,
     ) -> None:
+        if Reply.__module__ not in sys.modules:  # The sandbox hides it, and its type hints with it.
+            raise RunError("Give the Worker workflow_runner=workflow_runner(role).")
         stem = re.sub(r"[^A-Za-z0-9]+", "-", workflow.info().workflow_id)[:60].strip("-") or "run"
         self.role, self.id = role, run_id or f"{stem}-{workflow.uuid4().hex[:8]}"
         self._repo, self._options = repo, _OPTIONS | (activity_options or {})
