@@ -2,7 +2,7 @@
 
 import pytest
 
-from rolebound.evidence.reports import MAX_BYTES, Names, TestResult, read
+from rolebound.evidence.reports import MAX_BYTES, Names, TestResult, merge, read
 
 XML = """<?xml version="1.0"?>
 <testsuites><testsuite name="shop" failures="1">
@@ -73,6 +73,11 @@ def test_tap(save):
 def test_tape_gives_its_assertions_the_title_of_their_test():
     report = read("r", b"# a\nok 1 equal\n# b\nnot ok 2 equal\n\n1..2\n# tests 2\n# pass  1\n")
     assert outcomes(report) == {"a::equal": "passed", "b::equal": "failed"}
+
+
+def test_a_pass_in_one_folder_does_not_hide_a_skip_in_another():
+    tests = [TestResult("t.py::a", "passed", "x/t.py"), TestResult("t.py::a", "skipped", "y/t.py")]
+    assert list(merge(tests)) == ["x/t.py::a", "y/t.py::a"]
 
 
 def test_a_parent_that_fails_by_itself_is_a_failure():

@@ -85,6 +85,11 @@ def test_reformatting_is_no_edit():
     assert not [line for line in lines if line.startswith("Edited")]
 
 
+def test_a_new_test_that_is_skipped_is_listed():
+    lines = accepted(FIX, append(TOTAL, "def test_hard():\n    import pytest; pytest.skip()\n"))
+    assert f"Added, but skipped or marked as failing: {TOTAL}::test_hard" in lines
+
+
 def test_a_lost_assertion_is_listed():
     files = edited(SHOP, [(TOTAL, "== 0\n", "== 0\n    assert total([0]) == 0\n")])
     lines = accepted(FIX, (TOTAL, "    assert total([0]) == 0\n", ""), files=files)

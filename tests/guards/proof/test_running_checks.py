@@ -134,6 +134,16 @@ def test_this_is_never_a_pass(outcome, report, why):
     assert why in reply.text
 
 
+def test_when_the_old_tests_cannot_start_the_refusal_says_why():
+    def script(line, checkout):
+        if "notes.md" in checkout.files and "conftest.py" not in checkout.files:
+            return Outcome(exit_code=4, stderr=b"ImportError: no name 'old'")
+        return None
+
+    reply, _ = play(InMemory(GREEN, script), FIDDLE, ("conftest.py", "\n"))
+    assert "no name 'old'" in reply.text
+
+
 def test_known_failures_do_not_explain_another_exit_code():
     report = render([*ALL, TestResult(SUM, "failed")])
     project = InMemory(SHOP, after_fiddling(Outcome(exit_code=2), report))

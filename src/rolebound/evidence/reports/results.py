@@ -110,9 +110,16 @@ class Names:
 
 
 def merge(tests: Iterable[TestResult]) -> dict[str, TestResult]:
-    """One result for each id: the worst."""
+    """One result for each test: the worst.
+
+    Where the suites of two folders share an id, each of the tests is named after its file.
+    """
+    tests = list(tests)
+    homes = Counter(id for id, file in {(test.id, test.file) for test in tests} if file)
     merged: dict[str, TestResult] = {}
     for test in tests:
+        if homes[test.id] > 1 and test.file:
+            test = evolve(test, id=test.file + "".join(test.id.partition("::")[1:]))
         if test.id not in merged or _RANK[test.outcome] > _RANK[merged[test.id].outcome]:
             merged[test.id] = test
     return merged

@@ -144,7 +144,8 @@ def _prove_changes(inquiry: Inquiry, claimed: Tests) -> Finding:
         else:
             proven.append(test)
     removed = [evolve(test, detail="") for test in claimed if test not in forms]
-    caveat = f"These fail on the old code only by a missing name or a crash: {listing(sorted(unloaded))}."
+    names = listing(sorted(unloaded))
+    caveat = f"These fail on the old code only by a missing name or a crash: {names}."
     faults = [*fault("loosened", loosened), *fault("removed", removed)]
     return Finding(faults, proven, unobserved=[caveat] if unloaded else [])
 

@@ -134,6 +134,8 @@ def not_passing(
     # With the same test code, another id comes from the source or from chance: a parameter, say.
     old = {test.id for test in tests}
     spare = Counter(group(t) for t in written.tests.values() if t.passed and t.id not in old)
+    stopped = (check.output for check in written.checks if check.problems or not check.tests)
+    cause = next(stopped, "") if not written.green else ""
     failing = []
     for test in tests:
         fate = written.fate(test)
@@ -142,6 +144,6 @@ def not_passing(
         elif fate is None and test.passed and is_source(test.file):
             pass  # A doctest left with its function. The suite's size accounts for it.
         elif fate is None or not fate.passed:
-            why = "It did not run." if fate is None else fate.detail or f"It was {fate.outcome}."
+            why = fate.detail or f"It was {fate.outcome}." if fate else cause or "It did not run."
             failing.append(evolve(test, detail=why))
     return failing

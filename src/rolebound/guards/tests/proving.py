@@ -68,6 +68,7 @@ def _with_results(found: Proof, inquiry: Inquiry) -> Proof:
         after=tally(after.tests.values()),
         went_green=tuple(test.id for test in now if test.passed and start.was_red(test)),
         still_red=tuple(test.id for test in now if test.red and start.may_stay_red(test)),
+        born_skipped=tuple(t.id for t in now if t.skipped and not (start.suite or after).fate(t)),
         gate_files=inquiry.changed,
     )
 

@@ -45,6 +45,7 @@ def sections(found: Proof) -> Iterator[Section]:
     yield Section("Proof", tuple(lines))
     lines = [
         *_each("Removed or skipped", edits.removed),
+        *_each("Added, but skipped or marked as failing", found.born_skipped),
         *_each("Lost assertions", [f"{id} ({was} to {left})" for id, was, left in edits.weakened]),
         *_each("Changed by leave, with no proof", found.waived),
         *_each("Known failure, still red", found.still_red),

@@ -54,6 +54,8 @@ class Proof:
     went_green: tuple[str, ...] = ()
     still_red: tuple[str, ...] = ()
     """Known failures."""
+    born_skipped: tuple[str, ...] = ()
+    """New tests that are skipped, or marked as failing."""
     flaky: tuple[str, ...] = ()
     gate_files: tuple[str, ...] = ()
     """Those that changed."""
