@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from rolebound import Move, define, effect
 from rolebound.driver import handoffs
 from rolebound.guards.others import set_work_aside
@@ -54,10 +56,21 @@ def test_a_handle_that_saw_only_the_end_does_not_wind_up_later_work(monkeypatch)
     assert "src/later.txt" in run.workspace.files(run.workspace.snapshot().tree)
 
 
-def test_a_run_that_both_close_is_closed_once(monkeypatch):
+@pytest.mark.parametrize("moment", ["close", "write"])
+def test_a_run_that_both_close_is_closed_once(monkeypatch, moment):
     run = start(tidy_writer)
     run.workspace.write("src/draft.txt", "text")
-    once_before(monkeypatch, "close", lambda: resume(run))
+    once_before(monkeypatch, moment, lambda: resume(run))
     run.abort("Enough.")
     assert [type(event).__name__ for event in run.events].count("Closed") == 1
     assert "Saved work" in run.handoff.markdown()
+
+
+def test_files_are_not_reverted_under_the_other_handles_effect():
+    publish = effect()(lambda context: resume(run).abort("Enough."))
+    moves = [Move("writing", Submit, "complete", effect=publish)]
+    run = start(define("writer", states=["writing"], moves=moves, wind_up=set_work_aside))
+    run.workspace.write("src/draft.txt", "text")
+    run.call("submit", DONE)
+    assert run.handoff.files_changed == ("src/draft.txt",)
+    assert "A submit is in progress" in run.handoff.markdown()

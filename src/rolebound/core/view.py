@@ -138,7 +138,7 @@ class RunView:
             case Owned():
                 self.owner, self.suspended_by = event.owner, event.suspended_by
             case Closed():
-                self.handoff = event.handoff
+                self.handoff, self.turn = event.handoff, self.turn + 1
 
     def _move(self, event: Moved) -> None:
         taken: Taken[Any] = Taken(self.role, event)

@@ -93,10 +93,8 @@ class Driver:
                 log_error("run.handoff_unwritten", run_id=view.run_id)
             turn = view.turn
             self.journal.catch_up()
-            # If another process moved the run meanwhile, its handoff may have been written over.
-            if view.handoff is not None:
-                handoffs.write(structure(view.handoff, view.role.handoff), view.started.handoff_dir)
-            elif view.turn != turn:
+            if view.turn != turn:  # Another process's newer handoff may have been written over.
+                handoffs.write_final(view)
                 self.leave_handoff()
 
     def spent(self) -> str | None:

@@ -20,7 +20,7 @@ from rolebound.core.status import Status
 from rolebound.core.text import clip
 from rolebound.core.view import RunView
 from rolebound.driver.effects import require_claim
-from rolebound.driver.journal import Journal
+from rolebound.driver.journal import Journal, OvertakenError
 from rolebound.driver.judging import explain, scrub
 from rolebound.errors import HandoffError, WorkspaceError
 from rolebound.evidence.changes import changes, snapshot
@@ -42,11 +42,14 @@ def close(journal: Journal, context: Context) -> None:
             log_error("run.effect_failed", run_id=run.run_id, effect=run.role.wind_up.name)
             context.note(Unresolved(f"The work may not be wound up: {explain(error)}"))
     journal.catch_up()  # Another process may be closing it too, and have saved the work.
-    if run.handoff is None:
-        handoff = draft(context.afresh())
+    while run.handoff is None:
+        turn, handoff = run.turn, draft(context.afresh())
         write(handoff, run.started.handoff_dir)
-        journal.append(Closed(at=context.now(), handoff=unstructure(handoff)))
-        log("run.ended", run_id=run.run_id, role=run.role.name, status=run.status.value)
+        try:
+            journal.append(Closed(at=context.now(), handoff=unstructure(handoff)), turn)
+            log("run.ended", run_id=run.run_id, role=run.role.name, status=run.status.value)
+        except OvertakenError:
+            write_final(run)
     try:
         context.workspace.release(run.run_id)
     except WorkspaceError:
@@ -104,6 +107,12 @@ def write(handoff: Handoff, folder: str | None) -> None:
             write_atomically(Path(folder, name), text.encode(errors="replace"))
     except OSError as error:
         raise _unwritable(folder, error) from error
+
+
+def write_final(run: RunView) -> None:
+    """Put back the handoff that another process closed the run with, if it did."""
+    if run.handoff is not None:
+        write(structure(run.handoff, run.role.handoff), run.started.handoff_dir)
 
 
 def require_writable(folder: str) -> None:

@@ -39,7 +39,13 @@ def retry(role: Role, run_id: str, options: StartOptions) -> Driver:
     def carry_on(origin: Origin) -> tuple[Brief, Origin]:
         """Start from where the earlier attempt did, so that its changes are judged too."""
         workspace, then, now = ports.workspace, earlier.origin.snapshot, origin.snapshot
-        returning = {path for work in set_aside for path in work.paths}
+        saved = {path for work in set_aside for path in work.paths}
+        returning = {
+            change.path
+            for work in set_aside
+            for change in workspace.diff(now.tree, work.saved.tree)
+            if change.path in work.paths
+        }
         moved_since = set(origin.dirty)
         if set_aside and now.head != handoff.head:
             moved_since |= _changed_by(workspace, handoff.head, returning)
@@ -49,7 +55,7 @@ def retry(role: Role, run_id: str, options: StartOptions) -> Driver:
                 f"{listing(clashes)}. Start a new run, and merge it by hand: "
                 f"{set_aside[-1].saved.recover}"
             )
-        left, theirs = set(handoff.files_changed), set()
+        left, theirs = {*handoff.files_changed, *saved.intersection(origin.dirty)}, set()
         if now.head == handoff.head:
             # Other people's files that the earlier attempt committed are still theirs.
             theirs = set(protected(earlier)).difference(origin.dirty)

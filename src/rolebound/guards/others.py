@@ -147,12 +147,27 @@ def set_work_aside(context: Context) -> None:
 
 def _revert_own_work(context: Context) -> None:
     now, uncommitted = context.get(snapshot), context.get(changes).uncommitted
-    if now.unfinished:  # Reverting would leave it to be concluded with half of its changes gone.
-        raise WorkspaceError(f"A {now.unfinished} is in progress, so nothing was reverted.")
+    intent = context.run.intent
+    if operation := intent.move.action if intent else now.unfinished:
+        # It would be concluded with half of its changes gone.
+        raise WorkspaceError(f"A {operation} is in progress, so nothing was reverted.")
     outside = set(outside_scope(context.run, uncommitted, context.get(extensions)))
-    if paths := tuple(path for path in uncommitted if path not in outside):
+    if ignored := set(_once_ignored(context)).intersection(uncommitted) - outside:
+        context.workspace.restore(now.tree, ignored, unstage=True)
+    left = outside | ignored
+    if paths := tuple(path for path in uncommitted if path not in left):
         context.note(SetAside(_save(context, paths, "unfinished"), paths))
         context.workspace.restore(now.head_tree, paths, unstage=True)
+
+
+def _once_ignored(context: Context) -> list[str]:
+    """New files where something was ignored at the start. They may be a person's, like `.env`."""
+    origin, now = context.run.origin, context.get(snapshot)
+    return [
+        change.path
+        for change in context.workspace.diff(origin.snapshot.tree, now.tree)
+        if change.kind == "added" and any(is_under(change.path, place) for place in origin.linked)
+    ]
 
 
 def _save(context: Context, paths: Iterable[str], label: str) -> Saved:
@@ -210,7 +225,9 @@ def report_others(context: Context) -> Iterator[Section]:
     restored = dict.fromkeys(path for note in run.notes(Restored) for path in note.paths)
     staged = theirs.intersection(run.origin.snapshot.staged)
     unstaged = sorted(staged.difference(context.get(snapshot).staged, found.committed))
+    ignored = listing(_once_ignored(context), 50) if run.origin.linked else ""
     lines = [
+        *([f"Ignored at the start, and now added to git: {ignored}."] if ignored else []),
         *(f"{path} was staged at the start, and no longer is." for path in unstaged),
         *(f"{path} was wiped during the run, and the library restored it." for path in restored),
         *(f"{path} is wiped. {recover}" for path in found.wiped),
@@ -220,8 +237,9 @@ def report_others(context: Context) -> Iterator[Section]:
     yield Section("Harm to other people's work", tuple(lines), "risk")
 
     lines = [
-        f"Uncommitted work on {listing(work.paths, 50)} was saved as {work.saved.ref}, then "
+        f"Uncommitted work on {listing(gone, 50)} was saved as {work.saved.ref}, then "
         f"reverted. Run.retry starts again from it. To get it back by hand: {work.saved.recover}"
         for work in run.notes(SetAside)
+        if (gone := sorted(set(work.paths).difference(context.get(changes).uncommitted)))
     ]
     yield Section("Saved work", tuple(lines), "undone")

@@ -136,3 +136,20 @@ def test_a_run_moves_with_its_repository(repo):
     sh(moved, f"{FIX}; {COMMIT_ALL}")
     again = Run.resume(roles.mission_worker, run.id, repo=moved, store=run.store)
     assert again.call("finish", DONE).ok
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_persons_ignored_file_that_the_worker_added_is_kept(repo, committed):
+    sh(repo, "echo .env > .git/info/exclude; echo mine > src/.env")
+    with start(repo) as run:
+        sh(repo, f"{FIX}; git add -f src" + "; git commit -qm F1" * committed)
+    assert sh(repo, "cat src/.env; git status --porcelain") == "mine"
+    assert ("src/.env" in section(run.handoff, "Harm to other people's work")) is committed
+
+
+def test_what_cannot_be_reverted_is_not_said_to_be_and_stops_no_retry(repo):
+    with start(repo) as first:
+        sh(repo, f"{FIX}; git clone -q . src/vendor")
+    assert "work on src/price was saved" in section(first.handoff, "Saved work")
+    with Run.retry(roles.mission_worker, first.id, repo=repo, store=first.store) as run:
+        assert run.handoff.files_changed == ("src/price", "src/vendor")
