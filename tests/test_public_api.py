@@ -36,7 +36,9 @@ PUBLIC = {
     ".stores": "MemoryStore SQLiteStore JSONLinesStore PostgresStore open_store copy_run move_run",
     ".executors": "SubprocessExecutor BubblewrapExecutor ScriptedExecutor",
     ".workspaces": "GitWorkspace FolderWorkspace MemoryWorkspace",
-    ".testing": "simulate Simulation Step explore never only_through Attempt coverage mutate replay",
+    ".testing": """
+        simulate Simulation Step explore never only_through Attempt coverage mutate replay
+    """,
     ".testing.contracts": "StoreContract ExecutorContract WorkspaceContract",
     ".hosts.plain": "RoleTools",
     ".hosts.claude": "respond",

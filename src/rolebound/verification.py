@@ -30,7 +30,6 @@ from rolebound.run import Run
 from rolebound.stores import MemoryStore
 from rolebound.workspaces import GitWorkspace
 
-
 _TRANSLATION = (
     "Outside a live run, declare tests with changed_tests, give leave with may_change_tests, "
     "and widen the scope itself."
