@@ -24,7 +24,7 @@ from rolebound.driver import handoffs, host_calls, opening, retrying
 from rolebound.driver.driver import Driver
 from rolebound.driver.journal import Events, Subscriber
 from rolebound.driver.judging import explain, name_in
-from rolebound.errors import RoleboundError, RunError
+from rolebound.errors import RoleboundError, RoleError, RunError
 from rolebound.ports import Store, Workspace
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Run:
 
         With `on_error="suspend"`, an exception leaves it resumable, with its work in place.
         """
-        _check(options, opening.StartOptions, on_error)
+        _check(role, options, opening.StartOptions, on_error)
         return cls(opening.start(role, brief, options), owned=True, on_error=on_error)
 
     @classmethod
@@ -70,7 +70,7 @@ class Run:
         **options: Unpack[opening.PortOptions],
     ) -> Run:
         """Pick a run up in any process. Leaving ends nothing, unless you `take_over` as owner."""
-        _check(options, opening.PortOptions, on_error)
+        _check(role, options, opening.PortOptions, on_error)
         driver = opening.resume(role, run_id, opening.connect(role, options), take_over=take_over)
         return cls(driver, owned=take_over, on_error=on_error)
 
@@ -84,7 +84,7 @@ class Run:
         **options: Unpack[opening.StartOptions],
     ) -> Run:
         """Start a new attempt with a blocked or failed run's brief, saved work and handoff."""
-        _check(options, opening.StartOptions, on_error)
+        _check(role, options, opening.StartOptions, on_error)
         return cls(retrying.retry(role, earlier_run_id, options), owned=True, on_error=on_error)
 
     # The worker's side
@@ -274,7 +274,9 @@ class Run:
         return self._driver.view
 
 
-def _check(options: Mapping[str, object], known: Any, on_error: str) -> None:
+def _check(role: object, options: Mapping[str, object], known: Any, on_error: str) -> None:
+    if not isinstance(role, Role):
+        raise RoleError(f"{role!r} is no role. Pass one such as rolebound.roles.mission_worker.")
     if unknown := sorted(set(options) - known.__optional_keys__):
         raise TypeError(f"Unknown option {unknown[0]!r}. Use: {sorted(known.__optional_keys__)}.")
     if on_error not in ("fail", "suspend"):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import attrs
 import pytest
@@ -182,6 +183,8 @@ def test_an_unwritable_handoff_folder_starts_no_run(tmp_path):
     [
         ({"run_id": "../x"}, RunError, "may hold only"),
         ({"handof_dir": "x"}, TypeError, "handoff_dir"),
+        ({"role": "mission_worker"}, RoleError, "roles.mission_worker"),
+        ({"store": Path("runs.db")}, RunError, "sqlite:///runs.db"),
         ({"on_error": "ignore"}, RunError, "suspend"),
         ({"repo": ".", "workspace": MemoryWorkspace()}, RunError, "not both"),
     ],

@@ -59,6 +59,8 @@ def connect(role: Role, options: PortOptions) -> Ports:
     elif repo is not None:
         raise RunError("Give repo= or workspace=, not both.")
     store = options.get("store")
+    if isinstance(store, os.PathLike):
+        raise RunError(f'store= takes a store or its URL, such as "sqlite:///{os.fspath(store)}".')
     if store is None or isinstance(store, str):
         store = stores.open_store(store or workspace.default_store())
     executor = options.get("executor") or executors.SubprocessExecutor()
