@@ -79,7 +79,8 @@ def draft(context: Context) -> Handoff:
     unresolved += now.uncovered if now else ()
     sections = [*_standing(run)]
     for report in run.role.reports:
-        sections += attempt(lambda: list(report(context)), [])  # noqa: B023
+        # A report that fails midway keeps the sections that it had given.
+        attempt(lambda: sections.extend(report(context)), None)  # noqa: B023
     status, reason = _verdict(run)
     handoff = run.role.handoff(
         run_id=run.run_id,

@@ -220,6 +220,7 @@ def report_others(context: Context) -> Iterator[Section]:
         for note in run.notes(Disowned)
     ]
     yield Section("Other people's work", tuple(lines))
+    yield from _saved_work(context)
 
     found = context.get(harm)
     restored = dict.fromkeys(path for note in run.notes(Restored) for path in note.paths)
@@ -236,10 +237,21 @@ def report_others(context: Context) -> Iterator[Section]:
     ]
     yield Section("Harm to other people's work", tuple(lines), "risk")
 
-    lines = [
+
+def _saved_work(context: Context) -> Iterator[Section]:
+    set_aside = context.run.notes(SetAside)
+    try:
+        still_there = context.get(changes).uncommitted if set_aside else ()
+    except Exception:  # The way back to the work is given even if the files cannot be seen.
+        lines = (
+            f"Uncommitted work was saved as {w.saved.ref}: {w.saved.recover}" for w in set_aside
+        )
+        yield Section("Saved work", tuple(lines), "undone")
+        raise
+    lines = (
         f"Uncommitted work on {listing(gone, 50)} was saved as {work.saved.ref}, then "
         f"reverted. Run.retry starts again from it. To get it back by hand: {work.saved.recover}"
-        for work in run.notes(SetAside)
-        if (gone := sorted(set(work.paths).difference(context.get(changes).uncommitted)))
-    ]
+        for work in set_aside
+        if (gone := sorted(set(work.paths).difference(still_there)))
+    )
     yield Section("Saved work", tuple(lines), "undone")
