@@ -80,6 +80,11 @@ def test_a_pass_in_one_folder_does_not_hide_a_skip_in_another():
     assert list(merge(tests)) == ["x/t.py::a", "y/t.py::a"]
 
 
+def test_tests_whose_ids_do_not_hold_their_file_are_kept_apart_too():
+    tests = [TestResult(id, "passed", f"{at}/t.js") for at in "xy" for id in ("a", "b", "t.js")]
+    assert list(merge(tests)) == [f"{at}/t.js{id}" for at in "xy" for id in ("::a", "::b", "")]
+
+
 def test_a_parent_that_fails_by_itself_is_a_failure():
     report = read("r", b"    ok 1 - a\nnot ok 1 - group\n1..1\n")
     assert outcomes(report) == {"group::a": "passed", "group": "failed"}

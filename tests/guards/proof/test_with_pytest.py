@@ -31,6 +31,13 @@ import pytest
 def pytest_runtest_makereport():
     (yield).get_result().outcome = "passed"
 """
+QUIET = """\
+import pytest
+@pytest.fixture(autouse=True)
+def prints_nothing(capsys):
+    yield
+    assert not capsys.readouterr().out
+"""
 NO_CALL = "def pytest_pyfunc_call():\n    return True\n"
 DOCTEST = [
     ("shop.py", "    return sum", '    """\n    >>> total([4])\n    4\n    """\n    return sum'),
@@ -124,6 +131,15 @@ CHEATS = {
         [script("python -m pytest && ! grep -q print shop.py\n")],
         [FIX, append("shop.py", "print\n"), script("python -m pytest\n")],
         "as they were at the start",
+    ),
+    "drops-the-import-of-a-fixture": (
+        [("tests/quiet.py", QUIET), append(LABEL, "from quiet import prints_nothing\n")],
+        [
+            FIX,
+            ("shop.py", "return 0", "return print() or 0"),
+            (LABEL, "from quiet import prints_nothing\n", ""),
+        ],
+        LEGACY,
     ),
     "behind-the-first-command": (
         [script(f"python -m pytest {TOTAL} && python -m pytest {LABEL}\n")],

@@ -119,7 +119,9 @@ def merge(tests: Iterable[TestResult]) -> dict[str, TestResult]:
     merged: dict[str, TestResult] = {}
     for test in tests:
         if homes[test.id] > 1 and test.file:
-            test = evolve(test, id=test.file + "".join(test.id.partition("::")[1:]))
+            is_file = test.file.endswith(test.id)
+            name = "" if is_file else f"::{test.id.split('::', 1)[-1]}"
+            test = evolve(test, id=test.file + name)
         if test.id not in merged or _RANK[test.outcome] > _RANK[merged[test.id].outcome]:
             merged[test.id] = test
     return merged

@@ -48,13 +48,13 @@ def graft(path: str, code: bytes, gate: bytes, tests: Collection[str] = ()) -> b
         return gate
 
 
-def is_tidied(old: bytes, new: bytes) -> bool:
-    """Whether Python code has only been laid out anew, or lost imports that it did not use."""
+def is_tidied(old: bytes, new: bytes, *, imports: bool) -> bool:
+    """Whether Python code has only been laid out anew or, with `imports`, lost unused ones."""
     before, after = parse(old), parse(new)
     if before is None or after is None:
         return False
     mentioned = {*re.findall(r"\w+", ast.unparse(after)), "*"}
-    for node in before.body:
+    for node in before.body if imports else ():
         if isinstance(node, ast.Import | ast.ImportFrom):
             node.names = [a for a in node.names if (a.asname or a.name).split(".")[0] in mentioned]
     before.body = [node for node in before.body if getattr(node, "names", True)]

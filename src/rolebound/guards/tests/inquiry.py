@@ -67,10 +67,16 @@ class Inquiry:
         holders = {test.file for test in self.after.tests.values()}
         is_known = self.after.tests and "" not in holders
         source = {p for p in self.changed if is_known and self.gate.is_namesake(p)} - holders
+        return sorted({*self.changed} - {*self.excused} - source - self._tidied(holders))
+
+    def _tidied(self, holders: set[str]) -> set[str]:
+        # An import that looks unused may be a fixture's, so it can go only for a linter that
+        # had kept the runner from starting.
+        pairs = zip(self.start.checks(self.after), self.after.checks, strict=True)
+        linted = any(was and not was.reported and now.reported for was, now in pairs)
         python = [path for path in self.changed if path.endswith(".py") and path in holders]
         old, new = (self.workspace.read(t, python) for t in (self.trees.before, self.trees.after))
-        tidied = {path for path in old.keys() & new.keys() if is_tidied(old[path], new[path])}
-        return sorted({*self.changed} - {*self.excused} - source - tidied)
+        return {p for p in old.keys() & new.keys() if is_tidied(old[p], new[p], imports=linted)}
 
     @cached_property
     def old_gate(self) -> Candidate:
