@@ -56,6 +56,7 @@ nav:
       - cli.md
       - verify.md
       - orchestrators.md
+      - temporal.md
   - Operating:
       - storage.md
       - executors.md
