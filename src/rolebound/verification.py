@@ -31,8 +31,8 @@ from rolebound.stores import MemoryStore
 from rolebound.workspaces import GitWorkspace
 
 _TRANSLATION = (
-    "Outside a live run, declare tests with changed_tests, give leave with may_change_tests, "
-    "and widen the scope itself."
+    "Outside a live run, declare tests with changed_tests (--changed-test TEST), give leave with "
+    "may_change_tests (--set may_change_tests=TEST), and widen the scope itself."
 )
 
 

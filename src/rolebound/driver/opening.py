@@ -159,8 +159,9 @@ def _claim(role: Role, run_id: str, ports: Ports, *, take_over: bool) -> None:
     if not take_over and (info is None or info.status in LIVE):
         raise RunError(
             f"Run {holder} is {info.status if info else 'live'} in {ports.workspace.root}, and a "
-            f'workspace has one live run. Pick it up with Run.resume(role, "{holder}"). If its '
-            "host is dead, start with take_over=True, which ends it with a handoff."
+            f'workspace has one live run. Pick it up with Run.resume(role, "{holder}"), or see '
+            "`rolebound status`. If its host is dead, end it with `rolebound abort`, or start with "
+            "take_over=True. Either leaves a handoff."
         )
     if info and read_start(ports.store, holder)[1].role == role.name:
         with suppress(RoleError):

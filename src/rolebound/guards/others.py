@@ -250,7 +250,8 @@ def _saved_work(context: Context) -> Iterator[Section]:
         raise
     lines = (
         f"Uncommitted work on {listing(gone, 50)} was saved as {work.saved.ref}, then "
-        f"reverted. Run.retry starts again from it. To get it back by hand: {work.saved.recover}"
+        "reverted. Run.retry or `rolebound retry` starts again from it. "
+        f"To get it back by hand: {work.saved.recover}"
         for work in set_aside
         if (gone := sorted(set(work.paths).difference(still_there)))
     )
