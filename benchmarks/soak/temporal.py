@@ -4,8 +4,9 @@ import asyncio
 import subprocess
 import sys
 from collections import Counter
+from contextlib import suppress
 
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowUpdateRPCTimeoutOrCancelledError
 
 from benchmarks.soak import audit
 from benchmarks.soak.stories import Mission
@@ -51,14 +52,22 @@ async def _drive(stories, queue, store, victim):
     while not ends.done():
         runs = store.runs()
         for run_id in {run.run_id for run in runs if run.status == "waiting"} - answers.keys():
-            answer = handles[run_id].execute_update("decide", args=ANSWER)
-            answers[run_id] = asyncio.ensure_future(answer)
+            answers[run_id] = asyncio.ensure_future(_answer(handles[run_id]))
         if sum(run.length for run in runs) >= 5 * len(stories) and _is_at_work(victim):
             victim.kill()
         await asyncio.sleep(0.2)
     audit.require(victim.poll() == -9, "no worker was killed")
     audit.require(all(r["ok"] for r in await asyncio.gather(*answers.values())), "an answer failed")
     return ends.result()
+
+
+async def _answer(handle):
+    """The call can time out while a worker is down. With one id, it is safe to send again."""
+    while True:
+        with suppress(WorkflowUpdateRPCTimeoutOrCancelledError):
+            return await handle.execute_update("decide", args=ANSWER, id="answer")
+        if asyncio.current_task().cancelling():  # The client reports that as the same error.
+            raise asyncio.CancelledError
 
 
 def _is_at_work(worker):

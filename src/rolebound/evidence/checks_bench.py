@@ -23,7 +23,7 @@ from rolebound.evidence.checks import (
     Suite,
     summary,
 )
-from rolebound.evidence.checks_process import Shell, was_cut_short
+from rolebound.evidence.checks_process import Shell, was_cut_short, went_unread
 from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names
 
@@ -99,7 +99,8 @@ class Bench:
         # A baseline that was cut short may say more about the machine than about the tree.
         if not any(check.problems or check.exit_code == 127 for check in suite.checks):
             context.store.put(BASELINES, shared, _encoded(suite))
-        context.note(Baseline(self.base, self._keep(suite)))
+        if not any(map(went_unread, suite.checks)):
+            context.note(Baseline(self.base, self._keep(suite)))
         return suite
 
     def run(self, candidate: Candidate, purpose: Purpose, only: Sequence[str] = ()) -> Suite:

@@ -127,9 +127,13 @@ class Shell:
         return redact(self._local(uncoloured(text)))
 
 
+def went_unread(result: CheckResult) -> bool:
+    """Whether the workspace failed to give up a report."""
+    return any(problem.startswith(_UNREAD) for problem in result.problems)
+
+
 def was_cut_short(result: CheckResult) -> bool:
-    """By a timeout, a signal or a workspace that failed to give up the report."""
-    return result.exit_code is None or any(p.startswith(_UNREAD) for p in result.problems)
+    return result.exit_code is None or went_unread(result)
 
 
 def _unread(cause: object) -> Report:
