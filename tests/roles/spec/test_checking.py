@@ -143,6 +143,11 @@ def test_an_answer_is_checked_afresh(start, people):
     assert story.submitted().run.handoff.project == story.project
 
 
+def test_an_answer_cannot_bring_back_a_superseded_project(people):
+    earlier = people.specify(0.5)
+    assert refused(Story(people, people.specify(1)).answer(earlier)) == ["carries_new_project"]
+
+
 def test_each_of_several_questions_needs_its_answer(start, people):
     run = start(threshold=None).run
     assert run.call("ask", QUESTION).ok

@@ -10,7 +10,18 @@ from rolebound import ExecutorError, Run
 from rolebound.executors import ScriptedExecutor
 from rolebound.roles import spec_worker
 from rolebound.roles.spec import results
-from tests.roles.spec.support import DRAFT, SCRIPT, TWO_PASS, WORK, both, put, refused, work
+from tests.roles.spec.support import (
+    DRAFT,
+    QUESTION,
+    SCRIPT,
+    TWO_PASS,
+    WORK,
+    Story,
+    both,
+    put,
+    refused,
+    work,
+)
 
 OUTPUT = "results/summary.json"
 [CALL] = WORK["commands"]
@@ -63,6 +74,27 @@ def test_a_changed_program_sends_the_run_back(story, tmp_path):
     assert str(tool) in reply.text
 
 
+@pytest.mark.parametrize(
+    ("path", "argument"), [("../tool.py", "{}"), (".vibe2spec/drafts/a.cfg", "--config={}")]
+)
+def test_a_file_that_an_argument_names_is_watched_wherever_it_is(story, people, path, argument):
+    people.file(path, "reviewed")
+    story.reviewed("", work(put("commands/0/argv/1", argument.format(path))))
+    people.file(path, "unreviewed")
+    assert refused(story.run.call("execute")) == ["environment_as_reviewed"]
+
+
+def test_a_disowned_file_is_watched_but_is_not_the_work(story, people):
+    people.file("lib/helper.py", "reviewed")
+    assert story.run.decide("disown", {"paths": ["lib"], "by": "user"}).ok
+    listed = story.listed({"path": story.submitted().run.handoff.to_review})
+    assert not [path for path in listed if path.endswith("helper.py")]
+    assert "lib/helper.py" in " ".join(story.run.handoff.checklist)
+    assert story.review().ok
+    people.file("lib/helper.py", "unreviewed")
+    assert refused(story.run.call("execute")) == ["environment_as_reviewed"]
+
+
 def test_execute_takes_no_parameter(story):
     assert refused(story.reviewed().run.call("execute", {"threshold": 2})) == ["bad_arguments"]
 
@@ -113,6 +145,7 @@ def test_the_run_record_says_what_happened(start):
     ("code", "bounds", "said"),
     [
         ("open('code/cache.txt', 'w')", {}, "outside write_paths: code/cache.txt"),
+        ("open(b'caf\\xe9', 'w')", {}, "outside write_paths: caf"),
         ("import os; os.remove('docs/overview.md')", {}, "changed an input or a record"),
         ("open('data/readings.csv', 'a').write('g,9')", {}, "data/readings.csv has changed"),
         ("", {"max_output_bytes": 3}, "It used 4, over the max_output_bytes of 3"),
@@ -190,6 +223,12 @@ def test_what_cannot_be_observed_is_unresolved(story, text, said):
 def test_an_output_too_large_to_parse_is_not_observed(story, monkeypatch):
     monkeypatch.setattr(results, "MAX_JSON_BYTES", 10)
     assert outcomes(story.executed()) == ["unable_to_determine"] * 2
+
+
+def test_an_output_that_no_record_could_list_fails_the_attempt(story):
+    story.executed(TWO_PASS.replace('{"count"', '{"kind": "table", "schema_version": 3, "count"'))
+    assert story.state == "preparing"
+    assert f"{OUTPUT}#/schema_version" in story.section("Attempts")
 
 
 def test_every_declared_output_must_be_written(start, people):
@@ -285,7 +324,8 @@ def test_only_a_results_review_and_then_the_users_acceptance_finish_the_step(sto
 def test_a_failing_results_review_sends_the_work_back(story):
     assert story.executed().review("results", finding="Round it.").ok
     story.executed(TWO_PASS.replace("out)", "out, indent=1)")).accepted()
-    first = story.run.handoff.attempts[0].replace("r2.json", "r1.json")
+    first, second = story.run.handoff.attempts
+    assert (first[-7:], second[-7:]) == ("r1.json", "r2.json")
     assert story.record(first)["check_results"][0]["outcome"] == "pass"
 
 
@@ -315,4 +355,23 @@ def test_code_edited_after_it_ran_is_not_accepted(story, people):
     story.executed().review("results")
     people.file(SCRIPT, "Tidied.")
     record = people.accept(story.run.handoff.to_accept)
+    assert story.run.decide("disown", {"paths": [SCRIPT], "by": "user"}).ok
     assert refused(story.decide("accept", record)) == ["accepted_work_is_in_place"]
+
+
+def test_what_people_write_meanwhile_does_not_bar_acceptance_once_disowned(story, people):
+    story.executed().review("results")
+    paths = [people.file(path, "The user's.")["path"] for path in ("progress.md", "code/plot.py")]
+    record = people.accept(story.run.handoff.to_accept)
+    assert refused(story.decide("accept", record)) == ["accepted_work_is_in_place"]
+    assert story.run.decide("disown", {"paths": paths, "by": "user"}).ok
+    assert story.decide("accept", record).ok
+
+
+def test_results_that_the_user_does_not_want_are_kept_and_a_new_run_starts_over(story, people):
+    story.executed().review("results")
+    assert refused(story.run.call("ask", QUESTION)) == ["out_of_turn"]
+    assert story.run.call("give_up", {"status": "blocked", "reason": "Declined."}).ok
+    again = Story(people, people.specify(1)).executed()
+    assert OUTPUT in again.section("Unauthorised outputs")
+    again.accepted()

@@ -11,6 +11,7 @@ from tests.roles.spec.support import (
     TWO_PASS,
     Meddlers,
     Story,
+    both,
     put,
     refused,
     work,
@@ -69,6 +70,27 @@ def test_neither_reads_the_other_until_both_are_fixed(pair):
     assert refused(left.decide("review", left.project)) == ["out_of_turn"]
     assert meet(left, right.executed(OTHERWISE)).ok
     assert left.run.judge_tool("grep", {"path": "../copy"}).ok
+
+
+def test_the_reviewer_confirms_which_direct_rule_each_check_takes(pair):
+    checklist = pair()[0].submitted().run.handoff.checklist
+    assert "The decision counts-agree is meant for the two runs' count." in checklist
+
+
+def test_a_partners_failed_attempt_is_refused_though_its_checks_pass(pair, people):
+    people.edits["summary-unit"] = put("write_paths", [OUTPUT, "log.json"])
+    left, right = pair()
+    right.executed(TWO_PASS + "open('log.json', 'w').write('{')")
+    assert right.state == "preparing"
+    assert refused(meet(left.executed(), right)) == ["partner_run_is_sound"]
+
+
+@pytest.mark.slow
+def test_a_partners_output_never_lands_among_ours(pair, people):
+    people.edits["summary-unit"] = put("write_paths", [OUTPUT, "log.txt"])
+    left, right = pair()
+    assert meet(left.executed(), right.executed(TWO_PASS + "open('log.txt', 'w')")).ok
+    assert not (left.root / "log.txt").exists()
 
 
 @pytest.mark.parametrize(("code", "revision"), [(OTHERWISE, "r2"), (shifted(1e-13), "r1")])
@@ -153,6 +175,7 @@ def test_the_two_reviews_need_different_ids_while_one_can_still_be_renamed(pair)
         put("check_results/0/observed", 5),
         put("/lifecycle", "draft"),
         put("calls", 1),
+        both(put("/author/context_id", "other"), put("worker/context_id", "other")),
         lambda r: r["content"].update(work_snapshot_ref=r["content"]["spec_snapshot_ref"]),
     ],
 )

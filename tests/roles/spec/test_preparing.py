@@ -4,6 +4,7 @@ import pytest
 
 from examples.spec_people import BOUNDS
 from rolebound import executes
+from rolebound.roles.spec.records import graph
 from tests.roles.spec.support import DRAFT, SCRIPT, TWO_PASS, WORK, put, refused, work
 
 OUTPUT = "results/summary.json"
@@ -198,3 +199,19 @@ def test_an_output_that_appeared_earlier_is_reported_and_never_authorised(story,
     assert {each["outcome"] for each in story.attempt()["check_results"]} == {"unable_to_determine"}
     copy = story.section("Unauthorised outputs").split()[-1].removesuffix(".")
     assert (people.root / copy).read_text() == right
+
+
+def test_a_former_write_path_that_is_now_an_input_is_left_alone(start, people):
+    people.edits["summary-unit"] = put("write_paths", [OUTPUT, "data/blank.csv"])
+    story = start().prepared()
+    people.edits = {"summarise": put("input_refs", [people.file("data/blank.csv", "0.1")])}
+    assert story.answer(people.specify(1)).ok
+    assert story.submitted().review().ok
+    assert (people.root / "data/blank.csv").read_text() == "0.1"
+
+
+def test_work_that_no_review_could_name_is_not_submitted(story, monkeypatch):
+    story.prepared()
+    monkeypatch.setattr(graph, "MAX_FILES", len(story.people.reach(story.project)) + 1)
+    assert "No review could name this work" in story.run.call("submit", WORK).text
+    assert story.state == "preparing"

@@ -24,7 +24,7 @@ PROPOSAL = {
     "step": "summarise",
     "reason": "The report needs the median.",
     "blocking_requirement": "Report the median.",
-    "edits": [EDIT, EDIT | {"path": "results/v2.json", "replaces": OUTPUT}],
+    "edits": [EDIT, EDIT | {"path": NEXT, "replaces": OUTPUT}],
     "superseded": [THRESHOLD],
 }
 
@@ -104,7 +104,7 @@ def test_a_proposal_becomes_an_amendment_which_bounds_the_reopened_step(second, 
     path = second.run.handoff.amendment
     amendment = second.record(path)
     assert (amendment["proposed_revision"], amendment["affected_step_ids"]) == (2, ["report"])
-    assert [edit["path"] for edit in amendment["edits"]] == ["code/v2.py", "results/v2.json"]
+    assert [edit["path"] for edit in amendment["edits"]] == ["code/v2.py", NEXT]
     assert amendment["superseded_decision_refs"] == [people.ref(THRESHOLD)]
     assert (people.root / SCRIPT).read_text() == TWO_PASS
 
@@ -121,3 +121,16 @@ def test_a_proposal_becomes_an_amendment_which_bounds_the_reopened_step(second, 
     assert not story.run.judge_tool("write_file", {"path": "code/unlisted.py"}).ok
     people.file("code/unlisted.py", "")
     assert story.run.call("submit", PLAN).unmet[0].facts == {"paths": ["code/unlisted.py"]}
+
+
+def test_an_amendment_is_of_this_revision_and_lists_its_outputs(second, people):
+    second.run.call("propose_reopening", PROPOSAL | {"edits": [EDIT], "unaffected": [OUTPUT]})
+    path = second.run.handoff.amendment
+    change = {"revision": 3, "amendment_ref": people.ref(path)}
+    approval = people.approve("reopen", [path], "reopen")[1]
+    project = follow_on(
+        second, id="summarise", revision=3, states=lambda s: [s | change], evidence=[approval]
+    )
+    [reason] = Story(people, project).run.call("begin").unmet
+    codes = [finding["code"] for finding in reason.facts["findings"]]
+    assert codes == ["association-mismatch", "amendment-scope-changed"]

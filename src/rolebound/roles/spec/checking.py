@@ -12,7 +12,7 @@ from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.text import clip, listing
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
-from rolebound.roles.spec.actions import Answer, Voided
+from rolebound.roles.spec.actions import Voided
 from rolebound.roles.spec.brief import within
 from rolebound.roles.spec.records.graph import File, Graph, Record, entry, load
 from rolebound.roles.spec.records.readiness import current, obstacles
@@ -39,14 +39,6 @@ class Given:
 class Readiness:
     obstacles: tuple[Finding, ...]
     paired: bool = False
-
-
-@frozen
-class Offer:
-    """A record that the coordinator hands in, and why it cannot be used."""
-
-    path: str
-    findings: tuple[Finding, ...]
 
 
 def project_link(run: RunView) -> Link:
@@ -165,18 +157,20 @@ def answer_graph(context: Context) -> Graph:
 
 
 @fact
-def new_project(context: Context) -> Offer:
+def answer_faults(context: Context) -> tuple[Finding, ...]:
     graph, path = context.get(answer_graph), offered_path(context)
     if graph.findings:
-        return Offer(path, graph.findings)
+        return graph.findings
     old = context.get(project_graph).records.get(project_link(context.run).path)
     same_bytes = graph.files[path].sha256 == project_link(context.run).sha256
-    return Offer(path, tuple(_no_successor(graph.records[path], old, same_bytes)))
+    return tuple(_no_successor(graph.records[path], old, same_bytes))
 
 
 def _no_successor(new: Record, old: Record | None, same_bytes: bool) -> Iterator[Finding]:
     if same_bytes:
         yield new.finding("not-new", "", "The run has this record already.")
+    if old and old.id == new.id and new.revision < old.revision:
+        yield new.finding("not-new", "/revision", f"The run has revision {old.revision} already.")
     if old and new.project_id != old.project_id:
         yield new.finding("context-conflict", "/project_id", "This is another project.")
     if old and old["current_step_id"] not in (None, new["current_step_id"]):
@@ -184,9 +178,9 @@ def _no_successor(new: Record, old: Record | None, same_bytes: bool) -> Iterator
         yield new.finding("association-mismatch", "/content/current_step_id", message)
 
 
-@guard(new_project)
-def carries_new_project(run: RunView, answer: Answer, offer: Offer) -> Iterator[Unmet]:
-    yield from refuse(offer.findings, "Record the decision in a new project revision; give that.")
+@guard(answer_faults)
+def carries_new_project(run: RunView, _: object, faults: tuple[Finding, ...]) -> Iterator[Unmet]:
+    yield from refuse(faults, "Record the decision in a new project revision; give that.")
 
 
 @effect(repeatable=True)

@@ -11,7 +11,7 @@ from rolebound.core.guards import Unmet, effect, guard
 from rolebound.core.text import clip, listing
 from rolebound.core.view import RunView
 from rolebound.errors import ExecutorError
-from rolebound.evidence.changes import Changes, differing, snapshot
+from rolebound.evidence.changes import Changes, differing, disowned, snapshot
 from rolebound.evidence.context import Context
 from rolebound.ports import Command, Outcome
 from rolebound.roles.spec.actions import Submit, Voided
@@ -87,7 +87,8 @@ def work_as_reviewed(
 def environment_as_reviewed(run: RunView, _: object, found: Environment) -> Iterator[Unmet]:
     reviewed = latest(run, Submission).environment
     if found != reviewed:
-        moved = sorted({each.path for each in {*found.programs} ^ {*reviewed.programs} if each})
+        now, then = ({*each.programs, *each.consulted} for each in (found, reviewed))
+        moved = sorted({file.path for file in now ^ then if file})
         yield Unmet(f"Changed since the review: {listing(moved) or 'the platform'}.", _VOID)
 
 
@@ -95,10 +96,11 @@ def environment_as_reviewed(run: RunView, _: object, found: Environment) -> Iter
 def accepted_work_is_in_place(
     run: RunView, _: object, prepared: Work, changed: Changes
 ) -> Iterator[Unmet]:
-    if paths := differences(run, prepared, changed):
+    others = disowned(run) - {file.path for file in latest(run, Submission).files}
+    if paths := [path for path in differences(run, prepared, changed) if path not in others]:
         yield Unmet(
             f"Changed since the work was reviewed: {listing(paths)}.",
-            "Put it back as it was; the work snapshot lists a copy of each prepared file.",
+            "Put a prepared file back from its copy in the work snapshot. Disown any other.",
             {"paths": paths},
         )
 

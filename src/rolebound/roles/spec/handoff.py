@@ -11,9 +11,10 @@ from rolebound.core.handoff import Handoff, Section
 from rolebound.core.text import clip
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.actions import Accept
-from rolebound.roles.spec.checking import project_link
+from rolebound.roles.spec.checking import project_link, read
 from rolebound.roles.spec.comparing import Results
-from rolebound.roles.spec.records.graph import Actor
+from rolebound.roles.spec.records.graph import Actor, entry
+from rolebound.roles.spec.records.writer import first_revision
 from rolebound.roles.spec.reopening import Proposal
 from rolebound.roles.spec.results import Report
 from rolebound.roles.spec.reviewing import Verdict, acceptance_links, request
@@ -60,7 +61,7 @@ class SpecHandoff(Handoff):
             workers=wanted.workers if wanted else (),
             checklist=checklist,
             to_accept=acceptance_links(run) if run.state == AWAITING_ACCEPTANCE else None,
-            attempts=tuple(report.entrant.record.path for report in run.notes(Report)),
+            attempts=tuple(_record_of(context, report) for report in run.notes(Report)),
             comparisons=tuple(f.path for r in run.notes(Results, last=1) for f in r.comparisons),
             amendment=next((each.record.path for each in run.notes(Proposal)), None),
         )
@@ -70,10 +71,18 @@ class SpecHandoff(Handoff):
         return super().markdown(Section("To review", lines), *extra)
 
 
+def _record_of(context: Context, report: Report) -> str:
+    """The last revision of an attempt's record that still holds."""
+    record = report.entrant.record
+    lasting = first_revision(record.path)
+    holds = lasting == record.path or not read(context, entry(record)).findings
+    return record.path if holds else lasting
+
+
 def report_records(context: Context) -> Iterator[Section]:
     run = context.run
     attempts = [
-        f"{each.entrant.record.path}: {clip(' '.join(each.problems), 2000) or 'passed.'}"
+        f"{_record_of(context, each)}: {clip(' '.join(each.problems), 2000) or 'passed.'}"
         for each in run.notes(Report)
     ]
     yield Section("Attempts", tuple(attempts))

@@ -20,6 +20,7 @@ from rolebound.roles.spec.records.compare import compare
 from rolebound.roles.spec.records.graph import Actor, Graph, Record, entry, fingerprints, load
 from rolebound.roles.spec.records.reviews import objections
 from rolebound.roles.spec.records.strict import Finding
+from rolebound.roles.spec.records.writer import first_revision
 from rolebound.roles.spec.results import Report
 from rolebound.roles.spec.reviewing import Verdict
 from rolebound.roles.spec.terms import Terms, latest, writer
@@ -49,21 +50,30 @@ def keeps_to_own_workspace(run: RunView, use: ToolUse) -> Iterator[Unmet]:
             )
 
 
+def _read_run(context: Context, path: str) -> Graph:
+    brief = context.run.brief
+    return load(brief.partner, entry(within(brief.partner, path), "run"), external=brief.external)
+
+
+@fact
+def offered_graph(context: Context) -> Graph:
+    return _read_run(context, context.action.record)
+
+
 @fact
 def partner_graph(context: Context) -> Graph:
     """The partner's run. Where its outputs differ from ours, the revision that lists copies."""
-    brief = context.run.brief
-    path = within(brief.partner, context.action.record)
-    graph = load(brief.partner, entry(path, "run"), external=brief.external)
-    if not graph.findings and _clashes(context, graph) and path.endswith("/r2.json"):
-        first = path.removesuffix("2.json") + "1.json"
-        return load(brief.partner, entry(first, "run"), external=brief.external)
-    return graph
+    graph = context.get(offered_graph)
+    if graph.findings or not _clashes(context, graph):
+        return graph
+    return _read_run(context, first_revision(context.action.record))
 
 
 def _clashes(context: Context, graph: Graph) -> list[str]:
+    """Its files that cannot be copied here: the path holds another, or is for our own outputs."""
     ours = fingerprints(context.workspace.root, graph.files)
-    return [path for path, file in ours.items() if file != graph.files[path]]
+    taken = {*ours, *latest(context.run, Terms).write_paths}
+    return [path for path, file in graph.files.items() if path in taken and ours.get(path) != file]
 
 
 @fact
@@ -89,8 +99,16 @@ def _faults(context: Context, graph: Graph, record: Record) -> Iterator[Finding]
     yield from objections(graph, review)
     if (review["phase"], review["snapshot_ref"]) != ("pre_execution", record["work_snapshot_ref"]):
         yield review.finding("missing-pre-execution-review", "", "It is not of the partner's work.")
+    if record["worker"] not in (review["workers"] or ()):
+        yield review.finding("association-mismatch", "/content/workers", "It omits the partner.")
+    terms = latest(context.run, Terms)
     results = {each["check_id"]: each for each in record["check_results"]}
-    for check in latest(context.run, Terms).checks:
+    # An attempt can pass every check and still have failed. It then lists no output in place.
+    absent = sorted(set(terms.outputs) - context.get(offered_graph).files.keys())
+    if absent and all(each["outcome"] == "pass" for each in results.values()):
+        message = f"It does not have these outputs in place: {listing(absent)}."
+        yield record.finding("missing-comparison-coverage", "/content/output_snapshot_ref", message)
+    for check in terms.checks:
         told = results.get(check.id)
         outcome = told and compare(told["observed"], check.expected, check.rule)[0]
         if not told or (told["outcome"] == "pass" and outcome != "pass"):

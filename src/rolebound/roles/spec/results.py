@@ -18,7 +18,7 @@ from rolebound.roles.spec.actions import Observation, Submit
 from rolebound.roles.spec.comparing import Entrant, write_results
 from rolebound.roles.spec.executing import Attempt, commands
 from rolebound.roles.spec.records.compare import compare, result
-from rolebound.roles.spec.records.graph import Actor, File, fingerprints
+from rolebound.roles.spec.records.graph import Actor, File, entry, fingerprints, load
 from rolebound.roles.spec.records.strict import MAX_JSON_BYTES, dump, parse, select
 from rolebound.roles.spec.reviewing import Verdict
 from rolebound.roles.spec.submitting import Submission
@@ -97,8 +97,9 @@ def _write_up(context: Context, attempt: Attempt, terms: Terms) -> Report:
         for check in terms.checks
     ]
     failed = [f"{r['check_id']}: {r['detail']}" for r in results if r["outcome"] != "pass"]
-    problems = stops or list(dict.fromkeys([*_unusable(root, terms, kept), *failed]))
+    problems = stops or list(dict.fromkeys([*_unusable(root, terms, outputs), *failed]))
 
+    details = "\n".join(dict.fromkeys([*attempt.log, *problems]))
     settings = list(_settings(terms, plan))
     # Its author and name do not depend on the worker, so both runs of a pair have the same one.
     inputs = writer(context, _LIBRARY).snapshot("inputs", "The saved inputs.", terms.inputs)
@@ -124,7 +125,7 @@ def _write_up(context: Context, attempt: Attempt, terms: Terms) -> Report:
         "environment": {
             "runtime": _runtime(submission, plan),
             "platform": submission.environment.platform,
-            "details": "\n".join(dict.fromkeys([*attempt.log, *problems])),
+            "details": details.encode(errors="backslashreplace").decode(),
         },
         "check_results": results,
         "worker": asdict(worker(run)),
@@ -182,11 +183,11 @@ def _observe(root: str, check: Check, source: Observation, kept: Mapping[str, Fi
     return observed
 
 
-def _unusable(root: str, terms: Terms, kept: Mapping[str, File]) -> Iterator[str]:
-    yield from (f"The output {path} was not written." for path in terms.outputs if path not in kept)
-    for path, file in kept.items():
-        if path.lower().endswith(".json") and file.size <= MAX_JSON_BYTES:
-            yield from map(str, parse(Path(root, file.path).read_bytes(), path)[1][:3])
+def _unusable(root: str, terms: Terms, outputs: Sequence[File]) -> Iterator[str]:
+    """Why no record could list these outputs as the step's."""
+    written = {file.path for file in outputs}
+    yield from (f"The output {p} was not written." for p in terms.outputs if p not in written)
+    yield from map(str, load(root, *map(entry, outputs)).findings[:10])
 
 
 def _settings(terms: Terms, plan: Submit) -> Iterator[dict[str, Any]]:

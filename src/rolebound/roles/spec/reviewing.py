@@ -11,14 +11,7 @@ from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.text import clip
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
-from rolebound.roles.spec.checking import (
-    Offer,
-    note_given,
-    offered_path,
-    project_link,
-    read,
-    refuse,
-)
+from rolebound.roles.spec.checking import note_given, offered_path, project_link, read, refuse
 from rolebound.roles.spec.comparing import Results
 from rolebound.roles.spec.records.graph import Actor, File, Graph, Record, entry, fingerprints
 from rolebound.roles.spec.records.reviews import flaws, passes
@@ -63,11 +56,10 @@ def review_graph(context: Context) -> Graph:
 
 
 @fact
-def review_fit(context: Context) -> Offer:
+def review_misfits(context: Context) -> tuple[Finding, ...]:
     graph, path, wanted = context.get(review_graph), offered_path(context), request(context.run)
     assert wanted  # a review is taken only where one is awaited
-    found = graph.findings or (*_misfits(graph.records[path], wanted), *_taken(context, path))
-    return Offer(path, found)
+    return graph.findings or (*_misfits(graph.records[path], wanted), *_taken(context, path))
 
 
 def _misfits(review: Record, wanted: Request) -> Iterator[Finding]:
@@ -107,9 +99,9 @@ def review_faults(context: Context) -> tuple[Finding, ...]:
     return read(context, entry(latest(context.run, Verdict).record, "review")).findings
 
 
-@guard(review_fit)
-def reviews_this_snapshot(run: RunView, _: object, offer: Offer) -> Iterator[Unmet]:
-    yield from refuse(offer.findings, "Give a review of the snapshot in the handoff's to_review.")
+@guard(review_misfits)
+def reviews_this_snapshot(run: RunView, _: object, found: tuple[Finding, ...]) -> Iterator[Unmet]:
+    yield from refuse(found, "Give a review of the snapshot in the handoff's to_review.")
 
 
 @guard(review_flaws)
@@ -151,10 +143,10 @@ def acceptance_links(run: RunView) -> dict[str, Any]:
 
 
 @fact
-def acceptance_fit(context: Context) -> Offer:
+def acceptance_misfits(context: Context) -> tuple[Finding, ...]:
     path = offered_path(context)
     graph = read(context, project_link(context.run), entry(path, "acceptance"))
-    return Offer(path, graph.findings or tuple(_unaccepted(context.run, graph.records[path])))
+    return graph.findings or tuple(_unaccepted(context.run, graph.records[path]))
 
 
 def _unaccepted(run: RunView, record: Record) -> Iterator[Finding]:
@@ -172,6 +164,6 @@ def _unaccepted(run: RunView, record: Record) -> Iterator[Finding]:
             yield record.finding("association-mismatch", f"/content/{key}", f"Expected {value}.")
 
 
-@guard(acceptance_fit)
-def accepts_these_results(run: RunView, _: object, offer: Offer) -> Iterator[Unmet]:
-    yield from refuse(offer.findings, "Give the user's acceptance of the handoff's to_accept.")
+@guard(acceptance_misfits)
+def accepts_these_results(run: RunView, _: object, found: tuple[Finding, ...]) -> Iterator[Unmet]:
+    yield from refuse(found, "Give the user's acceptance of the handoff's to_accept.")

@@ -107,6 +107,7 @@ spec_worker = define(
             guards=[checking.step_is_ready, checking.host_gave_paths],
             effect=checking.fix_terms,
         ),
+        # Only where it is the worker's turn: a question must not end a wait for someone else.
         Move(["checking", "preparing", "ready", WAITING], Ask, WAITING, opens=True),
         Move(WAITING, Answer, when=more_are_open, guards=_ANSWERED),
         Move(WAITING, Answer, "checking", guards=_ANSWERED, effect=checking.adopt_project),

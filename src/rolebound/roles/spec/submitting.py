@@ -11,11 +11,12 @@ from rolebound.core.codec import unstructure
 from rolebound.core.guards import Unmet, effect, guard
 from rolebound.core.text import clip, listing
 from rolebound.core.view import RunView
+from rolebound.errors import WorkspaceError
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.actions import Setting, Submit
-from rolebound.roles.spec.checking import given, project_link
+from rolebound.roles.spec.checking import given, project_link, read
 from rolebound.roles.spec.records.compare import as_rule, equal
-from rolebound.roles.spec.records.graph import File
+from rolebound.roles.spec.records.graph import File, entry
 from rolebound.roles.spec.records.shapes import FOLDER
 from rolebound.roles.spec.records.strict import dump, parse
 from rolebound.roles.spec.terms import PLAN, Choice, Terms, latest, writer
@@ -163,7 +164,7 @@ def preserve_work(context: Context) -> str:
     run, plan, write = context.run, context.action, writer(context)
     terms, prepared, found = latest(run, Terms), context.get(work), context.get(environment)
     copies = [write.keep(file) for file in prepared.files]
-    checklist = tuple(_checklist(terms, plan, prepared))
+    checklist = tuple(_checklist(terms, plan, prepared, found))
     listed = [{**f.ref, "kept": c.path} for f, c in zip(prepared.files, copies, strict=True)]
     described = {
         "format": 1,
@@ -171,11 +172,14 @@ def preserve_work(context: Context) -> str:
         **unstructure(plan),
         "platform": found.platform,
         "programs": [program and program.ref for program in found.programs],
+        "consulted": [file.ref for file in found.consulted],
         "checklist": checklist,
     }
     files = [write.artifact(PLAN, dump(described)), *copies, *terms.inputs]
     files += [terms.specification, *terms.authority]
     snapshot = write.snapshot("work", f"The prepared work of {terms.step}.", files)
+    if findings := read(context, project_link(run), entry(snapshot)).findings:
+        raise WorkspaceError(f"No review could name this work: {findings[0]}")
     set_aside(context)
     context.note(
         Submission(
@@ -185,7 +189,7 @@ def preserve_work(context: Context) -> str:
     return f"The work is preserved in {snapshot.path}."
 
 
-def _checklist(terms: Terms, plan: Submit, prepared: Work) -> Iterator[str]:
+def _checklist(terms: Terms, plan: Submit, prepared: Work, found: Environment) -> Iterator[str]:
     """What code cannot decide, for the reviewer."""
     yield "The table holds every effective setting, library defaults and overrides included."
     yield "Configuration precedence and omitted arguments have approved meanings."
@@ -202,7 +206,12 @@ def _checklist(terms: Terms, plan: Submit, prepared: Work) -> Iterator[str]:
     for number, call in enumerate(plan.commands, 1):
         if others := [argument for argument in call.argv[1:] if argument not in known]:
             yield f"Command {number} has approved meanings for: {listing(others, 50)}"
+    if paths := [file.path for file in found.consulted]:
+        yield f"Any use of these, which are no work or input, is approved: {listing(paths, 50)}"
     for path in terms.unenforced:
         yield f"The work keeps to {path}, which the library cannot wholly enforce."
+    for each in plan.observations:
+        if each.check in terms.paired_checks:
+            yield f"The decision {each.pairwise} is meant for the two runs' {each.check}."
     if terms.paired_checks:
         yield "It is written independently, reads the saved inputs, and generates none of its own."

@@ -31,7 +31,7 @@ _REOPEN = (
 @frozen
 class Work:
     files: tuple[File, ...]
-    """Every file in scope, changed or not, and every file whose change was disowned."""
+    """Every file in scope, changed or not."""
     irregular: tuple[str, ...]
     """Paths that cannot be fingerprinted: links, and names that records cannot hold."""
     reopened: tuple[str, ...]
@@ -52,6 +52,8 @@ class Environment:
     platform: str
     programs: tuple[File | None, ...]
     """What each command would start. None if it is missing, or is yet to be built."""
+    consulted: tuple[File, ...] = ()
+    """Files that are no work or input, yet may bear on it: named by an argument, or disowned."""
 
 
 def write_paths(run: RunView) -> set[str]:
@@ -81,12 +83,11 @@ def own_changes(context: Context) -> Changes:
 @fact
 def work(context: Context) -> Work:
     run, root, terms = context.run, context.workspace.root, latest(context.run, Terms)
-    store, skipped, theirs = store_of(run.brief.project), context.get(not_work), disowned(run)
+    store, skipped = store_of(run.brief.project), context.get(not_work)
     paths = {
         path
         for path in context.workspace.files(context.get(snapshot).tree)
-        if (run.brief.in_scope(path) or path in theirs)
-        and not (path in skipped or is_stored(store, path))
+        if run.brief.in_scope(path) and not (path in skipped or is_stored(store, path))
     }
     files = fingerprints(root, paths)
     linked = {path for path in terms.write_paths if context.workspace.locate(path) != path}
@@ -99,20 +100,24 @@ def work(context: Context) -> Work:
     )
 
 
+def _at_write_paths(context: Context) -> dict[str, File]:
+    # What an earlier project record let the commands write may be an input of this one.
+    paths = write_paths(context.run) - context.get(project_graph).files.keys()
+    return fingerprints(context.workspace.root, paths)
+
+
 def early_outputs(context: Context) -> list[File]:
     """What is at the write paths, unless a reviewed command wrote it."""
     made = [output.file for output in context.run.notes(Output) if output.authorised]
-    there = fingerprints(context.workspace.root, write_paths(context.run))
-    return [file for file in there.values() if file not in made]
+    return [file for file in _at_write_paths(context).values() if file not in made]
 
 
 def set_aside(context: Context) -> None:
     """Empty the write paths, so that only what the commands write can be observed there."""
-    root = context.workspace.root
     for file in early_outputs(context):
         context.note(Output(file, writer(context).keep(file), authorised=False))
-    for path in fingerprints(root, write_paths(context.run)):
-        os.unlink(os.path.join(root, path))
+    for path in _at_write_paths(context):
+        os.unlink(os.path.join(context.workspace.root, path))
 
 
 def variables(plan: Submit, call: Call) -> dict[str, str]:
@@ -136,7 +141,20 @@ def environment(context: Context) -> Environment:
         else _program(context.workspace.root, call, {**inherited, **variables(plan, call)})
         for call in plan.commands
     )
-    return Environment(platform.platform(), tuple(programs))
+    return Environment(platform.platform(), tuple(programs), _consulted(context, plan))
+
+
+def _consulted(context: Context, plan: Submit) -> tuple[File, ...]:
+    named = {
+        os.path.join(call.cwd, text)
+        for call in plan.commands
+        for argument in call.argv[1:]
+        for text in (argument, argument.partition("=")[2])
+        if not text.startswith(("/dev/", "/proc/", "/sys/"))
+    }
+    paths = set(map(context.workspace.locate, named | disowned(context.run)))
+    paths -= context.get(not_work) | {file.path for file in context.get(work).files}
+    return tuple(fingerprints(context.workspace.root, paths).values())
 
 
 def is_built(run: RunView, call: Call) -> bool:

@@ -133,6 +133,8 @@ def obstacles(graph: Graph, project: Record) -> Iterator[Finding]:
     if all(finding.code == "unresolved-decision" for finding in unresolved):
         yield from _mismatches(contract)
         yield from _dependencies(contract)
+        if amendment := contract.state["amendment_ref"]:
+            yield from _reopening(contract, graph[amendment])
 
 
 def _nulls(value: Any, at: str) -> Iterator[str]:
@@ -171,12 +173,6 @@ def _unapproved(contract: Contract) -> Iterator[Finding]:
     else:
         message = "No review covers the whole specification."
         yield step.finding("missing-specification-review", "", message)
-    amendment = contract.state["amendment_ref"]
-    if amendment and not (
-        graph[amendment].frozen and approving(graph, {amendment["path"]}, "reopen")
-    ):
-        message = "The amendment is a draft, or is not approved."
-        yield graph[amendment].finding("missing-reopening-approval", "", message)
 
 
 def _mismatches(contract: Contract) -> Iterator[Finding]:
@@ -208,6 +204,20 @@ def _mismatches(contract: Contract) -> Iterator[Finding]:
         if path in contract.graph.files or path.startswith("/"):
             message = f"{path} is outside the workspace, or is fingerprinted by a record."
             yield step.finding("unapproved-output", "/content/unit_refs", message)
+
+
+def _reopening(contract: Contract, amendment: Record) -> Iterator[Finding]:
+    step = contract.step
+    if not (amendment.frozen and approving(contract.graph, {amendment.path}, "reopen")):
+        message = "The amendment is a draft, or is not approved."
+        yield amendment.finding("missing-reopening-approval", "", message)
+        return
+    if (amendment["step_id"], amendment["proposed_revision"]) != (step.id, step.revision):
+        message = "It reopens another step or revision."
+        yield amendment.finding("association-mismatch", "/content/step_id", message)
+    for path in sorted(set(contract.write_paths) - {edit["path"] for edit in amendment["edits"]}):
+        message = f"It does not list {path}, which the step may write."
+        yield amendment.finding("amendment-scope-changed", "/content/edits", message)
 
 
 def _dependencies(contract: Contract) -> Iterator[Finding]:

@@ -31,6 +31,11 @@ def is_stored(store: str, path: str) -> bool:
     return path.startswith((f"{store}drafts/", f"{store}artifacts/kept/"))
 
 
+def first_revision(path: str) -> str:
+    """Of a run record, the revision that lists copies of the outputs and so outlives them."""
+    return path.removesuffix("r2.json") + "r1.json" if path.endswith("/r2.json") else path
+
+
 @frozen
 class Writer:
     """Names each file by its content, so that nothing is replaced and a repeat is harmless."""
