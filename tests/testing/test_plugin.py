@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.support import OWN_ROLE, OWN_RULES
+from tests.support.repos import sh
+
 ROLE = "tests.testing.publisher:publisher"
 SUITE = """
 import pytest
@@ -85,3 +88,16 @@ def test_a_name_that_is_no_role_is_a_usage_error(run_pytest):
     code, output = run_pytest(SUITE, "--role-coverage=tests.testing.publisher:nobody")
     assert code == pytest.ExitCode.USAGE_ERROR
     assert "Give module:name" in output
+
+
+def test_a_role_beside_its_tests_is_found_and_only_its_own_guards_are_mutated(tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_ROLE.replace("team.rules", "rules"))
+    (tmp_path / "rules.py").write_text(OWN_RULES)
+    (tmp_path / "test_mine.py").write_text(
+        "from mine import writer\n"
+        "def test_manners(simulate):\n"
+        "    simulate(writer).call('submit', summary='Now.').refused('says_please')\n"
+    )
+    # -I, since the `pytest` program does not put the current folder on the path either.
+    output = sh(tmp_path, f"{sys.executable} -I -m pytest --role-mutation=mine:writer")
+    assert "a test fails without 1 of 1 guards" in output

@@ -14,7 +14,13 @@ from _pytest.runner import runtestprotocol
 from rolebound import roles
 from rolebound.core.role import Role
 from rolebound.testing.findings import Findings
-from rolebound.testing.measuring import Coverage, Witness, coverage, try_without_each_guard
+from rolebound.testing.measuring import (
+    Coverage,
+    Mutation,
+    Witness,
+    coverage,
+    try_without_each_guard,
+)
 from rolebound.testing.simulation import Simulation, simulate
 
 _SIMULATIONS = pytest.StashKey[list[Simulation]]()
@@ -48,12 +54,17 @@ class Measures:
     def __init__(self, config: pytest.Config, covered: Sequence[str], mutated: Sequence[str]):
         if getattr(config.option, "numprocesses", None):
             raise pytest.UsageError("Roles are measured in one process. Leave out -n.")
-        self._coverage = {
-            name: Coverage(_load(name)) for name in dict.fromkeys([*covered, *mutated])
-        }
+        self._covered = covered
+        self._coverage: dict[str, Coverage] = {}
         self._witnesses: dict[str, list[Witness]] = {name: [] for name in mutated}
-        self._findings: list[Findings] = [self._coverage[name] for name in covered]
+        self._findings: list[Findings] = []
         self._failed: set[str] = set()
+
+    def pytest_collection_finish(self) -> None:
+        """Only now can a role be imported from wherever its tests find it."""
+        names = dict.fromkeys([*self._covered, *self._witnesses])
+        self._coverage = {name: Coverage(_load(name)) for name in names}
+        self._findings += [self._coverage[name] for name in self._covered]
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not report.passed:
@@ -79,7 +90,10 @@ class Measures:
         result = yield
         if not session.config.option.collectonly:
             for name, witnesses in self._witnesses.items():
-                mutation = try_without_each_guard(self._coverage[name].role, witnesses)
+                role = self._coverage[name].role
+                mutation = try_without_each_guard(role, witnesses)
+                if name not in roles.__all__:
+                    mutation = _of_own_guards(role, mutation)
                 self._findings.append(mutation)
                 session.testsfailed += len(mutation.survivors)
         return result
@@ -88,6 +102,16 @@ class Measures:
         terminalreporter.section("roles")
         for findings in self._findings:
             terminalreporter.line(str(findings))
+
+
+def _of_own_guards(role: Role, mutation: Mutation) -> Mutation:
+    """The library's guards have their tests here, and are not the user's to test again."""
+    own = {
+        name: test
+        for name, test in mutation.noticed_by.items()
+        if not str(getattr(role.guards[name].check, "__module__", "")).startswith("rolebound.")
+    }
+    return Mutation(mutation.role, own)
 
 
 def _passes(item: pytest.Item) -> bool:
