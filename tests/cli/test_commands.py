@@ -178,6 +178,62 @@ def test_the_role_store_and_defaults_stay_as_they_were_at_the_start(tmp_path):
     assert (tmp_path / "runs.db").exists()
 
 
+def test_a_role_that_came_with_a_folder_is_not_run_until_it_is_named(tmp_path):
+    project, ran = Project(tmp_path / "shop"), tmp_path / "ran"
+    project.write("team/rules.py", f"{OWN_RULES}\nopen({str(ran)!r}, 'w').close()")
+    project.write("team/role.py", OWN_ROLE.replace("states=", 'workspace="folder", states='))
+    project.ok(*START, "--role", "team.role:writer", env={"XDG_STATE_HOME": str(tmp_path / "its")})
+    ran.unlink()
+
+    for words in (["status"], ["diagram", "r1"], ["abort"], ["retry"], ASK):
+        project(*words).failed("was not run", "--role team.role:writer")
+    assert "was not run" in project.use("Write", {"file_path": "notes.md"})
+    assert "r1" in project.ok("runs").out
+    assert project.ok("log").out
+    assert not ran.exists()
+
+    # What runs then is the file that a person can read, and not the text in the store.
+    project.write("team/rules.py", OWN_RULES)
+    project.ok("call", "submit", "summary=please", "--role", "team.role:writer")
+    assert not ran.exists()
+
+
+def test_a_store_that_came_with_a_folder_is_not_opened_until_it_is_named(project, tmp_path):
+    store = f"sqlite:///{tmp_path}/runs.db"
+    project.ok(*START, "--store", store, env={"XDG_STATE_HOME": str(tmp_path / "its")})
+    assert project.ok("runs", "--json").json == []
+    project("status").failed("--store")
+    assert project.status("--store", store)["run_id"] == "r1"
+
+
+def test_no_run_starts_that_later_commands_would_not_trust(project):
+    unwritable = {"XDG_STATE_HOME": str(project.folder / "README.md")}
+    project(*START, "--store", "sqlite:///../runs.db", env=unwritable).failed("XDG_STATE_HOME")
+    project.ok(*START, env=unwritable)
+
+
+def test_diagram_takes_a_role_as_well_as_a_run(tmp_path):
+    project = Project.make(tmp_path / "shop", OWN)
+    assert "reproducing" in project.ok("diagram", "builder").out
+    assert "says_please" in project.ok("diagram", "team.role:writer").out
+
+
+def test_a_slip_is_answered_with_what_would_work(project):
+    run_id = project.ok("start", "--id", "F1", "--goal", "Mend it.", "--json").json["run_id"]
+    project("status", "F1").failed(f"Did you mean {run_id}?")
+    project("decide", "answer", "Round down.").failed("name=value", "text")
+    project("export", "--to", "runs.db").failed()
+
+
+def test_status_gives_the_whole_command_that_gets_work_back(started):
+    for n in range(50):
+        started.write(f"shop/a_file_with_a_rather_long_name_{n}.py", "work\n")
+    said = started.ok("abort").out
+    assert "`rolebound retry`" in said
+    sh(started.folder, said.partition("by hand: ")[2].splitlines()[0])
+    assert started.read("shop/a_file_with_a_rather_long_name_49.py") == "work\n"
+
+
 def test_a_role_for_plain_folders_needs_no_repository(tmp_path):
     project = Project(tmp_path)
     project.write("team/rules.py", OWN_RULES)

@@ -17,9 +17,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from rolebound import roles, stores, workspaces
 from rolebound.cli import pinning
 from rolebound.cli.commands import Args, UsageError
+from rolebound.cli.vouching import is_vouched
 from rolebound.core.events import Closed, Started
 from rolebound.core.role import Role
-from rolebound.core.text import suggest
+from rolebound.core.text import listing, suggest
 from rolebound.core.tools import HostTool, executes, reads, writes
 from rolebound.driver.journal import decode, read_start
 from rolebound.errors import RoleError, RunError, StoreError, WorkspaceError
@@ -127,7 +128,8 @@ class Place:
         """The one that was named; else the default, unless looking would create it, and others."""
         if self.named_store:
             return [self.store(self.named_store)]
-        return dict.fromkeys(map(self.store, [None, *others])) if self.home.exists() else []
+        urls = [None, *filter(is_vouched, others)] if self.home.exists() else []
+        return dict.fromkeys(map(self.store, urls))
 
 
 class Found:
@@ -142,8 +144,14 @@ class Found:
 
     @cached_property
     def launch(self) -> Launch:
-        if self._launch:
-            return self._launch
+        kept = self._launch
+        if kept and (":" not in kept.role or is_vouched(kept.role, kept.sources)):
+            return kept
+        if kept and not self._named_role:
+            raise RoleError(
+                f"Run {self.id} was started by another user or on another machine, so the code "
+                f"of its role was not run. If you trust this folder, add --role {kept.role}."
+            )
         name = self._named_role or self.started.role
         if not self._named_role and name not in roles.__all__:
             raise RoleError(
@@ -151,7 +159,8 @@ class Found:
                 "in. Name it with --role module:attribute."
             )
         sources = pinning.pin(name, Path(self.root))[1] if ":" in name else {}
-        return Launch(name, _url(self.store), sources, {})
+        url = None if self.store is self.place.store() else _url(self.store)
+        return Launch(name, url, sources, kept.tools if kept else {})
 
     @cached_property
     def role(self) -> Role:
@@ -211,7 +220,9 @@ def find(args: Args) -> Found:
         if found := next(filter(None, (place.open(args.run, role) for place in here)), None):
             return found
         known = [info.run_id for place in here for info, _ in place.runs()]
-        hint = suggest(args.run, known) or " `rolebound runs` lists them; or name its --store."
+        longer = [run_id for run_id in known if run_id.startswith(args.run)]
+        hint = f" Did you mean {listing(longer)}?" if longer else suggest(args.run, known)
+        hint = hint or " `rolebound runs` lists them; or name its --store."
         raise RunError(f'There is no run "{args.run}" here.{hint}')
     for look in (Place.live, Place.latest):
         if found := next(filter(None, (look(place, role) for place in here)), None):

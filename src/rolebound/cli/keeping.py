@@ -16,7 +16,8 @@ from rolebound.driver import pruning
 )
 def export(args: Args) -> Result:
     """Copy a run's journal and stored output to another store."""
-    found, target = find(args), stores.open_store(args.to)
+    found = find(args)
+    target = found.place.store(args.to)
     stores.copy_run(found.id, found.store, target)
     return Result(f"Run {found.id} is in {target.url}.", {"run_id": found.id, "store": target.url})
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from rolebound import roles
 from rolebound.cli import pinning, settings
 from rolebound.cli.commands import JSON, PLACE, REPO, RUN, STORE, Args, Result, command, option
 from rolebound.cli.finding import Found, around, find
@@ -68,7 +69,7 @@ def log(args: Args) -> Result:
 
 
 @command(
-    option("run", nargs="?", metavar="RUN", help="draw the path of this run, not the whole role"),
+    option("run", nargs="?", metavar="ROLE|RUN", help="what to draw (default: the project's role)"),
     option("--format", choices=["mermaid", "dot"], default="mermaid"),
     *PLACE,
     JSON,
@@ -77,6 +78,8 @@ def diagram(args: Args) -> Result:
     """Draw a role's machine, or the path that a run took."""
     from rolebound.diagrams import draw_role, draw_run
 
+    if args.run and (":" in args.run or args.run.replace("-", "_") in roles.__all__):
+        args.role, args.run = args.run, None
     if args.run:
         found = find(args)
         text = draw_run(found.role, read_events(found.store, found.id), args.format)
@@ -174,7 +177,8 @@ def _command(run: Run, decision: str, request_id: str | None = None) -> str:
 
 
 def _block(title: str, lines: Iterable[str]) -> list[str]:
-    return ["", title, *(f"  {clip(one_line(line), 1000)}" for line in lines if line)]
+    """A line's kept end is long enough for the command that gets saved work back."""
+    return ["", title, *(f"  {clip(one_line(line), 2000)}" for line in lines if line)]
 
 
 def _tell(event: events.Event) -> str:

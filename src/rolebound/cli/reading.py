@@ -93,7 +93,10 @@ def read_arguments(words: Iterable[str], types: Mapping[str, str]) -> Table:
         elif word.lstrip().startswith("{"):
             table |= from_json(word, "The argument")
         elif not equals:
-            raise UsageError(f'"{word}" is not name=value or a JSON object. Quote any spaces.')
+            names = f" The names are {', '.join(types)}." if types else ""
+            raise UsageError(
+                f'"{word}" is not name=value or a JSON object. Quote any spaces.{names}'
+            )
         elif types.get(name) == "array":
             items = _json_or_text(value)
             earlier = table[name] if isinstance(table.get(name), list) else []

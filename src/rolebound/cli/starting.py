@@ -16,6 +16,7 @@ from rolebound.cli.commands import JSON, PLACE, RUN, Args, Result, UsageError, c
 from rolebound.cli.finding import Launch, Place, find
 from rolebound.cli.looking import standing
 from rolebound.cli.reading import Table, read_arguments, read_table
+from rolebound.cli.vouching import vouch
 from rolebound.core.brief import Brief
 from rolebound.core.codec import MalformedError, structure, unstructure
 from rolebound.core.role import Role
@@ -64,6 +65,7 @@ def start(args: Args) -> Result:
         named = defaults.handoff_dir.replace("{id}", file_name(brief.id))
         handoff_dir = root / os.path.expanduser(named)
     budget = defaults.budget_for(role)
+    launch = _vouched(Launch(name, url, sources, defaults.tools))
     _make_room(place, args.run_id, take_over=args.take_over)
     run = Run.start(
         role,
@@ -76,7 +78,7 @@ def start(args: Args) -> Result:
         observe_only=args.observe_only or defaults.observe_only,
         take_over=args.take_over,
     )
-    return _launched(run, place, Launch(name, url, sources, defaults.tools))
+    return _launched(run, place, launch)
 
 
 @command(RUN, _RUN_ID, _HANDOFF_DIR, *PLACE, JSON)
@@ -84,11 +86,12 @@ def retry(args: Args) -> Result:
     """Begin again from a blocked or failed run, with its saved work back in place."""
     earlier = find(args)
     place = Place(earlier.run.workspace)  # type: ignore[arg-type]
+    launch = _vouched(earlier.launch)
     if earlier.run.status not in LIVE:
         _make_room(place, args.run_id, take_over=False)
     options = _present(run_id=args.run_id, handoff_dir=args.handoff_dir or None)
     run = Run.retry(earlier.role, earlier.id, repo=earlier.root, store=earlier.store, **options)
-    return _launched(run, place, earlier.launch)
+    return _launched(run, place, launch)
 
 
 def given_fields(args: Args, kind: type[Brief]) -> Table:
@@ -168,6 +171,14 @@ def _make_room(place: Place, run_id: str | None, *, take_over: bool) -> None:
         with suppress(RoleError):
             run = Run.resume(found.role, holder, repo=found.root, store=found.store, take_over=True)
             run.abort("Another run took over the workspace.")
+
+
+def _vouched(launch: Launch) -> Launch:
+    if ":" in launch.role:
+        vouch(launch.role, launch.sources)
+    if launch.store:
+        vouch(launch.store)
+    return launch
 
 
 def _launched(run: Run, place: Place, launch: Launch) -> Result:

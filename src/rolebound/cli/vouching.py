@@ -1,0 +1,38 @@
+"""What this user has chosen on this machine, noted outside every project.
+
+A folder that was cloned or unpacked can bring a store of its own. The code and the addresses in
+that are a stranger's, so a command uses them only if `start` was given the same here.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from hashlib import sha256
+from pathlib import Path
+
+from rolebound.cli.commands import UsageError
+
+
+def vouch(*value: object) -> None:
+    note = _note(value)
+    try:
+        note.parent.mkdir(parents=True, exist_ok=True)
+        note.touch()
+    except OSError as error:
+        raise UsageError(
+            f"A role or store of your own is noted in {note.parent}, which cannot be written: "
+            f"{error.strerror}. Set XDG_STATE_HOME to a folder that can."
+        ) from error
+
+
+def is_vouched(*value: object) -> bool:
+    return os.path.isfile(_note(value))
+
+
+def _note(value: object) -> Path:
+    state = os.environ.get("XDG_STATE_HOME", "")
+    if not os.path.isabs(state):  # A relative one would lie in the project.
+        state = os.path.expanduser("~/.local/state")
+    digest = sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return Path(state, "rolebound", "vouched", digest)
