@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -59,3 +60,8 @@ def test_nothing_is_written_if_either_file_is_bad(project, text, said):
     project("install", "claude").failed(".mcp.json", said)
     assert project.read(".mcp.json") == text
     assert not (project.folder / ".claude").exists()
+
+
+def test_it_says_so_if_the_server_could_not_start(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert "rolebound[mcp]" in project.ok("install", "claude").out

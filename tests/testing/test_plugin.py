@@ -73,7 +73,7 @@ def test_a_plain_failed_assert_shows_the_path(run_pytest):
 def test_a_suite_that_holds_every_guard_passes(run_pytest):
     code, output = run_pytest(SUITE, f"--role-mutation={ROLE}", f"--role-coverage={ROLE}")
     assert code == 0, output
-    assert "a test fails without 4 of 4 guards" in output
+    assert "a test fails without 3 of 3 guards" in output  # The fourth is the library's.
     assert "never taken: approved --publish--> complete" in output
     assert "4 passed" in output
 

@@ -8,6 +8,7 @@ import re
 import shlex
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,6 +46,8 @@ def install(args: Args) -> Result:
     lines = [f"Updated {path}." for path in changed] or ["Already installed."]
     if changed and not args.command:
         lines.append('They name this machine\'s rolebound. To share them, use --command "...".')
+    if not args.command and find_spec("mcp") is None:
+        lines.append("The agent has no tools until you run: pip install 'rolebound[mcp]'")
     return Result("\n".join(lines), {"changed": changed})
 
 

@@ -22,8 +22,8 @@ class Setting:
     name: str
     value: Any
     decision: Annotated[str, "Its id."]
-    source: str
-    used_at: str
+    source: Annotated[str, "How the code gets it, such as the command line."]
+    used_at: Annotated[str, "The file and line where it takes effect."]
     derivation: Annotated[str, "If derived: the decision's expression."] = ""
 
 
