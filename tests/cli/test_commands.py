@@ -222,7 +222,8 @@ def test_a_slip_is_answered_with_what_would_work(project):
     run_id = project.ok("start", "--id", "F1", "--goal", "Mend it.", "--json").json["run_id"]
     project("status", "F1").failed(f"Did you mean {run_id}?")
     project("decide", "answer", "Round down.").failed("name=value", "text")
-    project("export", "--to", "runs.db").failed()
+    project("export", "--to", "runs.db").failed("sqlite:///")
+    project("export", "--to", "memory:").failed("jsonl:///")
 
 
 def test_status_gives_the_whole_command_that_gets_work_back(started):

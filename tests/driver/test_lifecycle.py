@@ -160,6 +160,8 @@ def test_an_end_that_was_cut_short_is_finished_on_resume(tmp_path):
         ({"scope": "src/**"}, "scope must be a list"),
         ({"scope": ["../other"]}, "leaves the workspace"),
         ({"scop": []}, 'Did you mean "scope"'),
+        ({"scope": [r"src\shop"]}, 'with "/"'),
+        ({"scope": [r"src\**"]}, 'with "/"'),
         ({"outside_scope": "maybe"}, "'report' or 'ask' or 'forbid'"),
     ],
 )

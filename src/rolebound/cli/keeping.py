@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rolebound import stores
-from rolebound.cli.commands import JSON, PLACE, RUN, Args, Result, command, option
+from rolebound.cli.commands import JSON, PLACE, RUN, Args, Result, UsageError, command, option
 from rolebound.cli.finding import find
 from rolebound.driver import pruning
 
@@ -16,6 +16,8 @@ from rolebound.driver import pruning
 )
 def export(args: Args) -> Result:
     """Copy a run's journal and stored output to another store."""
+    if args.to == "memory:":
+        raise UsageError("A memory store ends with this command. Use jsonl:///FOLDER.")
     found = find(args)
     target = found.place.store(args.to)
     stores.copy_run(found.id, found.store, target)

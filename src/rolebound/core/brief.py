@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from attrs import Attribute, field, frozen
@@ -23,6 +24,10 @@ def not_blank(_: object, attribute: Attribute[str], value: str) -> None:
 def valid_patterns(_: object, attribute: Attribute[Any], value: tuple[str, ...] | None) -> None:
     try:
         matcher(tuple(value or ()))
+        for pattern in value or ():
+            # Nobody escapes a letter, so this is a Windows path, and would match nothing.
+            if re.search(r"\\(\w|\*\*)", pattern.replace("\\\\", "")):
+                raise ValueError(f'separate the folders of "{pattern}" with "/"')
     except ValueError as error:
         raise ValueError(f"{attribute.name}: {error}") from error
 
