@@ -21,7 +21,8 @@ def export(args: Args) -> Result:
     found = find(args)
     target = found.place.store(args.to)
     stores.copy_run(found.id, found.store, target)
-    return Result(f"Run {found.id} is in {target.url}.", {"run_id": found.id, "store": target.url})
+    url = getattr(target, "url", None)  # Unlike what was typed, it holds no password.
+    return Result(f"Run {found.id} is in {url}.", {"run_id": found.id, "store": url})
 
 
 @command(
