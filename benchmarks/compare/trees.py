@@ -45,11 +45,9 @@ def measure(repo, files, rounds):
         yield against(work, [times[name] for times, _ in runs], statuses, limit)
 
     unit = 1 if sys.platform == "darwin" else 1024
-    ours, gits = (
-        resource.getrusage(who).ru_maxrss * unit / 1e6
-        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    )
-    yield Row(f"Peak memory at {files:,} files", f"{ours:.0f} MB, and {gits:.0f} MB in git")
+    whom = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    peak = max(resource.getrusage(who).ru_maxrss for who in whom) * unit / 1e6
+    yield Row(f"Peak memory of any one process at {files:,} files", f"{peak:.0f} MB")
 
 
 def _less_the_checks(run, action, arguments):

@@ -6,7 +6,8 @@ import glob
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -16,6 +17,8 @@ from rolebound.errors import WorkspaceError
 from rolebound.ports import Command
 
 from ._trees import too_large, under
+
+_MANY_FOLDERS = 100
 
 
 @contextmanager
@@ -28,7 +31,15 @@ def failing_to(do: str) -> Iterator[None]:
 
 def remove_folder(folder: Path) -> None:
     """Remove a folder if it is there, even one that a command left read-only."""
-    shutil.rmtree(folder, ignore_errors=True)
+    remove = partial(shutil.rmtree, ignore_errors=True)
+    within = [] if folder.is_symlink() else [path for path, _, _ in os.walk(folder, topdown=False)]
+    if len(within) > _MANY_FOLDERS:
+        from concurrent.futures import ThreadPoolExecutor
+
+        # Freeing each file can wait on the disk, and those waits can overlap.
+        with suppress(RuntimeError), ThreadPoolExecutor(16) as pool:  # Threads may be refused.
+            pool.map(remove, within)
+    remove(folder)
     if folder.exists():
         folder.chmod(0o700)
         for parent, names, _ in os.walk(folder):
