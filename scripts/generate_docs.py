@@ -7,9 +7,9 @@ import textwrap
 from pathlib import Path
 
 from rolebound import Role, roles
+from rolebound._text import plain
 from rolebound.core.actions import name_of
 from rolebound.core.guards import Guard
-from rolebound.core.text import plain
 
 FOLDER = Path(__file__).parent.parent / "docs" / "generated"
 

@@ -9,7 +9,7 @@ import pytest
 PAGE = Path(__file__).parent.parent / "docs/limits.md"
 LIMITS = {
     "The arguments of one call": "core.actions:MAX_ARGUMENT_SIZE",
-    "Nesting in arguments": "core.codec:MAX_DEPTH",
+    "Nesting in arguments": "_codec:MAX_DEPTH",
     "One run's journal": "driver.driver:MAX_EVENTS",
     "A file given to the command line": "cli.reading:_MAX_SIZE",
     "A file read from a mission": "roles.mission.reader:MAX_FILE_SIZE",

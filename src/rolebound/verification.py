@@ -11,13 +11,13 @@ from typing import Any, cast
 
 from attrs import evolve, frozen
 
+from rolebound._codec import MalformedError, structure
+from rolebound._text import listing
 from rolebound.core.actions import Action
-from rolebound.core.codec import MalformedError, structure
 from rolebound.core.guards import Unmet, guard
 from rolebound.core.handoff import Handoff, markdown_sections
 from rolebound.core.moves import Move
 from rolebound.core.replies import refusal
-from rolebound.core.text import listing
 from rolebound.core.view import RunView
 from rolebound.errors import BriefError
 from rolebound.evidence.changes import Changes, changes, snapshot

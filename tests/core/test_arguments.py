@@ -7,8 +7,8 @@ import pytest
 from attrs import frozen
 
 from rolebound import Action
+from rolebound._codec import MalformedError
 from rolebound.core.actions import read_arguments
-from rolebound.core.codec import MalformedError
 from rolebound.core.tools import tool_for
 
 

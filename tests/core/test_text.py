@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from rolebound import Section, Unmet
+from rolebound._text import plain
 from rolebound.core.handoff import markdown_sections
 from rolebound.core.patterns import matcher
 from rolebound.core.replies import refusal
-from rolebound.core.text import plain
 
 MARKDOWN = MarkdownIt("commonmark")
 PIECES = [

@@ -8,7 +8,7 @@ from attrs import frozen
 from jsonschema import Draft202012Validator, validate
 
 from rolebound import Action, AsyncRun, Move, define, roles
-from rolebound.core.codec import unstructure
+from rolebound._codec import unstructure
 from rolebound.hosts._strict import strict_schema
 from rolebound.hosts.plain import RoleTools
 from tests.hosts.conformance import FrameworkConformance, own_tools

@@ -15,9 +15,9 @@ from contextlib import redirect_stdout
 from importlib import import_module
 
 from rolebound import errors
+from rolebound._text import one_line
 from rolebound.cli.commands import Exit, Result, UsageError, parse
 from rolebound.cli.terminal import write
-from rolebound.core.text import one_line
 from rolebound.driver.judging import explain
 
 __all__ = ["main"]

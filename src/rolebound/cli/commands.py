@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple, NoReturn
 
-from rolebound.core.text import first_paragraph, suggest
+from rolebound._text import first_paragraph, suggest
 from rolebound.errors import RoleboundError
 
 Args = argparse.Namespace

@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from rolebound import roles, stores, workspaces
+from rolebound._text import listing, suggest
 from rolebound.cli import pinning
 from rolebound.cli.commands import Args, UsageError
 from rolebound.cli.vouching import is_vouched
 from rolebound.core.events import Closed, Started
 from rolebound.core.role import Role
-from rolebound.core.text import listing, suggest
 from rolebound.core.tools import HostTool, executes, reads, writes
 from rolebound.driver.journal import decode, read_start
 from rolebound.errors import RoleError, RunError, StoreError, WorkspaceError

@@ -8,16 +8,16 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rolebound import roles
+from rolebound._codec import unstructure
+from rolebound._text import clip, listing, one_line
 from rolebound.cli import pinning, settings
 from rolebound.cli.commands import JSON, PLACE, REPO, RUN, STORE, Args, Result, command, option
 from rolebound.cli.finding import Found, around, find
 from rolebound.cli.terminal import Painted, paint, safe
 from rolebound.core import events
 from rolebound.core.actions import Ruling, Trigger
-from rolebound.core.codec import unstructure
 from rolebound.core.guards import Unmet
 from rolebound.core.status import LIVE, Status
-from rolebound.core.text import clip, listing, one_line
 from rolebound.core.tools import schema_of
 from rolebound.core.view import Taken
 from rolebound.driver.journal import encode, read_events, read_start

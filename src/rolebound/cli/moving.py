@@ -6,12 +6,12 @@ import getpass
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from rolebound._codec import unstructure
 from rolebound.cli.commands import JSON, PLACE, RUN, RUN_FLAG, Args, Exit, Result, command, option
 from rolebound.cli.finding import find
 from rolebound.cli.looking import report, standing
 from rolebound.cli.reading import Table, read_arguments
 from rolebound.cli.terminal import progress
-from rolebound.core.codec import unstructure
 from rolebound.core.replies import Reply
 from rolebound.core.tools import schema_of
 from rolebound.run import Run

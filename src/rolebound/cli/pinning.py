@@ -14,8 +14,8 @@ from types import CodeType
 from typing import Any
 
 from rolebound import roles
+from rolebound._text import suggest
 from rolebound.core.role import Role
-from rolebound.core.text import suggest
 from rolebound.driver.judging import explain
 from rolebound.errors import RoleError
 

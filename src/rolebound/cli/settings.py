@@ -10,13 +10,13 @@ import attrs
 from attrs import field, frozen
 
 from rolebound import roles
+from rolebound._codec import MalformedError, structure
+from rolebound._text import suggest
 from rolebound.cli.commands import UsageError
 from rolebound.cli.finding import host_tool
 from rolebound.cli.reading import Table, decode, from_toml, read_bytes
 from rolebound.core.brief import Brief
-from rolebound.core.codec import MalformedError, structure
 from rolebound.core.role import Budget, Role
-from rolebound.core.text import suggest
 
 FILE = "pyproject.toml"
 

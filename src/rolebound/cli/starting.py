@@ -10,6 +10,7 @@ from typing import Any, get_type_hints
 import attrs
 
 from rolebound import workspaces
+from rolebound._codec import MalformedError, structure, unstructure
 from rolebound._files import file_name
 from rolebound.cli import pinning, settings
 from rolebound.cli.commands import JSON, PLACE, RUN, Args, Result, UsageError, command, option
@@ -18,7 +19,6 @@ from rolebound.cli.looking import standing
 from rolebound.cli.reading import Table, read_arguments, read_table
 from rolebound.cli.vouching import vouch
 from rolebound.core.brief import Brief
-from rolebound.core.codec import MalformedError, structure, unstructure
 from rolebound.core.role import Role
 from rolebound.core.status import LIVE
 from rolebound.core.tools import schema_of

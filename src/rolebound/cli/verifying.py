@@ -6,12 +6,12 @@ import attrs
 
 import rolebound
 from rolebound import workspaces
+from rolebound._codec import unstructure
+from rolebound._text import suggest
 from rolebound.cli import settings
 from rolebound.cli.commands import JSON, REPO, Args, Exit, Result, command, option
 from rolebound.cli.starting import BRIEF, given_fields
 from rolebound.cli.terminal import progress
-from rolebound.core.codec import unstructure
-from rolebound.core.text import suggest
 from rolebound.errors import BriefError
 from rolebound.guards.tests import CheckedBrief
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 import attrs
 from attrs import frozen
 
-from rolebound.core.codec import MalformedError, structure, unstructure
+from rolebound._codec import MalformedError, structure, unstructure
 
 Party = Literal["worker", "coordinator", "library"]
 T = TypeVar("T", bound="Trigger")

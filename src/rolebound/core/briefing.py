@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rolebound.core.text import clip, one_line
+from rolebound._text import clip, one_line
 from rolebound.core.view import RunView
 
 _RECENT = 20

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from attrs import evolve, field, frozen
 
-from rolebound.core.text import first_paragraph
+from rolebound._text import first_paragraph
 from rolebound.errors import RoleError
 
 if TYPE_CHECKING:

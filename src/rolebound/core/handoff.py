@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar
 
 from attrs import frozen
 
-from rolebound.core.codec import unstructure
+from rolebound._codec import unstructure
+from rolebound._text import plain
 from rolebound.core.status import Status
-from rolebound.core.text import plain
 
 H = TypeVar("H", bound="Handoff")
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
+from rolebound._text import clip
 from rolebound.core.guards import Unmet
-from rolebound.core.text import clip
 
 _REFUSAL_SIZE = 2000
 _SMALLEST_SHARE = 240

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_typ
 import attrs
 from attrs import frozen
 
+from rolebound._text import first_paragraph
 from rolebound.core.actions import Trigger, name_of
-from rolebound.core.text import first_paragraph
 
 Access = Literal["read", "write", "execute"]
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from attrs import define
 
+from rolebound._codec import structure
 from rolebound.core.actions import Ruling, Trigger, name_of
-from rolebound.core.codec import structure
 from rolebound.core.events import (
     Abandoned,
     Closed,

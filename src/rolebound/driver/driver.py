@@ -7,10 +7,10 @@ from threading import RLock
 
 from attrs import evolve
 
+from rolebound._codec import structure
 from rolebound._log import log_error
 from rolebound.core.actions import Halt, Party, Trigger, name_of
 from rolebound.core.briefing import whereabouts
-from rolebound.core.codec import structure
 from rolebound.core.replies import Reply
 from rolebound.core.role import Budget
 from rolebound.core.status import Status

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from attrs import evolve
 
+from rolebound._codec import structure
 from rolebound._log import log_error
-from rolebound.core.codec import structure
 from rolebound.core.events import Abandoned, Intended, Moved
 from rolebound.core.guards import Effect
 from rolebound.driver.journal import Journal, OvertakenError

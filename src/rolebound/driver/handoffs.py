@@ -9,15 +9,15 @@ from typing import TypeVar
 
 from attrs import evolve
 
+from rolebound._codec import structure, unstructure
 from rolebound._files import write_atomically
 from rolebound._log import log, log_error
+from rolebound._text import clip
 from rolebound.core.actions import GiveUp, Halt
 from rolebound.core.briefing import standing
-from rolebound.core.codec import structure, unstructure
 from rolebound.core.events import Closed, Moved
 from rolebound.core.handoff import Handoff, Section
 from rolebound.core.status import Status
-from rolebound.core.text import clip
 from rolebound.core.view import RunView
 from rolebound.driver.effects import require_claim
 from rolebound.driver.journal import Journal, OvertakenError

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rolebound._log import log
+from rolebound._text import clip
 from rolebound.core.actions import Halt
 from rolebound.core.briefing import offer, standing
 from rolebound.core.events import Refused
 from rolebound.core.guards import Unmet
 from rolebound.core.replies import Reply, refusal
 from rolebound.core.status import Status
-from rolebound.core.text import clip
 from rolebound.core.tools import HostTool, ToolUse, executes, reads, writes
 from rolebound.driver.driver import Driver
 from rolebound.driver.judging import Assessor, redacted

@@ -13,10 +13,10 @@ from cattrs import BaseConverter
 from cattrs.fns import identity
 from cattrs.gen import make_dict_unstructure_fn, override
 
+from rolebound._codec import structure, to_json, unstructure
 from rolebound._log import log, log_error
 from rolebound.core import events
 from rolebound.core.actions import name_of, per_class
-from rolebound.core.codec import structure, to_json, unstructure
 from rolebound.core.events import FORMAT, Event, Moved, Started
 from rolebound.core.guards import Unmet
 from rolebound.core.role import Budget, Role

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import TypedDict
 
 from rolebound import executors, stores, workspaces
+from rolebound._codec import MalformedError, structure, unstructure
 from rolebound._log import log
+from rolebound._text import listing
 from rolebound.core.actions import Halt
 from rolebound.core.brief import Brief
-from rolebound.core.codec import MalformedError, structure, unstructure
 from rolebound.core.events import FORMAT, Owned, Started
 from rolebound.core.role import Budget, Role
 from rolebound.core.status import LIVE, Status
-from rolebound.core.text import listing
 from rolebound.core.view import RunView
 from rolebound.driver import handoffs
 from rolebound.driver.driver import Driver

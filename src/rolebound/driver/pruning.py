@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from rolebound._codec import structure
 from rolebound._log import log
-from rolebound.core.codec import structure
+from rolebound._text import listing
 from rolebound.core.events import Closed
-from rolebound.core.text import listing
 from rolebound.driver.journal import read_events, read_start
 from rolebound.errors import RunError
 from rolebound.ports import Origin, Store, Workspace

@@ -6,11 +6,11 @@ import os
 
 from attrs import evolve, frozen
 
+from rolebound._codec import structure
+from rolebound._text import clip, listing
 from rolebound.core.brief import Brief
-from rolebound.core.codec import structure
 from rolebound.core.role import Budget, Role
 from rolebound.core.status import Status
-from rolebound.core.text import clip, listing
 from rolebound.driver.driver import Driver
 from rolebound.driver.opening import StartOptions, begin, connect, resume
 from rolebound.errors import RunError

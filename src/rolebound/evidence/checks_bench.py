@@ -10,7 +10,7 @@ from hashlib import sha256
 
 from attrs import evolve, field, frozen
 
-from rolebound.core.codec import structure, to_json, unstructure
+from rolebound._codec import structure, to_json, unstructure
 from rolebound.core.guards import fact
 from rolebound.core.patterns import matcher
 from rolebound.evidence.changes import snapshot

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
+from rolebound._codec import unstructure
 from rolebound.core.actions import name_of
-from rolebound.core.codec import unstructure
 from rolebound.core.events import Event, Noted
 from rolebound.core.guards import Fact
 from rolebound.core.view import RunView

@@ -8,12 +8,12 @@ from typing import Annotated, TypeVar
 
 from attrs import frozen
 
+from rolebound._text import listing
 from rolebound.core.actions import Action, Ruling
 from rolebound.core.brief import Policy
 from rolebound.core.guards import Guard, Unmet, guard
 from rolebound.core.handoff import Section
 from rolebound.core.moves import BACK, Move
-from rolebound.core.text import listing
 from rolebound.core.view import RunView, Taken
 from rolebound.evidence.context import Context
 

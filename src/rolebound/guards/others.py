@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
+from rolebound._text import listing
 from rolebound.core.actions import Decision, Signal
 from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.handoff import Section
 from rolebound.core.moves import ANY_LIVE, Move
 from rolebound.core.patterns import is_under
-from rolebound.core.text import listing
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
 from rolebound.errors import WorkspaceError

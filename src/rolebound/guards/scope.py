@@ -9,11 +9,11 @@ from typing import Annotated
 
 from attrs import frozen
 
+from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
 from rolebound.core.handoff import Section
 from rolebound.core.moves import ANY_RUNNING, Move
 from rolebound.core.patterns import is_under
-from rolebound.core.text import listing
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import Changes, changes

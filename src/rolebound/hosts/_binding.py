@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from rolebound._codec import unstructure
+from rolebound._text import listing
 from rolebound.async_run import AsyncRun
-from rolebound.core.codec import unstructure
 from rolebound.core.events import Refused
 from rolebound.core.replies import Reply
 from rolebound.core.status import Status
-from rolebound.core.text import listing
 from rolebound.core.tools import HostTool
 from rolebound.errors import RunError
 from rolebound.run import Arguments, Run

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
+from rolebound._codec import unstructure
 from rolebound.async_run import Opening
 from rolebound.core.brief import Brief
-from rolebound.core.codec import unstructure
 from rolebound.core.role import Role
 from rolebound.core.status import LIVE
 from rolebound.driver.opening import PortOptions, StartOptions, connect

@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from attrs import field, frozen
 
+from rolebound._codec import structure, unstructure
+from rolebound._text import suggest
 from rolebound.core.actions import Decision, GiveUp, Halt, Ruling, Trigger, name_of
-from rolebound.core.codec import structure, unstructure
 from rolebound.core.guards import Guard
 from rolebound.core.moves import BACK
 from rolebound.core.role import Role
 from rolebound.core.status import LIVE, Status
-from rolebound.core.text import suggest
 from rolebound.driver.judging import explain
 from rolebound.errors import RoleError
 from rolebound.testing.graph import Attempt, Graph, Path, Position

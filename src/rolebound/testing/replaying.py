@@ -11,7 +11,7 @@ from typing import Any, get_type_hints
 from attrs import evolve, frozen
 
 from rolebound import stores
-from rolebound.core.codec import MalformedError, structure
+from rolebound._codec import MalformedError, structure
 from rolebound.core.events import Data, Event, Intended, Moved, Refused
 from rolebound.core.guards import UNJUDGED, Fact, Guard, Unmet
 from rolebound.core.machine import Trial

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import attrs
 from attrs import frozen
 
+from rolebound._text import clip, one_line
 from rolebound.core.actions import Action, Decision
 from rolebound.core.brief import Brief
 from rolebound.core.events import Moved, Refused
@@ -16,7 +17,6 @@ from rolebound.core.handoff import Handoff
 from rolebound.core.replies import Reply
 from rolebound.core.role import Budget, Role
 from rolebound.core.status import Status
-from rolebound.core.text import clip, one_line
 from rolebound.core.tools import HostTool
 from rolebound.executors.scripted import ScriptedExecutor
 from rolebound.run import Run

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from rolebound.core.text import listing
+from rolebound._text import listing
 from rolebound.evidence.checks import CheckResult, Suite
 from rolebound.evidence.reports import Names, TestResult
 from rolebound.guards.tests.gate import CODE, is_test_file

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from attrs import field, frozen, validators
 
+from rolebound._text import listing
 from rolebound.core.brief import Brief, Policy, valid_patterns
-from rolebound.core.text import listing
 from rolebound.errors import BriefError
 from rolebound.evidence.checks import Check
 from rolebound.evidence.reports import Names

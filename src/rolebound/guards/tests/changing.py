@@ -7,8 +7,8 @@ from typing import Annotated
 
 from attrs import frozen
 
+from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
-from rolebound.core.text import listing
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.context import Context

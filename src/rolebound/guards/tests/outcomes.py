@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from rolebound.core.text import clip
+from rolebound._text import clip
 from rolebound.evidence.checks import CheckResult, Suite
 from rolebound.evidence.reports import Names, TestResult
 from rolebound.guards.tests.running import failure

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from attrs import evolve, frozen
 
-from rolebound.core.codec import structure, to_json, unstructure
+from rolebound._codec import structure, to_json, unstructure
+from rolebound._text import listing
 from rolebound.core.guards import fact
-from rolebound.core.text import listing
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.checks import Candidate, tally
 from rolebound.evidence.checks_bench import linked

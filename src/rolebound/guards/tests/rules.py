@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from rolebound._text import listing
 from rolebound.core.guards import Unmet, guard
-from rolebound.core.text import listing
 from rolebound.core.view import RunView
 from rolebound.guards.tests.changing import ASK_LEAVE
 from rolebound.guards.tests.proving import proof

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from attrs import evolve, frozen
 
+from rolebound._text import clip, listing
 from rolebound.core.actions import Action
 from rolebound.core.guards import effect
-from rolebound.core.text import clip, listing
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.checks import Candidate, CheckResult, Suite, summary
 from rolebound.evidence.checks_bench import Bench

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from rolebound._text import clip
 from rolebound.core.handoff import Section
-from rolebound.core.text import clip
 from rolebound.evidence.context import Context
 from rolebound.guards.choices import permitted, recent
 from rolebound.guards.tests.changing import ChangeTests

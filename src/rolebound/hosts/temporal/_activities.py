@@ -10,11 +10,11 @@ from typing import Any
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from rolebound.core.codec import structure, unstructure
+from rolebound._codec import structure, unstructure
+from rolebound._text import clip
 from rolebound.core.events import Event
 from rolebound.core.replies import Reply
 from rolebound.core.role import Budget, Role
-from rolebound.core.text import clip
 from rolebound.core.tools import HostTool
 from rolebound.driver import opening
 from rolebound.driver.judging import explain

@@ -14,9 +14,9 @@ from typing import Any
 
 from attrs import frozen
 
+from rolebound._codec import structure, to_json, unstructure
 from rolebound.core.actions import name_of
 from rolebound.core.briefing import standing
-from rolebound.core.codec import structure, to_json, unstructure
 from rolebound.core.events import Abandoned, Event, Moved, Noted, Refused
 from rolebound.core.guards import Unmet
 from rolebound.core.replies import Reply, refusal

@@ -15,9 +15,9 @@ from temporalio.common import RetryPolicy
 from temporalio.exceptions import FailureError, is_cancelled_exception
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
+from rolebound._codec import structure, unstructure
 from rolebound.core.actions import Action
 from rolebound.core.brief import Brief
-from rolebound.core.codec import structure, unstructure
 from rolebound.core.handoff import Handoff
 from rolebound.core.replies import Reply
 from rolebound.core.role import Budget, Role

@@ -8,10 +8,10 @@ from typing import Annotated
 
 from attrs import frozen
 
+from rolebound._text import clip, listing, one_line
 from rolebound.core.actions import Action
 from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.handoff import Section
-from rolebound.core.text import clip, listing, one_line
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import (
     Changes,

@@ -7,8 +7,8 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from rolebound._codec import unstructure
 from rolebound.core.actions import Briefed
-from rolebound.core.codec import unstructure
 from rolebound.core.handoff import Handoff, Section, json_file
 from rolebound.core.status import Status
 from rolebound.evidence.changes import SetAside, changes, judged_trees

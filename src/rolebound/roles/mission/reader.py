@@ -10,8 +10,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from rolebound.core.codec import MalformedError, structure
-from rolebound.core.text import listing
+from rolebound._codec import MalformedError, structure
+from rolebound._text import listing
 from rolebound.errors import BriefError
 from rolebound.roles.mission.brief import MissionBrief
 

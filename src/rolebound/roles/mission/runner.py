@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
 from rolebound.core.handoff import Section
 from rolebound.core.patterns import is_under
-from rolebound.core.text import listing
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import disowned

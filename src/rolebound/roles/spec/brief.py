@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from attrs import evolve, field, frozen
 
+from rolebound._codec import MalformedError, structure
+from rolebound._text import listing
 from rolebound.core.brief import Brief, not_blank, valid_patterns
-from rolebound.core.codec import MalformedError, structure
-from rolebound.core.text import listing
 from rolebound.errors import BriefError
 from rolebound.ports import Origin, Workspace
 from rolebound.roles.spec.records.graph import Actor, Graph, load

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from rolebound.core.codec import unstructure
+from rolebound._codec import unstructure
+from rolebound._text import clip, listing
 from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.text import clip, listing
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.actions import Voided

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from attrs import evolve, frozen
 
+from rolebound._text import clip, listing
 from rolebound.core.guards import Unmet, effect, guard
-from rolebound.core.text import clip, listing
 from rolebound.core.view import RunView
 from rolebound.errors import ExecutorError
 from rolebound.evidence.changes import Changes, differing, disowned, snapshot

@@ -7,8 +7,8 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from rolebound._text import clip
 from rolebound.core.handoff import Handoff, Section
-from rolebound.core.text import clip
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.actions import Accept
 from rolebound.roles.spec.checking import project_link, read

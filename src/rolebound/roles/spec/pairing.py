@@ -8,8 +8,8 @@ from pathlib import Path
 
 from attrs import frozen
 
+from rolebound._text import listing
 from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.text import listing
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from rolebound._text import listing
 from rolebound.core.guards import Unmet, effect, guard
-from rolebound.core.text import listing
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.actions import ProposeReopening

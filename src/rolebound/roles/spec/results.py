@@ -9,9 +9,9 @@ from typing import Any
 
 from attrs import asdict, frozen
 
+from rolebound._text import clip
 from rolebound.core.events import Moved
 from rolebound.core.guards import effect, guard
-from rolebound.core.text import clip
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context, Unresolved
 from rolebound.roles.spec.actions import Observation, Submit

@@ -7,8 +7,8 @@ from typing import Any
 
 from attrs import frozen
 
+from rolebound._text import clip
 from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.text import clip
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.checking import note_given, offered_path, project_link, read, refuse

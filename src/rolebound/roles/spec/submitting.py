@@ -7,9 +7,9 @@ from hashlib import sha256
 
 from attrs import evolve, frozen
 
-from rolebound.core.codec import unstructure
+from rolebound._codec import unstructure
+from rolebound._text import clip, listing
 from rolebound.core.guards import Unmet, effect, guard
-from rolebound.core.text import clip, listing
 from rolebound.core.view import RunView
 from rolebound.errors import WorkspaceError
 from rolebound.evidence.context import Context

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from attrs import frozen
 
+from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
-from rolebound.core.text import listing
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import Changes, differing, disowned, snapshot

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
-from rolebound.core.text import one_line
+from rolebound._text import one_line
 from rolebound.roles.supergoal.markdown import CODE_SPAN, sections
 from rolebound.roles.supergoal.plan import VAULT_FILES
 from rolebound.roles.supergoal.symbols import defined, names_it

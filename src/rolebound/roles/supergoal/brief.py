@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve, field, frozen, validators
 
+from rolebound._text import clip, listing
 from rolebound.core.brief import not_blank, valid_patterns
 from rolebound.core.patterns import is_under
-from rolebound.core.text import clip, listing
 from rolebound.errors import BriefError
 from rolebound.guards.tests import CheckedBrief, is_test_file
 from rolebound.roles.supergoal import blast_radius

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from attrs import frozen
 
-from rolebound.core.text import one_line
+from rolebound._text import one_line
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
-from rolebound.core.text import clip, one_line
+from rolebound._text import clip, one_line
 from rolebound.errors import BriefError
 from rolebound.roles.supergoal.markdown import CODE_SPAN, Section, sections
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from rolebound.core.codec import MalformedError, structure
+from rolebound._codec import MalformedError, structure
 from rolebound.errors import BriefError
 from rolebound.roles.supergoal.blast_radius import derive
 from rolebound.roles.supergoal.brief import BuilderBrief

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from attrs import evolve, frozen
 
+from rolebound._text import clip
 from rolebound.core.actions import Action, Signal
 from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.text import clip
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.checks import Suite

@@ -9,10 +9,10 @@ from typing import Annotated
 from attrs import field, frozen
 
 from rolebound._files import write_atomically
+from rolebound._text import clip, listing, one_line
 from rolebound.core.actions import Action
 from rolebound.core.brief import not_blank
 from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.text import clip, listing, one_line
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.checks import Suite

@@ -8,11 +8,11 @@ from typing import Annotated
 
 from attrs import evolve, field, frozen
 
+from rolebound._codec import unstructure
+from rolebound._text import clip, listing
 from rolebound.core.actions import Action
-from rolebound.core.codec import unstructure
 from rolebound.core.handoff import Handoff, Section, json_file
 from rolebound.core.status import Status
-from rolebound.core.text import clip, listing
 from rolebound.evidence.changes import changes
 from rolebound.evidence.context import Context
 from rolebound.guards import tests

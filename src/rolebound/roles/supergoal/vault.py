@@ -11,8 +11,8 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
+from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
-from rolebound.core.text import listing
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
 from rolebound.errors import BriefError

@@ -8,9 +8,9 @@ from typing import Any
 
 from attrs import frozen
 
+from rolebound._text import listing
 from rolebound.core.guards import Fact, Unmet, fact, guard
 from rolebound.core.patterns import is_under
-from rolebound.core.text import listing
 from rolebound.core.view import RunView
 from rolebound.evidence import changes as shared
 from rolebound.evidence.changes import Changes, History, Trees, disowned, history, snapshot

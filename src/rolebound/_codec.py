@@ -13,7 +13,7 @@ import attrs
 import cattrs
 from cattrs.gen import make_dict_structure_fn
 
-from rolebound.core.text import clip, listing, suggest
+from rolebound._text import clip, listing, suggest
 
 T = TypeVar("T")
 Hook = Callable[[Any, Any], Any]
