@@ -12,7 +12,7 @@ theme:
   features: [content.code.copy, navigation.sections]
 
 markdown_extensions:
-  - toc: { permalink: true }
+  - toc: { permalink: true, toc_depth: 3 }
   - pymdownx.highlight
   - pymdownx.snippets: { check_paths: true }
   - pymdownx.superfences:
@@ -29,7 +29,7 @@ plugins:
           paths: [src]
           options:
             heading_level: 2
-            members_order: source
+            members_order: [__all__, source]
             separate_signature: true
             show_bases: false
             show_if_no_docstring: true
@@ -37,7 +37,12 @@ plugins:
             show_root_heading: true
             show_signature_annotations: true
             show_source: false
-            filters: ["!^_"]
+            show_labels: false
+            filters:
+              - "!^_"
+              # The driver's own parts of RunView, Role and Context.
+              - "!^(apply|asked_in|due|intent|judged_tree|last_move|last_refusal|owner|stalls|suspended_by|turn)$"
+              - "!^(has|label|machine|outline|party|request_for|seals|seconds_running|triggers)$"
 
 nav:
   - Overview: index.md
