@@ -51,7 +51,7 @@ WITH_AN_EXTRA = {
     ".hosts.pydantic_ai": "RoleCapability",
     ".hosts.claude_sdk": "bind",
     ".hosts.mcp": "server",
-    ".hosts.temporal": "WorkflowRun activities",
+    ".hosts.temporal": "WorkflowRun activities workflow_runner",
 }
 
 
