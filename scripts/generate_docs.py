@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rolebound import Role, roles
 from rolebound._text import plain
-from rolebound.core.actions import name_of
 from rolebound.core.guards import Guard
+from rolebound.core.names import name_of
 
 FOLDER = Path(__file__).parent.parent / "docs" / "generated"
 

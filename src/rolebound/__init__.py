@@ -12,6 +12,7 @@ from rolebound.core.brief import Brief
 from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.handoff import Handoff, Section
 from rolebound.core.moves import Move, State
+from rolebound.core.names import stored_as
 from rolebound.core.replies import Reply
 from rolebound.core.role import Budget, Role
 from rolebound.core.status import Status
@@ -55,7 +56,7 @@ __all__ = [  # noqa: RUF022
     "roles", "stores", "executors", "workspaces",
     # Defining one
     "define", "Role", "State", "Move", "Action", "Decision", "Signal", "Briefed",
-    "guard", "fact", "effect", "RunView", "Context", "Section",
+    "guard", "fact", "effect", "stored_as", "RunView", "Context", "Section",
     # Errors
     "RoleboundError", "BriefError", "RoleError", "RunError", "HandoffError",
     "WorkspaceError", "ExecutorError", "StoreError", "ConflictError",

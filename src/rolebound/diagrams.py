@@ -14,10 +14,10 @@ from typing import Literal
 from attrs import define, field
 
 from rolebound._text import clip, listing, one_line
-from rolebound.core.actions import name_of
 from rolebound.core.events import Event, Moved, Refused
 from rolebound.core.guards import Unmet
 from rolebound.core.moves import ANY_LIVE, ANY_RUNNING, BACK, Move
+from rolebound.core.names import name_of
 from rolebound.core.role import Role
 
 Format = Literal["mermaid", "dot"]

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal
 from rolebound._codec import structure
 from rolebound._log import log, log_error
 from rolebound._text import clip
-from rolebound.core.actions import Action, Briefed, Decision, Halt, Party, Trigger, name_of
+from rolebound.core.actions import Action, Briefed, Decision, Halt, Party, Trigger
 from rolebound.core.brief import Brief
 from rolebound.core.briefing import briefing
 from rolebound.core.events import Event, Owned
 from rolebound.core.handoff import Handoff
+from rolebound.core.names import name_of
 from rolebound.core.replies import Reply
 from rolebound.core.role import Role
 from rolebound.core.status import Status

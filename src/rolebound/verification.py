@@ -17,6 +17,7 @@ from rolebound.core.actions import Action
 from rolebound.core.guards import Unmet, guard
 from rolebound.core.handoff import Handoff, markdown_sections
 from rolebound.core.moves import Move
+from rolebound.core.names import stored_as
 from rolebound.core.replies import refusal
 from rolebound.core.view import RunView
 from rolebound.errors import BriefError
@@ -60,6 +61,7 @@ class Claims:
     changed_tests: tuple[str, ...] = ()
 
 
+@stored_as("accept")
 @frozen
 class Accept(Action):
     """Accept the commits."""
@@ -75,13 +77,13 @@ class _Findings(Handoff):
         return evolve(self, proof=tests.last_proof(context))
 
 
-@guard(changes)
+@guard(changes, name="changes_something")
 def changes_something(run: RunView, _: Accept, changed: Changes) -> Iterator[Unmet]:
     if not changed.paths:
         yield Unmet("There is no change between the two commits.", "Check base and head.")
 
 
-@guard(changes, snapshot)
+@guard(changes, snapshot, name="handoff_is_true")
 def handoff_is_true(
     run: RunView, action: Accept, changed: Changes, now: Snapshot
 ) -> Iterator[Unmet]:

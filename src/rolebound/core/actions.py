@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Callable
-from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import attrs
 from attrs import frozen
 
 from rolebound._codec import MalformedError, structure, unstructure
+from rolebound.core.names import name_of, per_class, stored_as
 
 Party = Literal["worker", "coordinator", "library"]
 T = TypeVar("T", bound="Trigger")
-F = TypeVar("F", bound=Callable[..., object])
 
 MAX_ARGUMENT_SIZE = 1 << 20
 
@@ -34,8 +31,9 @@ class Trigger:
 class Action(Trigger):
     """One of the worker's tools. Subclass it with `attrs.frozen`.
 
-    The class's name, in snake case, is the tool's. Its docstring is the tool's description, and
-    `Annotated[str, "…"]` describes a field. A field with no default may not be empty.
+    The tool's name is the one given by `stored_as`, or else the class's in snake case. Its
+    docstring is the tool's description, and `Annotated[str, "…"]` describes a field. A field with
+    no default may not be empty.
     """
 
     party = "worker"
@@ -66,6 +64,7 @@ class Signal(Trigger):
     party = "library"
 
 
+@stored_as("give_up")
 @frozen
 class GiveUp(Action):
     """End the run unfinished. Always allowed, and better than claiming what is not true."""
@@ -74,6 +73,7 @@ class GiveUp(Action):
     reason: Annotated[str, "What stopped you, and what the next worker should know."]
 
 
+@stored_as("halt")
 @frozen
 class Halt(Signal):
     """The run cannot go on: a budget is spent, the host failed, or the worker stopped."""
@@ -82,19 +82,10 @@ class Halt(Signal):
     reason: str
 
 
+@stored_as("briefed")
 @frozen
 class Briefed(Signal):
     """The briefing was handed to the worker."""
-
-
-def per_class(function: F) -> F:
-    """`functools.cache`, keeping the signature: mypy takes no attrs class for a hashable."""
-    return cast(F, cache(function))
-
-
-@per_class
-def name_of(kind: type) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
 
 
 def read_arguments(kind: type[T], arguments: object) -> tuple[T, dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import Any
 from attrs import frozen
 
 from rolebound.core.guards import Unmet
+from rolebound.core.names import stored_as
 
 Data = Mapping[str, Any]
 
@@ -21,6 +22,7 @@ class Event:
     """Seconds since the epoch."""
 
 
+@stored_as("started")
 @frozen(kw_only=True)
 class Started(Event):
     format: int
@@ -36,6 +38,7 @@ class Started(Event):
     observe_only: bool = False
 
 
+@stored_as("moved")
 @frozen(kw_only=True, slots=False)
 class Moved(Event):
     action: str
@@ -54,6 +57,7 @@ class Moved(Event):
     """What would have refused the move, had the run not been observe-only."""
 
 
+@stored_as("refused")
 @frozen(kw_only=True)
 class Refused(Event):
     action: str
@@ -69,6 +73,7 @@ class Refused(Event):
     waived: bool = False
 
 
+@stored_as("intended")
 @frozen(kw_only=True)
 class Intended(Event):
     """An effect is about to begin. Its `Moved`, or an `Abandoned`, says how it went."""
@@ -78,12 +83,14 @@ class Intended(Event):
     process: str
 
 
+@stored_as("abandoned")
 @frozen(kw_only=True)
 class Abandoned(Event):
     effect: str
     reason: str
 
 
+@stored_as("noted")
 @frozen(kw_only=True)
 class Noted(Event):
     """Something observed or done that later steps and the handoff rely on."""
@@ -92,6 +99,7 @@ class Noted(Event):
     data: Data
 
 
+@stored_as("owned")
 @frozen(kw_only=True)
 class Owned(Event):
     """A process took charge of ending the run, or with None, let go of it."""
@@ -100,6 +108,7 @@ class Owned(Event):
     suspended_by: str = ""
 
 
+@stored_as("closed")
 @frozen(kw_only=True)
 class Closed(Event):
     handoff: Data

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 from attrs import evolve, field, frozen
 
 from rolebound._text import first_paragraph
+from rolebound.core.names import valid_name
 from rolebound.errors import RoleError
 
 if TYPE_CHECKING:
@@ -89,15 +90,19 @@ class Effect:
 @overload
 def fact(gather: Callable[[Any], T], /) -> Fact[T]: ...
 @overload
-def fact(*, slow: bool) -> Callable[[Callable[[Any], T]], Fact[T]]: ...
-def fact(gather: Callable[[Any], Any] | None = None, /, *, slow: bool = False) -> Any:
+def fact(
+    *, slow: bool = False, name: str | None = None
+) -> Callable[[Callable[[Any], T]], Fact[T]]: ...
+def fact(
+    gather: Callable[[Any], Any] | None = None, /, *, slow: bool = False, name: str | None = None
+) -> Any:
     """Make a fact of `gather(context)`, which returns JSON data or frozen attrs values.
 
     A `slow` fact is gathered only when every cheap guard of the move is met.
     """
 
     def make(gather: Callable[[Any], T]) -> Fact[T]:
-        return Fact(gather.__name__, gather, slow)
+        return Fact(_name(name, gather), gather, slow)
 
     return make(gather) if gather else make
 
@@ -105,32 +110,37 @@ def fact(gather: Callable[[Any], Any] | None = None, /, *, slow: bool = False) -
 @overload
 def guard(check: Check, /) -> Guard: ...
 @overload
-def guard(*needs: Fact[Any], raises: type[Signal] | None = None) -> Callable[[Check], Guard]: ...
-def guard(*needs: Any, raises: type[Signal] | None = None) -> Any:
+def guard(
+    *needs: Fact[Any], raises: type[Signal] | None = None, name: str | None = None
+) -> Callable[[Check], Guard]: ...
+def guard(*needs: Any, raises: type[Signal] | None = None, name: str | None = None) -> Any:
     """Make a guard of `check(run, action, *facts)`, which returns a bool or yields each `Unmet`.
 
     Its name is the refusal's code, and its docstring is the rule that the briefing states. When it
     refuses, the library sends the signal that it `raises`, if any.
     """
     if len(needs) == 1 and callable(needs[0]):
-        return guard(raises=raises)(needs[0])
+        return guard(raises=raises, name=name)(needs[0])
 
     def make(check: Check) -> Guard:
-        name = check.__name__
+        code = _name(name, check)
         if not all(isinstance(need, Fact) for need in needs):
-            raise RoleError(f"Guard {name} needs something that is no fact. Mark it with @fact.")
+            raise RoleError(f"Guard {code} needs something that is no fact. Mark it with @fact.")
         try:
             inspect.signature(check).bind("run", "action", *needs)
         except TypeError:
             wanted = ", ".join(["run", "action", *(need.name for need in needs)])
-            raise RoleError(f"Guard {name} must take the arguments ({wanted}).") from None
-        return Guard(name, first_paragraph(check.__doc__), check, needs, raises)
+            raise RoleError(f"Guard {code} must take the arguments ({wanted}).") from None
+        return Guard(code, first_paragraph(check.__doc__), check, needs, raises)
 
     return make
 
 
 def effect(
-    *, repeatable: bool = False, happened: Callable[[Any], bool] | None = None
+    *,
+    repeatable: bool = False,
+    happened: Callable[[Any], bool] | None = None,
+    name: str | None = None,
 ) -> Callable[[Callable[[Any], str | None]], Effect]:
     """Make an effect of `perform(context)`, which may return text for the reply.
 
@@ -138,4 +148,8 @@ def effect(
     `happened(context)` says whether it took place; without that, it is reported as unresolved.
     It is never run again unasked. If it raises, the move is refused.
     """
-    return lambda perform: Effect(perform.__name__, perform, repeatable, happened)
+    return lambda perform: Effect(_name(name, perform), perform, repeatable, happened)
+
+
+def _name(declared: str | None, function: Callable[..., object]) -> str:
+    return function.__name__ if declared is None else valid_name(declared)

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from attrs import field, frozen
 
-from rolebound.core.actions import Signal, Trigger, name_of
+from rolebound.core.actions import Signal, Trigger
 from rolebound.core.guards import Effect, Guard
+from rolebound.core.names import name_of
 from rolebound.core.status import LIVE, Status
 from rolebound.core.tools import Access
 from rolebound.errors import RoleError

@@ -13,12 +13,13 @@ from attrs import evolve, field, frozen
 
 from rolebound._codec import MalformedError, structure
 from rolebound._text import suggest
-from rolebound.core.actions import Trigger, name_of
+from rolebound.core.actions import Trigger
 from rolebound.core.brief import Brief
 from rolebound.core.guards import Effect, Fact, Guard
 from rolebound.core.handoff import Handoff, Section
 from rolebound.core.machine import Machine
 from rolebound.core.moves import Move, State
+from rolebound.core.names import name_of
 from rolebound.core.status import Status
 from rolebound.core.tools import Tool, tool_for
 from rolebound.core.validation import check_role

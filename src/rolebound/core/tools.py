@@ -10,7 +10,8 @@ import attrs
 from attrs import frozen
 
 from rolebound._text import first_paragraph
-from rolebound.core.actions import Trigger, name_of
+from rolebound.core.actions import Trigger
+from rolebound.core.names import name_of
 
 Access = Literal["read", "write", "execute"]
 

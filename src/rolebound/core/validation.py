@@ -9,9 +9,10 @@ import attrs
 
 from rolebound._codec import MalformedError, structure
 from rolebound._text import suggest
-from rolebound.core.actions import GiveUp, Halt, Signal, Trigger, name_of
+from rolebound.core.actions import GiveUp, Halt, Signal, Trigger
 from rolebound.core.guards import Effect, Guard
 from rolebound.core.moves import ANY_LIVE, ANY_RUNNING, BACK, Move, Table, tabulate, targets
+from rolebound.core.names import name_of
 from rolebound.core.status import LIVE, Status
 from rolebound.core.tools import Access, schema_of
 from rolebound.errors import RoleError

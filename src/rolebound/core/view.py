@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from attrs import define
 
 from rolebound._codec import structure
-from rolebound.core.actions import Ruling, Trigger, name_of
+from rolebound.core.actions import Ruling, Trigger
 from rolebound.core.events import (
     Abandoned,
     Closed,
@@ -21,6 +21,7 @@ from rolebound.core.events import (
     Refused,
     Started,
 )
+from rolebound.core.names import name_of
 from rolebound.core.status import LIVE, Status
 from rolebound.ports import Origin
 

@@ -9,8 +9,9 @@ from attrs import evolve
 
 from rolebound._codec import structure
 from rolebound._log import log_error
-from rolebound.core.actions import Halt, Party, Trigger, name_of
+from rolebound.core.actions import Halt, Party, Trigger
 from rolebound.core.briefing import whereabouts
+from rolebound.core.names import name_of
 from rolebound.core.replies import Reply
 from rolebound.core.role import Budget
 from rolebound.core.status import Status

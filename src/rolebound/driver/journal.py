@@ -16,9 +16,9 @@ from cattrs.gen import make_dict_unstructure_fn, override
 from rolebound._codec import structure, to_json, unstructure
 from rolebound._log import log, log_error
 from rolebound.core import events
-from rolebound.core.actions import name_of, per_class
 from rolebound.core.events import FORMAT, Event, Moved, Started
 from rolebound.core.guards import Unmet
+from rolebound.core.names import name_of, per_class
 from rolebound.core.role import Budget, Role
 from rolebound.core.view import RunView
 from rolebound.errors import ConflictError, RunError, StoreError

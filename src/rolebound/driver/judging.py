@@ -10,9 +10,10 @@ from attrs import evolve
 from rolebound._codec import MalformedError, to_json, unstructure
 from rolebound._log import log_error
 from rolebound._text import clip, listing
-from rolebound.core.actions import Party, Trigger, name_of, read_arguments
+from rolebound.core.actions import Party, Trigger, read_arguments
 from rolebound.core.briefing import offer, standing
 from rolebound.core.guards import UNJUDGED, Guard, Unmet
+from rolebound.core.names import name_of
 from rolebound.core.view import RunView
 from rolebound.errors import RoleboundError, StoreError
 from rolebound.evidence.context import Context

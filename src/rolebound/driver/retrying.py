@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from rolebound._codec import structure
 from rolebound._text import clip, listing
 from rolebound.core.brief import Brief
+from rolebound.core.names import stored_as
 from rolebound.core.role import Budget, Role
 from rolebound.core.status import Status
 from rolebound.driver.driver import Driver
@@ -18,6 +19,7 @@ from rolebound.evidence.changes import SetAside, protected
 from rolebound.ports import Origin, Workspace
 
 
+@stored_as("earlier_attempt")
 @frozen
 class EarlierAttempt:
     run_id: str

@@ -8,12 +8,13 @@ from typing import Any
 from attrs import evolve
 
 from rolebound._log import log
-from rolebound.core.actions import GiveUp, Halt, Party, Ruling, name_of
+from rolebound.core.actions import GiveUp, Halt, Party, Ruling
 from rolebound.core.briefing import whereabouts
 from rolebound.core.events import Moved, Refused
 from rolebound.core.guards import Guard, Unmet
 from rolebound.core.machine import Assess, Trial
 from rolebound.core.moves import Move
+from rolebound.core.names import name_of
 from rolebound.core.replies import Reply, refusal
 from rolebound.core.status import Status
 from rolebound.driver import effects

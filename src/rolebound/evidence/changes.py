@@ -5,12 +5,14 @@ from __future__ import annotations
 from attrs import frozen
 
 from rolebound.core.guards import fact
+from rolebound.core.names import stored_as
 from rolebound.core.patterns import matcher
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
 from rolebound.ports import Commit, Saved, Snapshot
 
 
+@stored_as("disowned")
 @frozen
 class Disowned:
     """Files whose changes, the coordinator says, are not the worker's."""
@@ -23,6 +25,7 @@ class Disowned:
     """Where the files were put, if they were uncommitted."""
 
 
+@stored_as("set_aside")
 @frozen
 class SetAside:
     """Uncommitted work that the library saved and then took out of the workspace."""
@@ -66,26 +69,26 @@ def differing(context: Context, before: str, after: str) -> set[str]:
     return {change.path for change in context.workspace.diff(before, after)}
 
 
-@fact
+@fact(name="snapshot")
 def snapshot(context: Context) -> Snapshot:
     return context.workspace.snapshot()
 
 
-@fact
+@fact(name="version")
 def version(context: Context) -> str:
     """The same as long as the files and the commit are."""
     now = context.get(snapshot)
     return f"{now.tree} {now.head}"
 
 
-@fact
+@fact(name="history")
 def history(context: Context) -> History:
     start = context.run.origin.snapshot.head
     commits = () if context.get(snapshot).head == start else context.workspace.history(start)
     return History(tuple(commits or ()), rewritten=commits is None)
 
 
-@fact
+@fact(name="changes")
 def changes(context: Context) -> Changes:
     start, now = context.run.origin.snapshot, context.get(snapshot)
     others = protected(context.run) | disowned(context.run)
@@ -94,7 +97,7 @@ def changes(context: Context) -> Changes:
     return Changes(tuple(sorted(committed | uncommitted)), tuple(sorted(uncommitted)))
 
 
-@fact
+@fact(name="judged_trees")
 def judged_trees(context: Context) -> Trees:
     """The trees that checks compare. A role that judges other trees replaces this fact.
 

@@ -9,6 +9,7 @@ from typing import Literal
 from attrs import Attribute, field, frozen, validators
 
 from rolebound.core.brief import not_blank
+from rolebound.core.names import stored_as
 from rolebound.evidence.reports import TestResult, merge
 
 STDOUT = "-"
@@ -96,6 +97,7 @@ class Suite:
         return next(holders, None) or next(whole, None)
 
 
+@stored_as("check_run")
 @frozen(kw_only=True)
 class CheckRun:
     """One attempt at one check, as the journal and the handoff record it."""

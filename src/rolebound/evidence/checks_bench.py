@@ -12,6 +12,7 @@ from attrs import evolve, field, frozen
 
 from rolebound._codec import structure, to_json, unstructure
 from rolebound.core.guards import fact
+from rolebound.core.names import stored_as
 from rolebound.core.patterns import matcher
 from rolebound.evidence.changes import snapshot
 from rolebound.evidence.checks import (
@@ -46,11 +47,12 @@ _LABELS: dict[Purpose, str] = {
 }
 
 
-@fact
+@fact(name="linked")
 def linked(context: Context) -> Mapping[str, str]:
     return context.workspace.linked()
 
 
+@stored_as("observed")
 @frozen
 class Observed:
     """The checks ran, and what they showed is on the run's shelf."""
@@ -60,6 +62,7 @@ class Observed:
     results: tuple[str, ...]
 
 
+@stored_as("baseline")
 @frozen
 class Baseline:
     """The same for the starting tree. It stands for the whole run, whatever else changes."""

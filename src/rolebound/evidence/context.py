@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from attrs import evolve, frozen
 
 from rolebound._codec import unstructure
-from rolebound.core.actions import name_of
 from rolebound.core.events import Event, Noted
 from rolebound.core.guards import Fact
+from rolebound.core.names import name_of, stored_as
 from rolebound.core.view import RunView
 from rolebound.errors import ExecutorError, StoreError
 from rolebound.ports import Command, Executor, Outcome, Store, Workspace
@@ -29,6 +29,7 @@ class Progress:
     seconds: float = 0.0
 
 
+@stored_as("unresolved")
 @frozen
 class Unresolved:
     """Something that could not be observed. Note one, and every handoff lists it."""

@@ -14,6 +14,7 @@ from rolebound.core.brief import Policy
 from rolebound.core.guards import Guard, Unmet, guard
 from rolebound.core.handoff import Section
 from rolebound.core.moves import BACK, Move
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView, Taken
 from rolebound.evidence.context import Context
 
@@ -23,6 +24,7 @@ WAITING = "waiting"
 _RECENT = 20
 
 
+@stored_as("ask")
 @frozen
 class Ask(Action):
     """Put a choice that is not yours to make to the coordinator. The run waits for the answer."""
@@ -44,6 +46,7 @@ class Permission(Action):
     """The base of actions that a policy may turn into a request to grant or deny."""
 
 
+@stored_as("answer")
 @frozen(kw_only=True)
 class Answer(Ruling):
     """Answer the worker's question."""
@@ -55,6 +58,7 @@ class Answer(Ruling):
         return f"{self.by} answered: {self.text}"
 
 
+@stored_as("grant")
 @frozen(kw_only=True)
 class Grant(Ruling):
     """Allow what the worker asked for."""
@@ -66,6 +70,7 @@ class Grant(Ruling):
         return f"{self.by} granted it. {self.text}".rstrip()
 
 
+@stored_as("deny")
 @frozen(kw_only=True)
 class Deny(Ruling):
     """Refuse what the worker asked for."""
@@ -77,7 +82,7 @@ class Deny(Ruling):
         return f"{self.by} denied it. {self.text}".rstrip()
 
 
-@guard
+@guard(name="names_an_open_request")
 def names_an_open_request(run: RunView, ruling: Ruling) -> Iterator[Unmet]:
     """A ruling settles one open request of its kind."""
     if run.request_for(ruling) is None:
@@ -89,7 +94,7 @@ def names_an_open_request(run: RunView, ruling: Ruling) -> Iterator[Unmet]:
         )
 
 
-@guard
+@guard(name="more_are_open")
 def more_are_open(run: RunView, ruling: Ruling) -> bool:
     return len(run.open) > 1
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from attrs import evolve
 
-from rolebound.core.actions import GiveUp, Halt, name_of
+from rolebound.core.actions import GiveUp, Halt
 from rolebound.core.guards import guard
 from rolebound.core.moves import ANY_LIVE, Move, State
+from rolebound.core.names import name_of
 from rolebound.core.role import Role
 from rolebound.core.status import Status
 from rolebound.core.view import RunView
@@ -23,7 +24,7 @@ _FAILED = State("failed", "It has ended: stop now.", status=Status.FAILED)
 _COMPLETE = State("complete", "The handoff is written: stop now.", status=Status.COMPLETE)
 
 
-@guard
+@guard(name="says_blocked")
 def says_blocked(run: RunView, action: GiveUp | Halt) -> bool:
     return action.status == "blocked"
 

@@ -11,6 +11,7 @@ from rolebound.core.actions import Decision, Signal
 from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.handoff import Section
 from rolebound.core.moves import ANY_LIVE, Move
+from rolebound.core.names import stored_as
 from rolebound.core.patterns import is_under
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
@@ -30,6 +31,7 @@ from rolebound.guards.scope import as_named, extensions, outside_scope
 from rolebound.ports import Saved
 
 
+@stored_as("disown")
 @frozen(kw_only=True)
 class Disown(Decision):
     """Say that the changes to these files or folders are someone else's, not the worker's."""
@@ -37,11 +39,13 @@ class Disown(Decision):
     paths: tuple[str, ...]
 
 
+@stored_as("wiped")
 @frozen
 class Wiped(Signal):
     """Someone else's uncommitted file was deleted, or put back to its committed form."""
 
 
+@stored_as("restored")
 @frozen
 class Restored:
     paths: tuple[str, ...]
@@ -56,7 +60,7 @@ class Harm:
     committed: tuple[str, ...] = ()
 
 
-@fact
+@fact(name="harm")
 def harm(context: Context) -> Harm:
     theirs, swept = protected(context.run), _swept_up(context)
     if not theirs:
@@ -84,7 +88,7 @@ def _swept_up(context: Context) -> set[str]:
     }
 
 
-@guard(harm, raises=Wiped)
+@guard(harm, raises=Wiped, name="others_work_kept")
 def others_work_kept(run: RunView, _: object, found: Harm) -> Iterator[Unmet]:
     """Files that were uncommitted at the start are someone else's: never discard them."""
     if found.wiped:
@@ -95,7 +99,7 @@ def others_work_kept(run: RunView, _: object, found: Harm) -> Iterator[Unmet]:
         )
 
 
-@guard(harm)
+@guard(harm, name="others_work_untouched")
 def others_work_untouched(run: RunView, _: object, found: Harm) -> Iterator[Unmet]:
     """Never edit or commit them either."""
     if found.altered:
@@ -116,7 +120,7 @@ def others_work_untouched(run: RunView, _: object, found: Harm) -> Iterator[Unme
         )
 
 
-@guard
+@guard(name="write_spares_others")
 def write_spares_others(run: RunView, use: ToolUse) -> Iterator[Unmet]:
     """Never write to a file that was uncommitted at the start."""
     if use.access == "write" and (theirs := sorted(protected(run).intersection(use.paths))):
@@ -127,7 +131,7 @@ def write_spares_others(run: RunView, use: ToolUse) -> Iterator[Unmet]:
         )
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="restore_wiped")
 def restore_wiped(context: Context) -> str:
     wiped = context.get(harm).wiped
     if wiped:
@@ -136,7 +140,7 @@ def restore_wiped(context: Context) -> str:
     return f"Restored: {listing(wiped) or 'nothing'}."
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="set_work_aside")
 def set_work_aside(context: Context) -> None:
     """Save what is uncommitted, then revert what is in scope. The rest may be a person's."""
     try:
@@ -176,14 +180,14 @@ def _save(context: Context, paths: Iterable[str], label: str) -> Saved:
     return workspace.save(workspace.overlay(now.head_tree, now.tree, paths), label)
 
 
-@fact
+@fact(name="disownable")
 def disownable(context: Context) -> tuple[str, ...]:
     """What the coordinator can say is not the worker's. A role that watches more replaces this."""
     run = context.run
     return tuple(sorted({*context.get(changes).paths, *protected(run), *disowned(run)}))
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="note_disowned")
 def note_disowned(context: Context) -> str:
     places = [as_named(context, path) for path in context.action.paths]
     changed = context.get(disownable)

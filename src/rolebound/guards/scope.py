@@ -13,6 +13,7 @@ from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
 from rolebound.core.handoff import Section
 from rolebound.core.moves import ANY_RUNNING, Move
+from rolebound.core.names import stored_as
 from rolebound.core.patterns import is_under
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
@@ -23,6 +24,7 @@ from rolebound.guards.choices import WAITING, Permission, permitted, policy_is, 
 NOT_YOURS = "If you did not change a file, leave it alone and ask: the coordinator can disown it."
 
 
+@stored_as("extend_scope")
 @frozen
 class ExtendScope(Permission):
     """Declare a needed change outside your scope. The handoff lists it."""
@@ -42,14 +44,14 @@ def as_named(context: Context, path: str) -> str:
     return context.workspace.locate(path) if os.path.isabs(name) or name.startswith("../") else name
 
 
-@fact
+@fact(name="extensions")
 def extensions(context: Context) -> tuple[str, ...]:
     """The files and folders that the scope has been extended to."""
     taken = permitted(context.run, ExtendScope)
     return tuple(as_named(context, extension.action.path) for extension in taken)
 
 
-@fact
+@fact(name="named_path")
 def named_path(context: Context) -> str:
     path = context.action.path
     return "" if "\0" in path else as_named(context, path)
@@ -63,7 +65,7 @@ def outside_scope(run: RunView, paths: Iterable[str], extended: tuple[str, ...])
     ]
 
 
-@guard(changes, extensions)
+@guard(changes, extensions, name="in_scope")
 def in_scope(
     run: RunView, _: object, changed: Changes, extended: tuple[str, ...]
 ) -> Iterator[Unmet]:
@@ -81,7 +83,7 @@ def in_scope(
         )
 
 
-@guard(extensions)
+@guard(extensions, name="write_in_scope")
 def write_in_scope(run: RunView, use: ToolUse, extended: tuple[str, ...]) -> Iterator[Unmet]:
     """Write only to files in scope, and never to git's own."""
     if use.access != "write":
@@ -98,7 +100,7 @@ def write_in_scope(run: RunView, use: ToolUse, extended: tuple[str, ...]) -> Ite
         )
 
 
-@guard(named_path)
+@guard(named_path, name="names_one_place")
 def names_one_place(run: RunView, action: ExtendScope, path: str) -> Iterator[Unmet]:
     is_everything = posixpath.basename(path) in ("", ".", "..")
     if is_everything or os.path.isabs(path) or "*" in path or "?" in path:
@@ -109,7 +111,7 @@ def names_one_place(run: RunView, action: ExtendScope, path: str) -> Iterator[Un
         )
 
 
-@guard
+@guard(name="extension_allowed")
 def extension_allowed(run: RunView, action: ExtendScope) -> Iterator[Unmet]:
     if run.brief.outside_scope == "forbid":
         yield Unmet(

@@ -8,12 +8,12 @@ from rolebound.evidence.changes import snapshot, version
 from rolebound.evidence.context import Context
 
 
-@fact(slow=True)
+@fact(slow=True, name="changed_while_judging")
 def changed_while_judging(context: Context) -> bool:
     return context.afresh().get(snapshot) != context.get(snapshot)
 
 
-@guard(changed_while_judging)
+@guard(changed_while_judging, name="tree_steady")
 def tree_steady(run: RunView, _: object, changed: bool) -> Iterator[Unmet]:
     if changed:
         yield Unmet(
@@ -22,7 +22,7 @@ def tree_steady(run: RunView, _: object, changed: bool) -> Iterator[Unmet]:
         )
 
 
-@guard(version)
+@guard(version, name="as_it_was_judged")
 def as_it_was_judged(run: RunView, _: object, now: str) -> Iterator[Unmet]:
     if now != run.judged_tree:
         yield Unmet(

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from rolebound.async_run import AsyncRun
-from rolebound.core.actions import name_of
+from rolebound.core.names import name_of
 from rolebound.hosts._binding import DECIDED, Binding, Descriptions
 from rolebound.hosts._extras import needs_extra
 from rolebound.hosts.plain import RoleTools

@@ -11,10 +11,11 @@ from typing import NamedTuple, TypeVar
 
 from attrs import evolve, field, frozen
 
-from rolebound.core.actions import Briefed, GiveUp, Halt, Party, name_of
+from rolebound.core.actions import Briefed, GiveUp, Halt, Party
 from rolebound.core.guards import Guard, Unmet
 from rolebound.core.machine import Trial
 from rolebound.core.moves import Move
+from rolebound.core.names import name_of
 from rolebound.core.role import Role
 from rolebound.core.status import LIVE, Status
 

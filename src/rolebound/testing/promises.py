@@ -8,9 +8,10 @@ from attrs import field, frozen
 
 from rolebound._codec import structure, unstructure
 from rolebound._text import suggest
-from rolebound.core.actions import Decision, GiveUp, Halt, Ruling, Trigger, name_of
+from rolebound.core.actions import Decision, GiveUp, Halt, Ruling, Trigger
 from rolebound.core.guards import Guard
 from rolebound.core.moves import BACK
+from rolebound.core.names import name_of
 from rolebound.core.role import Role
 from rolebound.core.status import LIVE, Status
 from rolebound.driver.judging import explain

@@ -9,8 +9,9 @@ from hypothesis import note
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from rolebound.core.actions import GiveUp, name_of
+from rolebound.core.actions import GiveUp
 from rolebound.core.events import Moved
+from rolebound.core.names import name_of
 from rolebound.core.status import LIVE, Status
 from rolebound.core.tools import schema_of
 from rolebound.run import Run

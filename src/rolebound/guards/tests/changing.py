@@ -9,6 +9,7 @@ from attrs import frozen
 
 from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.context import Context
@@ -19,6 +20,7 @@ from rolebound.guards.tests.running import bench, ids
 ASK_LEAVE = "call change_tests with ask_leave=true and your reason, and the coordinator will decide"
 
 
+@stored_as("change_tests")
 @frozen
 class ChangeTests(Permission):
     """Declare that old tests must change because the behaviour they pin has changed.
@@ -55,7 +57,7 @@ def given_leave(run: RunView) -> list[str]:
     return [*run.brief.may_change_tests, *(name for asked in granted for name in asked.tests)]
 
 
-@fact(slow=True)
+@fact(slow=True, name="named_tests")
 def named_tests(context: Context) -> Named:
     baseline = bench(context).baseline()
     if baseline is None:
@@ -72,7 +74,7 @@ def named_tests(context: Context) -> Named:
     return Named(tuple(red), () if is_known else wanted)
 
 
-@guard
+@guard(name="needs_the_coordinator")
 def needs_the_coordinator(run: RunView, action: ChangeTests) -> bool:
     leave = Names(given_leave(run))
     if run.brief.test_changes == "forbid" or all(map(leave.has_path, action.tests)):
@@ -80,7 +82,7 @@ def needs_the_coordinator(run: RunView, action: ChangeTests) -> bool:
     return action.ask_leave or run.brief.test_changes == "ask"
 
 
-@guard
+@guard(name="change_allowed")
 def change_allowed(run: RunView, action: ChangeTests) -> Iterator[Unmet]:
     leave = Names(given_leave(run))
     barred = [name for name in action.tests if not leave.has_path(name)]
@@ -92,7 +94,7 @@ def change_allowed(run: RunView, action: ChangeTests) -> Iterator[Unmet]:
         )
 
 
-@guard(named_tests)
+@guard(named_tests, name="names_passing_tests")
 def names_passing_tests(run: RunView, action: ChangeTests, named: Named) -> Iterator[Unmet]:
     if named.unknown:
         yield Unmet(
@@ -109,6 +111,6 @@ def names_passing_tests(run: RunView, action: ChangeTests, named: Named) -> Iter
         )
 
 
-@guard
+@guard(name="asks_leave")
 def asks_leave(run: RunView, action: ChangeTests) -> bool:
     return action.ask_leave and needs_the_coordinator.check(run, action) is True

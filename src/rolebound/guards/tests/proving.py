@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 from rolebound._codec import structure, to_json, unstructure
 from rolebound._text import listing
 from rolebound.core.guards import fact
+from rolebound.core.names import stored_as
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.checks import Candidate, tally
 from rolebound.evidence.checks_bench import linked
@@ -21,6 +22,7 @@ from rolebound.guards.tests.scripts import TOOLING
 from rolebound.guards.tests.verdict import Fault, Proof
 
 
+@stored_as("proved")
 @frozen
 class Proved:
     """A proof was gathered, and is on the run's shelf."""
@@ -28,12 +30,13 @@ class Proved:
     digest: str
 
 
+@stored_as("held_out_failed")
 @frozen
 class HeldOutFailed:
     tree: str
 
 
-@fact(slow=True)
+@fact(slow=True, name="proof")
 def proof(context: Context) -> Proof:
     inquiry = Inquiry(context)
     found = Proof(tree=inquiry.trees.after, checks=tuple(inquiry.brief.commands()))

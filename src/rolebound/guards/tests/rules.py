@@ -93,31 +93,31 @@ def _unmet(run: RunView, found: Proof, *kinds: FaultKind) -> Iterator[Unmet]:
             )
 
 
-@guard(proof)
+@guard(proof, name="checks_pass")
 def checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """The library runs the checks itself, on exactly what you hand over, and they must pass."""
     return _unmet(run, found, "check", "still_red", "red", "must_pass")
 
 
-@guard(proof)
+@guard(proof, name="old_tests_pass")
 def old_tests_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """The old tests must pass as first written, with their old data and settings."""
     return _unmet(run, found, "red_as_written", "broken_as_written", "check_as_written")
 
 
-@guard(proof)
+@guard(proof, name="changes_proven")
 def changes_proven(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """Where behaviour must change, name the tests with change_tests; they must fail on old code."""
     return _unmet(run, found, "loosened", "removed")
 
 
-@guard(proof)
+@guard(proof, name="suite_not_weakened")
 def suite_not_weakened(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """The suite may not shrink, and no test may be left without assertions."""
     return _unmet(run, found, "shrunk", "gutted")
 
 
-@guard(proof)
+@guard(proof, name="held_out_checks_pass")
 def held_out_checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     return _unmet(run, found, "held_out", "held_out_spent")
 

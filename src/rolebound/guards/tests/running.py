@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 from rolebound._text import clip, listing
 from rolebound.core.actions import Action
 from rolebound.core.guards import effect
+from rolebound.core.names import stored_as
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.checks import Candidate, CheckResult, Suite, summary
 from rolebound.evidence.checks_bench import Bench
@@ -22,6 +23,7 @@ from rolebound.guards.tests.scripts import Scripts
 _REPLY = 2000
 
 
+@stored_as("run_checks")
 @frozen
 class RunChecks(Action):
     """Run the checks on your work as it is now. An unchanged tree is not run twice."""
@@ -84,14 +86,14 @@ def ids(names: Iterable[str]) -> str:
     return listing((clip(name, 120) for name in names), 6)
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="take_baseline")
 def take_baseline(context: Context) -> None:
     """Checks that run in place can see the starting tree only before it is changed."""
     if context.run.brief.in_place:
         bench(context).baseline()
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="run_checks")
 def run_checks(context: Context) -> str:
     only = context.action.only
     take_baseline.perform(context)

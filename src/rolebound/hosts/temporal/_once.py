@@ -15,10 +15,10 @@ from typing import Any
 from attrs import frozen
 
 from rolebound._codec import structure, to_json, unstructure
-from rolebound.core.actions import name_of
 from rolebound.core.briefing import standing
 from rolebound.core.events import Abandoned, Event, Moved, Noted, Refused
 from rolebound.core.guards import Unmet
+from rolebound.core.names import name_of, stored_as
 from rolebound.core.replies import Reply, refusal
 from rolebound.driver.driver import Driver
 from rolebound.driver.journal import Events
@@ -27,6 +27,7 @@ from rolebound.evidence.context import Unresolved
 from rolebound.ports import Entry
 
 
+@stored_as("step_attempt")
 @frozen
 class StepAttempt:
     step: str

@@ -12,6 +12,7 @@ from rolebound._text import clip, listing, one_line
 from rolebound.core.actions import Action
 from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.handoff import Section
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import (
     Changes,
@@ -28,6 +29,7 @@ from rolebound.ports import Commit as GitCommit
 from rolebound.ports import Snapshot
 
 
+@stored_as("commit")
 @frozen
 class Commit(Action):
     """Commit your changes that are in scope, and nobody else's."""
@@ -45,14 +47,14 @@ def own_commits(run: RunView, past: History) -> list[GitCommit]:
     return [c for c in past.commits if not (c.paths and others.issuperset(c.paths))]
 
 
-@fact
+@fact(name="committable")
 def committable(context: Context) -> tuple[str, ...]:
     uncommitted = context.get(changes).uncommitted
     outside = set(outside_scope(context.run, uncommitted, context.get(extensions)))
     return tuple(path for path in uncommitted if path not in outside)
 
 
-@guard(changes, committable)
+@guard(changes, committable, name="something_to_commit")
 def something_to_commit(
     run: RunView, _: Commit, changed: Changes, paths: tuple[str, ...]
 ) -> Iterator[Unmet]:
@@ -79,7 +81,7 @@ def _commit_was_made(context: Context) -> bool:
     return bool(latest) and not context.get(committable)
 
 
-@effect(happened=_commit_was_made)
+@effect(happened=_commit_was_made, name="make_commit")
 def make_commit(context: Context) -> str:
     now, paths = context.get(snapshot), context.get(committable)
     only_staged = differing(context, now.head_tree, now.tree).isdisjoint(paths)
@@ -93,7 +95,7 @@ def make_commit(context: Context) -> str:
     return text
 
 
-@guard(changes)
+@guard(changes, name="made_a_change")
 def made_a_change(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
     if not changed.paths:
         yield Unmet(
@@ -102,7 +104,7 @@ def made_a_change(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
         )
 
 
-@guard(changes, snapshot)
+@guard(changes, snapshot, name="work_committed")
 def work_committed(run: RunView, _: object, changed: Changes, now: Snapshot) -> Iterator[Unmet]:
     """Commit all your work."""
     if now.unfinished:
@@ -119,7 +121,7 @@ def work_committed(run: RunView, _: object, changed: Changes, now: Snapshot) -> 
         )
 
 
-@guard(history)
+@guard(history, name="history_kept")
 def history_kept(run: RunView, _: object, past: History) -> Iterator[Unmet]:
     """Add to the starting history; never rewrite it."""
     if past.rewritten:
@@ -133,7 +135,7 @@ def history_kept(run: RunView, _: object, past: History) -> Iterator[Unmet]:
         )
 
 
-@guard(history)
+@guard(history, name="commit_names_feature")
 def commit_names_feature(run: RunView, _: object, past: History) -> Iterator[Unmet]:
     """Name the feature's id in the message of your last commit."""
     feature = run.brief.id

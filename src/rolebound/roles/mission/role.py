@@ -6,6 +6,7 @@ from attrs import frozen
 
 from rolebound.core.actions import Action, Briefed
 from rolebound.core.moves import Move, State
+from rolebound.core.names import stored_as
 from rolebound.guards import tests
 from rolebound.guards.choices import WAITING
 from rolebound.guards.exits import define
@@ -16,6 +17,7 @@ from rolebound.roles.mission.handoff import MissionHandoff
 from rolebound.roles.mission.reader import read_brief
 
 
+@stored_as("finish")
 @frozen
 class Finish(Action):
     """Hand the feature over. The library checks the commits and runs the checks itself."""

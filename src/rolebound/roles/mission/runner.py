@@ -19,7 +19,7 @@ from rolebound.guards.scope import NOT_YOURS
 from rolebound.roles.mission.reader import fingerprints
 
 
-@fact
+@fact(name="mission_edits")
 def mission_edits(context: Context) -> tuple[str, ...]:
     brief = context.run.brief
     if brief.mission_dir is None:
@@ -33,18 +33,18 @@ def mission_edits(context: Context) -> tuple[str, ...]:
     return tuple(sorted(edited - disowned(context.run)))
 
 
-@fact
+@fact(name="disownable_here")
 def disownable_here(context: Context) -> tuple[str, ...]:
     return (*disownable.gather(context), *context.get(mission_edits))
 
 
-@fact
+@fact(name="mission_place")
 def mission_place(context: Context) -> str | None:
     folder = context.run.brief.mission_dir
     return context.workspace.locate(folder) if folder else None
 
 
-@guard(mission_edits)
+@guard(mission_edits, name="mission_intact")
 def mission_intact(run: RunView, _: object, edited: tuple[str, ...]) -> Iterator[Unmet]:
     """The mission's files and its milestone validators are the runner's: never edit or run them."""
     if edited:
@@ -55,7 +55,7 @@ def mission_intact(run: RunView, _: object, edited: tuple[str, ...]) -> Iterator
         )
 
 
-@guard(mission_place)
+@guard(mission_place, name="keeps_off_the_runner")
 def keeps_off_the_runner(run: RunView, use: ToolUse, mission: str | None) -> Iterator[Unmet]:
     """Never write in the mission's directory, or read its validators."""
     if mission is None:

@@ -7,11 +7,13 @@ from typing import Annotated, Any
 from attrs import frozen
 
 from rolebound.core.actions import Action, Decision, Ruling, Signal
+from rolebound.core.names import stored_as
 from rolebound.guards.choices import Ask
 
 # The worker
 
 
+@stored_as("begin")
 @frozen
 class Begin(Action):
     """Check that the step is ready, and get its terms."""
@@ -42,6 +44,7 @@ class Observation:
     pairwise: Annotated[str, "If paired: id of the decision with the direct rule."] = ""
 
 
+@stored_as("submit")
 @frozen(kw_only=True)
 class Submit(Action):
     """Snapshot the prepared work for review. List library defaults among the settings."""
@@ -52,6 +55,7 @@ class Submit(Action):
     runtime: Annotated[str, "Interpreter and libraries needed."]
 
 
+@stored_as("execute")
 @frozen
 class Execute(Action):
     """Have the library run the reviewed commands, once."""
@@ -65,6 +69,7 @@ class Edit:
     replaces: str = ""
 
 
+@stored_as("propose_reopening")
 @frozen(kw_only=True)
 class ProposeReopening(Action):
     """Propose changing a finished step. Ends the run."""
@@ -83,6 +88,7 @@ class ProposeReopening(Action):
 # The coordinator. Each decision points at a record that someone other than the library wrote.
 
 
+@stored_as("answer")
 @frozen(kw_only=True)
 class Answer(Ruling):
     """Answer the worker's question with a new project record. Text alone resolves nothing."""
@@ -95,6 +101,7 @@ class Answer(Ruling):
         return f"{self.by} answered with {self.record}. {self.text}".rstrip()
 
 
+@stored_as("review")
 @frozen(kw_only=True)
 class Review(Decision):
     """Hand in the review of the prepared work, or of the results."""
@@ -102,6 +109,7 @@ class Review(Decision):
     record: Annotated[str, "The path of the review record."]
 
 
+@stored_as("pair")
 @frozen(kw_only=True)
 class Pair(Decision):
     """Compare this run with its partner's, now that both are fixed."""
@@ -109,6 +117,7 @@ class Pair(Decision):
     record: Annotated[str, "The path of the partner's run record, in the partner's workspace."]
 
 
+@stored_as("accept")
 @frozen(kw_only=True)
 class Accept(Decision):
     """Hand in the user's acceptance."""
@@ -122,16 +131,19 @@ class Accept(Decision):
 # The library
 
 
+@stored_as("voided")
 @frozen
 class Voided(Signal):
     """What was reviewed is no longer what would run."""
 
 
+@stored_as("executed")
 @frozen
 class Executed(Signal):
     """The commands have ended, one way or another."""
 
 
+@stored_as("recorded")
 @frozen
 class Recorded(Signal):
     """The attempt has its run record."""
@@ -140,6 +152,7 @@ class Recorded(Signal):
         return "the attempt went beyond what was approved. See Attempts."
 
 
+@stored_as("compared")
 @frozen
 class Compared(Signal):
     """The comparison with the partner's run is written."""

@@ -10,6 +10,7 @@ from attrs import frozen
 from rolebound._codec import unstructure
 from rolebound._text import clip, listing
 from rolebound.core.guards import Unmet, effect, fact, guard
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.actions import Voided
@@ -21,6 +22,7 @@ from rolebound.roles.spec.records.strict import Finding
 from rolebound.roles.spec.terms import Terms, terms_of
 
 
+@stored_as("project")
 @frozen
 class Project:
     """The project record that an answer put in force."""
@@ -28,6 +30,7 @@ class Project:
     file: File
 
 
+@stored_as("given")
 @frozen
 class Given:
     """Files that the coordinator's records reach. They are no work of the worker's."""
@@ -72,17 +75,17 @@ def refuse(findings: Sequence[Finding], next_step: str) -> Iterator[Unmet]:
         yield Unmet(message, next_step, {"findings": unstructure(findings[:100])})
 
 
-@fact
+@fact(name="project_graph")
 def project_graph(context: Context) -> Graph:
     return read(context, project_link(context.run))
 
 
-@fact
+@fact(name="record_faults")
 def record_faults(context: Context) -> tuple[Finding, ...]:
     return context.get(project_graph).findings
 
 
-@fact
+@fact(name="readiness")
 def readiness(context: Context) -> Readiness:
     graph = context.get(project_graph)
     if graph.findings:
@@ -94,7 +97,7 @@ def readiness(context: Context) -> Readiness:
     return Readiness((), contract.step["paired_validation"]["mode"] == "enabled")
 
 
-@guard(readiness)
+@guard(readiness, name="step_is_ready")
 def step_is_ready(run: RunView, _: object, ready: Readiness) -> Iterator[Unmet]:
     """Infer nothing from convention. If any choice is missing, ask before you write code."""
     yield from refuse(
@@ -103,7 +106,7 @@ def step_is_ready(run: RunView, _: object, ready: Readiness) -> Iterator[Unmet]:
     )
 
 
-@guard(readiness)
+@guard(readiness, name="host_gave_paths")
 def host_gave_paths(run: RunView, _: object, ready: Readiness) -> Iterator[Unmet]:
     next_step = "Give up as blocked: the host must start a run whose brief has it."
     if not run.brief.scope:
@@ -112,18 +115,18 @@ def host_gave_paths(run: RunView, _: object, ready: Readiness) -> Iterator[Unmet
         yield Unmet("The step is paired, and the brief names no `partner` workspace.", next_step)
 
 
-@guard(record_faults)
+@guard(record_faults, name="records_unchanged")
 def records_unchanged(run: RunView, _: object, faults: tuple[Finding, ...]) -> Iterator[Unmet]:
     """Never edit a record, an input, a task list or an expected result."""
     yield from refuse(faults, "If the edit is yours, undo it exactly. If not, ask.")
 
 
-@guard(record_faults, raises=Voided)
+@guard(record_faults, raises=Voided, name="inputs_as_reviewed")
 def inputs_as_reviewed(run: RunView, _: object, faults: tuple[Finding, ...]) -> Iterator[Unmet]:
     yield from refuse(faults, "The review is void. Ask, unless you can undo an edit of your own.")
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="fix_terms")
 def fix_terms(context: Context) -> str:
     graph = context.get(project_graph)
     contract = current(graph, graph.records[project_link(context.run).path])
@@ -151,12 +154,12 @@ def _stated(terms: Terms) -> Iterator[str]:
 # Answers
 
 
-@fact
+@fact(name="answer_graph")
 def answer_graph(context: Context) -> Graph:
     return read(context, entry(offered_path(context), "project"))
 
 
-@fact
+@fact(name="answer_faults")
 def answer_faults(context: Context) -> tuple[Finding, ...]:
     graph, path = context.get(answer_graph), offered_path(context)
     if graph.findings:
@@ -178,12 +181,12 @@ def _no_successor(new: Record, old: Record | None, same_bytes: bool) -> Iterator
         yield new.finding("association-mismatch", "/content/current_step_id", message)
 
 
-@guard(answer_faults)
+@guard(answer_faults, name="carries_new_project")
 def carries_new_project(run: RunView, _: object, faults: tuple[Finding, ...]) -> Iterator[Unmet]:
     yield from refuse(faults, "Record the decision in a new project revision; give that.")
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="adopt_project")
 def adopt_project(context: Context) -> str:
     graph, answer = context.get(answer_graph), context.action
     note_given(context, graph)

@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import asdict, frozen
 
+from rolebound.core.names import stored_as
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.actions import Submit
 from rolebound.roles.spec.records.compare import as_rule, compare, result
@@ -29,6 +30,7 @@ class Entrant:
         return result(check, found["observed"], (found["outcome"], found["detail"]))
 
 
+@stored_as("results")
 @frozen
 class Results:
     snapshot: File

@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 
 from rolebound._text import clip, listing
 from rolebound.core.guards import Unmet, effect, guard
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.errors import ExecutorError
 from rolebound.evidence.changes import Changes, differing, disowned, snapshot
@@ -35,6 +36,7 @@ from rolebound.roles.spec.work import (
 _VOID = "The review is void. Submit the work again."
 
 
+@stored_as("attempt")
 @frozen(kw_only=True)
 class Attempt:
     """One execution so far. It is noted before each command, so a crash leaves a true account."""
@@ -56,7 +58,7 @@ class Attempt:
     """How it went beyond what was approved, which ends the run."""
 
 
-@guard(work, environment)
+@guard(work, environment, name="is_no_retry")
 def is_no_retry(run: RunView, plan: Submit, prepared: Work, found: Environment) -> Iterator[Unmet]:
     if behaviour(run, plan, prepared, found) in {each.behaviour for each in run.notes(Attempt)}:
         yield Unmet(
@@ -72,7 +74,7 @@ def differences(run: RunView, prepared: Work, changed: Changes) -> list[str]:
     return sorted({file.path for file in files} | strays | set(prepared.irregular))
 
 
-@guard(work, own_changes, review_faults, raises=Voided)
+@guard(work, own_changes, review_faults, raises=Voided, name="work_as_reviewed")
 def work_as_reviewed(
     run: RunView, _: object, prepared: Work, changed: Changes, faults: tuple[Finding, ...]
 ) -> Iterator[Unmet]:
@@ -83,7 +85,7 @@ def work_as_reviewed(
         yield Unmet(f"The review no longer holds: {faults[0]}", _VOID)
 
 
-@guard(environment, raises=Voided)
+@guard(environment, raises=Voided, name="environment_as_reviewed")
 def environment_as_reviewed(run: RunView, _: object, found: Environment) -> Iterator[Unmet]:
     reviewed = latest(run, Submission).environment
     if found != reviewed:
@@ -92,7 +94,7 @@ def environment_as_reviewed(run: RunView, _: object, found: Environment) -> Iter
         yield Unmet(f"Changed since the review: {listing(moved) or 'the platform'}.", _VOID)
 
 
-@guard(work, own_changes)
+@guard(work, own_changes, name="accepted_work_is_in_place")
 def accepted_work_is_in_place(
     run: RunView, _: object, prepared: Work, changed: Changes
 ) -> Iterator[Unmet]:
@@ -110,7 +112,7 @@ def has_started(context: Context) -> bool:
     return bool(attempts) and attempts[0].review == len(context.run.notes(Verdict))
 
 
-@effect(happened=has_started)
+@effect(happened=has_started, name="run_commands")
 def run_commands(context: Context) -> None:
     run, root = context.run, context.workspace.root
     terms, submission = latest(run, Terms), latest(run, Submission)

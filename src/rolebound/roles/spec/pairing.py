@@ -34,7 +34,7 @@ class Partner:
     reviewer: Actor | None = None
 
 
-@guard
+@guard(name="keeps_to_own_workspace")
 def keeps_to_own_workspace(run: RunView, use: ToolUse) -> Iterator[Unmet]:
     if not run.brief.partner or any(len(results.entrants) > 1 for results in run.notes(Results)):
         return
@@ -55,12 +55,12 @@ def _read_run(context: Context, path: str) -> Graph:
     return load(brief.partner, entry(within(brief.partner, path), "run"), external=brief.external)
 
 
-@fact
+@fact(name="offered_graph")
 def offered_graph(context: Context) -> Graph:
     return _read_run(context, context.action.record)
 
 
-@fact
+@fact(name="partner_graph")
 def partner_graph(context: Context) -> Graph:
     """The partner's run. Where its outputs differ from ours, the revision that lists copies."""
     graph = context.get(offered_graph)
@@ -76,7 +76,7 @@ def _clashes(context: Context, graph: Graph) -> list[str]:
     return [path for path, file in graph.files.items() if path in taken and ours.get(path) != file]
 
 
-@fact
+@fact(name="partner")
 def partner(context: Context) -> Partner:
     graph = context.get(partner_graph)
     if graph.findings:
@@ -118,12 +118,12 @@ def _faults(context: Context, graph: Graph, record: Record) -> Iterator[Finding]
         yield record.finding("digest-mismatch", "", f"These differ here: {listing(clashes)}.")
 
 
-@guard(partner)
+@guard(partner, name="partner_run_is_sound")
 def partner_run_is_sound(run: RunView, _: object, other: Partner) -> Iterator[Unmet]:
     yield from refuse(other.faults, "Give the run record of the partner's reviewed attempt.")
 
 
-@guard(partner)
+@guard(partner, name="same_specification_and_inputs")
 def same_specification_and_inputs(run: RunView, _: object, other: Partner) -> Iterator[Unmet]:
     if other.entrant and other.entrant.inputs != latest(run, Report).entrant.inputs:
         yield Unmet(
@@ -134,7 +134,7 @@ def same_specification_and_inputs(run: RunView, _: object, other: Partner) -> It
         yield Unmet("The runs have different specifications.", "Give both one project record.")
 
 
-@guard(partner)
+@guard(partner, name="separate_contexts")
 def separate_contexts(run: RunView, _: object, other: Partner) -> Iterator[Unmet]:
     if not (other.entrant and other.reviewer):
         return
@@ -147,7 +147,7 @@ def separate_contexts(run: RunView, _: object, other: Partner) -> Iterator[Unmet
         )
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="compare_with_partner")
 def compare_with_partner(context: Context) -> str:
     graph, other, write = context.get(partner_graph), context.get(partner), writer(context)
     assert other.entrant  # its run is sound
@@ -158,6 +158,6 @@ def compare_with_partner(context: Context) -> str:
     return " ".join(results.problems) or "Both runs are correct, and they agree."
 
 
-@guard
+@guard(name="they_agree")
 def they_agree(run: RunView, _: object) -> bool:
     return not latest(run, Results).problems

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from rolebound._text import listing
 from rolebound.core.guards import Unmet, effect, guard
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.actions import ProposeReopening
@@ -16,6 +17,7 @@ from rolebound.roles.spec.records.shapes import is_path
 from rolebound.roles.spec.terms import Accepted, Terms, latest, writer
 
 
+@stored_as("proposal")
 @frozen
 class Proposal:
     record: File
@@ -25,7 +27,7 @@ def _finished(run: RunView) -> dict[str, Accepted]:
     return {each.step: each for each in latest(run, Terms).accepted if each.finished}
 
 
-@guard
+@guard(name="lists_all_that_is_affected")
 def lists_all_that_is_affected(run: RunView, proposal: ProposeReopening) -> Iterator[Unmet]:
     if not (accepted := _finished(run).get(proposal.step)):
         finished = listing(_finished(run)) or "none"
@@ -50,7 +52,7 @@ def lists_all_that_is_affected(run: RunView, proposal: ProposeReopening) -> Iter
         yield Unmet(f"No decision of that step: {listing(sorted(unknown))}.", "Give their paths.")
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="write_amendment")
 def write_amendment(context: Context) -> str:
     proposal, accepted = context.action, _finished(context.run)[context.action.step]
     content = {

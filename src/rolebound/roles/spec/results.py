@@ -12,6 +12,7 @@ from attrs import asdict, frozen
 from rolebound._text import clip
 from rolebound.core.events import Moved
 from rolebound.core.guards import effect, guard
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context, Unresolved
 from rolebound.roles.spec.actions import Observation, Submit
@@ -35,6 +36,7 @@ _INTERRUPTED = (
 )
 
 
+@stored_as("report")
 @frozen
 class Report:
     """An attempt that has its run record."""
@@ -45,22 +47,22 @@ class Report:
     """Empty if it passed."""
 
 
-@guard
+@guard(name="went_beyond_approval")
 def went_beyond_approval(run: RunView, _: object) -> bool:
     return bool(latest(run, Attempt).breach)
 
 
-@guard
+@guard(name="attempt_failed")
 def attempt_failed(run: RunView, _: object) -> bool:
     return bool(latest(run, Report).problems)
 
 
-@guard
+@guard(name="is_paired")
 def is_paired(run: RunView, _: object) -> bool:
     return bool(latest(run, Terms).paired_checks)
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="record_attempt")
 def record_attempt(context: Context) -> str:
     """Give the last attempt its run record, unless it has one."""
     run = context.run

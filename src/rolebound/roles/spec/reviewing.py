@@ -9,6 +9,7 @@ from attrs import frozen
 
 from rolebound._text import clip
 from rolebound.core.guards import Unmet, effect, fact, guard
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.checking import note_given, offered_path, project_link, read, refuse
@@ -22,6 +23,7 @@ from rolebound.roles.spec.terms import Terms, latest, worker
 AWAITING_REVIEW, AWAITING_RESULTS_REVIEW = "awaiting_review", "awaiting_results_review"
 
 
+@stored_as("verdict")
 @frozen
 class Verdict:
     """A review that the run took in."""
@@ -50,12 +52,12 @@ def request(run: RunView) -> Request | None:
     return None
 
 
-@fact
+@fact(name="review_graph")
 def review_graph(context: Context) -> Graph:
     return read(context, project_link(context.run), entry(offered_path(context), "review"))
 
 
-@fact
+@fact(name="review_misfits")
 def review_misfits(context: Context) -> tuple[Finding, ...]:
     graph, path, wanted = context.get(review_graph), offered_path(context), request(context.run)
     assert wanted  # a review is taken only where one is awaited
@@ -81,40 +83,40 @@ def _taken(context: Context, path: str) -> Iterator[Finding]:
         yield Finding("duplicate-identity", path, "/id", message)
 
 
-@fact
+@fact(name="review_flaws")
 def review_flaws(context: Context) -> tuple[Finding, ...]:
     graph = context.get(review_graph)
     return () if graph.findings else tuple(flaws(graph, graph.records[offered_path(context)]))
 
 
-@fact
+@fact(name="review_passes")
 def review_passes(context: Context) -> bool:
     review = context.get(review_graph).records.get(offered_path(context))
     return bool(review and passes(review))
 
 
-@fact
+@fact(name="review_faults")
 def review_faults(context: Context) -> tuple[Finding, ...]:
     """What has changed under the last review since it was taken in."""
     return read(context, entry(latest(context.run, Verdict).record, "review")).findings
 
 
-@guard(review_misfits)
+@guard(review_misfits, name="reviews_this_snapshot")
 def reviews_this_snapshot(run: RunView, _: object, found: tuple[Finding, ...]) -> Iterator[Unmet]:
     yield from refuse(found, "Give a review of the snapshot in the handoff's to_review.")
 
 
-@guard(review_flaws)
+@guard(review_flaws, name="review_is_independent")
 def review_is_independent(run: RunView, _: object, found: tuple[Finding, ...]) -> Iterator[Unmet]:
     yield from refuse(found, "Give a complete review, by neither an author nor a worker.")
 
 
-@guard(review_passes)
+@guard(review_passes, name="it_passes")
 def it_passes(run: RunView, _: object, passed: bool) -> bool:
     return passed
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="take_review")
 def take_review(context: Context) -> str:
     graph = context.get(review_graph)
     review = graph.records[offered_path(context)]
@@ -142,7 +144,7 @@ def acceptance_links(run: RunView) -> dict[str, Any]:
     }
 
 
-@fact
+@fact(name="acceptance_misfits")
 def acceptance_misfits(context: Context) -> tuple[Finding, ...]:
     path = offered_path(context)
     graph = read(context, project_link(context.run), entry(path, "acceptance"))
@@ -164,6 +166,6 @@ def _unaccepted(run: RunView, record: Record) -> Iterator[Finding]:
             yield record.finding("association-mismatch", f"/content/{key}", f"Expected {value}.")
 
 
-@guard(acceptance_misfits)
+@guard(acceptance_misfits, name="accepts_these_results")
 def accepts_these_results(run: RunView, _: object, found: tuple[Finding, ...]) -> Iterator[Unmet]:
     yield from refuse(found, "Give the user's acceptance of the handoff's to_accept.")

@@ -10,6 +10,7 @@ from attrs import evolve, frozen
 from rolebound._codec import unstructure
 from rolebound._text import clip, listing
 from rolebound.core.guards import Unmet, effect, guard
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.errors import WorkspaceError
 from rolebound.evidence.context import Context
@@ -33,6 +34,7 @@ from rolebound.roles.spec.work import (
 _ASK = "If the work needs something that is not decided, ask."
 
 
+@stored_as("submission")
 @frozen
 class Submission:
     """What is put before the reviewer."""
@@ -50,7 +52,7 @@ def _all(problems: Iterable[str], next_step: str) -> Iterator[Unmet]:
         yield Unmet(listing(found, 20, " "), next_step, {"problems": found})
 
 
-@guard
+@guard(name="settings_are_decided")
 def settings_are_decided(run: RunView, plan: Submit) -> Iterator[Unmet]:
     """Add no argument, derivation, dependency, side effect, retry or check of your own."""
     yield from _all(_setting_problems(latest(run, Terms), plan), f"Mend the table. {_ASK}")
@@ -85,7 +87,7 @@ def _departure(row: Setting, choice: Choice | None) -> str | None:
     return None
 
 
-@guard(environment)
+@guard(environment, name="commands_can_run")
 def commands_can_run(run: RunView, plan: Submit, found: Environment) -> Iterator[Unmet]:
     """Commands are argv, with no shell and no inherited variables."""
     yield from _all(_command_problems(run, plan, found), f"Mend them. {_ASK}")
@@ -107,7 +109,7 @@ def _command_problems(run: RunView, plan: Submit, found: Environment) -> Iterato
                 yield f"Command {number}: {variable} cannot be an environment variable."
 
 
-@guard
+@guard(name="within_bounds")
 def within_bounds(run: RunView, plan: Submit) -> Iterator[Unmet]:
     terms = latest(run, Terms)
     needed = {
@@ -122,7 +124,7 @@ def within_bounds(run: RunView, plan: Submit) -> Iterator[Unmet]:
     yield from _all(over, "A larger budget is a new decision: ask.")
 
 
-@guard
+@guard(name="every_check_is_observed")
 def every_check_is_observed(run: RunView, plan: Submit) -> Iterator[Unmet]:
     yield from _all(_observation_problems(run, plan), f"Give one observation a check. {_ASK}")
 
@@ -159,7 +161,7 @@ def behaviour(run: RunView, plan: Submit, prepared: Work, found: Environment) ->
     return sha256(ascii(parts).encode()).hexdigest()
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="preserve_work")
 def preserve_work(context: Context) -> str:
     run, plan, write = context.run, context.action, writer(context)
     terms, prepared, found = latest(run, Terms), context.get(work), context.get(environment)

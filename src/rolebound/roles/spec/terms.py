@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.records.graph import Actor, File, Graph, Record
@@ -65,6 +66,7 @@ class Accepted:
     finished: bool
 
 
+@stored_as("terms")
 @frozen(kw_only=True)
 class Terms:
     project_id: str

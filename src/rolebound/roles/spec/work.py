@@ -12,6 +12,7 @@ from attrs import frozen
 
 from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
+from rolebound.core.names import stored_as
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import Changes, differing, disowned, snapshot
@@ -38,6 +39,7 @@ class Work:
     """Accepted files that are no longer as they were accepted."""
 
 
+@stored_as("output")
 @frozen
 class Output:
     """Something that was at a write path, and where its preserved copy is."""
@@ -60,7 +62,7 @@ def write_paths(run: RunView) -> set[str]:
     return {path for terms in run.notes(Terms) for path in terms.write_paths}
 
 
-@fact
+@fact(name="not_work")
 def not_work(context: Context) -> set[str]:
     """What the coordinator gave, is handing in now, or the commands may write."""
     run, handed_in = context.run, getattr(context.action, "record", "")
@@ -71,7 +73,7 @@ def not_work(context: Context) -> set[str]:
     return unedited | pinned | write_paths(run) | {context.workspace.locate(handed_in)}
 
 
-@fact
+@fact(name="own_changes")
 def own_changes(context: Context) -> Changes:
     run, store = context.run, store_of(context.run.brief.project)
     touched = differing(context, run.origin.snapshot.tree, context.get(snapshot).tree)
@@ -80,7 +82,7 @@ def own_changes(context: Context) -> Changes:
     return Changes(own, own)
 
 
-@fact
+@fact(name="work")
 def work(context: Context) -> Work:
     run, root, terms = context.run, context.workspace.root, latest(context.run, Terms)
     store, skipped = store_of(run.brief.project), context.get(not_work)
@@ -130,7 +132,7 @@ def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-@fact
+@fact(name="environment")
 def environment(context: Context) -> Environment:
     action = context.action
     plan = action if isinstance(action, Submit) else context.run.taken(Submit)[-1].action
@@ -176,7 +178,7 @@ def _program(root: str, call: Call, variables: Mapping[str, str]) -> File | None
     return File(os.path.normpath(found), real.sha256, real.size)
 
 
-@guard(own_changes)
+@guard(own_changes, name="in_scope")
 def in_scope(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
     """Change only what is in scope, and leave the outputs to execute."""
     if outside := unpermitted(run, changed.paths):
@@ -187,13 +189,13 @@ def in_scope(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
         )
 
 
-@guard(work)
+@guard(work, name="accepted_work_is_closed")
 def accepted_work_is_closed(run: RunView, _: object, prepared: Work) -> Iterator[Unmet]:
     if paths := prepared.reopened:
         yield Unmet(f"Accepted work has changed: {listing(paths)}.", _REOPEN, {"paths": paths})
 
 
-@guard(work)
+@guard(work, name="work_is_plain_files")
 def work_is_plain_files(run: RunView, _: object, prepared: Work) -> Iterator[Unmet]:
     if paths := prepared.irregular:
         message = f"A symlink, or a name that no record can hold: {listing(paths)}."
@@ -206,7 +208,7 @@ def unpermitted(run: RunView, paths: Iterable[str]) -> list[str]:
     return [p for p in paths if not run.brief.in_scope(p) or (listed and p not in listed)]
 
 
-@guard
+@guard(name="writes_only_prepared_work")
 def writes_only_prepared_work(run: RunView, use: ToolUse) -> Iterator[Unmet]:
     if use.access != "write":
         return

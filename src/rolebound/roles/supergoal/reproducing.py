@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from rolebound._text import clip
 from rolebound.core.actions import Action, Signal
 from rolebound.core.guards import Unmet, effect, fact, guard
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.checks import Suite
@@ -28,6 +29,7 @@ _NO_SUCH_NAME = re.compile(
 )
 
 
+@stored_as("reproduce")
 @frozen
 class Reproduce(Action):
     """Before you fix an item, show it with tests that fail. Calling again replaces them."""
@@ -37,11 +39,13 @@ class Reproduce(Action):
     reason: Annotated[str, "In place of tests: why none can show it."] = ""
 
 
+@stored_as("unreproduced")
 @frozen
 class Unreproduced(Signal):
     """The worker tried to return with an item that it has not reproduced."""
 
 
+@stored_as("reproduction")
 @frozen(kw_only=True)
 class Reproduction:
     item: int
@@ -118,7 +122,7 @@ def _is_unparsable(context: Context, tree: str, test: TestResult) -> bool:
     return (evolve(test, outcome="broken") if is_check else test).unparsable
 
 
-@fact(slow=True)
+@fact(slow=True, name="attempt")
 def attempt(context: Context) -> Attempt:
     action, trees = context.action, context.get(judged_trees)
     seen = Reproduction(item=_number(context.run, action) or 0)
@@ -148,7 +152,7 @@ def attempt(context: Context) -> Attempt:
     )
 
 
-@fact(slow=True)
+@fact(slow=True, name="unfixed")
 def unfixed(context: Context) -> tuple[TestResult, ...]:
     """The reproducing tests that are gone or gutted, or do not pass as they were written."""
     shown = [seen for seen in reproductions(context.run).values() if seen.tests]
@@ -169,7 +173,7 @@ def unfixed(context: Context) -> tuple[TestResult, ...]:
     return tuple(found)
 
 
-@guard
+@guard(name="names_an_item")
 def names_an_item(run: RunView, action: Reproduce) -> Iterator[Unmet]:
     if _number(run, action) is None:
         yield Unmet(
@@ -180,7 +184,7 @@ def names_an_item(run: RunView, action: Reproduce) -> Iterator[Unmet]:
         yield Unmet("It names no test.", "Name tests, or give the reason why none can show it.")
 
 
-@guard(attempt)
+@guard(attempt, name="fails_before_the_fix")
 def fails_before_the_fix(run: RunView, _: object, found: Attempt) -> Iterator[Unmet]:
     for names, message, next_step in [
         (
@@ -204,7 +208,7 @@ def fails_before_the_fix(run: RunView, _: object, found: Attempt) -> Iterator[Un
             yield Unmet(f"{message}: {ids(names)}.", next_step, {"tests": list(names)})
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="record_reproduction")
 def record_reproduction(context: Context) -> str:
     seen = context.get(attempt).seen
     context.note(seen)
@@ -219,7 +223,7 @@ def _outstanding(run: RunView) -> dict[int, str]:
     return {n: text for n, text in enumerate(run.brief.to_reproduce, 1) if n not in done}
 
 
-@guard(raises=Unreproduced)
+@guard(raises=Unreproduced, name="reproduced_first")
 def reproduced_first(run: RunView, _: object) -> Iterator[Unmet]:
     """Before you fix a listed item, call reproduce with tests that fail for it."""
     if left := _outstanding(run):
@@ -231,12 +235,12 @@ def reproduced_first(run: RunView, _: object) -> Iterator[Unmet]:
         )
 
 
-@guard
+@guard(name="nothing_to_reproduce")
 def nothing_to_reproduce(run: RunView, _: object) -> bool:
     return not _outstanding(run)
 
 
-@guard(unfixed)
+@guard(unfixed, name="reproductions_pass")
 def reproductions_pass(run: RunView, _: object, left: tuple[TestResult, ...]) -> Iterator[Unmet]:
     """Reproducing tests must pass at the end, under the same names and as then written."""
     if names := [test.id for test in left]:

@@ -13,6 +13,7 @@ from rolebound._text import clip, listing, one_line
 from rolebound.core.actions import Action
 from rolebound.core.brief import not_blank
 from rolebound.core.guards import Unmet, effect, fact, guard
+from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.changes import judged_trees
 from rolebound.evidence.checks import Suite
@@ -35,6 +36,7 @@ class NotTestable:
 Cover = tuple[str, ...] | NotTestable
 
 
+@stored_as("finish")
 @frozen
 class Finish(Action):
     """Return your work to the verifier. The library runs the checks and writes the QA.md row."""
@@ -49,6 +51,7 @@ class Finish(Action):
         return list(dict.fromkeys(name for cover in covers for name in cover))
 
 
+@stored_as("run_to_prove")
 @frozen
 class RunToProve:
     """The commands that ran green and prove the work."""
@@ -56,7 +59,7 @@ class RunToProve:
     commands: tuple[str, ...]
 
 
-@guard
+@guard(name="criteria_covered")
 def criteria_covered(run: RunView, action: Finish) -> Iterator[Unmet]:
     """In finish, cover every criterion, edge cases included, or say why it is not testable."""
     criteria = {str(number): text for number, text in enumerate(run.brief.criteria, 1)}
@@ -73,7 +76,7 @@ def criteria_covered(run: RunView, action: Finish) -> Iterator[Unmet]:
         )
 
 
-@fact(slow=True)
+@fact(slow=True, name="false_covers")
 def false_covers(context: Context) -> tuple[str, ...]:
     tree = context.get(judged_trees).after
     suite, text = tests.results(context, tree), sources(context, tree)
@@ -89,7 +92,7 @@ def _is_hollow(body: Body | None) -> bool:
     return body is not None and not (body.assertions or body.subjects or "import" in body.tokens)
 
 
-@guard(false_covers)
+@guard(false_covers, name="covers_pass")
 def covers_pass(run: RunView, _: object, false: tuple[str, ...]) -> Iterator[Unmet]:
     if false:
         yield Unmet(
@@ -106,7 +109,7 @@ def _proving(suite: Suite, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(c.command for c in (holders if names else green[:1]) if c))
 
 
-@effect(repeatable=True)
+@effect(repeatable=True, name="record_run_to_prove")
 def record_run_to_prove(context: Context) -> str:
     run, action = context.run, context.action
     suite = tests.results(context, context.get(judged_trees).after)

@@ -12,6 +12,7 @@ from rolebound._codec import unstructure
 from rolebound._text import clip, listing
 from rolebound.core.actions import Action
 from rolebound.core.handoff import Handoff, Section, json_file
+from rolebound.core.names import stored_as
 from rolebound.core.status import Status
 from rolebound.evidence.changes import changes
 from rolebound.evidence.context import Context
@@ -25,6 +26,7 @@ from rolebound.roles.supergoal.vault import vault_edits
 from rolebound.roles.supergoal.work import DiffSize, diff_size, extended_to
 
 
+@stored_as("assume")
 @frozen
 class Assume(Action):
     """Settle a generic coding ambiguity with the most conservative reversible default."""

@@ -13,6 +13,7 @@ from attrs import evolve, field, frozen
 
 from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
+from rolebound.core.names import stored_as
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
 from rolebound.errors import BriefError
@@ -56,6 +57,7 @@ class Vault:
         return [folder]
 
 
+@stored_as("qa_written")
 @frozen
 class QaWritten:
     """The library is about to give QA.md this content."""
@@ -67,7 +69,7 @@ def digest(data: bytes) -> str:
     return sha256(data).hexdigest()
 
 
-@fact
+@fact(name="vault_edits")
 def vault_edits(context: Context) -> tuple[str, ...]:
     run, locate = context.run, context.workspace.locate
     vault: Vault | None = run.brief.vault
@@ -83,7 +85,7 @@ def vault_edits(context: Context) -> tuple[str, ...]:
     return tuple(sorted({locate(f"{vault.folder}/{name}") for name in names} - excused))
 
 
-@guard(vault_edits)
+@guard(vault_edits, name="vault_frozen")
 def vault_frozen(run: RunView, _: object, edited: tuple[str, ...]) -> Iterator[Unmet]:
     """Change nothing in the vault: no plan, box or verdict. The library adds your row to QA.md."""
     if edited:
@@ -95,7 +97,7 @@ def vault_frozen(run: RunView, _: object, edited: tuple[str, ...]) -> Iterator[U
         )
 
 
-@guard
+@guard(name="write_spares_the_vault")
 def write_spares_the_vault(run: RunView, use: ToolUse) -> Iterator[Unmet]:
     """Never write in the vault."""
     if use.access == "write" and (paths := list(filter(run.brief.in_vault, use.paths))):

@@ -35,7 +35,7 @@ class DiffSize:
     removed: int = 0
 
 
-@fact
+@fact(name="changes")
 def changes(context: Context) -> Changes:
     """The work tree against the work tree of the start, so an earlier pass is no change."""
     run = context.run
@@ -45,13 +45,13 @@ def changes(context: Context) -> Changes:
     return Changes(own, own)
 
 
-@fact
+@fact(name="judged_trees")
 def judged_trees(context: Context) -> Trees:
     start, paths = context.run.origin.snapshot.tree, context.get(shared.changes).paths
     return Trees(start, context.workspace.overlay(start, context.get(snapshot).tree, paths))
 
 
-@fact
+@fact(name="disownable")
 def disownable(context: Context) -> tuple[str, ...]:
     """The conductor may touch the vault, or commit it, while the Builder works."""
     committed = (path for commit in context.get(history).commits for path in commit.paths)
@@ -66,14 +66,14 @@ FACTS: Mapping[Fact[Any], Fact[Any]] = {
 }
 
 
-@fact
+@fact(name="_contents")
 def _contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes]]:
     """The changed files, before and after."""
     paths, read = context.get(shared.changes).paths, context.workspace.read
     return read(context.run.origin.snapshot.tree, paths), read(context.get(snapshot).tree, paths)
 
 
-@fact
+@fact(name="extended_to")
 def extended_to(context: Context) -> tuple[tuple[str, str], ...]:
     """Each extension's path, with one of its symbols or with none."""
     return tuple(
@@ -83,7 +83,7 @@ def extended_to(context: Context) -> tuple[tuple[str, str], ...]:
     )
 
 
-@fact
+@fact(name="stray_symbols")
 def stray_symbols(context: Context) -> tuple[str, ...]:
     brief, (old, new) = context.run.brief, context.get(_contents)
     stray = []
@@ -97,7 +97,7 @@ def stray_symbols(context: Context) -> tuple[str, ...]:
     return tuple(stray)
 
 
-@fact
+@fact(name="churned")
 def churned(context: Context) -> Mapping[str, str]:
     run, leave = context.run, Names([*declared(context.run), *given_leave(context.run)])
 
@@ -120,7 +120,7 @@ def churned(context: Context) -> Mapping[str, str]:
     return found | {path: f"moved to {to}" for path, to in moves(gone, added)}
 
 
-@fact
+@fact(name="diff_size")
 def diff_size(context: Context) -> DiffSize:
     paths, (old, new) = context.get(shared.changes).paths, context.get(_contents)
     added = removed = 0
@@ -134,7 +134,7 @@ def diff_size(context: Context) -> DiffSize:
     return DiffSize(len(paths), added, removed)
 
 
-@guard(shared.changes)
+@guard(shared.changes, name="something_built")
 def something_built(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
     # A finding may need no edit, and work that was adopted may be the whole of it.
     adopted = {*run.origin.dirty} - shared.protected(run)
@@ -145,7 +145,7 @@ def something_built(run: RunView, _: object, changed: Changes) -> Iterator[Unmet
         )
 
 
-@guard(history)
+@guard(history, name="nothing_committed")
 def nothing_committed(run: RunView, _: object, since: History) -> Iterator[Unmet]:
     """Do not commit: leave your work in the work tree."""
     theirs = disowned(run)
@@ -160,7 +160,7 @@ def nothing_committed(run: RunView, _: object, since: History) -> Iterator[Unmet
         )
 
 
-@guard(stray_symbols)
+@guard(stray_symbols, name="symbols_in_scope")
 def symbols_in_scope(run: RunView, _: object, stray: tuple[str, ...]) -> Iterator[Unmet]:
     if stray:
         yield Unmet(
@@ -171,7 +171,7 @@ def symbols_in_scope(run: RunView, _: object, stray: tuple[str, ...]) -> Iterato
         )
 
 
-@guard(churned)
+@guard(churned, name="no_churn")
 def no_churn(run: RunView, _: object, found: Mapping[str, str]) -> Iterator[Unmet]:
     """Do not merely reformat or rename in files outside the plan."""
     if found:
@@ -183,7 +183,7 @@ def no_churn(run: RunView, _: object, found: Mapping[str, str]) -> Iterator[Unme
         )
 
 
-@guard(diff_size)
+@guard(diff_size, name="diff_within_budget")
 def diff_within_budget(run: RunView, _: object, size: DiffSize) -> Iterator[Unmet]:
     cap, lines = run.brief.max_diff_lines, size.added + size.removed
     if cap is not None and lines > cap:

@@ -111,7 +111,12 @@ class GitCheckout:
 
 @contextmanager
 def checkout(
-    scanner: Scanner, tree: str | None, head: Head, prefix: str, linked: Linked | None
+    scanner: Scanner,
+    tree: str | None,
+    head: Head,
+    prefix: str,
+    linked: Linked | None,
+    share: Sequence[str],
 ) -> Iterator[GitCheckout]:
     """A copy of the tree, or with no tree the work tree itself."""
     with ExitStack() as held:

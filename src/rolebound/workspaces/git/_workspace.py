@@ -47,6 +47,8 @@ class GitWorkspace:
     def __init__(self, repo: str | os.PathLike[str], executor: Executor | None = None) -> None:
         if os.name != "posix":
             raise WorkspaceError("A git workspace needs a POSIX system. On Windows, use WSL.")
+        self.executor = executor
+        """What reaches the files, if they are not on this machine. Checks run there by default."""
         self._machine: Machine = LocalMachine()
         if executor is not None:
             from ._remote import RemoteMachine
@@ -206,11 +208,11 @@ class GitWorkspace:
         return _commits.commit(self._serving.scanner, self._writable(paths), message)
 
     def checkout(
-        self, tree: str, *, in_place: bool = False, link: bool = True
+        self, tree: str, *, in_place: bool = False, link: bool = True, share: Sequence[str] = ()
     ) -> AbstractContextManager[Checkout]:
         run = self._serving
         copied, linked = None if in_place else checked(tree), run.linked if link else None
-        return _checkout.checkout(run.scanner, copied, self._head(), self._prefix, linked)
+        return _checkout.checkout(run.scanner, copied, self._head(), self._prefix, linked, share)
 
     @property
     def _serving(self) -> Served:
@@ -330,11 +332,11 @@ class _Range(GitWorkspace):
         raise WorkspaceError("A range of commits has nothing to save.")
 
     def checkout(
-        self, tree: str, *, in_place: bool = False, link: bool = True
+        self, tree: str, *, in_place: bool = False, link: bool = True, share: Sequence[str] = ()
     ) -> AbstractContextManager[Checkout]:
         if in_place:
             raise WorkspaceError("A range of commits cannot be checked in place.")
-        return super().checkout(tree, link=link)
+        return super().checkout(tree, link=link, share=share)
 
     def _at(self, head: Head) -> Snapshot:
         scanner, uncovered = self._serving.scanner, {}
