@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from attrs import Attribute, field, frozen
@@ -55,4 +56,14 @@ class Brief:
 
     def resolve(self: B, workspace: Workspace, origin: Origin) -> B:
         """Complete the brief from the workspace as the run starts, or raise `BriefError`."""
+        return self
+
+    def relocated(self: B, move: Callable[[str], str]) -> B:
+        """The brief of a run whose folder was moved or copied after it began.
+
+        A brief that holds absolute paths overrides this.
+
+        Args:
+            move: Gives today's place of an absolute path that was recorded at the start.
+        """
         return self

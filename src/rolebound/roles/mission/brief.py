@@ -1,8 +1,8 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from rolebound.core.brief import valid_patterns
 from rolebound.guards.tests import CheckedBrief
@@ -25,3 +25,6 @@ class MissionBrief(CheckedBrief):
         parts = {"Mission context": self.context, "The mission's worker skill": self.skill}
         given = [f"## {title}\n\n{text.strip()}" for title, text in parts.items() if text.strip()]
         return "\n\n".join([super().assignment(), *given])
+
+    def relocated(self, move: Callable[[str], str]) -> MissionBrief:
+        return evolve(self, mission_dir=self.mission_dir and move(self.mission_dir))

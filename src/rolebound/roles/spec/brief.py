@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -69,6 +69,10 @@ class SpecBrief(Brief):
             project_sha256=graph.files[project.path].sha256,
             partner=str(partner) if partner else None,
         )
+
+    def relocated(self, move: Callable[[str], str]) -> SpecBrief:
+        # `external` stays: frozen records name those files by these very paths.
+        return evolve(self, partner=self.partner and move(self.partner))
 
 
 def read_brief(

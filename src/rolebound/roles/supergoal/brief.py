@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -109,6 +109,9 @@ class BuilderBrief(CheckedBrief):
             scope, symbols = found.patterns or None, self.symbols or found.symbols
             brief = evolve(brief, scope=scope, derived_scope=scope, symbols=symbols)
         return brief
+
+    def relocated(self, move: Callable[[str], str]) -> BuilderBrief:
+        return evolve(self, vault=self.vault.relocated(move)) if self.vault else self
 
     def assignment(self) -> str:
         narrowed = [f"In {path}, only: {', '.join(own)}" for path, own in self.symbols.items()]

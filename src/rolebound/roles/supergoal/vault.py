@@ -5,7 +5,7 @@ It may be ignored by git, or lie outside the workspace, so it is read from disk 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path
 
@@ -40,6 +40,11 @@ class Vault:
             )
         parts = (workspace.locate(str(part)) for part in self._parts(workspace))
         return evolve(self, digests=now, parts=tuple(parts))
+
+    def relocated(self, move: Callable[[str], str]) -> Vault:
+        # Parts within the workspace are relative, so they have moved with it.
+        parts = (move(part) if Path(part).is_absolute() else part for part in self.parts)
+        return evolve(self, folder=move(self.folder), parts=tuple(parts))
 
     def look(self, workspace: Workspace) -> dict[str, str]:
         paths = (path for part in self._parts(workspace) for path in (part, *part.rglob("*")))
