@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from attrs import frozen
 
 from rolebound.core.guards import fact
@@ -9,7 +11,7 @@ from rolebound.core.names import stored_as
 from rolebound.core.patterns import matcher
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
-from rolebound.ports import Commit, Saved, Snapshot
+from rolebound.ports import Commit, Saved, Snapshot, Workspace
 
 
 @stored_as("disowned")
@@ -83,9 +85,20 @@ def version(context: Context) -> str:
 
 @fact(name="history")
 def history(context: Context) -> History:
-    start = context.run.origin.snapshot.head
-    commits = () if context.get(snapshot).head == start else context.workspace.history(start)
+    start, head = context.run.origin.snapshot.head, context.get(snapshot).head
+    commits = () if head == start else _commits_between(context.workspace, start, head)
     return History(tuple(commits or ()), rewritten=commits is None)
+
+
+def _commits_between(
+    workspace: Workspace, start: str | None, head: str | None
+) -> Sequence[Commit] | None:
+    """The history of a snapshot, whose head the workspace may have left behind."""
+    if between := getattr(workspace, "history_between", None):
+        return between(start, head)  # type: ignore[no-any-return]
+    commits = workspace.history(start)
+    ids = [commit.id for commit in commits or ()]
+    return commits[: ids.index(head) + 1] if commits and head in ids else commits
 
 
 @fact(name="changes")

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
+import shlex
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 
-from rolebound._files import file_name, lock, write_atomically
+from rolebound._files import file_name, lock, replacing, write_atomically
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Checkout, Commit, Origin, Saved, Snapshot
 
@@ -93,7 +96,26 @@ class FolderWorkspace(Trees):
             (tree,) = self._home_of(run_id).glob(f"trees/{saved.name[-12:]}*.json")
             kept.append(self._listing(tree.stem))
         in_place = set(listing.values())
-        return sorted({p for files in kept for p, c in files.items() if c not in in_place})
+        lost = {p for files in kept for p, c in files.items() if c not in in_place}
+        for note in self._home_of(run_id).glob("files/*/path"):
+            original = Path(os.fsdecode(note.read_bytes()))
+            copy = note.with_name("content")
+            if not (original.is_file() and original.read_bytes() == copy.read_bytes()):
+                lost.add(self.locate(str(original)))
+        return sorted(lost)
+
+    @failing_to("export the saved work")
+    def export_saved(self, run_id: str) -> bytes | None:
+        """A tar archive of the files that the run saved; None if there are none."""
+        import tarfile
+
+        home, archive = self._home_of(run_id), io.BytesIO()
+        if not (folders := sorted([*home.glob("saved/*"), *home.glob("files/*")])):
+            return None
+        with tarfile.open(fileobj=archive, mode="w") as tar:
+            for folder in folders:
+                tar.add(folder, folder.relative_to(home).as_posix())
+        return archive.getvalue()
 
     def forget(self, run_id: str) -> None:
         self.release(run_id)
@@ -132,6 +154,19 @@ class FolderWorkspace(Trees):
                 recover += f" {path} was too large to copy."
             elif not os.path.lexists(folder / path):
                 self._contents.extract(path, content, folder)
+        return Saved(tree=tree, ref=folder.relative_to(self._root).as_posix(), recover=recover)
+
+    @failing_to("save the file")
+    def save_file(self, name: str, data: bytes, mode: int, label: str) -> Saved:
+        """Keep one file's bytes and mode. `name` is its absolute path, anywhere."""
+        tree = tree_id({name: f"{mode:o}:{sha256(data).hexdigest()}"})
+        folder = self._home / "files" / file_name(f"{label}-{tree[:12]}")
+        folder.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / "content") as copy:
+            os.fchmod(copy.fileno(), mode & 0o7777)
+            copy.write(data)
+        write_atomically(folder / "path", os.fsencode(name))
+        recover = shlex.join(["cp", "-p", str(folder / "content"), name])
         return Saved(tree=tree, ref=folder.relative_to(self._root).as_posix(), recover=recover)
 
     @failing_to("restore the files")

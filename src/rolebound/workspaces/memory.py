@@ -96,6 +96,14 @@ class MemoryWorkspace(Trees):
         recover = f"Call workspace.restore({tree!r}, paths)."
         return Saved(tree=tree, ref=f"{self._run_id}/{label}-{tree[:12]}", recover=recover)
 
+    def save_file(self, name: str, data: bytes, mode: int, label: str) -> Saved:
+        """Keep one file's bytes and mode. `name` is its absolute path, anywhere."""
+        digest = sha256(data).hexdigest()
+        self._contents[digest] = data
+        tree = self._keep({name: digest})
+        recover = f"Call workspace.read({tree!r}, [{name!r}]). Its mode was {mode & 0o7777:04o}."
+        return Saved(tree=tree, ref=f"{self._run_id}/{label}-{tree[:12]}", recover=recover)
+
     def restore(self, tree: str, paths: Iterable[str], *, unstage: bool = False) -> None:
         restored = self.overlay(self._tree(), tree, map(inside, paths))
         files = self.read(restored, self._listing(restored))

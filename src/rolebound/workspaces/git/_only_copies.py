@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 
-from ._claim import safe_name
 from ._repository import Repository
+from ._saved_files import saved_files
+from ._saving import refs_of
 
 
 def only_copies(repository: Repository, run_id: str) -> list[str]:
     """Paths whose saved content is in no branch, tag or stash, nor in place in the work tree."""
     # Other runs' refs do not count, as they may be pruned too.
-    ours = f"--glob=refs/rolebound/{safe_name(run_id)}/*"
+    ours = (f"--exclude={refs_of(run_id)}/files/*", f"--glob={refs_of(run_id)}/*")
     others = ("--exclude=refs/rolebound/*", "--all")
     # Git leaves out only what the two sides share where they part, so each is listed.
-    theirs = _objects(repository, *others, "--not", ours)
+    theirs = _objects(repository, *others, "--not", *ours)
     named = {
-        n: p for n, p in _objects(repository, ours, "--not", *others).items() if n not in theirs
+        n: p for n, p in _objects(repository, *ours, "--not", *others).items() if n not in theirs
     }
     kinds = repository.git("cat-file", "--batch-check", stdin=b"".join(n + b"\n" for n in named))
     blobs = {
@@ -28,6 +29,16 @@ def only_copies(repository: Repository, run_id: str) -> list[str]:
     files = [path for path, found in there.items() if not (found.is_folder or found.target)]
     in_place = set(repository.hash_raw(files).values())
     return sorted({path for name, path in blobs.items() if name not in in_place})
+
+
+def only_copies_of_files(repository: Repository, run_id: str) -> set[str]:
+    """The absolute paths of the files that were saved singly, and are not back in place."""
+
+    def in_place(path: str, blob: str) -> bool:
+        found = repository.machine.stat("", [path]).get(path)
+        return bool(found and found.is_file) and repository.hash_raw([path])[path] == blob
+
+    return {path for path, blob in saved_files(repository, run_id) if not in_place(path, blob)}
 
 
 def _objects(repository: Repository, *revisions: str) -> dict[bytes, bytes]:

@@ -16,6 +16,11 @@ from ._scanner import Scan, Scanner
 _REFS = "refs/rolebound"
 
 
+def refs_of(run_id: str) -> str:
+    """The folder of refs that holds everything saved for a run."""
+    return f"{_REFS}/{safe_name(run_id)}"
+
+
 def save(scanner: Scanner, run_id: str, tree: str, label: str, head: Head) -> Saved:
     """Commit the tree on top of the head, with changed files byte for byte as they are on disk."""
     repository = scanner.repository
@@ -25,7 +30,7 @@ def save(scanner: Scanner, run_id: str, tree: str, label: str, head: Head) -> Sa
     files = {path: new for path, (_, new) in changes.items() if new and is_file(new)}
     exact = repository.amend(tree, _raw(scanner, tree, files) | left)
     commit = repository.commit_tree(exact, head.commit, f"Saved by rolebound: {safe_name(label)}")
-    ref = f"{_REFS}/{safe_name(run_id)}/{safe_name(label)}-{tree[:12]}"
+    ref = f"{refs_of(run_id)}/{safe_name(label)}-{tree[:12]}"
     taken = _refs(repository, f"{ref}*")
     while taken.get(ref, exact) != exact:
         ref += "+"
@@ -47,7 +52,7 @@ def save_staged(scanner: Scanner, run_id: str, scan: Scan) -> Saved | None:
 
 
 def keep_start(repository: Repository, run_id: str, commit: str) -> None:
-    keep(repository, {f"{_REFS}/{safe_name(run_id)}/base-{commit[:12]}": commit})
+    keep(repository, {f"{refs_of(run_id)}/base-{commit[:12]}": commit})
 
 
 def keep(repository: Repository, refs: Mapping[str, str]) -> None:
@@ -60,7 +65,7 @@ def keep(repository: Repository, refs: Mapping[str, str]) -> None:
 
 
 def forget(repository: Repository, run_id: str) -> None:
-    if refs := _refs(repository, f"{_REFS}/{safe_name(run_id)}/"):
+    if refs := _refs(repository, f"{refs_of(run_id)}/"):
         keep(repository, dict.fromkeys(refs, ""))
 
 
@@ -131,7 +136,7 @@ def _exact(scanner: Scanner, run_id: str, tree: str, files: Collection[str]) -> 
     repository = scanner.repository
     if not (saves := _saves(repository, tree)):
         return {}
-    ref = max(saves, key=lambda ref: (ref.startswith(f"{_REFS}/{safe_name(run_id)}/"), ref))
+    ref = max(saves, key=lambda ref: (ref.startswith(f"{refs_of(run_id)}/"), ref))
     parent = repository.resolve(f"{ref}^")
     changes = repository.diff(parent.tree if parent else repository.empty_tree, saves[ref])
     saved = {path for path in files if path in changes and is_file(changes[path].new)}

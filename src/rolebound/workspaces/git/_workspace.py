@@ -16,9 +16,10 @@ from rolebound.workspaces._disk import failing_to
 from rolebound.workspaces._trees import under
 
 from . import _checkout, _claim, _commits, _linked, _saving
+from ._bundle import bundle
 from ._locks import drop_our_stale_locks
 from ._machine import LocalMachine, Machine, token
-from ._only_copies import only_copies
+from ._only_copies import only_copies, only_copies_of_files
 from ._pins import Pins, pin
 from ._repository import (
     Head,
@@ -30,6 +31,7 @@ from ._repository import (
     split,
     unfinished,
 )
+from ._saved_files import save_file
 from ._scanner import Scan, Scanner
 from ._served import Served
 
@@ -133,7 +135,14 @@ class GitWorkspace:
     @failing_to("look for other copies")
     def only_copies(self, run_id: str) -> Sequence[str]:
         """The paths whose saved content would be lost if the run were forgotten."""
-        return sorted(map(self._outer, only_copies(self._repository, run_id)))
+        in_trees = map(self._outer, only_copies(self._repository, run_id))
+        single = map(self.locate, only_copies_of_files(self._repository, run_id))
+        return sorted({*in_trees, *single})
+
+    @failing_to("export the saved work")
+    def export_saved(self, run_id: str) -> bytes | None:
+        """A git bundle of the run's saved work, which a clone can fetch from; None if none."""
+        return bundle(self._repository, run_id)
 
     @failing_to("forget the run")
     def forget(self, run_id: str) -> None:
@@ -179,6 +188,11 @@ class GitWorkspace:
     def save(self, tree: str, label: str) -> Saved:
         return _saving.save(self._serving.scanner, self._serving.id, tree, label, self._head())
 
+    @failing_to("save the file")
+    def save_file(self, name: str, data: bytes, mode: int, label: str) -> Saved:
+        """Keep one file's bytes and mode. `name` is its absolute path, anywhere."""
+        return save_file(self._repository, self._serving.id, name, data, mode, label)
+
     @failing_to("restore the files")
     def restore(self, tree: str, paths: Iterable[str], *, unstage: bool = False) -> None:
         if chosen := self._writable(paths):
@@ -196,7 +210,11 @@ class GitWorkspace:
         self._machine.write({full: data}, durable=True)
 
     def history(self, since: str | None) -> Sequence[Commit] | None:
-        commits = _commits.history(self._repository, since, self._head().commit)
+        return self.history_between(since, self._head().commit)
+
+    def history_between(self, since: str | None, head: str | None) -> Sequence[Commit] | None:
+        """As `history`, but up to this head, wherever HEAD is now."""
+        commits = _commits.history(self._repository, since, head)
         excluded = self._run.excluded if self._run else lambda path: False
         return commits and [
             evolve(commit, paths=tuple(self._outer(p) for p in commit.paths if not excluded(p)))

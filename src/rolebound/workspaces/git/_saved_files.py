@@ -1,0 +1,44 @@
+"""Saving single files that belong to no tree of the project, such as one outside the work tree."""
+
+from __future__ import annotations
+
+import json
+import os
+from shlex import quote
+
+from rolebound.ports import Saved
+
+from ._claim import safe_name
+from ._repository import Repository, line
+from ._saving import keep, refs_of
+
+
+def save_file(
+    repository: Repository, run_id: str, name: str, data: bytes, mode: int, label: str
+) -> Saved:
+    """Commit the file alone. The message holds its path and mode, which a tree cannot."""
+    permissions = f"{mode & 0o7777:04o}"
+    blob = line(repository.git("hash-object", "-w", "--stdin", stdin=data))
+    tree = line(repository.git("mktree", stdin=f"100644 blob {blob}\tcontent\n".encode()))
+    details = json.dumps({"path": name, "mode": permissions})
+    message = f"Saved by rolebound: {safe_name(label)}\n\n{details}"
+    digest = repository.digest(os.fsencode(blob + details))
+    ref = f"{refs_of(run_id)}/files/{safe_name(label)}-{digest[:12]}"
+    keep(repository, {ref: repository.commit_tree(tree, None, message)})
+    steps = [
+        f"cd {quote(repository.top)}",
+        "umask 077",
+        f"git cat-file blob {ref}:content > {quote(name)}",
+        f"chmod {permissions} {quote(name)}",
+    ]
+    return Saved(tree=tree, ref=ref, recover=f"({' && '.join(steps)})")
+
+
+def saved_files(repository: Repository, run_id: str) -> list[tuple[str, str]]:
+    """The absolute path and the blob of each file that the run saved in this way."""
+    rows = repository.git("for-each-ref", "--format=%(tree) %(body)", f"{refs_of(run_id)}/files/")
+    pairs = (row.split(" ", 1) for row in line(rows).splitlines() if row)
+    return [
+        (json.loads(details)["path"], repository.entries(tree)["content"].id)
+        for tree, details in pairs
+    ]
