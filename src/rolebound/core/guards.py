@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+import reprlib
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized, ValuesView
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 
 from attrs import evolve, field, frozen
 
 from rolebound._text import first_paragraph
-from rolebound.core.names import valid_name
+from rolebound.core.functions import finished, not_async, underlying
+from rolebound.core.names import is_built_in, valid_name
 from rolebound.errors import RoleError
 
 if TYPE_CHECKING:
@@ -42,8 +45,19 @@ class Fact(Generic[T_co]):
     """Something observed through the ports, at most once a step. Make one with `@fact`."""
 
     name: str
-    gather: Callable[[Any], T_co] = field(repr=False)
+    function: Callable[[Any], T_co] = field(repr=False)
     slow: bool = False
+    declared: bool = False
+    """Whether its name was given with `name=`."""
+
+    @property
+    def built_in(self) -> bool:
+        return is_built_in(underlying(self.function))
+
+    def gather(self, context: Any) -> T_co:
+        value = not_async(self.function(context), f"The fact {self.name}")
+        # The first guard would use a generator up, and the next would find nothing to object to.
+        return cast(T_co, tuple(value)) if inspect.isgenerator(value) else value
 
 
 @frozen(eq=False)
@@ -55,21 +69,52 @@ class Guard:
     check: Check = field(repr=False)
     needs: tuple[Fact[Any], ...] = ()
     raises: type[Signal] | None = None
+    declared: bool = False
+    """Whether its name was given with `name=`."""
+
+    @property
+    def built_in(self) -> bool:
+        """Whether it is the library's own, as opposed to a user's."""
+        return is_built_in(underlying(self.check))
 
     @property
     def slow(self) -> bool:
         return any(need.slow for need in self.needs)
 
     def judge(self, run: RunView, action: object, *facts: object) -> tuple[Unmet, ...]:
-        result = self.check(run, action, *facts)
-        if result is True:
+        """Every reason to refuse. Raises `TypeError` if the check gives no verdict."""
+        verdict = self.check(run, action, *facts)
+        if verdict is True:
             return ()
-        if result is False:
-            return self._does_not_hold
-        if result is None or isinstance(result, str):
-            raise TypeError(f"a guard returns a bool or yields Unmet, but it gave {result!r}")
-        reasons = [result] if isinstance(result, Unmet) else result
-        return tuple([evolve(reason, code=self.name) for reason in reasons])
+        return tuple([evolve(reason, code=self.name) for reason in self._reasons(verdict)])
+
+    def _reasons(self, verdict: Any) -> Iterator[Unmet]:
+        if isinstance(verdict, bool):
+            yield from () if verdict else self._does_not_hold
+        elif isinstance(verdict, Unmet):
+            yield verdict
+        elif isinstance(verdict, Generator):
+            returned: list[object] = []
+            yield from self._each(_keeping_return(verdict, returned))
+            if returned[0] is not None:
+                yield from self._reasons(returned[0])
+        elif _lists_reasons(verdict):
+            yield from self._each(verdict)
+        else:
+            raise self._no_verdict(verdict)
+
+    def _each(self, reasons: Iterable[object]) -> Iterator[Unmet]:
+        for reason in reasons:
+            if not isinstance(reason, Unmet):
+                raise self._no_verdict(reason, " as a reason")
+            yield reason
+
+    def _no_verdict(self, value: object, place: str = "") -> TypeError:
+        not_async(value, f"The guard {self.name}")
+        return TypeError(
+            f"a guard returns a bool or yields Unmet, but it gave {reprlib.repr(value)} "
+            f"({type(value).__name__}){place}. To ask whether a value is truthy, return bool(value)."
+        )
 
     @cached_property
     def _does_not_hold(self) -> tuple[Unmet]:
@@ -77,14 +122,45 @@ class Guard:
         return (Unmet(message, "Make it so, or ask.", code=self.name),)
 
 
+def _lists_reasons(verdict: object) -> bool:
+    """Whether an empty one means "no reason to refuse", and not "nothing was found"."""
+    if is_built_in(type(verdict)):  # Such as what `run.taken` returns.
+        return False
+    if isinstance(verdict, Sized):
+        return isinstance(verdict, list | tuple | deque | ValuesView)
+    return isinstance(verdict, Iterable)
+
+
+def _keeping_return(generator: Generator[T, None, object], returned: list[object]) -> Iterator[T]:
+    """A `for` loop throws away what a generator returns. This appends it to `returned`."""
+    returned.append((yield from generator))
+
+
 @frozen(eq=False)
 class Effect:
     """What the library does when a move is allowed. Make one with `@effect`."""
 
     name: str
-    perform: Callable[[Any], str | None] = field(repr=False)
+    function: Callable[[Any], str | None] = field(repr=False)
     repeatable: bool = False
-    happened: Callable[[Any], bool] | None = field(default=None, repr=False)
+    probe: Callable[[Any], bool] | None = field(default=None, repr=False)
+    """What was given as `happened=`."""
+    declared: bool = False
+    """Whether its name was given with `name=`."""
+
+    @property
+    def built_in(self) -> bool:
+        return is_built_in(underlying(self.function))
+
+    def perform(self, context: Any) -> str | None:
+        return finished(self.function(context), f"The effect {self.name}")
+
+    @property
+    def happened(self) -> Callable[[Any], bool] | None:
+        """Says whether the effect took place, if there is a way to tell."""
+        if (probe := self.probe) is None:
+            return None
+        return lambda context: finished(probe(context), f"The `happened` of {self.name}")
 
 
 @overload
@@ -102,7 +178,7 @@ def fact(
     """
 
     def make(gather: Callable[[Any], T]) -> Fact[T]:
-        return Fact(_name(name, gather), gather, slow)
+        return Fact(_name(name, gather), gather, slow, declared=name is not None)
 
     return make(gather) if gather else make
 
@@ -131,7 +207,8 @@ def guard(*needs: Any, raises: type[Signal] | None = None, name: str | None = No
         except TypeError:
             wanted = ", ".join(["run", "action", *(need.name for need in needs)])
             raise RoleError(f"Guard {code} must take the arguments ({wanted}).") from None
-        return Guard(code, first_paragraph(check.__doc__), check, needs, raises)
+        rule = first_paragraph(_described(check).__doc__)
+        return Guard(code, rule, check, needs, raises, declared=name is not None)
 
     return make
 
@@ -148,8 +225,18 @@ def effect(
     `happened(context)` says whether it took place; without that, it is reported as unresolved.
     It is never run again unasked. If it raises, the move is refused.
     """
-    return lambda perform: Effect(_name(name, perform), perform, repeatable, happened)
+    return lambda perform: Effect(
+        _name(name, perform), perform, repeatable, happened, declared=name is not None
+    )
 
 
 def _name(declared: str | None, function: Callable[..., object]) -> str:
-    return function.__name__ if declared is None else valid_name(declared)
+    if declared is not None:
+        return valid_name(declared)
+    described = _described(function)
+    return getattr(described, "__name__", type(described).__name__)
+
+
+def _described(function: Callable[..., object]) -> Callable[..., object]:
+    """What holds the name and the docstring, which a bare `partial` lacks."""
+    return function if hasattr(function, "__name__") else underlying(function)

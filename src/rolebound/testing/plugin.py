@@ -107,9 +107,7 @@ class Measures:
 def _of_own_guards(role: Role, mutation: Mutation) -> Mutation:
     """The library's guards have their tests here, and are not the user's to test again."""
     own = {
-        name: test
-        for name, test in mutation.noticed_by.items()
-        if not str(getattr(role.guards[name].check, "__module__", "")).startswith("rolebound.")
+        name: test for name, test in mutation.noticed_by.items() if not role.guards[name].built_in
     }
     return Mutation(mutation.role, own)
 

@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from rolebound import stores
 from rolebound._codec import MalformedError, structure
 from rolebound.core.events import Data, Event, Intended, Moved, Refused
+from rolebound.core.functions import underlying
 from rolebound.core.guards import UNJUDGED, Fact, Guard, Unmet
 from rolebound.core.machine import Trial
 from rolebound.core.role import Role
@@ -202,5 +203,5 @@ class _Judge:
         return data
 
     def _type_of(self, fact: Fact[Any]) -> Any:
-        gather = self._view.role.facts.get(fact, fact).gather
-        return get_type_hints(gather).get("return", Any)
+        gather = self._view.role.facts.get(fact, fact).function
+        return get_type_hints(underlying(gather)).get("return", Any)
