@@ -40,6 +40,12 @@ def structure(data: object, kind: type[T]) -> T:
         raise MalformedError(*_problems(error, "")) from error
 
 
+def known_fields(data: Mapping[str, Any], kind: type) -> dict[str, Any]:
+    """The part of stored data that an attrs class still has fields for."""
+    fields = attrs.fields_dict(kind)
+    return {name: value for name, value in data.items() if name in fields}
+
+
 def _problems(error: BaseException, place: str) -> Iterator[str]:
     if isinstance(error, cattrs.ClassValidationError | cattrs.IterableValidationError):
         placed, general = error.group_exceptions()

@@ -54,10 +54,13 @@ class AsyncRun:
         run_id: str,
         *,
         take_over: bool = False,
+        upgrade: bool = False,
         on_error: OnError = "fail",
         **options: Unpack[PortOptions],
     ) -> Opening:
-        resume = partial(Run.resume, take_over=take_over, on_error=on_error, **options)
+        resume = partial(
+            Run.resume, take_over=take_over, upgrade=upgrade, on_error=on_error, **options
+        )
         return Opening(partial(resume, role, run_id))
 
     @staticmethod

@@ -7,7 +7,6 @@ from threading import Event as Flag
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Literal
 
-from rolebound._codec import structure
 from rolebound._log import log, log_error
 from rolebound._text import clip
 from rolebound.core.actions import Action, Briefed, Decision, Halt, Party, Trigger
@@ -21,7 +20,7 @@ from rolebound.core.role import Role
 from rolebound.core.status import Status
 from rolebound.core.tools import HostTool, Tool
 from rolebound.core.view import RunView, Taken
-from rolebound.driver import handoffs, host_calls, opening, retrying
+from rolebound.driver import host_calls, opening, retrying, starting
 from rolebound.driver.driver import Driver
 from rolebound.driver.journal import Events, Subscriber
 from rolebound.driver.judging import explain, name_in
@@ -58,7 +57,7 @@ class Run:
         With `on_error="suspend"`, an exception leaves it resumable, with its work in place.
         """
         _check(role, options, opening.StartOptions, on_error)
-        return cls(opening.start(role, brief, options), owned=True, on_error=on_error)
+        return cls(starting.start(role, brief, options), owned=True, on_error=on_error)
 
     @classmethod
     def resume(
@@ -67,12 +66,19 @@ class Run:
         run_id: str,
         *,
         take_over: bool = False,
+        upgrade: bool = False,
         on_error: OnError = "fail",
         **options: Unpack[opening.PortOptions],
     ) -> Run:
-        """Pick a run up in any process. Leaving ends nothing, unless you `take_over` as owner."""
+        """Pick a run up in any process. Leaving ends nothing, unless you `take_over` as owner.
+
+        If your role has changed since the run began, the run can be read, aborted and given up.
+        With `upgrade` it goes on under the new definition, and its handoff names any guard that
+        was dropped.
+        """
         _check(role, options, opening.PortOptions, on_error)
-        driver = opening.resume(role, run_id, opening.connect(role, options), take_over=take_over)
+        ports = opening.connect(role, options)
+        driver = opening.resume(role, run_id, ports, take_over=take_over, upgrade=upgrade)
         return cls(driver, owned=take_over, on_error=on_error)
 
     @classmethod
@@ -210,10 +216,8 @@ class Run:
     @property
     def handoff(self) -> Handoff:
         """The final handoff, or until there is one, a provisional one."""
-        view = self._current()
-        if view.handoff is None:
-            return handoffs.draft(self._driver.context())
-        return structure(view.handoff, view.role.handoff)
+        self._current()
+        return self._driver.handoff()
 
     def diagram(self, format: Literal["mermaid", "dot"] = "mermaid") -> str:
         """The path that the run has taken, and where it was refused."""

@@ -115,7 +115,7 @@ def test_a_run_whose_worktree_is_gone_never_touches_another(project, tmp_path):
     sh(project.folder, "git worktree add -q ../other")
     project.ok(*START, "-C", "../other")
     sh(project.folder, "git worktree remove ../other; echo mine > shop/price.py")
-    project("abort", "r1").failed(f"at work in {tmp_path / 'other'}")
+    assert f"{tmp_path / 'other'}, is gone" in project.ok("abort", "r1").out
     assert project.read("shop/price.py") == "mine\n"
 
 
@@ -154,7 +154,10 @@ def test_pythons_own_role_and_store_have_to_be_named(project, tmp_path):
     store = f"sqlite:///{tmp_path}/own.db"
     with toy.start(repo=project.folder, store=store):
         project("status").failed("another store", "--store")
-        project("status", "--store", store).failed("not built in", "--role")
+        assert "not built in" in project.ok("status", "--store", store).out
+        project("call", "submit", "summary=Done.", "--store", store).failed(
+            "not built in", "--role"
+        )
         assert project.ok("log", "--store", store).out
         found = project.status("--store", store, "--role", "tests.support.toy:writer")
         assert found["missing"]["submit"][0]["code"] == "has_text"
@@ -185,7 +188,9 @@ def test_a_role_that_came_with_a_folder_is_not_run_until_it_is_named(tmp_path):
     project.ok(*START, "--role", "team.role:writer", env={"XDG_STATE_HOME": str(tmp_path / "its")})
     ran.unlink()
 
-    for words in (["status"], ["diagram", "r1"], ["abort"], ["retry"], ASK):
+    assert "was not run" in project.ok("status").out
+    assert "writing" in project.ok("diagram", "r1").out
+    for words in (["upgrade"], ["retry"], ASK):
         project(*words).failed("was not run", "--role team.role:writer")
     assert "was not run" in project.use("Write", {"file_path": "notes.md"})
     assert "r1" in project.ok("runs").out

@@ -210,11 +210,11 @@ def test_a_run_resumes_under_new_wording_but_not_under_other_guards():
     reworded = role_with(
         attrs.evolve(has_text, rule="Write something.", check=lambda r, a, t: True)
     )
-    assert resume(run, reworded.derive(purpose="New words.")).status == "running"
-    with pytest.raises(RoleError, match="Gone: writing --submit--> complete: has_text"):
-        resume(run, role_with())
-    with pytest.raises(RoleError, match=r"New: .*<lambda>"):
-        resume(run, writer.with_guard("submit", guard(lambda run, action: True)))
+    assert resume(run, reworded.derive(purpose="New words.")).dry_run("submit", DONE).ok
+    weaker = resume(run, role_with()).call("submit", DONE)
+    assert "Gone: writing --submit--> complete: has_text" in weaker.text
+    stricter = resume(run, writer.with_guard("submit", guard(lambda run, action: True)))
+    assert codes(stricter.call("submit", DONE)) == codes(weaker) == ["role_changed"]
     with pytest.raises(RunError, match="is a writer run"):
         resume(run, writer.derive(name="painter"))
     run.abort("Over.")
@@ -226,7 +226,7 @@ def test_a_run_resumes_under_new_wording_but_not_under_other_guards():
     [
         (1, "Long", "Tall", "damaged at position 1: the hash chain is broken"),
         (1, "{", "", "damaged at position 1"),
-        (0, '"format":1', '"format":2', "format 2.*Upgrade"),
+        (0, '"format":2', '"format":3', "format 3.*Upgrade"),
     ],
 )
 def test_a_damaged_or_newer_journal_is_refused(position, old, new, message):

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from rolebound import Move, define, effect
-from rolebound.driver import handoffs
+from rolebound.driver import closing
+from rolebound.driver.handoff_folder import HandoffFolder
 from rolebound.guards.others import set_work_aside
 from tests.support.toy import ANSWER, DONE, QUESTION, Submit, codes, resume, start, writer
 
@@ -13,15 +14,16 @@ tidy_writer = writer.derive(wind_up=set_work_aside)
 
 
 def once_before(monkeypatch, name, interruption):
-    """Have the other handle act just before this one next calls `handoffs.<name>`."""
-    real = getattr(handoffs, name)
+    """Have the other handle act just before this one next closes the run, or writes a handoff."""
+    owner = {"close": closing, "write": HandoffFolder}[name]
+    real = getattr(owner, name)
 
     def interrupted(*arguments):
-        monkeypatch.setattr(handoffs, name, real)
+        monkeypatch.setattr(owner, name, real)
         interruption()
         return real(*arguments)
 
-    monkeypatch.setattr(handoffs, name, interrupted)
+    monkeypatch.setattr(owner, name, interrupted)
 
 
 def test_a_late_provisional_handoff_does_not_replace_the_final_one(tmp_path, monkeypatch):
@@ -60,7 +62,7 @@ def test_a_handle_that_saw_only_the_end_does_not_wind_up_later_work(monkeypatch)
 def test_a_run_that_both_close_is_closed_once(monkeypatch, moment):
     run = start(tidy_writer)
     run.workspace.write("src/draft.txt", "text")
-    once_before(monkeypatch, moment, lambda: resume(run))
+    once_before(monkeypatch, moment, lambda: resume(run, take_over=True))
     run.abort("Enough.")
     assert [type(event).__name__ for event in run.events].count("Closed") == 1
     assert "Saved work" in run.handoff.markdown()

@@ -19,10 +19,14 @@ from rolebound._text import listing, suggest
 from rolebound.cli import pinning
 from rolebound.cli.commands import Args, UsageError
 from rolebound.cli.vouching import is_vouched
-from rolebound.core.events import Closed, Started
+from rolebound.core.events import Started
 from rolebound.core.role import Role
 from rolebound.core.tools import HostTool, executes, reads, writes
-from rolebound.driver.journal import decode, read_start
+from rolebound.driver import claims, opening
+from rolebound.driver.driver import Driver
+from rolebound.driver.journal import read_start
+from rolebound.driver.relocation import Relocation
+from rolebound.driver.stand_ins import stand_in
 from rolebound.errors import RoleError, RunError, StoreError, WorkspaceError
 from rolebound.ports import RunInfo, Store
 from rolebound.run import Run
@@ -90,19 +94,27 @@ class Place:
         return self._opened[url]
 
     def keep(self, run_id: str, launch: Launch) -> None:
-        launch = launch._replace(subfolder=os.path.relpath(self.workspace.root, self.top))
+        launch = launch._replace(
+            store=launch.store and self._portable(launch.store),
+            subfolder=os.path.relpath(self.workspace.root, self.top),
+        )
         self.store().put(run_id, _LAUNCH, json.dumps(launch._asdict()).encode())
         if launch.store:
             self.store().put(_STORES, launch.store, b"")
 
+    def forget(self, run_id: str) -> None:
+        """Drop what `keep` noted, unless another run of the same id lives in the default store."""
+        if self.home.exists() and not self.store().read(run_id, 0, 1):
+            self.store().delete(run_id)
+
     def runs(self, status: str | None = None) -> Iterator[tuple[RunInfo, Store]]:
-        for store in self._stores(self.store().keys(_STORES) if self.home.exists() else []):
+        urls = self.store().keys(_STORES) if self.home.exists() else []
+        for store in self._stores([self._resolved(url) for url in urls]):
             yield from ((info, store) for info in store.runs(status))
 
     def open(self, run_id: str, role: str | None = None) -> Found | None:
-        kept = self.store().get(run_id, _LAUNCH) if self.home.exists() else None
-        launch = Launch(**json.loads(kept)) if kept else None
-        for store in self._stores([launch.store] if launch and launch.store else []):
+        launch = self._launch(run_id)
+        for store in self._stores_of(launch):
             if store.read(run_id, 0, 1):
                 # An id is unique only within a store, so the launch may be another run's.
                 is_its = launch and _url(self.store(launch.store)) == _url(store)
@@ -113,23 +125,62 @@ class Place:
         if (holder := self.workspace.holder()) is None:
             return None
         if found := self.open(holder, role):
+            return None if found.is_the_originals else found
+        if any(claims.starter(store, holder) for store in self._stores_of(self._launch(holder))):
+            return None
+        if found := self.open(holder, role):  # Its journal began just now.
             return found
         raise RunError(
             f"Run {holder} holds {self.workspace.root}, but its host keeps it in another store. "
             "Name that with --store. If its host is gone, `rolebound start --take-over`."
         )
 
+    def never_began(self, run_id: str) -> bool:
+        stores = self._stores_of(self._launch(run_id))
+        return any(claims.never_began(store, run_id) for store in stores)
+
     def latest(self, role: str | None = None) -> Found | None:
         starts = [(read_start(store, info.run_id)[1], info.run_id) for info, store in self.runs()]
         ours = [(started.at, run_id) for started, run_id in starts if self.holds(started.root)]
         return self.open(max(ours)[1], role) if ours else None
 
+    def is_beside(self, root: str) -> bool:
+        """Whether a folder is this one, or another worktree of the same repository."""
+        try:
+            return type(self.workspace)(root).default_store() == self.workspace.default_store()
+        except WorkspaceError:
+            return False
+
+    def _launch(self, run_id: str) -> Launch | None:
+        kept = self.store().get(run_id, _LAUNCH) if self.home.exists() else None
+        launch = Launch(**json.loads(kept)) if kept else None
+        return launch and launch._replace(store=launch.store and self._resolved(launch.store))
+
+    def _stores_of(self, launch: Launch | None) -> Iterable[Store]:
+        return self._stores([launch.store] if launch and launch.store else [])
+
     def _stores(self, others: Sequence[str]) -> Iterable[Store]:
         """The one that was named; else the default, unless looking would create it, and others."""
         if self.named_store:
             return [self.store(self.named_store)]
-        urls = [None, *filter(is_vouched, others)] if self.home.exists() else []
-        return dict.fromkeys(map(self.store, urls))
+        trusted = [url for url in others if self._portable(url) != url or is_vouched(url)]
+        return dict.fromkeys(map(self.store, [None, *trusted] if self.home.exists() else []))
+
+    @cached_property
+    def _project(self) -> Path:
+        """The folder that takes the default store along when it is moved or copied."""
+        return self.home.parents[1] if self.home.parent.name == ".git" else self.home.parent
+
+    def _portable(self, url: str) -> str:
+        """A store within the project is noted by its relative path, so that it can move too."""
+        scheme, _, path = url.partition(":///")
+        if scheme in ("sqlite", "jsonl") and Path(path).resolve().is_relative_to(self._project):
+            return f"{scheme}:///{Path(path).resolve().relative_to(self._project)}"
+        return url
+
+    def _resolved(self, url: str) -> str:
+        scheme, _, path = url.partition(":///")
+        return f"{scheme}:///{self._project / path}" if scheme in ("sqlite", "jsonl") else url
 
 
 class Found:
@@ -169,26 +220,39 @@ class Found:
     @cached_property
     def root(self) -> str:
         """Where it began, in whichever worktree; but here, if the project was moved or copied."""
-        here, began = self.place.workspace, self.started.root
-        with suppress(WorkspaceError):
-            if type(here)(began).default_store() == here.default_store():
-                return began
-        if here.holder() != self.id:
-            if self.place.named_store and os.path.isdir(began):
-                return began
-            # Ending it here would wind up the work of whoever is here.
-            if not isinstance(decode(self.store.read(self.id)[-1].body), Closed):
-                raise RunError(
-                    f"Run {self.id} is at work in {began}. Restore that folder, or use -C."
-                )
-        return str(self.place.top / (self._launch.subfolder if self._launch else ""))
+        began, place = self.started.root, self.place
+        is_shared = place.named_store and os.path.isdir(began)
+        if place.is_beside(began) or (is_shared and place.workspace.holder() != self.id):
+            return began
+        return str(place.top / (self._launch.subfolder if self._launch else ""))
+
+    @property
+    def is_the_originals(self) -> bool:
+        """Whether this folder is a copy, whose claim is that of a run at work in the original."""
+        moved = Relocation.find(self.started.root, self.place.workspace, self.store)
+        return bool(moved and moved.shares_its_journal)
+
+    @cached_property
+    def workspace(self) -> Local:
+        return type(self.place.workspace)(self.root if os.path.isdir(self.root) else self.place.top)
+
+    @cached_property
+    def driver(self) -> Driver:
+        """Opened with nothing changed. Without its role, the run can still be read and ended."""
+        try:
+            role = self.role
+        except RoleError as error:
+            role = stand_in(self.store, self.id, str(error))
+        ports = opening.connect(role, {"workspace": self.workspace, "store": self.store})
+        return opening.look(role, self.id, ports)
 
     @cached_property
     def run(self) -> Run:
-        return Run.resume(self.role, self.id, repo=self.root, store=self.store)
+        return Run(self.driver, owned=False)
 
     def tools(self) -> dict[str, HostTool]:
-        return {name: host_tool(text) for name, text in self.launch.tools.items()}
+        described = self._launch.tools if self._launch else {}
+        return {name: host_tool(text) for name, text in described.items()}
 
 
 def places(folder: str | None, store: str | None = None) -> list[Place]:

@@ -7,6 +7,8 @@ from rolebound.cli.commands import JSON, PLACE, RUN, Args, Result, UsageError, c
 from rolebound.cli.finding import find
 from rolebound.driver import pruning
 
+_SAVED_WORK = {"GitWorkspace": "saved-work.bundle", "FolderWorkspace": "saved-work.tar"}
+
 
 @command(
     RUN,
@@ -15,14 +17,19 @@ from rolebound.driver import pruning
     JSON,
 )
 def export(args: Args) -> Result:
-    """Copy a run's journal and stored output to another store."""
+    """Copy a run's journal, stored output and saved work to another store."""
     if args.to == "memory:":
         raise UsageError("A memory store ends with this command. Use jsonl:///FOLDER.")
     found = find(args)
     target = found.place.store(args.to)
     stores.copy_run(found.id, found.store, target)
     url = getattr(target, "url", None)  # Unlike what was typed, it holds no password.
-    return Result(f"Run {found.id} is in {url}.", {"run_id": found.id, "store": url})
+    text, key = f"Run {found.id} is in {url}.", None
+    if archive := found.workspace.export_saved(found.id):
+        key = _SAVED_WORK[type(found.workspace).__name__]
+        target.put(found.id, key, archive)
+        text += f" Its saved work is {key}, on its shelf there."
+    return Result(text, {"run_id": found.id, "store": url, "saved_work": key})
 
 
 @command(
@@ -34,9 +41,8 @@ def export(args: Args) -> Result:
 def prune(args: Args) -> Result:
     """Drop an ended run, with its saved files and scratch copies."""
     found = find(args)
-    workspace = type(found.place.workspace)(found.root)
-    pruning.prune(found.id, store=found.store, workspace=workspace, discard_work=args.discard_work)
-    # What `start` noted, unless another run of the same id lives there.
-    if found.place.home.exists() and not found.place.store().read(found.id, 0, 1):
-        found.place.store().delete(found.id)
+    pruning.prune(
+        found.id, store=found.store, workspace=found.workspace, discard_work=args.discard_work
+    )
+    found.place.forget(found.id)
     return Result(f"Run {found.id} was pruned.", {"run_id": found.id})

@@ -1,4 +1,4 @@
-"""`status`, `runs`, `log` and `diagram`. None of them runs a check."""
+"""`status`, `runs`, `log` and `diagram`. None of them runs a check or changes a file."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ from rolebound.core.tools import schema_of
 from rolebound.core.view import Taken
 from rolebound.driver.journal import encode, read_events, read_start
 from rolebound.run import Run
+
+_IN_THE_MIDDLE = "If its process has died, the next call or abort finds out how far it got."
 
 
 @command(RUN, *PLACE, JSON)
@@ -82,7 +84,7 @@ def diagram(args: Args) -> Result:
         args.role, args.run = args.run, None
     if args.run:
         found = find(args)
-        text = draw_run(found.role, read_events(found.store, found.id), args.format)
+        text = draw_run(found.run.role, read_events(found.store, found.id), args.format)
     else:
         root, defaults = settings.project(args.repo)
         text = draw_role(pinning.pin(args.role or defaults.role, root)[0], args.format)
@@ -111,13 +113,22 @@ def standing(run: Run) -> dict[str, Any]:
 
 
 def report(found: Found) -> Result:
-    run, started = found.run, found.started
-    missing, handoff, data = dict(_missing(run)), run.handoff, standing(run)
-    facts = {"Goal": clip(started.brief["goal"], 300), "Folder": found.root}
+    run, started, driver = found.run, found.started, found.driver
+    handoff, data, obstacle = run.handoff, standing(run), driver.obstacle()
+    missing = {} if obstacle or driver.view.intent else dict(_missing(run))
+    facts = {"Goal": clip(started.brief["goal"], 300), "Folder": run.workspace.root}
     if run.status not in LIVE:
         facts["Reason"] = handoff.reason
-    facts |= {"Changed": listing(handoff.files_changed), "Handoff": started.handoff_dir or ""}
+    facts |= {"Changed": listing(handoff.files_changed), "Handoff": driver.folder.path or ""}
     lines = [f"{label:<9}{one_line(text)}" for label, text in facts.items() if text]
+    if obstacle:
+        lines += _block("It cannot go on", [obstacle.message, obstacle.next_step])
+    if intent := driver.view.intent:
+        lines += _block(f"In the middle of {intent.move.action}", [_IN_THE_MIDDLE])
+    if driver.view.ended and driver.view.handoff is None:
+        lines += _block(
+            "Its handoff is not written yet. To close it", [f"rolebound abort {run.id}"]
+        )
     for request in data["requests"]:
         ways = [_command(run, name, request["id"]) for name in request["decisions"]]
         lines += _block(f"Waiting on {request['id']}", [request["text"], *ways])
@@ -135,8 +146,9 @@ def report(found: Found) -> Result:
     state = "" if run.state == run.status else f" ({run.state})"
     title = f"{safe(run.id)}  {paint(run.status.value)}{safe(f'{state}  {run.role.name}')}"
     data |= {
-        "root": found.root,
-        "handoff_dir": started.handoff_dir,
+        "root": run.workspace.root,
+        "handoff_dir": driver.folder.path,
+        "closed": driver.view.handoff is not None,
         "tools": _open(run, "worker"),
         "decisions": _open(run, "coordinator"),
         "missing": {name: [unstructure(r) for r in unmet] for name, unmet in missing.items()},
@@ -200,6 +212,9 @@ def _tell(event: events.Event) -> str:
             return f"noted {event.subject} {clip(json.dumps(event.data, ensure_ascii=False), 120)}"
         case events.Owned():
             return f"owned by {event.owner}" if event.owner else f"detached {event.suspended_by}"
+        case events.Upgraded():
+            dropped = listing([*event.dropped_guards, *event.dropped_fields]) or "nothing"
+            return f"upgraded to today's definition of the role, which dropped {dropped}"
         case events.Closed():
             return f"handoff: {event.handoff['status']}. {event.handoff['reason']}"
     return type(event).__name__

@@ -8,12 +8,15 @@ from contextlib import suppress
 
 from rolebound._codec import unstructure
 from rolebound.cli.commands import JSON, PLACE, RUN, RUN_FLAG, Args, Exit, Result, command, option
-from rolebound.cli.finding import find
+from rolebound.cli.finding import Found, find
 from rolebound.cli.looking import report, standing
 from rolebound.cli.reading import Table, read_arguments
 from rolebound.cli.terminal import progress
 from rolebound.core.replies import Reply
 from rolebound.core.tools import schema_of
+from rolebound.driver.stand_ins import StandIn
+from rolebound.driver.step import EXITS
+from rolebound.errors import RoleError
 from rolebound.run import Run
 
 _ARGUMENTS = option(
@@ -35,7 +38,8 @@ _ARGUMENTS = option(
 )
 def call(args: Args) -> Result:
     """Call one of the worker's tools."""
-    run, name = find(args).run, args.name.replace("-", "_")
+    name = args.name.replace("-", "_")
+    run = _to_move(find(args), name)
     arguments = _read(run, name, args.arguments)
     return _reply(run, lambda: (run.dry_run if args.dry_run else run.call)(name, arguments))
 
@@ -50,7 +54,8 @@ def call(args: Args) -> Result:
 )
 def decide(args: Args) -> Result:
     """Make one of the coordinator's decisions."""
-    run, name = find(args).run, args.name.replace("-", "_")
+    name = args.name.replace("-", "_")
+    run = _to_move(find(args), name)
     arguments = _read(run, name, args.arguments)
     if args.by is not None:
         arguments["by"] = args.by
@@ -68,10 +73,17 @@ def decide(args: Args) -> Result:
     JSON,
 )
 def abort(args: Args) -> Result:
-    """End a run now, with a handoff. One that has ended stays as it is."""
+    """End a run now, with a handoff. One that has ended keeps its status, and is closed."""
     found = find(args)
     found.run.abort(args.reason, args.status)
     return report(found)
+
+
+def _to_move(found: Found, name: str) -> Run:
+    """Only giving up can do without the role. For anything else, say why it is missing."""
+    if name not in EXITS and isinstance(role := found.run.role, StandIn):
+        raise RoleError(role.cause)
+    return found.run
 
 
 def _read(run: Run, name: str, words: Sequence[str]) -> Table:

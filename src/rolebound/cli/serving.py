@@ -44,7 +44,7 @@ class _Served:
 
     def role(self) -> Role:
         if found := self._current():
-            return found.role
+            return found.run.role
         root, defaults = settings.project(self._args.repo)
         return pinning.pin(self._args.role or defaults.role, root)[0]
 

@@ -1,9 +1,10 @@
-"""`start` and `retry`. Neither owns its run, which goes on after the command has returned."""
+"""`start`, `retry` and `upgrade`. None owns its run, which goes on after the command returns."""
 
 from __future__ import annotations
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -15,14 +16,16 @@ from rolebound._files import file_name
 from rolebound.cli import pinning, settings
 from rolebound.cli.commands import JSON, PLACE, RUN, Args, Result, UsageError, command, option
 from rolebound.cli.finding import Launch, Place, find
-from rolebound.cli.looking import standing
+from rolebound.cli.looking import report, standing
 from rolebound.cli.reading import Table, read_arguments, read_table
 from rolebound.cli.vouching import vouch
 from rolebound.core.brief import Brief
 from rolebound.core.role import Role
 from rolebound.core.status import LIVE
 from rolebound.core.tools import schema_of
-from rolebound.errors import BriefError, RoleError, RunError
+from rolebound.driver import opening
+from rolebound.driver.starting import new_run_id, require_valid_run_id
+from rolebound.errors import BriefError, HandoffError, RoleboundError, RunError
 from rolebound.run import Run
 from rolebound.secrets import redact
 
@@ -66,32 +69,52 @@ def start(args: Args) -> Result:
         handoff_dir = root / os.path.expanduser(named)
     budget = defaults.budget_for(role)
     launch = _vouched(Launch(name, url, sources, defaults.tools))
-    _make_room(place, args.run_id, take_over=args.take_over)
-    run = Run.start(
-        role,
-        brief,
-        workspace=place.workspace,
-        store=place.store(url),
-        run_id=args.run_id,
-        handoff_dir=handoff_dir,
-        budget=budget,
-        observe_only=args.observe_only or defaults.observe_only,
-        take_over=args.take_over,
-    )
-    return _launched(run, place, launch)
+    run_id = args.run_id or new_run_id(brief)
+    _make_room(place, run_id, take_over=args.take_over)
+    with _launching(place, run_id, launch):
+        run = Run.start(
+            role,
+            brief,
+            workspace=place.workspace,
+            store=place.store(url),
+            run_id=run_id,
+            handoff_dir=handoff_dir,
+            budget=budget,
+            observe_only=args.observe_only or defaults.observe_only,
+            take_over=args.take_over,
+        )
+    return _launched(run)
 
 
 @command(RUN, _RUN_ID, _HANDOFF_DIR, *PLACE, JSON)
 def retry(args: Args) -> Result:
     """Begin again from a blocked or failed run, with its saved work back in place."""
     earlier = find(args)
-    place = Place(earlier.run.workspace)  # type: ignore[arg-type]
-    launch = _vouched(earlier.launch)
-    if earlier.run.status not in LIVE:
-        _make_room(place, args.run_id, take_over=False)
-    options = _present(run_id=args.run_id, handoff_dir=args.handoff_dir or None)
-    run = Run.retry(earlier.role, earlier.id, repo=earlier.root, store=earlier.store, **options)
-    return _launched(run, place, launch)
+    place, launch = Place(earlier.workspace), _vouched(earlier.launch)
+    run_id = args.run_id or new_run_id(earlier.driver.view.brief)
+    if earlier.run.status in LIVE:
+        raise RunError(
+            f"Run {earlier.id} is {earlier.run.status}; only a blocked or failed one is retried."
+        )
+    _make_room(place, run_id, take_over=False)
+    options = _present(run_id=run_id, handoff_dir=args.handoff_dir or None)
+    with _launching(place, run_id, launch):
+        run = Run.retry(
+            earlier.role, earlier.id, repo=place.workspace.root, store=earlier.store, **options
+        )
+    return _launched(run)
+
+
+@command(RUN, *PLACE, JSON)
+def upgrade(args: Args) -> Result:
+    """Let a live run go on under its role as that is defined now."""
+    found = find(args)
+    name = args.role or found.launch.role
+    role, sources = pinning.pin(name, Path(found.root))
+    launch = _vouched(found.launch._replace(role=name, sources=sources))
+    Run.resume(role, found.id, workspace=found.workspace, store=found.store, upgrade=True)
+    Place(found.workspace).keep(found.id, launch)
+    return report(find(args))
 
 
 def given_fields(args: Args, kind: type[Brief]) -> Table:
@@ -151,26 +174,41 @@ def _lasting(url: str | None, folder: Path) -> str | None:
     return url
 
 
-def _make_room(place: Place, run_id: str | None, *, take_over: bool) -> None:
-    """The live run may have another role or store than the new one, so it is ended from here."""
-    if run_id and place.open(run_id):
+def _make_room(place: Place, run_id: str, *, take_over: bool) -> None:
+    """The run that is here may have another role or store than the new one, so it is ended here."""
+    if place.open(require_valid_run_id(run_id)):
         raise RunError(f"There is a run {run_id} already. Choose another --run-id.")
     holder = place.workspace.holder()
     if holder is None:
         return
     found = place.open(holder)
-    if found and found.store.read(holder)[-1].status not in LIVE:
-        return
-    if not take_over:
+    if found and found.is_the_originals:
+        is_free, found = True, None
+    else:
+        is_free = found.run.status not in LIVE if found else place.never_began(holder)
+    if not (is_free or take_over):
         raise RunError(
             f"Run {holder} is live in {place.workspace.root}, and a folder has one live run. "
             "See `rolebound status`, and end it with `rolebound abort` or `start --take-over`."
         )
     if found:
-        # Without its role it cannot be given a final handoff. Its provisional one stands.
-        with suppress(RoleError):
-            run = Run.resume(found.role, holder, repo=found.root, store=found.store, take_over=True)
-            run.abort("Another run took over the workspace.")
+        role, ports = found.run.role, found.driver.ports
+        with suppress(HandoffError):  # Its ending is journalled, so the handoff can follow later.
+            taken = Run(opening.resume(role, holder, ports, take_over=True), owned=False)
+            taken.abort("Another run took over the workspace.")
+    place.workspace.release(holder)
+
+
+@contextmanager
+def _launching(place: Place, run_id: str, launch: Launch) -> Iterator[None]:
+    """Noted before the run starts, so that it can be found from its first moment."""
+    place.keep(run_id, launch)
+    try:
+        yield
+    except RoleboundError:
+        if not place.open(run_id) and place.workspace.holder() != run_id:
+            place.forget(run_id)
+        raise
 
 
 def _vouched(launch: Launch) -> Launch:
@@ -181,9 +219,8 @@ def _vouched(launch: Launch) -> Launch:
     return launch
 
 
-def _launched(run: Run, place: Place, launch: Launch) -> Result:
+def _launched(run: Run) -> Result:
     with run:
-        place.keep(run.id, launch)
         briefing = run.briefing()
         run.detach()
     tools = [unstructure(tool) for tool in run.tools()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import attrs
@@ -23,8 +24,23 @@ class Trigger:
 
     def describe(self) -> str:
         """A sentence for the other party, and for the handoff."""
-        fields = "; ".join(f"{name}: {value}" for name, value in unstructure(self).items() if value)
-        return f"{name_of(type(self))} ({fields})"
+        return _described(name_of(type(self)), unstructure(self))
+
+
+@frozen
+class Obsolete(Trigger):
+    """Something that a run did under an earlier definition, for which the role has no class now."""
+
+    name: str
+    arguments: Mapping[str, Any]
+
+    def describe(self) -> str:
+        return _described(self.name, self.arguments)
+
+
+def _described(name: str, arguments: Mapping[str, Any]) -> str:
+    fields = "; ".join(f"{field}: {value}" for field, value in arguments.items() if value)
+    return f"{name} ({fields})"
 
 
 @frozen

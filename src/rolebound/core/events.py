@@ -12,8 +12,8 @@ from rolebound.core.names import stored_as
 
 Data = Mapping[str, Any]
 
-FORMAT = 1
-"""The version of the stored form of these events."""
+FORMAT = 2
+"""The version of the stored form of these events. Format 1 lacks only fields that have defaults."""
 
 
 @frozen(kw_only=True, slots=False)  # Frozen slots take three times as long to fill.
@@ -36,6 +36,10 @@ class Started(Event):
     owner: str
     handoff_dir: str | None = None
     observe_only: bool = False
+    built_in: bool = False
+    """Whether the role was one of the library's own, unchanged."""
+    notes: Sequence[Noted] = ()
+    """What was noted before the journal began."""
 
 
 @stored_as("moved")
@@ -55,6 +59,8 @@ class Moved(Event):
     """The version of the files, if the guards looked at them."""
     waived: Sequence[Unmet] = ()
     """What would have refused the move, had the run not been observe-only."""
+    ending: Data | None = None
+    """On the move that ends the run: the files as they were, and the handoff if it is known."""
 
 
 @stored_as("refused")
@@ -97,6 +103,21 @@ class Noted(Event):
 
     subject: str
     data: Data
+    built_in: bool | None = None
+    """Tells the library's notes from a user's of the same subject. Format 1 did not."""
+
+
+@stored_as("upgraded")
+@frozen(kw_only=True)
+class Upgraded(Event):
+    """The run goes on under another definition of its role, or in a newer format."""
+
+    format: int
+    outline: str
+    built_in: bool = False
+    dropped_guards: Sequence[str] = ()
+    dropped_fields: Sequence[str] = ()
+    """Fields of the brief that the new definition lacks."""
 
 
 @stored_as("owned")

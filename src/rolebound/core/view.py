@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from attrs import define
 
-from rolebound._codec import structure
-from rolebound.core.actions import Ruling, Trigger
+from rolebound._codec import MalformedError, known_fields, structure
+from rolebound.core.actions import Obsolete, Ruling, Trigger
 from rolebound.core.events import (
     Abandoned,
     Closed,
@@ -20,8 +22,9 @@ from rolebound.core.events import (
     Owned,
     Refused,
     Started,
+    Upgraded,
 )
-from rolebound.core.names import name_of
+from rolebound.core.names import is_built_in, name_of
 from rolebound.core.status import LIVE, Status
 from rolebound.ports import Origin
 
@@ -53,7 +56,21 @@ class Taken(Generic[T]):
         return self._read(self._settled) if self._settled else None
 
     def _read(self, event: Moved) -> Any:
-        return structure(event.arguments, self._role.triggers[event.action])
+        if kind := self._role.triggers.get(event.action):
+            with suppress(MalformedError):
+                return structure(known_fields(event.arguments, kind), kind)
+        return Obsolete(event.action, event.arguments)
+
+
+class NoneTaken(tuple[()]):
+    """An empty history. A guard that returns one by mistake has not said "no reasons"."""
+
+    def __getitem__(self, index: Any) -> Any:
+        return self if isinstance(index, slice) else super().__getitem__(index)
+
+
+class Notes(list[T]):
+    """A list that is likewise no guard's verdict."""
 
 
 @define
@@ -67,11 +84,13 @@ class Stall:
 class RunView:
     """What a guard may know of a run. Read it; only the journal changes it."""
 
-    def __init__(self, role: Role, run_id: str, started: Started) -> None:
+    def __init__(
+        self, role: Role, run_id: str, started: Started, brief: Data | None = None
+    ) -> None:
         self.role = role
         self.run_id = run_id
         self.started = started
-        self.brief: Any = structure(started.brief, role.brief)
+        self.brief: Any = structure(started.brief if brief is None else brief, role.brief)
         self.origin = structure(started.origin, Origin)
         self.state = role.states[0].name
         self.status = role.states[0].status
@@ -91,6 +110,9 @@ class RunView:
         self.owner: str | None = started.owner
         self.suspended_by = ""
         self.handoff: Data | None = None
+        self.ending: Moved | None = None
+        """The move that ended the run."""
+        self.upgrades: list[Upgraded] = []
         self.stalls: dict[str, Stall] = {}
         self.steps = 0
         self.turn = 0
@@ -98,30 +120,60 @@ class RunView:
         self._seconds = 0.0
         self._latest = started.at
         self._taken: dict[str, list[Taken[Any]]] = {}
-        self._notes: dict[str, list[Any]] = {}
+        self._notes: dict[str, list[Noted]] = {}
+        for note in started.notes:
+            self.apply(note)
+
+    @property
+    def definition(self) -> Started | Upgraded:
+        """The event that says which definition of the role the run is under."""
+        return self.upgrades[-1] if self.upgrades else self.started
 
     def taken(self, kind: type[T]) -> Sequence[Taken[T]]:
         """Each accepted action, decision or signal of this class, oldest first."""
-        return self._taken.get(name_of(kind), ())
+        return self._taken.get(name_of(kind)) or NoneTaken()
 
     def notes(self, kind: type[T], last: int | None = None) -> list[T]:
         """Each record of this class that a fact or an effect noted, or only the `last` few."""
-        notes = self._notes.get(name_of(kind), [])
-        return [structure(data, kind) for data in (notes[-last:] if last else notes)]
+        found, built_in = Notes[T](), is_built_in(kind)
+        for note in reversed(self._notes.get(name_of(kind), [])):
+            if note.built_in is built_in:
+                found.append(structure(note.data, kind))
+            elif note.built_in is None:
+                with suppress(MalformedError):  # Only its shape can tell whose it is.
+                    found.append(structure(note.data, kind))
+            if last and len(found) == last:
+                break
+        found.reverse()
+        return found
 
     def request_for(self, ruling: Ruling) -> Taken[Trigger] | None:
         """The open request that a ruling means, if there is just one."""
-        kinds = self.role.triggers
         meant = [
             request
             for key, request in self.open.items()
-            if ruling.id in (None, key) and issubclass(kinds[request.event.action], ruling.settles)
+            if ruling.id in (None, key) and isinstance(request.action, ruling.settles)
         ]
         return meant[0] if len(meant) == 1 else None
 
     def seconds_running(self, now: float) -> float:
         running = self.status == "running" and not self.suspended_by and now > self._latest
         return self._seconds + (now - self._latest if running else 0)
+
+    def after(self, event: Event) -> RunView:
+        """The run as it would be with one more event. This one is left as it is."""
+        later = copy(self)
+        later.requests, later.waived = [*self.requests], [*self.waived]
+        later.open, later.stalls = {**self.open}, {**self.stalls}
+        later._taken = {name: [*taken] for name, taken in self._taken.items()}
+        later._notes = {name: [*notes] for name, notes in self._notes.items()}
+        if isinstance(event, Moved) and event.settles:
+            request = self.open[event.settles]
+            later.open[event.settles] = settled = copy(request)
+            for records in (later.requests, later._taken[request.event.action]):
+                records[records.index(request)] = settled
+        later.apply(event)
+        return later
 
     def apply(self, event: Event) -> None:
         self._seconds, self._latest = self.seconds_running(event.at), event.at
@@ -131,13 +183,16 @@ class RunView:
             case Refused():
                 self._refuse(event)
             case Noted():
-                self._notes.setdefault(event.subject, []).append(event.data)
+                self._notes.setdefault(event.subject, []).append(event)
             case Intended():
                 self.intent, self.turn = event, self.turn + 1
             case Abandoned():
                 self.intent, self.due, self.turn = None, None, self.turn + 1
             case Owned():
                 self.owner, self.suspended_by = event.owner, event.suspended_by
+            case Upgraded():
+                self.upgrades.append(event)
+                self.turn += 1
             case Closed():
                 self.handoff, self.turn = event.handoff, self.turn + 1
 
@@ -146,6 +201,7 @@ class RunView:
         self._taken.setdefault(event.action, []).append(taken)
         self.state, self.status = event.to, _STATUSES[event.status]
         self.ended = self.status not in LIVE
+        self.ending = event if self.ended else None
         self.last_move, self.due = taken, event.then
         self.turn += 1
         if self.intent and self.intent.move.action == event.action:

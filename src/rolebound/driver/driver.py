@@ -11,13 +11,18 @@ from rolebound._codec import structure
 from rolebound._log import log_error
 from rolebound.core.actions import Halt, Party, Trigger
 from rolebound.core.briefing import whereabouts
+from rolebound.core.guards import Unmet
+from rolebound.core.handoff import Handoff
 from rolebound.core.names import name_of
-from rolebound.core.replies import Reply
+from rolebound.core.replies import Reply, refusal
 from rolebound.core.role import Budget
 from rolebound.core.status import Status
-from rolebound.driver import effects, handoffs
+from rolebound.driver import closing, effects, handoffs
+from rolebound.driver.definitions import Definition
+from rolebound.driver.handoff_folder import HandoffFolder
 from rolebound.driver.journal import Journal, OvertakenError
 from rolebound.driver.judging import name_in
+from rolebound.driver.relocation import MissingWorkspace
 from rolebound.driver.step import EXITS, Step
 from rolebound.errors import HandoffError
 from rolebound.evidence.context import Context, Ports
@@ -26,9 +31,10 @@ MAX_EVENTS = 1_000_000
 
 
 class Driver:
-    def __init__(self, journal: Journal, ports: Ports) -> None:
-        self.journal, self.ports, self.view = journal, ports, journal.view
+    def __init__(self, journal: Journal, ports: Ports, folder: HandoffFolder) -> None:
+        self.journal, self.ports, self.view, self.folder = journal, ports, journal.view, folder
         self.budget = structure(self.view.started.budget, Budget)
+        self.definition = Definition(journal)
         self.lock = RLock()
         self.cancel: Flag | None = None
         """Set it to stop the command that the current step is running."""
@@ -60,6 +66,8 @@ class Driver:
         with self.lock:
             self.cancel = cancel
             self.journal.catch_up()
+            if name not in EXITS and (obstacle := self.obstacle()):
+                return refusal(name, [obstacle], verb="would be")
             return Step(self.journal, self.context(), party, name).rehearse(given, slow=slow)
 
     def recover(self, *, force: bool = False) -> None:
@@ -79,23 +87,40 @@ class Driver:
             self._follow_up()
             self.leave_handoff()
 
+    def obstacle(self) -> Unmet | None:
+        """Why the run can only be read, aborted or given up from here, if that is so."""
+        if self.view.ended:
+            return None
+        if isinstance(self.ports.workspace, MissingWorkspace):
+            return self.ports.workspace.obstacle
+        return self.definition.obstacle()
+
+    def handoff(self) -> Handoff:
+        """The final handoff, or until there is one, a provisional one. Nothing is written."""
+        if self.view.handoff is not None:
+            return handoffs.stored(self.view.handoff, self.view.role)
+        if self.view.ended:
+            return closing.preview(self.context())
+        return handoffs.draft(self.context())
+
     def leave_handoff(self) -> None:
+        """Close the run if it has ended, and otherwise rewrite its provisional handoff."""
         view = self.view
         if view.ended and view.handoff is None:
             self.journal.catch_up()
         if view.ended and view.handoff is None:
             self.cancel = None
-            handoffs.close(self.journal, self.context())
-        elif not view.ended and view.started.handoff_dir:
+            closing.close(self.journal, self.context(), self.folder)
+        elif not view.ended and self.folder.path and not self.obstacle():
             try:
-                handoffs.write(handoffs.draft(self.context()), view.started.handoff_dir)
+                self.folder.write(self.context(), handoffs.draft(self.context()))
             except HandoffError:
                 # The move stands, and the handoff already there does not say complete.
                 log_error("run.handoff_unwritten", run_id=view.run_id)
             turn = view.turn
             self.journal.catch_up()
             if view.turn != turn:  # Another process's newer handoff may have been written over.
-                handoffs.write_final(view)
+                closing.write_final(self.context(), self.folder)
                 self.leave_handoff()
 
     def spent(self) -> str | None:
@@ -116,22 +141,27 @@ class Driver:
 
     def _follow_up(self) -> list[str]:
         view, texts = self.view, []
-        while True:
+        while not self.obstacle():
             if view.intent:
                 self.recover()
             if view.due and not view.intent and not view.ended:
                 texts.append(self._step("library", view.due, None).text)
             elif not (reason := self.spent()):
-                return texts
+                break
             elif not self.journal.catch_up():  # Another process may have paused the run in time.
                 self._step("library", name_of(Halt), Halt("blocked", reason))
                 texts.append(f"{reason} {whereabouts(view)}")
+        return texts
 
     def _step(self, party: Party, name: str, arguments: object) -> Reply:
         while True:
-            if self.view.intent:
-                self.recover()
+            if (obstacle := self.obstacle()) and name not in EXITS:
+                # It is not the worker's doing, so it is not journalled and spends no budget.
+                return refusal(name, [obstacle])
             try:
+                self.definition.keep_up(self.ports.clock)
+                if self.view.intent:
+                    self.recover()
                 return Step(self.journal, self.context(), party, name).take(arguments)
             except OvertakenError:
                 continue

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from attrs import evolve
 
-from rolebound._codec import structure
+from rolebound._codec import structure, to_json
 from rolebound._log import log_error
 from rolebound.core.events import Abandoned, Intended, Moved
 from rolebound.core.guards import Effect
+from rolebound.driver import endings
+from rolebound.driver.claims import require_claim
 from rolebound.driver.journal import Journal, OvertakenError
-from rolebound.driver.judging import NotAMoveError, explain
+from rolebound.driver.judging import NotAMoveError, explain, scrub
 from rolebound.driver.processes import is_alive, this_process
-from rolebound.errors import StoreError, WorkspaceError
+from rolebound.errors import StoreError
 from rolebound.evidence.context import Context, Unresolved
 
 _under_way: set[tuple[str, float]] = set()
@@ -24,7 +26,7 @@ def perform(journal: Journal, context: Context, effect: Effect, move: Moved, tur
         if journal.catch_up() and journal.view.turn != turn:
             raise OvertakenError
         text = _attempt(context, effect)
-        journal.append(evolve(move, at=context.now()), turn)
+        journal.append(_done(context, move), turn)
         return text
     intent = Intended(at=context.now(), move=move, effect=effect.name, process=this_process())
     key = (context.run.run_id, intent.at)
@@ -56,35 +58,40 @@ def reconcile(journal: Journal, context: Context, cause: str) -> bool:
     if intent is None:
         return False
     move = intent.move
-    effect = next(
-        branch.effect
-        for branch in run.role.machine.table[move.source, move.action]
-        if branch.effect and branch.effect.name == intent.effect
-    )
-    context.action = structure(move.arguments, run.role.triggers[move.action])
     try:
-        happened = effect.happened(context) if effect.happened else None
+        happened = _happened(context, intent)
     except Exception:
-        log_error("run.reconcile_failed", run_id=run.run_id, effect=effect.name)
+        log_error("run.reconcile_failed", run_id=run.run_id, effect=intent.effect)
         happened = None
     if happened:
         return _take(journal, context, intent)
     if happened is None:
         context.note(Unresolved(f"{move.action} may be partly done, and was not repeated. {cause}"))
-    _settle(journal, intent, Abandoned(at=context.now(), effect=effect.name, reason=cause))
+    _settle(journal, intent, Abandoned(at=context.now(), effect=intent.effect, reason=cause))
     return False
 
 
-def require_claim(context: Context) -> None:
-    run_id = context.run.run_id
-    if (holder := context.workspace.claim(run_id)) != run_id:
-        raise WorkspaceError(f"Run {holder} has taken over the workspace.")
+def _happened(context: Context, intent: Intended) -> bool | None:
+    """None if the effect cannot tell, or the role no longer has it."""
+    role, move = context.run.role, intent.move
+    branches = role.machine.table.get((move.source, move.action), [])
+    # Effects of one name on different branches are told apart by where the move leads.
+    for branch in sorted(branches, key=lambda branch: (branch.to or move.source) != move.to):
+        if branch.effect and branch.effect.name == intent.effect:
+            context.action = structure(move.arguments, role.triggers[move.action])
+            return branch.effect.happened(context) if branch.effect.happened else None
+    return None
+
+
+def _done(context: Context, move: Moved) -> Moved:
+    move = evolve(move, at=context.now())
+    return endings.after_effect(context, move) if move.ending else move
 
 
 def _attempt(context: Context, effect: Effect) -> str:
     try:
         require_claim(context)
-        return effect.perform(context) or ""
+        return _as_text(effect.perform(context))
     except StoreError:
         raise
     except Exception as error:
@@ -93,8 +100,13 @@ def _attempt(context: Context, effect: Effect) -> str:
         raise NotAMoveError("effect_failed", explain(error), next_step) from error
 
 
+def _as_text(result: object) -> str:
+    """The effect has taken place, so whatever it returned must not undo the move."""
+    return result if isinstance(result, str) else to_json(scrub(result)) if result else ""
+
+
 def _take(journal: Journal, context: Context, intent: Intended) -> bool:
-    if _settle(journal, intent, evolve(intent.move, at=context.now())):
+    if _settle(journal, intent, _done(context, intent.move)):
         return True
     if context.run.intent == intent:
         reason = f"{intent.move.action} took place, but the run had moved on."

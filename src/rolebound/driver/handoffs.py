@@ -1,28 +1,24 @@
-"""Making the handoff from what can be observed, and writing it down."""
+"""Making the handoff from what can be observed."""
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
 
 from attrs import evolve
 
-from rolebound._codec import structure, unstructure
-from rolebound._files import write_atomically
-from rolebound._log import log, log_error
+from rolebound._codec import MalformedError, known_fields, structure, unstructure
+from rolebound._log import log_error
 from rolebound._text import clip
 from rolebound.core.actions import GiveUp, Halt
 from rolebound.core.briefing import standing
-from rolebound.core.events import Closed, Moved
+from rolebound.core.events import Data, Moved
 from rolebound.core.handoff import Handoff, Section
+from rolebound.core.role import Role
 from rolebound.core.status import Status
 from rolebound.core.view import RunView
-from rolebound.driver.effects import require_claim
-from rolebound.driver.journal import Journal, OvertakenError
+from rolebound.driver.definitions import report_upgrades
 from rolebound.driver.judging import explain, scrub
-from rolebound.errors import HandoffError, WorkspaceError
 from rolebound.evidence.changes import changes, snapshot
 from rolebound.evidence.context import Context, Unresolved
 
@@ -31,36 +27,10 @@ T = TypeVar("T")
 _RECENT = 50
 
 
-def close(journal: Journal, context: Context) -> None:
-    """Finish an ended run. Every part can be repeated, so a crash here loses nothing."""
-    run = context.run
-    if run.role.wind_up and run.status is not Status.COMPLETE and not run.started.observe_only:
-        try:
-            require_claim(context)
-            run.role.wind_up.perform(context)
-        except Exception as error:
-            log_error("run.effect_failed", run_id=run.run_id, effect=run.role.wind_up.name)
-            context.note(Unresolved(f"The work may not be wound up: {explain(error)}"))
-    journal.catch_up()  # Another process may be closing it too, and have saved the work.
-    while run.handoff is None:
-        turn, handoff = run.turn, draft(context.afresh())
-        write(handoff, run.started.handoff_dir)
-        try:
-            journal.append(Closed(at=context.now(), handoff=unstructure(handoff)), turn)
-            log("run.ended", run_id=run.run_id, role=run.role.name, status=run.status.value)
-        except OvertakenError:
-            write_final(run)
-    try:
-        context.workspace.release(run.run_id)
-    except WorkspaceError:
-        # The next start sees that this run has ended, and takes the claim.
-        log_error("run.release_failed", run_id=run.run_id)
-
-
-def draft(context: Context) -> Handoff:
+def draft(context: Context, *doubts: str) -> Handoff:
     """The handoff as things stand. What cannot be observed is listed, and stops nothing."""
     run = context.run
-    unresolved = [note.text for note in run.notes(Unresolved, last=_RECENT)]
+    unresolved = [*(note.text for note in run.notes(Unresolved, last=_RECENT)), *doubts]
 
     def attempt(observe: Callable[[], T], otherwise: T) -> T:
         try:
@@ -77,7 +47,7 @@ def draft(context: Context) -> Handoff:
 
     now = attempt(lambda: context.get(snapshot), None)
     unresolved += now.uncovered if now else ()
-    sections = [*_standing(run)]
+    sections = [*_standing(run), *report_upgrades(run)]
     for report in run.role.reports:
         # A report that fails midway keeps the sections that it had given.
         attempt(lambda: sections.extend(report(context)), None)  # noqa: B023
@@ -99,33 +69,12 @@ def draft(context: Context) -> Handoff:
     return structure(scrub(unstructure(handoff)), run.role.handoff)
 
 
-def write(handoff: Handoff, folder: str | None) -> None:
-    if folder is None:
-        return
+def stored(data: Data, role: Role) -> Handoff:
+    """A journalled handoff, as far as today's definition of the role has fields for it."""
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, text in handoff.files().items():
-            write_atomically(Path(folder, name), text.encode(errors="replace"))
-    except OSError as error:
-        raise _unwritable(folder, error) from error
-
-
-def write_final(run: RunView) -> None:
-    """Put back the handoff that another process closed the run with, if it did."""
-    if run.handoff is not None:
-        write(structure(run.handoff, run.role.handoff), run.started.handoff_dir)
-
-
-def require_writable(folder: str) -> None:
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise _unwritable(folder, error) from error
-
-
-def _unwritable(folder: str, error: OSError) -> HandoffError:
-    return HandoffError(f"The handoff folder {folder} cannot be written: {error.strerror}.")
+        return structure(known_fields(data, role.handoff), role.handoff)
+    except MalformedError:
+        return structure(known_fields(data, Handoff), Handoff)
 
 
 def _verdict(run: RunView) -> tuple[Status, str]:
@@ -134,6 +83,7 @@ def _verdict(run: RunView) -> tuple[Status, str]:
         return Status.BLOCKED, f"{standing(run)} Resume run {run.run_id} to decide."
     if run.status is Status.RUNNING:
         cause = run.suspended_by or "If nothing replaces this handoff, its host died."
+        cause += "" if run.last_move else " If its store does not list it, it never began."
         return Status.FAILED, (
             f"Run {run.run_id} has not ended. {cause} This shows the run at its last move; "
             "resume it to go on, or to close it with all its work listed."

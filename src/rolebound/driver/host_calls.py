@@ -41,6 +41,9 @@ def judge_tool(driver: Driver, name: str, arguments: object, tool: HostTool | No
     if reason := driver.spent():
         driver.send("library", Halt("blocked", reason))
     tool = tool or COMMON_TOOLS.get(name) or executes()
+    if obstacle := driver.obstacle():
+        # The role's rules cannot be applied, and only reading is safe without them.
+        return _ALLOWED if tool.access == "read" else refusal(name, [obstacle])
     paths = tuple(map(driver.ports.workspace.locate, _paths(tool, arguments)))
     use = ToolUse(name, tool.access, paths)
     assess = Assessor(driver.context(use))
@@ -60,6 +63,8 @@ def may_stop(driver: Driver) -> Reply:
     driver.journal.catch_up()
     if view.status is not Status.RUNNING:
         return Reply(True, standing(view))
+    if obstacle := driver.obstacle():
+        return Reply(True, obstacle.message)
     message = f"Only a tool call ends this run; saying that you are done does not. {standing(view)}"
     return refusal("Stopping", [Unmet(message, offer(view), code="still_running")])
 
@@ -69,6 +74,8 @@ def try_stop(driver: Driver) -> Reply:
     with driver.lock:
         veto = may_stop(driver)
         if veto.ok:
+            if view.ended:
+                driver.leave_handoff()
             return veto
         tree, stall = version_seen(driver.context()), view.stalls.get("stop")
         vetoes = stall.count if stall and stall.tree == tree else 0

@@ -13,17 +13,17 @@ from cattrs import BaseConverter
 from cattrs.fns import identity
 from cattrs.gen import make_dict_unstructure_fn, override
 
-from rolebound._codec import structure, to_json, unstructure
+from rolebound._codec import known_fields, structure, to_json, unstructure
 from rolebound._log import log, log_error
 from rolebound.core import events
-from rolebound.core.events import FORMAT, Event, Moved, Started
+from rolebound.core.events import FORMAT, Event, Moved, Noted, Started
 from rolebound.core.guards import Unmet
 from rolebound.core.names import name_of, per_class
 from rolebound.core.role import Budget, Role
 from rolebound.core.view import RunView
 from rolebound.errors import ConflictError, RunError, StoreError
 from rolebound.evidence.context import Progress
-from rolebound.ports import Entry, Store
+from rolebound.ports import Entry, Origin, Store
 
 Subscriber = Callable[[Event | Progress], None]
 
@@ -54,14 +54,17 @@ class Journal:
 
     @classmethod
     def open(cls, store: Store, role: Role, run_id: str) -> Journal:
+        """Raises `MalformedError` if the run's brief does not fit this definition of the role."""
         first, started = read_start(store, run_id)
         if started.role != role.name:
             raise RunError(f"Run {run_id} is a {started.role} run, not a {role.name} one.")
         try:
             structure(started.budget, Budget)
-            journal = cls(store, RunView(role, run_id, started), first)
+            structure(started.origin, Origin)
+            brief = known_fields(started.brief, role.brief)
         except _MALFORMED as error:
-            raise _damaged(run_id, 0, error) from error
+            raise damaged(run_id, 0, error) from error
+        journal = cls(store, RunView(role, run_id, started, brief), first)
         journal.catch_up()
         return journal
 
@@ -90,7 +93,7 @@ class Journal:
                 try:
                     self._apply(entry, _verified(self.view.run_id, self._last, entry))
                 except _MALFORMED as error:
-                    raise _damaged(self.view.run_id, entry.position, error) from error
+                    raise damaged(self.view.run_id, entry.position, error) from error
             return bool(entries)
 
     def announce(self, news: Event | Progress) -> None:
@@ -149,7 +152,7 @@ def read_start(store: Store, run_id: str) -> tuple[Entry, Started]:
         raise RunError(f'There is no run "{run_id}" in this store. Check the id and the store.')
     started = _verified(run_id, None, entries[0])
     if not isinstance(started, Started):
-        raise _damaged(run_id, 0, "it has no start")
+        raise damaged(run_id, 0, "it has no start")
     return entries[0], started
 
 
@@ -179,6 +182,8 @@ def _event(data: dict[str, Any]) -> Event:
         )
     if "move" in data:
         data["move"] = _event(data["move"])
+    if "notes" in data:
+        data["notes"] = tuple(map(_event, data["notes"]))
     for name in ("unmet", "waived"):
         if name in data and isinstance(data[name], list):
             data[name] = tuple(Unmet(**reason) for reason in data[name])
@@ -188,7 +193,11 @@ def _event(data: dict[str, Any]) -> Event:
 @per_class
 def _encoder(kind: type[Event]) -> Callable[[Event], dict[str, Any]]:
     """Most fields hold plain data already, so only these are converted."""
-    converted: dict[object, Callable[[Any], Any]] = {Moved: encode, Sequence[Unmet]: _reasons}
+    converted: dict[object, Callable[[Any], Any]] = {
+        Moved: encode,
+        Sequence[Noted]: lambda notes: [encode(note) for note in notes],
+        Sequence[Unmet]: _reasons,
+    }
     overrides: Any = {
         field.name: override(unstruct_hook=converted.get(field.type, identity))
         for field in attrs.fields(attrs.resolve_types(kind))
@@ -221,9 +230,9 @@ def _verified(run_id: str, previous: Entry | None, entry: Entry) -> Event:
         if entry.position != position or entry.digest != _digest(previous, entry.body):
             raise ValueError("the hash chain is broken")
     except _MALFORMED as error:
-        raise _damaged(run_id, position, error) from error
+        raise damaged(run_id, position, error) from error
     return event
 
 
-def _damaged(run_id: str, position: int, cause: object) -> StoreError:
+def damaged(run_id: str, position: int, cause: object) -> StoreError:
     return StoreError(f"The journal of run {run_id} is damaged at position {position}: {cause}.")

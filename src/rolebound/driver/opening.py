@@ -1,35 +1,32 @@
-"""Starting a run, and picking one up again."""
+"""Connecting to a run's ports, and picking the run up again in any process."""
 
 from __future__ import annotations
 
 import os
-import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from hashlib import sha256
-from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
+
+from attrs import evolve
 
 from rolebound import executors, stores, workspaces
-from rolebound._codec import MalformedError, structure, unstructure
+from rolebound._codec import MalformedError
 from rolebound._log import log
-from rolebound._text import listing
-from rolebound.core.actions import Halt
-from rolebound.core.brief import Brief
-from rolebound.core.events import FORMAT, Owned, Started
+from rolebound.core.events import Owned
 from rolebound.core.role import Budget, Role
-from rolebound.core.status import LIVE, Status
 from rolebound.core.view import RunView
-from rolebound.driver import handoffs
+from rolebound.driver import closing
+from rolebound.driver.definitions import digest_of
 from rolebound.driver.driver import Driver
-from rolebound.driver.journal import Journal, read_start
+from rolebound.driver.handoff_folder import HandoffFolder
+from rolebound.driver.journal import Journal, OvertakenError, damaged
 from rolebound.driver.processes import is_alive, this_process
-from rolebound.errors import BriefError, RoleboundError, RoleError, RunError
-from rolebound.evidence.context import Context, Ports
-from rolebound.ports import Executor, Origin, Store, Workspace
-
-_RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}(\.[A-Za-z0-9_-]+)*(?<!\.lock)")
+from rolebound.driver.relocation import MissingWorkspace, Relocation
+from rolebound.driver.stand_ins import stand_in
+from rolebound.errors import RunError, WorkspaceError
+from rolebound.evidence.context import Ports
+from rolebound.ports import Executor, Store, Workspace
 
 
 class PortOptions(TypedDict, total=False):
@@ -39,6 +36,7 @@ class PortOptions(TypedDict, total=False):
     store: Store | str | None
     """A store or its URL. The default is the workspace's own."""
     executor: Executor | None
+    """What runs the checks. The default is the workspace's own if it has one, else this machine."""
     clock: Callable[[], float]
 
 
@@ -63,140 +61,96 @@ def connect(role: Role, options: PortOptions) -> Ports:
         raise RunError(f'store= takes a store or its URL, such as "sqlite:///{os.fspath(store)}".')
     if store is None or isinstance(store, str):
         store = stores.open_store(store or workspace.default_store())
-    executor = options.get("executor") or executors.SubprocessExecutor()
-    return Ports(workspace, executor, store, options.get("clock", time.time))
+    executor = options.get("executor") or getattr(workspace, "executor", None)
+    clock = options.get("clock", time.time)
+    return Ports(workspace, executor or executors.SubprocessExecutor(), store, clock)
 
 
-def start(role: Role, given: Brief | Mapping[str, object], options: StartOptions) -> Driver:
-    brief = _read_brief(role, given)
-    ports = connect(role, options)
-    return begin(role, brief, ports, options, lambda at: (brief.resolve(ports.workspace, at), at))
-
-
-def resume(role: Role, run_id: str, ports: Ports, *, take_over: bool = False) -> Driver:
-    journal = Journal.open(ports.store, role, run_id)
-    view, driver = journal.view, Driver(journal, ports)
+def look(role: Role, run_id: str, ports: Ports) -> Driver:
+    """Open a run, and change nothing: not its journal, its handoff or its files."""
+    journal = _open_journal(role, run_id, ports.store)
+    view = journal.view
     if view.handoff is None:
-        _require_same_definition(view, ports.store)
-        ports.workspace.attach(run_id, view.origin)
-        if take_over and not view.ended:
-            _require_no_live_owner(view)
-            journal.append(Owned(at=ports.clock(), owner=_new_owner()))
-        if take_over:
-            driver.carry_on()
-        elif view.intent or view.ended:
-            driver.recover()
+        ports = evolve(ports, workspace=_attach(view, ports))
+    began, folder = view.started.root, view.started.handoff_dir
+    if isinstance(ports.workspace, MissingWorkspace):
+        # Writing a handoff there would bring back a folder that someone has removed.
+        if folder and not os.path.isdir(folder):
+            folder = None
+    elif moved := Relocation.find(began, ports.workspace, ports.store):
+        view.brief = view.brief.relocated(moved.place_of)
+        folder = folder and moved.handoff_dir(folder)
+    return Driver(journal, ports, HandoffFolder(folder))
+
+
+def resume(
+    role: Role, run_id: str, ports: Ports, *, take_over: bool = False, upgrade: bool = False
+) -> Driver:
+    """Open a run, and settle what a dead host left. Only taking over can revert a file."""
+    driver = look(role, run_id, ports)
+    view = driver.view
+    if take_over and not view.ended:
+        _require_no_live_owner(view)
+    while upgrade and not view.ended:
+        with suppress(OvertakenError):
+            driver.definition.upgrade(ports.clock)
+            break
+    if take_over and not view.ended:
+        driver.journal.append(Owned(at=ports.clock(), owner=new_owner()))
+    if take_over and view.handoff is None:
+        driver.carry_on()
+    elif view.handoff is None and (view.intent or view.ended) and not driver.obstacle():
+        driver.recover()
+        if not closing.has_work_to_wind_up(driver.context()):
             driver.leave_handoff()
     log("run.resumed", run_id=run_id, role=role.name, status=view.status.value)
     return driver
 
 
-def begin(
-    role: Role,
-    brief: Brief,
-    ports: Ports,
-    options: StartOptions,
-    settle: Callable[[Origin], tuple[Brief, Origin]],
-) -> Driver:
-    workspace, store = ports.workspace, ports.store
-    run_id = options.get("run_id") or _new_run_id(brief)
-    if not _RUN_ID.fullmatch(run_id):
-        raise RunError(f"The run id {run_id!r} may hold only letters, digits, '-', '_' and '.'.")
-    given_folder = options.get("handoff_dir")
-    folder = os.path.abspath(given_folder) if given_folder is not None else None
-    if store.read(run_id, 0, 1):
-        raise RunError(f"There is a run {run_id} already. Resume it, or choose another id.")
+def new_owner() -> str:
+    return f"{this_process()}#{os.urandom(4).hex()}"
+
+
+def _open_journal(role: Role, run_id: str, store: Store) -> Journal:
+    """Under the role; or if that has changed too much to hold the run, under a stand-in."""
+    changed = f"This run began under another definition of {role.name}"
     try:
-        budget = structure(options.get("budget") or role.budget, Budget)
+        journal = Journal.open(store, role, run_id)
     except MalformedError as error:
-        raise RunError(f"The budget cannot be used: {error}") from error
-    _claim(role, run_id, ports, take_over=options.get("take_over", False))
+        substitute = stand_in(store, run_id, f"{changed}, and its brief does not fit: {error}")
+    else:
+        view = journal.view
+        if view.definition.outline == digest_of(role) or not (lost := _lost_state(view)):
+            return journal
+        substitute = stand_in(store, run_id, f'{changed}, and needs its state "{lost}".', role)
     try:
-        if folder:
-            handoffs.require_writable(folder)
-        brief, origin = settle(workspace.begin(run_id, _own_files(role, ports, folder)))
-        started = Started(
-            at=ports.clock(),
-            format=FORMAT,
-            role=role.name,
-            outline=sha256(role.outline).hexdigest(),
-            brief=unstructure(brief),
-            origin=unstructure(origin),
-            budget=unstructure(budget),
-            root=workspace.root,
-            owner=_new_owner(),
-            handoff_dir=folder,
-            observe_only=options.get("observe_only", False),
-        )
-        view = RunView(role, run_id, started)
-        if folder:
-            # Before the journal begins, so that no run that has started is without a handoff.
-            handoffs.write(handoffs.draft(Context(view, ports, _ignore, _ignore)), folder)
-        store.put(run_id, started.outline, role.outline)
-        driver = Driver(Journal.create(store, view), ports)
-    except BaseException:
-        with suppress(RoleboundError):
-            workspace.release(run_id)
-        raise
-    log("run.started", run_id=run_id, role=role.name, brief_id=brief.id)
-    return driver
-
-
-def _read_brief(role: Role, given: object) -> Brief:
-    try:
-        brief = structure(given, role.brief)
+        return Journal.open(store, substitute, run_id)
     except MalformedError as error:
-        raise BriefError(f"The brief for {role.name} cannot be used: {error}") from error
-    unset = {name: value for name, value in role.defaults.items() if getattr(brief, name) is None}
-    return structure(unstructure(brief) | unset, role.brief) if unset else brief
+        raise damaged(run_id, 0, error) from error
 
 
-def _claim(role: Role, run_id: str, ports: Ports, *, take_over: bool) -> None:
-    holder = ports.workspace.claim(run_id)
-    if holder == run_id:
-        return
-    info = next((info for info in ports.store.runs() if info.run_id == holder), None)
-    if not take_over and (info is None or info.status in LIVE):
-        raise RunError(
-            f"Run {holder} is {info.status if info else 'live'} in {ports.workspace.root}, and a "
-            f'workspace has one live run. Pick it up with Run.resume(role, "{holder}"), or see '
-            "`rolebound status`. If its host is dead, end it with `rolebound abort`, or start with "
-            "take_over=True. Either leaves a handoff."
-        )
-    if info and read_start(ports.store, holder)[1].role == role.name:
-        with suppress(RoleError):
-            driver = resume(role, holder, ports, take_over=True)
-            driver.send("library", Halt("failed", f"Run {run_id} took over the workspace."))
-    if (holder := ports.workspace.claim(run_id, replacing=holder)) != run_id:
-        raise RunError(f"Run {holder} took {ports.workspace.root} first.")
+def _lost_state(view: RunView) -> str | None:
+    """A state that the run is in or would go back to, and that the role does not have as it was."""
+    states = view.role.machine.states
+    if view.state not in states or states[view.state].status is not view.status:
+        return view.state
+    return view.asked_in if view.open and view.asked_in not in states else None
 
 
-def _own_files(role: Role, ports: Ports, folder: str | None) -> list[str]:
-    """What the library itself writes in the workspace, which is no change of the worker's."""
-    paths = []
-    if folder:
-        blank = role.handoff(run_id="", role="", brief_id="", status=Status.FAILED, reason="")
-        names = set(blank.files())
-        shared = any(entry.name not in names for entry in Path(folder).iterdir())
-        paths += [os.path.join(folder, name) for name in sorted(names)] if shared else [folder]
-    scheme, _, location = getattr(ports.store, "url", "").partition(":///")
-    if scheme in ("sqlite", "jsonl"):
-        paths += [os.path.abspath(location + end) for end in ("", "-wal", "-shm", "-journal")]
-    located = map(ports.workspace.locate, paths)
-    return [path for path in located if not os.path.isabs(path)]
-
-
-def _require_same_definition(view: RunView, store: Store) -> None:
-    role, recorded = view.role, view.started.outline
-    if sha256(role.outline).hexdigest() == recorded:
-        return
-    then = set((store.get(view.run_id, recorded) or b"").decode().splitlines())
-    now = set(role.outline.decode().splitlines())
-    raise RoleError(
-        f"Run {view.run_id} began under another definition of {role.name}, which it needs. "
-        f"Gone: {listing(sorted(then - now), 5, '; ') or 'nothing'}. "
-        f"New: {listing(sorted(now - then), 5, '; ') or 'nothing'}."
-    )
+def _attach(view: RunView, ports: Ports) -> Workspace:
+    began, workspace = view.started.root, ports.workspace
+    if moved := Relocation.find(began, workspace, ports.store):
+        # A project that was moved or copied takes its claim along. Anywhere else, other people's
+        # files would pass for the worker's.
+        holder = getattr(workspace, "holder", lambda: view.run_id)()
+        if holder != view.run_id and not os.path.isdir(began):
+            return cast("Workspace", MissingWorkspace(began))
+        if holder != view.run_id or moved.shares_its_journal:
+            raise WorkspaceError(
+                f"Run {view.run_id} works in {began}, not {workspace.root}. Open it there."
+            )
+    workspace.attach(view.run_id, view.origin)
+    return workspace
 
 
 def _require_no_live_owner(view: RunView) -> None:
@@ -204,16 +158,3 @@ def _require_no_live_owner(view: RunView) -> None:
     if owner and not owner.startswith(f"{this_process()}#") and is_alive(owner):
         pid = owner.rsplit(":", 2)[1]
         raise RunError(f"Run {view.run_id} cannot be taken over: process {pid} still owns it.")
-
-
-def _new_owner() -> str:
-    return f"{this_process()}#{os.urandom(4).hex()}"
-
-
-def _new_run_id(brief: Brief) -> str:
-    stem = re.sub(r"[^A-Za-z0-9]+", "-", brief.id)[:40].strip("-") or "run"
-    return f"{stem}-{os.urandom(4).hex()}"
-
-
-def _ignore(_: object) -> None:
-    pass

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import nullcontext, suppress
+
 from rolebound._codec import structure
 from rolebound._log import log
 from rolebound._text import listing
 from rolebound.core.events import Closed
+from rolebound.driver.handoff_folder import HandoffFolder
 from rolebound.driver.journal import read_events, read_start
-from rolebound.errors import RunError
+from rolebound.errors import RunError, WorkspaceError
 from rolebound.ports import Origin, Store, Workspace
 
 
@@ -18,12 +22,16 @@ def prune(run_id: str, *, store: Store, workspace: Workspace, discard_work: bool
     if it holds the only copy of a file.
     """
     if not any(isinstance(event, Closed) for event in read_events(store, run_id)):
-        raise RunError(f"Run {run_id} has no final handoff yet. Resume and end it first.")
+        raise RunError(f"Run {run_id} has no final handoff yet. Abort it first.")
+    started = read_start(store, run_id)[1]
     if not discard_work:
-        workspace.attach(run_id, structure(read_start(store, run_id)[1].origin, Origin))
+        # A worktree that was moved or removed has left its saved work in the repository.
+        with suppress(WorkspaceError) if not os.path.isdir(started.root) else nullcontext():
+            workspace.attach(run_id, structure(started.origin, Origin))
         _require_other_copies(run_id, workspace)
     # The journal goes last, so that pruning can be repeated after a crash.
     workspace.forget(run_id)
+    HandoffFolder(started.handoff_dir).forget(run_id, store)
     store.delete(run_id)
     log("run.pruned", run_id=run_id)
 

@@ -6,16 +6,19 @@ import os
 
 from attrs import evolve, frozen
 
-from rolebound._codec import structure
+from rolebound._codec import known_fields, structure, unstructure
 from rolebound._text import clip, listing
 from rolebound.core.brief import Brief
 from rolebound.core.names import stored_as
 from rolebound.core.role import Budget, Role
 from rolebound.core.status import Status
+from rolebound.driver import definitions
 from rolebound.driver.driver import Driver
-from rolebound.driver.opening import StartOptions, begin, connect, resume
+from rolebound.driver.opening import StartOptions, connect, look
+from rolebound.driver.starting import begin, read_brief
 from rolebound.errors import RunError
 from rolebound.evidence.changes import SetAside, protected
+from rolebound.evidence.context import Unresolved
 from rolebound.ports import Origin, Workspace
 
 
@@ -28,15 +31,18 @@ class EarlierAttempt:
 
 def retry(role: Role, run_id: str, options: StartOptions) -> Driver:
     ports = connect(role, options)
-    earlier = resume(role, run_id, ports).view
-    if earlier.handoff is None or earlier.status is Status.COMPLETE:
+    previous = look(role, run_id, ports)
+    earlier = previous.view
+    if earlier.status not in (Status.BLOCKED, Status.FAILED):
         raise RunError(
             f"Run {run_id} is {earlier.status}; only a blocked or failed one is retried."
         )
     began = ports.workspace.locate(earlier.started.root)
     if began != "." and not os.path.isabs(began):
         raise RunError(f"Run {run_id} worked in {earlier.started.root}. Give that folder as repo=.")
-    handoff, set_aside = structure(earlier.handoff, role.handoff), earlier.notes(SetAside)
+    previous.leave_handoff()
+    handoff, set_aside = previous.handoff(), earlier.notes(SetAside)
+    brief = read_brief(role, known_fields(unstructure(earlier.brief), role.brief))
 
     def carry_on(origin: Origin) -> tuple[Brief, Origin]:
         """Start from where the earlier attempt did, so that its changes are judged too."""
@@ -67,18 +73,23 @@ def retry(role: Role, run_id: str, options: StartOptions) -> Driver:
             left &= set(origin.dirty)
         now = evolve(now, tree=workspace.overlay(now.tree, then.tree, left | theirs))
         dirty = tuple(sorted(theirs.union(origin.dirty) - left))
-        return earlier.brief, evolve(origin, snapshot=now, dirty=dirty)
+        # Before the new journal begins: if this is cut short, the earlier run is still the last,
+        # and the next retry finds some of its work back already.
+        for work in set_aside:
+            workspace.restore(work.saved.tree, work.paths)
+        return brief, evolve(origin, snapshot=now, dirty=dirty)
 
     inherited: StartOptions = {
-        "handoff_dir": earlier.started.handoff_dir,
+        "handoff_dir": previous.folder.path,
         "budget": structure(earlier.started.budget, Budget),
         "observe_only": earlier.started.observe_only,
     }
-    driver = begin(role, earlier.brief, ports, inherited | options, carry_on)
-    for work in set_aside:
-        ports.workspace.restore(work.saved.tree, work.paths)
-    driver.context().note(EarlierAttempt(run_id, clip(handoff.markdown(), 4000)))
-    return driver
+    notes: list[object] = [EarlierAttempt(run_id, clip(handoff.markdown(), 4000))]
+    if dropped := definitions.compare(earlier, role, ports.store).dropped_guards:
+        notes.append(
+            Unresolved(f"Run {run_id} had guards that this one lacks: {listing(dropped)}.")
+        )
+    return begin(role, brief, ports, inherited | options, carry_on, notes)
 
 
 def _changed_by(workspace: Workspace, since: str | None, otherwise: set[str]) -> set[str]:

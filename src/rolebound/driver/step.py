@@ -16,8 +16,8 @@ from rolebound.core.machine import Assess, Trial
 from rolebound.core.moves import Move
 from rolebound.core.names import name_of
 from rolebound.core.replies import Reply, refusal
-from rolebound.core.status import Status
-from rolebound.driver import effects
+from rolebound.core.status import LIVE, Status
+from rolebound.driver import effects, endings
 from rolebound.driver.journal import Journal
 from rolebound.driver.judging import Assessor, NotAMoveError, read_call, redacted
 from rolebound.errors import WorkspaceError
@@ -98,6 +98,8 @@ class Step:
             tree=context.get(version) if context.has(snapshot) else None,
             waived=trial.unmet and redacted(trial.unmet),
         )
+        if moved.status not in LIVE:
+            moved = endings.with_snapshot(context, moved)
         if move.effect:
             try:
                 text = effects.perform(self.journal, context, move.effect, moved, self.turn)
@@ -105,6 +107,8 @@ class Step:
                 self.turn = view.turn  # Its own intent moved the turn on.
                 return self._refuse([failure.unmet])
         else:
+            if moved.ending:
+                moved = endings.with_handoff(context, moved)
             self.journal.append(moved, self.turn)
             text = action.describe() if self.party == "coordinator" else ""
         log("run.moved", run_id=view.run_id, action=self.name, source=moved.source, to=moved.to)

@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from rolebound._codec import unstructure
 from rolebound.core.events import Event, Noted
 from rolebound.core.guards import Fact
-from rolebound.core.names import name_of, stored_as
+from rolebound.core.names import is_built_in, name_of, stored_as
 from rolebound.core.view import RunView
 from rolebound.errors import ExecutorError, StoreError
 from rolebound.ports import Command, Executor, Outcome, Store, Workspace
@@ -46,7 +46,7 @@ class Ports:
 
 
 class Context:
-    """One look at the world: each fact is gathered at most once."""
+    """One look at the world: each fact is gathered at most once, even if that fails."""
 
     def __init__(
         self,
@@ -63,10 +63,17 @@ class Context:
         self.now = ports.clock
         self._ports, self._record, self._announce, self._cancel = ports, record, announce, cancel
         self._gathered: dict[Fact[Any], Any] = {}
+        self._failed: dict[Fact[Any], Exception] = {}
 
     def get(self, fact: Fact[T]) -> T:
+        if fact in self._failed:
+            raise self._failed[fact]
         if fact not in self._gathered:
-            self._gathered[fact] = self.run.role.facts.get(fact, fact).gather(self)
+            try:
+                self._gathered[fact] = self.run.role.facts.get(fact, fact).gather(self)
+            except Exception as error:
+                self._failed[fact] = error
+                raise
         return self._gathered[fact]  # type: ignore[no-any-return]
 
     def has(self, fact: Fact[Any]) -> bool:
@@ -79,9 +86,32 @@ class Context:
             self.run, self._ports, self._record, self._announce, self.action, self._cancel
         )
 
+    def _knowing(self, fact: Fact[T], value: T) -> Context:
+        """A fresh context in which this fact is as it was seen earlier."""
+        context = self.afresh()
+        context._gathered[fact] = value
+        return context
+
+    def _with_workspace(self, workspace: Workspace) -> Context:
+        ports = evolve(self._ports, workspace=workspace)
+        return Context(self.run, ports, self._record, self._announce, self.action, self._cancel)
+
+    def _after(self, event: Event) -> Context:
+        """A fresh context on the run as it will be once this event is journalled."""
+        run = self.run.after(event)
+
+        def record(note: Event) -> None:
+            self._record(note)
+            run.apply(note)
+
+        return Context(run, self._ports, record, self._announce)
+
     def note(self, record: object) -> None:
         """Journal a small frozen value, which `run.notes(its class)` gives back from now on."""
-        self._record(Noted(at=self.now(), subject=name_of(type(record)), data=unstructure(record)))
+        kind, data = type(record), unstructure(record)
+        self._record(
+            Noted(at=self.now(), subject=name_of(kind), data=data, built_in=is_built_in(kind))
+        )
 
     def keep(self, data: bytes) -> str:
         """Store something large, once. Returns the digest to `fetch` it by."""

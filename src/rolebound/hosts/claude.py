@@ -45,7 +45,7 @@ _TOOLS: Mapping[str, HostTool] = {
     "Read": reads("file_path"),
     "NotebookEdit": writes("notebook_path"),
 }
-_COORDINATORS = frozenset({"abort", "decide", "install", "prune", "retry", "start"})
+_COORDINATORS = frozenset({"abort", "decide", "install", "prune", "retry", "start", "upgrade"})
 _SETTINGS = re.compile(r"(^|/)(\.claude/settings(\.local)?\.json|\.mcp\.json)$")
 _SESSION_GOES_ON = ("clear", "resume")
 

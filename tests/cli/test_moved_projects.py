@@ -1,0 +1,87 @@
+"""A live run whose folder is moved, copied or removed."""
+
+import json
+
+import pytest
+
+from rolebound import Run, WorkspaceError, roles
+from tests.cli.support import START, Project
+from tests.support.repos import sh
+
+
+def status_in(folder):
+    return json.loads((folder / "handoff.json").read_text())["status"]
+
+
+@pytest.mark.parametrize("store", [(), ("--store", "sqlite:///runs.db")])
+def test_the_handoff_and_the_store_move_with_the_project(project, tmp_path, store):
+    project.ok(*START, "--handoff-dir", "out", *store)
+    sh(tmp_path, "mv shop moved")
+    Project(tmp_path / "moved").complete()
+    assert status_in(tmp_path / "moved/out") == "complete"
+    assert not project.folder.exists()
+
+
+def test_a_handoff_folder_outside_stays_where_it_is(project, tmp_path):
+    project.ok(*START, "--handoff-dir", "../out")
+    sh(tmp_path, "mkdir deeper; mv shop deeper")
+    Project(tmp_path / "deeper/shop").complete()
+    assert status_in(tmp_path / "out") == "complete"
+
+
+def test_unless_it_moved_too(tmp_path):
+    Project.make(tmp_path / "a/shop").ok(*START, "--handoff-dir", "../out")
+    sh(tmp_path, "mv a b")
+    Project(tmp_path / "b/shop").complete()
+    assert status_in(tmp_path / "b/out") == "complete"
+    assert not (tmp_path / "a").exists()
+
+
+def test_a_retry_writes_where_the_project_is_now(project, tmp_path):
+    project.ok(*START, "--handoff-dir", "out")
+    project.ok("abort")
+    sh(tmp_path, "mv shop moved")
+    Project(tmp_path / "moved").ok("retry", "r1")
+    assert not project.folder.exists()
+
+
+@pytest.mark.parametrize("store", [(), ("--store", "sqlite:///runs.db")])
+@pytest.mark.parametrize("folder", ["out", "../out"])
+def test_a_copy_never_speaks_for_its_original(project, tmp_path, folder, store):
+    project.ok(*START, "--handoff-dir", folder, *store)
+    sh(tmp_path, "cp -a shop copy")
+    copy = Project(tmp_path / "copy")
+    copy.complete()
+    assert status_in(project.folder / folder) == "failed"
+    assert project.status()["status"] == "running"
+    assert copy.status("r1")["handoff_dir"] == (
+        str(copy.folder / "out") if folder == "out" else None
+    )
+
+
+def test_a_copy_cannot_move_a_run_whose_journal_it_shares(project, tmp_path):
+    store = f"sqlite:///{tmp_path}/runs.db"
+    project.ok(*START, "--store", store)
+    sh(tmp_path, "cp -a shop copy")
+    copy = Project(tmp_path / "copy")
+
+    copy("abort", "r1").failed(f"works in {project.folder}")
+    with pytest.raises(WorkspaceError, match="Open it there"):
+        Run.resume(roles.mission_worker, "r1", repo=copy.folder, store=store)
+    assert copy.use("Write", {"file_path": "README.md"}) == ""
+    copy.ok(*START[:-2])
+    assert project.status()["status"] == "running"
+
+
+@pytest.mark.parametrize("removal", ["git worktree remove --force ../other", "rm -r ../other"])
+def test_a_run_whose_worktree_is_gone_is_aborted_and_pruned(project, tmp_path, removal):
+    sh(project.folder, "git worktree add -q ../other; echo mine > ../other/README.md")
+    project.ok(*START, "-C", "../other", "--handoff-dir", "../other/out")
+    sh(project.folder, removal)
+
+    assert "is gone" in project("call", "finish", "summary=Done.", "--run", "r1").out
+    assert project.ok("abort", "r1", "--json").json["closed"]
+    assert not (tmp_path / "other").exists()
+    project("prune", "r1").failed("only copy", "README.md")
+    project.ok("prune", "r1", "--discard-work")
+    assert sh(project.folder, "git for-each-ref refs/rolebound") == ""
