@@ -202,6 +202,9 @@ def _make_room(place: Place, run_id: str, *, take_over: bool) -> None:
 @contextmanager
 def _launching(place: Place, run_id: str, launch: Launch) -> Iterator[None]:
     """Noted before the run starts, so that it can be found from its first moment."""
+    # First, since every later command would look in a noted store that cannot be reached.
+    if place.store(launch.store).read(run_id, 0, 1):
+        raise RunError(f"There is a run {run_id} already. Choose another --run-id.")
     place.keep(run_id, launch)
     try:
         yield
