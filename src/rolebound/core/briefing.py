@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rolebound._text import clip, one_line
+from rolebound.core.role import Role
 from rolebound.core.view import RunView
 
 _RECENT = 20
@@ -10,9 +11,6 @@ _RECENT = 20
 
 def briefing(run: RunView, *extra: str) -> str:
     role = run.role
-    rules = dict.fromkeys(
-        guard.rule for move in role.moves if move.on.party == "worker" for guard in move.guards
-    )
     rulings = [
         f"- {clip(one_line(request.action.describe()), 400)} {one_line(ruling.describe())}"
         for request in run.requests[-_RECENT:]
@@ -23,11 +21,19 @@ def briefing(run: RunView, *extra: str) -> str:
         "Only an accepted tool call ends this run; saying that you are done does not. The library "
         "looks at the files itself, and a refusal says what is missing.",
         "# Assignment\n\n" + "\n\n".join(filter(None, [run.brief.assignment(), *extra])),
-        "# Rules\n\n" + "\n".join(f"- {rule}" for rule in rules if rule),
+        "# Rules\n\n" + "\n".join(f"- {rule}" for rule in _rules(role)),
         "# Decided so far\n\n" + "\n".join(rulings) if rulings else "",
         f"# Where the run stands\n\n{standing(run)} {offer(run)}",
     ]
     return "\n\n".join(filter(None, parts)).rstrip()
+
+
+def _rules(role: Role) -> list[str]:
+    """The rule of each guard that can refuse the worker, said once."""
+    guards = [guard for move in role.moves if move.on.party == "worker" for guard in move.guards]
+    echoes = role.safeguards.echoes
+    guards += [guard for guard in role.tool_guards if echoes.get(guard) not in guards]
+    return list(dict.fromkeys(guard.rule for guard in guards if guard.rule))
 
 
 def whereabouts(run: RunView) -> str:

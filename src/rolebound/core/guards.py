@@ -113,7 +113,7 @@ class Guard:
         not_async(value, f"The guard {self.name}")
         return TypeError(
             f"a guard returns a bool or yields Unmet, but it gave {reprlib.repr(value)} "
-            f"({type(value).__name__}){place}. To ask whether a value is truthy, return bool(value)."
+            f"({type(value).__name__}){place}. If you mean its truth, return bool(value)."
         )
 
     @cached_property
@@ -228,6 +228,11 @@ def effect(
     return lambda perform: Effect(
         _name(name, perform), perform, repeatable, happened, declared=name is not None
     )
+
+
+def qualified(name: str) -> str:
+    """What a built-in guard or fact is called where one of the user's has its name."""
+    return f"rolebound.{name}"
 
 
 def _name(declared: str | None, function: Callable[..., object]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import transitions
 from attrs import define
 
+from rolebound.core.actions import Signal
 from rolebound.core.guards import UNJUDGED, Guard, Unmet
 from rolebound.core.moves import BACK, Move, State, tabulate
 
@@ -25,6 +26,8 @@ class Trial:
     """When off, the move is taken even though guards are unmet."""
     move: Move | None = None
     unmet: tuple[Unmet, ...] = ()
+    signal: type[Signal] | None = None
+    """What the first unmet guard that `raises` anything raises."""
     slow_skipped: bool = False
     allowed: bool = False
 
@@ -45,15 +48,20 @@ class _GuardedMove(transitions.Transition):
             trial.unmet = tuple(reasons)
             return bool(reasons[0].code == UNJUDGED)
         trial.move, trial.unmet = move, ()
+        refusing = set()
         for guards in (self._cheap, self._slow):
             if trial.unmet and trial.enforce:
                 trial.slow_skipped = bool(guards)
                 break
             for guard in guards:
                 for reason in trial.assess(guard):
+                    if reason.code != UNJUDGED:
+                        refusing.add(guard)
                     if reason not in trial.unmet:
                         trial.unmet += (reason,)
-        if not (trial.unmet and trial.enforce):
+        if trial.unmet and trial.enforce:
+            trial.signal = next((g.raises for g in move.guards if g.raises and g in refusing), None)
+        else:
             trial.allowed = True
             trial.state = (trial.asked_in if move.to == BACK else move.to) or trial.state
         return True

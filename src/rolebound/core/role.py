@@ -15,12 +15,14 @@ from rolebound._codec import MalformedError, structure
 from rolebound._text import suggest
 from rolebound.core.actions import Trigger
 from rolebound.core.brief import Brief
-from rolebound.core.guards import Effect, Fact, Guard
+from rolebound.core.fact_keys import FactKeys
+from rolebound.core.guards import Effect, Fact, Guard, qualified
 from rolebound.core.handoff import Handoff, Section
+from rolebound.core.insertion import insert_state
 from rolebound.core.machine import Machine
 from rolebound.core.moves import Move, State
 from rolebound.core.names import name_of
-from rolebound.core.status import Status
+from rolebound.core.safeguards import Safeguards
 from rolebound.core.tools import Tool, tool_for
 from rolebound.core.validation import check_role
 from rolebound.errors import BriefError, RoleError
@@ -48,6 +50,12 @@ def _read_only(mapping: Mapping[Any, Any]) -> Mapping[Any, Any]:
     return MappingProxyType(dict(mapping))
 
 
+def _safeguarded(moves: Iterable[Move], role: Any) -> tuple[Move, ...]:
+    """The role is half built: it has only the fields that are declared before `moves`."""
+    safeguards: Safeguards = role.safeguards
+    return safeguards.apply(role.states, moves, role.seals)
+
+
 @frozen(eq=False, repr=False, kw_only=True)
 class Role:
     """States, and guarded moves between them. The first state is where a run starts.
@@ -59,11 +67,16 @@ class Role:
     purpose: str = ""
     """How the briefing opens."""
     states: tuple[State, ...] = field(converter=_tuple)
-    moves: tuple[Move, ...] = field(converter=_tuple, validator=lambda role, *_: check_role(role))
-    tool_guards: tuple[Guard, ...] = field(default=(), converter=_tuple)
-    """Guards on the host's own tool calls. Their action is a `ToolUse`."""
+    safeguards: Safeguards = field(factory=Safeguards)
+    """Guards that are put on its ways to complete, however its moves are changed."""
     seals: tuple[Guard, ...] = field(default=(), converter=_tuple)
     """Guards for the moves that `with_state` adds between the role's own guards and its end."""
+    moves: tuple[Move, ...] = field(
+        converter=attrs.Converter(_safeguarded, takes_self=True),  # type: ignore[misc]
+        validator=lambda role, *_: check_role(role),
+    )
+    tool_guards: tuple[Guard, ...] = field(default=(), converter=_tuple)
+    """Guards on the host's own tool calls. Their action is a `ToolUse`."""
     brief: type[Brief] = Brief
     defaults: Mapping[str, Any] = field(factory=dict, converter=_read_only)
     """Values for the fields, such as policies, that a brief leaves as None."""
@@ -92,8 +105,27 @@ class Role:
 
     @cached_property
     def guards(self) -> Mapping[str, Guard]:
+        """By name. A built-in guard whose name a user's has taken is under `rolebound.NAME`."""
+        return {self.key_of(guard): guard for guard in self._enforced}
+
+    def key_of(self, guard: Guard) -> str:
+        """The guard's key in `guards`, by which the testing kit knows it too."""
+        taken = guard.built_in and guard.name in self._users_guard_names
+        return qualified(guard.name) if taken else guard.name
+
+    @cached_property
+    def _enforced(self) -> tuple[Guard, ...]:
         on_moves = [guard for move in self.moves for guard in move.guards]
-        return {guard.name: guard for guard in (*on_moves, *self.tool_guards)}
+        return tuple(dict.fromkeys([*on_moves, *self.tool_guards]))
+
+    @cached_property
+    def _users_guard_names(self) -> frozenset[str]:
+        return frozenset(guard.name for guard in self._enforced if not guard.built_in)
+
+    @cached_property
+    def fact_keys(self) -> FactKeys:
+        conditions = [move.when for move in self.moves if move.when]
+        return FactKeys(dict.fromkeys([*self._enforced, *conditions]))
 
     @cached_property
     def outline(self) -> bytes:
@@ -128,7 +160,7 @@ class Role:
         return self.reader(path, **overrides)
 
     def derive(self, **changes: Any) -> Role:
-        """A copy with these fields replaced, checked afresh."""
+        """A copy with these fields replaced, safeguarded and checked afresh."""
         return evolve(self, **changes)
 
     def with_guard(self, on: type[Trigger] | str, guard: Guard) -> Role:
@@ -144,16 +176,19 @@ class Role:
         )
 
     def without_guard(self, guard: Guard | str) -> Role:
-        name = guard if isinstance(guard, str) else guard.name
-        if name not in self.guards:
+        """A copy without this guard, which no later change to the copy brings back."""
+        name = guard if isinstance(guard, str) else self.key_of(guard)
+        gone = self.guards.get(name)
+        if gone is None or (isinstance(guard, Guard) and guard.built_in != gone.built_in):
             raise RoleError(f'{self.name} has no guard "{name}".{suggest(name, self.guards)}')
 
         def others(guards: Iterable[Guard]) -> list[Guard]:
-            return [kept for kept in guards if kept.name != name]
+            return [kept for kept in guards if kept is not gone]
 
         return self.derive(
             moves=[evolve(move, guards=others(move.guards)) for move in self.moves],
             tool_guards=others(self.tool_guards),
+            safeguards=evolve(self.safeguards, removed=self.safeguards.removed | {gone}),
         )
 
     def with_defaults(self, **defaults: Any) -> Role:
@@ -167,10 +202,16 @@ class Role:
             raise RoleError(f"The budget of {self.name} cannot be used: {error}") from error
 
     def with_state(self, state: State, *moves: Move, before: str | None = None) -> Role:
-        """A copy with one more state and its moves. Moves that led to `before` now lead to it."""
-        if before and before not in (names := self.machine.states):
-            raise RoleError(f'{self.name} has no state "{before}".{suggest(before, names)}')
-        old = [evolve(m, to=state.name) if before and m.to == before else m for m in self.moves]
-        ends = {s.name for s in self.states if s.name == before and s.status is Status.COMPLETE}
-        new = [evolve(m, guards=(*self.seals, *m.guards)) if m.to in ends else m for m in moves]
-        return self.derive(states=(*self.states, state), moves=(*old, *new))
+        """A copy with one more state and its moves.
+
+        A new move that completes the role gains the guards that its action has on the old ones.
+
+        Args:
+            state: The new state.
+            *moves: The moves into it and out of it.
+            before: Moves that led to this state now lead to the new one.
+
+        Raises:
+            RoleError: A run could complete by the new moves without the guards that it needed.
+        """
+        return insert_state(self, state, moves, before)

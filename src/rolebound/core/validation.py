@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, get_args
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, get_args
 
 import attrs
 
 from rolebound._codec import MalformedError, structure
 from rolebound._text import suggest
 from rolebound.core.actions import GiveUp, Halt, Signal, Trigger
-from rolebound.core.guards import Effect, Guard
+from rolebound.core.functions import is_async, is_generator
+from rolebound.core.guards import Effect, Fact, Guard
 from rolebound.core.moves import ANY_LIVE, ANY_RUNNING, BACK, Move, Table, tabulate, targets
 from rolebound.core.names import name_of
 from rolebound.core.status import LIVE, Status
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 def check_role(role: Role) -> None:
     # Each stage relies on those before it, and reports all that it finds.
-    for stage in (_parts, _names, _graph):
+    for stage in (_parts, _functions, _names, _graph):
         if problems := list(dict.fromkeys(stage(role))):
             lines = "".join(f"\n- {problem}" for problem in problems)
             raise RoleError(f'The role "{role.name}" cannot be built:{lines}')
@@ -49,6 +50,9 @@ def _parts(role: Role) -> Iterator[str]:
             yield f"The move on {kind.__name__}: its effect needs @effect()."
     if not isinstance(role.wind_up, Effect | None):
         yield "Its wind_up needs @effect(repeatable=True)."
+    for shared, own in role.facts.items():
+        if not (isinstance(shared, Fact) and isinstance(own, Fact)):
+            yield f"Its facts map one fact to another: mark {shared!r} and {own!r} with @fact."
     for guard in role.tool_guards:
         if not isinstance(guard, Guard) or guard.slow:
             yield f"The tool guard {guard!r} must be a @guard that needs no slow fact."
@@ -61,6 +65,40 @@ def _parts(role: Role) -> Iterator[str]:
             structure(value, fields[name].type or object)
         except MalformedError as error:
             yield f'The default "{name}" {error}'
+
+
+def _functions(role: Role) -> Iterator[str]:
+    """Functions whose bodies would never run."""
+    called: list[tuple[str, Callable[..., Any] | None]] = [("Its reader", role.reader)]
+    called += [(f"The guard {guard.name}", guard.check) for guard in _guards(role)]
+    facts = (*_facts(role), *role.facts.values())
+    called += [(f"The fact {fact.name}", fact.function) for fact in facts]
+    called += [(f"The report {getattr(r, '__name__', r)}", r) for r in role.reports]
+    for effect in _effects(role):
+        for part, function in (("effect", effect.function), ("`happened` of", effect.probe)):
+            called.append((f"The {part} {effect.name}", function))
+            if function and is_generator(function):
+                yield f"The {part} {effect.name} yields, so its body would never run. Use return."
+    for what, function in called:
+        if function and is_async(function):
+            yield (
+                f"{what} is async, and the library would never await it. Make it a plain `def`, "
+                "which may call asyncio.run."
+            )
+
+
+def _guards(role: Role) -> list[Guard]:
+    on_moves = [guard for move in role.moves for guard in (*move.guards, move.when) if guard]
+    return list(dict.fromkeys([*on_moves, *role.tool_guards]))
+
+
+def _facts(role: Role) -> list[Fact[Any]]:
+    return list(dict.fromkeys(need for guard in _guards(role) for need in guard.needs))
+
+
+def _effects(role: Role) -> list[Effect]:
+    effects = [*(move.effect for move in role.moves), role.wind_up]
+    return list(dict.fromkeys(effect for effect in effects if effect))
 
 
 def _names(role: Role) -> Iterator[str]:
@@ -78,8 +116,18 @@ def _names(role: Role) -> Iterator[str]:
             fix = suggest(name, states) or " Add it to the states."
             yield f'{move.label()}: there is no state "{name}".{fix}'
     guards = {*role.tool_guards, *(guard for move in role.moves for guard in move.guards)}
-    yield from _clashes("guards", [guard.name for guard in guards])
+    # A guard's name is its refusal's code, so two of the user's cannot share even an implicit one.
+    yield from _clashes("guards", [guard.name for guard in guards if not guard.built_in])
+    yield from _clashes("guards", [guard.name for guard in guards if guard.built_in])
+    yield from _clashes("guards", _declared(_guards(role)))
+    yield from _clashes("facts", _declared(_facts(role)))
+    yield from _clashes("effects", _declared(_effects(role)))
     yield from _clashes("actions", map(name_of, {move.on for move in role.moves}))
+
+
+def _declared(parts: Iterable[Guard | Fact[Any] | Effect]) -> list[str]:
+    """The names that the user gave with `name=`."""
+    return [part.name for part in parts if part.declared and not part.built_in]
 
 
 def _clashes(what: str, names: Iterable[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from attrs import evolve
@@ -12,15 +12,17 @@ from rolebound._log import log_error
 from rolebound._text import clip, listing
 from rolebound.core.actions import Party, Trigger, read_arguments
 from rolebound.core.briefing import offer, standing
-from rolebound.core.guards import UNJUDGED, Guard, Unmet
+from rolebound.core.guards import UNJUDGED, Fact, Guard, Unmet
 from rolebound.core.names import name_of
 from rolebound.core.view import RunView
 from rolebound.errors import RoleboundError, StoreError
 from rolebound.evidence.context import Context
-from rolebound.secrets import redact
+from rolebound.secrets import _MARK, redact
 
 KEPT = "$kept"
 """In recorded facts, the key under which a large value's digest stands in for it."""
+VERBATIM = "$verbatim"
+"""In recorded facts, the keys of those that look redacted but are just as the guards saw them."""
 _INLINE_SIZE = 1024
 
 
@@ -57,7 +59,7 @@ class Assessor:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._given: dict[str, object] = {}
+        self._given: dict[Fact[Any], object] = {}
 
     def __call__(self, guard: Guard) -> Sequence[Unmet]:
         context = self._context
@@ -65,7 +67,7 @@ class Assessor:
             facts = []
             for need in guard.needs:
                 facts.append(context.get(need))
-                self._given[need.name] = facts[-1]
+                self._given[need] = facts[-1]
             return guard.judge(context.run, context.action, *facts)
         except StoreError:
             raise
@@ -82,12 +84,17 @@ class Assessor:
 
     def record(self) -> dict[str, Any] | None:
         """The facts that guards were given, for replay. Large ones go on the run's shelf."""
-        recorded = {}
-        for name, value in self._given.items():
-            data = scrub(unstructure(value))
+        recorded: dict[str, Any] = {}
+        for fact, value in self._given.items():
+            seen = unstructure(value)
+            data = scrub(seen)
             text = to_json(data)
-            large = len(text) > _INLINE_SIZE
-            recorded[name] = {KEPT: self._context.keep(text.encode())} if large else data
+            keys = [k for k in self._context.run.role.fact_keys.stored(fact) if k not in recorded]
+            if looks_redacted(text) and data == scrub(seen, clean=str):
+                recorded.setdefault(VERBATIM, []).extend(keys)
+            if len(text) > _INLINE_SIZE:
+                data = {KEPT: self._context.keep(text.encode())}
+            recorded |= dict.fromkeys(keys, data)
         return recorded or None
 
 
@@ -96,13 +103,17 @@ def explain(error: BaseException) -> str:
     return clip(redact(text.removesuffix(": ")), 1500)
 
 
-def scrub(data: Any) -> Any:
+def looks_redacted(text: str) -> bool:
+    return _MARK in text
+
+
+def scrub(data: Any, clean: Callable[[str], str] = redact) -> Any:
     """JSON data with secrets redacted from its text. Anything else becomes text."""
     if isinstance(data, Mapping):
-        return {str(key): scrub(value) for key, value in data.items()}
+        return {str(key): scrub(value, clean) for key, value in data.items()}
     if isinstance(data, list | tuple | set | frozenset):
-        return [scrub(item) for item in data]
-    return data if data is None or isinstance(data, int | float) else redact(str(data))
+        return [scrub(item, clean) for item in data]
+    return data if data is None or isinstance(data, int | float) else clean(str(data))
 
 
 def redacted(unmet: Iterable[Unmet]) -> tuple[Unmet, ...]:

@@ -102,7 +102,7 @@ def more_are_open(run: RunView, ruling: Ruling) -> bool:
 @cache
 def policy_is(name: str, policy: Policy) -> Guard:
     """A condition on one of the brief's policies, for a move's `when`."""
-    return Guard(f"{name}_is_{policy}", "", lambda run, _: getattr(run.brief, name) == policy)
+    return guard(name=f"{name}_is_{policy}")(lambda run, _: getattr(run.brief, name) == policy)
 
 
 def ruling_moves(ruling: type[Ruling]) -> list[Move]:

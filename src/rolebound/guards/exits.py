@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from attrs import evolve
-
 from rolebound.core.actions import GiveUp, Halt
 from rolebound.core.guards import guard
 from rolebound.core.moves import ANY_LIVE, Move, State
 from rolebound.core.names import name_of
 from rolebound.core.role import Role
+from rolebound.core.safeguards import Safeguards
 from rolebound.core.status import Status
 from rolebound.core.view import RunView
 from rolebound.guards import choices, others, scope
@@ -22,6 +21,15 @@ _WAITING = State(WAITING, "Change nothing, and stop until it is answered.", stat
 _BLOCKED = State("blocked", "It has ended: stop now.", status=Status.BLOCKED)
 _FAILED = State("failed", "It has ended: stop now.", status=Status.FAILED)
 _COMPLETE = State("complete", "The handoff is written: stop now.", status=Status.COMPLETE)
+
+_SCOPED = Safeguards(
+    first=(scope.in_scope, others.others_work_kept, others.others_work_untouched),
+    after_slow=(tree_steady,),
+    echoes={
+        scope.write_in_scope: scope.in_scope,
+        others.write_spares_others: others.others_work_untouched,
+    },
+)
 
 
 @guard(name="says_blocked")
@@ -52,7 +60,7 @@ def define(
     shared = [Move(ANY_LIVE, Ask, WAITING, opens=True), *choices.ruling_moves(Answer)]
     reports = [*fields.pop("reports", ()), choices.report_requests]
     if scoped:
-        own = [_held(move) if move.to in (complete or ["complete"]) else move for move in own]
+        fields.setdefault("safeguards", _SCOPED)
         shared += [*scope.EXTENSION_MOVES, *others.OTHERS_MOVES]
         reports += [scope.report_scope, others.report_others]
         fields["defaults"] = {"outside_scope": "report", **fields.get("defaults", {})}
@@ -77,9 +85,3 @@ def define(
         reports=reports,
         **fields,
     )
-
-
-def _held(move: Move) -> Move:
-    first = [scope.in_scope, others.others_work_kept, others.others_work_untouched]
-    last = [tree_steady] if any(getattr(g, "slow", False) for g in move.guards) else []
-    return evolve(move, guards=dict.fromkeys([*first, *move.guards, *last]))

@@ -129,16 +129,14 @@ class Graph:
         def assess(guard: Guard) -> Sequence[Unmet]:
             if guard in failing:
                 return [Unmet("", code=guard.name)]
-            met.add(guard.name)
+            met.add(self.role.key_of(guard))
             return []
 
         trial = self.role.machine.choose(Trial(here.state, here.asked_in, assess), name)
-        move, asked_in, signal = trial.move, here.asked_in, None
+        move, asked_in, signal = trial.move, here.asked_in, trial.signal
         if move and trial.allowed:
             signal = move.then
             asked_in = here.state if move.opens and trial.state != here.state else asked_in
-        elif move:
-            signal = next((g.raises for g in move.guards if g.raises and g in failing), None)
         due = (name_of(signal), party) if signal else ()
         return Attempt(
             source=here.state,

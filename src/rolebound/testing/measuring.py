@@ -64,9 +64,9 @@ def coverage(role: Role) -> Iterator[Coverage]:
         unmet = assess(self, guard)
         if _role_of(self) == role.name:
             if not unmet:
-                seen.passed.add(guard.name)
+                seen.passed.add(role.key_of(guard))
             elif unmet[0].code == guard.name:  # A crash is no outcome.
-                seen.refused.add(guard.name)
+                seen.refused.add(role.key_of(guard))
         return unmet
 
     def taking(self: Step, move: Move, trial: Trial) -> Reply:
@@ -141,7 +141,8 @@ def _turned_off(role: Role, name: str) -> Iterator[None]:
     assess = Assessor.__call__
 
     def assessing(self: Assessor, guard: Guard) -> Sequence[Unmet]:
-        return () if (_role_of(self), guard.name) == (role.name, name) else assess(self, guard)
+        is_off = _role_of(self) == role.name and role.key_of(guard) == name
+        return () if is_off else assess(self, guard)
 
     with patch.object(Assessor, "__call__", assessing):
         yield

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import permutations
 
 from attrs import field, frozen
 
 from rolebound._codec import structure, unstructure
-from rolebound._text import suggest
+from rolebound._text import listing, suggest
 from rolebound.core.actions import Decision, GiveUp, Halt, Ruling, Trigger
-from rolebound.core.guards import Guard
+from rolebound.core.guards import Effect, Guard
 from rolebound.core.moves import BACK
 from rolebound.core.names import name_of
 from rolebound.core.role import Role
+from rolebound.core.routes import Route, routes_into
+from rolebound.core.safeguards import complete_states
 from rolebound.core.status import LIVE, Status
 from rolebound.driver.judging import explain
 from rolebound.errors import RoleError
@@ -21,8 +24,8 @@ from rolebound.testing.graph import Attempt, Graph, Path, Position
 Breach = tuple[str, Path] | None
 """What is wrong, and the shortest way there."""
 
-Pattern = str | type[Trigger] | Guard | Callable[[Attempt], bool]
-"""A state or status entered, an action taken, a guard met, or a predicate of your own."""
+Pattern = str | type[Trigger] | Guard | Effect | Callable[[Attempt], bool]
+"""A state or status entered, an action taken, a guard met, an effect done, or a predicate."""
 
 _Past = tuple[frozenset[str], bool]
 _UNFINISHED = (Status.BLOCKED, Status.FAILED)
@@ -56,15 +59,20 @@ def never(
     return Promise(" ".join(f"{k} {_name(v)}" for k, v in parts.items() if v is not None), breach)
 
 
-def only_through(this: Pattern, guard: Guard | str) -> Promise:
-    """Each move that brings `this` about is held by the guard."""
+def only_through(this: Pattern, guard: Guard | Effect | str) -> Promise:
+    """Each move that brings `this` about is held by the guard, or has the effect."""
 
     def breach(graph: Graph) -> Breach:
-        happens, name = _matcher(graph.role, this), _name(guard)
-        path = graph.first(lambda attempt: happens(attempt) and name not in attempt.met)
-        known = _guard_names(graph.role)
+        role = graph.role
+        happens, name = _matcher(role, this), _key(role, guard)
+        is_effect = _means_effect(role, guard)
+        holds = _has_effect(name) if is_effect else lambda attempt: name in attempt.met
+        path = graph.first(lambda attempt: happens(attempt) and not holds(attempt))
+        known = _guard_names(role) | _effect_names(role)
         hint = "" if name in known else suggest(name, known)
-        return _because(f"The last move does not ask {name}.{hint}", path)
+        return _because(
+            f"The last move does not {'do' if is_effect else 'ask'} {name}.{hint}", path
+        )
 
     return Promise(f"{_name(this)} only through {_name(guard)}", breach)
 
@@ -182,12 +190,44 @@ def _nothing_is_stuck(graph: Graph) -> Breach:
     return _because("No ruling can settle this request.", path)
 
 
+def _no_shortcuts(graph: Graph) -> Breach:
+    role = graph.role
+    reviews = [{name} for name in sorted(role.safeguards.reviews)]
+    for targets in (complete_states(role.states), *reviews):
+        for route, other in permutations(routes_into(role, targets), 2):
+            skipped = [role.key_of(guard) for guard in route.skips(other)]
+            if not skipped or _is_an_alternative(route, other):
+                continue
+            if path := _path_without(graph, route, skipped[0]):
+                unlike = other.move.label(other.source)
+                return f"It skips {listing(skipped)}, unlike {unlike}.", path
+    return None
+
+
+def _is_an_alternative(route: Route, other: Route) -> bool:
+    """Whether a route differs from another by design, and not just by lacking its guards."""
+    has_its_own_test = not route.met <= other.met
+    is_another_outcome = route.move.to != other.move.to and bool(route.final)
+    is_another_branch = (route.source, route.move.on) == (other.source, other.move.on)
+    return has_its_own_test or is_another_outcome or is_another_branch or route.move == other.move
+
+
+def _path_without(graph: Graph, route: Route, guard: str) -> Path | None:
+    """The shortest path to the route's last move on which the guard is never met."""
+    return graph.shortest(
+        lambda met, a: not met and a.allowed and (a.source, a.move) == (route.source, route.move),
+        lambda met, a: met or (a.allowed and guard in a.met),
+        False,
+    )
+
+
 SHARED = (
     Promise("giving up is always open", _giving_up_is_open),
     Promise("every exit has a handoff", _exits_have_handoffs),
     Promise("a refused action never takes its move", _refusals_hold),
     Promise("no worker action does a coordinator's job", _decisions_are_the_coordinators),
     Promise("nothing is stuck", _nothing_is_stuck),
+    Promise("no way to complete skips the guards of another", _no_shortcuts),
 )
 
 
@@ -204,27 +244,54 @@ def _name(pattern: Pattern) -> str:
         return pattern
     if isinstance(pattern, type):
         return name_of(pattern)
-    return pattern.name if isinstance(pattern, Guard) else getattr(pattern, "__name__", "it")
+    if isinstance(pattern, Guard | Effect):
+        return pattern.name
+    return getattr(pattern, "__name__", "it")
+
+
+def _key(role: Role, pattern: Pattern) -> str:
+    return role.key_of(pattern) if isinstance(pattern, Guard) else _name(pattern)
 
 
 def _guard_names(role: Role) -> set[str]:
-    return {guard.name for move in role.moves for guard in (*move.guards, move.when) if guard}
+    return {role.key_of(g) for move in role.moves for g in (*move.guards, move.when) if g}
+
+
+def _effect_names(role: Role) -> set[str]:
+    return {move.effect.name for move in role.moves if move.effect}
+
+
+def _means_effect(role: Role, pattern: Pattern) -> bool:
+    if isinstance(pattern, str):
+        return pattern in _effect_names(role) - _guard_names(role)
+    return isinstance(pattern, Effect)
+
+
+def _has_effect(name: str) -> Callable[[Attempt], bool]:
+    def matches(attempt: Attempt) -> bool:
+        effect = attempt.move.effect if attempt.allowed and attempt.move else None
+        return effect is not None and effect.name == name
+
+    return matches
 
 
 def _matcher(role: Role, pattern: Pattern | None) -> Callable[[Attempt], bool]:
     if pattern is None:
         return lambda _: False
-    if not isinstance(pattern, str | type | Guard):
+    if not isinstance(pattern, str | type | Guard | Effect):
         return pattern
-    name = _name(pattern)
+    name = _key(role, pattern)
     if name in role.machine.states and isinstance(pattern, str):
         return lambda attempt: attempt.target == name != attempt.source
     if ends := {state.name for state in role.states if state.status == pattern}:
         return lambda attempt: attempt.target in ends and attempt.source not in ends
-    if name in role.triggers and not isinstance(pattern, Guard):
+    if name in role.triggers and isinstance(pattern, str | type):
         return lambda attempt: attempt.allowed and attempt.action == name
-    if name in _guard_names(role):
+    if name in _guard_names(role) and not isinstance(pattern, Effect):
         return lambda attempt: attempt.allowed and name in attempt.met
+    if name in _effect_names(role) and _means_effect(role, pattern):
+        return _has_effect(name)
     # A promise about a misspelt name would hold for ever.
-    known = [*role.machine.states, *role.triggers, *_guard_names(role)]
-    raise RoleError(f'{role.name} has no state, action or guard "{name}".{suggest(name, known)}')
+    known = [*role.machine.states, *role.triggers, *_guard_names(role), *_effect_names(role)]
+    hint = suggest(name, known)
+    raise RoleError(f'{role.name} has no state, action, guard or effect "{name}".{hint}')

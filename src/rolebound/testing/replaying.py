@@ -11,8 +11,9 @@ from typing import Any, get_type_hints
 from attrs import evolve, frozen
 
 from rolebound import stores
-from rolebound._codec import MalformedError, structure
+from rolebound._codec import MalformedError, structure, to_json
 from rolebound.core.events import Data, Event, Intended, Moved, Refused
+from rolebound.core.fact_keys import kept_apart
 from rolebound.core.functions import underlying
 from rolebound.core.guards import UNJUDGED, Fact, Guard, Unmet
 from rolebound.core.machine import Trial
@@ -20,7 +21,7 @@ from rolebound.core.role import Role
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
 from rolebound.driver.journal import read_events, read_start
-from rolebound.driver.judging import KEPT, explain
+from rolebound.driver.judging import KEPT, VERBATIM, explain, looks_redacted
 from rolebound.errors import BriefError, StoreError
 from rolebound.ports import Store
 from rolebound.run import Run
@@ -104,13 +105,20 @@ def replay(
 
 
 def _compare(view: RunView, store: Store) -> Iterator[Difference]:
+    names = _names_in_outline(view, store)
     for position, event in enumerate(read_events(store, view.run_id)):
         if step := _judged(view, event):
             was = _recorded(step, view)
             if not was.refused_by & _NO_VERDICT:
-                now = _Judge(view, store, step.facts).verdict(step)
+                now = _Judge(view, store, step, names).verdict()
                 yield Difference(position, view.state, step.action, was, now)
         view.apply(event)
+
+
+def _names_in_outline(view: RunView, store: Store) -> frozenset[str]:
+    """The words of the outline that the run began under, among them the name of each guard."""
+    outline = store.get(view.run_id, view.started.outline) or b""
+    return frozenset(outline.decode().replace("-->", " ").split())
 
 
 def _judged(view: RunView, event: Event) -> Moved | Refused | None:
@@ -136,16 +144,23 @@ def _refused(*codes: str) -> Verdict:
     return Verdict(refused_by=frozenset(codes))
 
 
+class _GapError(Exception):
+    """The record does not hold what a guard needs. The message follows the guard's name."""
+
+
 class _Judge:
     """Judges one step. A guard that the record cannot answer is noted, and passed over."""
 
-    def __init__(self, view: RunView, store: Store, facts: Data | None) -> None:
-        self._view, self._store, self._facts = view, store, facts or {}
+    def __init__(
+        self, view: RunView, store: Store, step: Moved | Refused, old_names: frozenset[str]
+    ) -> None:
+        self._view, self._store, self._step, self._old_names = view, store, step, old_names
+        self._facts: Data = step.facts or {}
         self._action: object = None
         self._gaps: dict[Guard, str] = {}
 
-    def verdict(self, step: Moved | Refused) -> Verdict:
-        view, role = self._view, self._view.role
+    def verdict(self) -> Verdict:
+        view, role, step = self._view, self._view.role, self._step
         if view.state not in role.machine.states:
             return Verdict(unknown=f"there is no state {view.state}")
         party = step.party if isinstance(step, Refused) else None
@@ -179,19 +194,48 @@ class _Judge:
         """One unmet guard refuses a move whatever the unanswered ones would say."""
         if self._gaps and not unmet:
             return Verdict(unknown="; ".join(f"{g.name} {why}" for g, why in self._gaps.items()))
-        return _verdict(to, unmet)
+        # Nothing shows that an unanswered guard which refused then would not refuse now.
+        standing = _recorded(self._step, self._view).refused_by & {g.name for g in self._gaps}
+        return _refused(*standing, *(reason.code for reason in unmet)) if unmet else Verdict(to)
 
     def _assess(self, guard: Guard) -> Sequence[Unmet]:
-        if missing := [need.name for need in guard.needs if need.name not in self._facts]:
-            self._gaps[guard] = f"needs {', '.join(missing)}, which was not recorded"
+        try:
+            recorded = [(need, self._data_of(need)) for need in guard.needs]
+        except _GapError as gap:
+            self._gaps[guard] = str(gap)
             return ()
-        recorded = [(need, self._fetch(self._facts[need.name])) for need in guard.needs]
         try:
             facts = [structure(data, self._type_of(need)) for need, data in recorded]
             return guard.judge(self._view, self._action, *facts)
         except Exception as error:
             self._gaps[guard] = f"cannot use what was recorded: {explain(error)}"
             return ()
+
+    def _data_of(self, fact: Fact[Any]) -> Any:
+        key = self._key_of(fact)
+        data = self._fetch(self._facts[key])
+        if looks_redacted(to_json(data)) and key not in self._facts.get(VERBATIM, ()):
+            raise _GapError(f"needs {fact.name}, which was redacted")
+        return data
+
+    def _key_of(self, fact: Fact[Any]) -> str:
+        for key in self._view.role.fact_keys.exact(fact):
+            if key in self._facts:
+                return key
+        if fact.name not in self._facts or kept_apart(fact.name, self._facts):
+            raise _GapError(f"needs {fact.name}, which was not recorded")
+        if any(other.name == fact.name and other is not fact for other in self._needed_then()):
+            raise _GapError(f"cannot use what was recorded: another fact is named {fact.name}")
+        return fact.name
+
+    def _needed_then(self) -> list[Fact[Any]]:
+        """The facts of this step's guards, less those of guards that the run did not have."""
+        view = self._view
+        guards: Sequence[Guard] = view.role.tool_guards
+        if not isinstance(self._action, ToolUse):
+            branches = view.role.machine.table[view.state, self._step.action]
+            guards = [guard for move in branches for guard in (*move.guards, move.when) if guard]
+        return [need for guard in guards if guard.name in self._old_names for need in guard.needs]
 
     def _fetch(self, data: Any) -> Any:
         if isinstance(data, dict) and data.keys() == {KEPT}:
