@@ -201,7 +201,7 @@ def test_own_promises_hold_of_a_sound_role():
         only_through("complete", as_approved),
     )
     assert found
-    assert str(found).startswith("publisher keeps 9 of 9 promises")
+    assert str(found).startswith("publisher keeps 10 of 10 promises")
 
 
 def test_a_broken_promise_comes_with_its_shortest_counterexample():
@@ -234,3 +234,13 @@ def test_a_misspelt_promise_never_holds_by_accident():
     assert 'mean "as_approved"' in str(explore(publisher, only_through("complete", "as_aproved")))
     with pytest.raises(TypeError, match="before="):
         never(Publish, voided_by=Voided)
+
+
+@pytest.mark.parametrize("effect", [upload, "upload"])
+def test_a_promise_can_be_about_an_effect(effect):
+    through = only_through("complete", effect)
+    promises = [through, only_through(effect, as_approved), never(effect, before=Approve)]
+    explore(publisher, *promises).assert_ok()
+    assert not explore(publisher, only_through(effect, has_words))
+    role = changed(Move("approved", Hurry, "complete"))
+    assert breach(role, through.name, through)[-1] == "approved: hurry -> complete"

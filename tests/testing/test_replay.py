@@ -162,3 +162,29 @@ def test_a_damaged_fact_is_an_error_and_no_verdict():
         run.store.put(run.id, key, b'{"words": []}')
     with pytest.raises(StoreError, match="lost or damaged"):
         replay(publisher, run)
+
+
+def judged_on(text, *others):
+    found = fact(name="found")(lambda context: text)
+    no_token = guard(found, name="no_token")(lambda run, action, text: "ghp_" not in text)
+    role = publisher.with_guard(Submit, no_token)
+    for other in others:
+        role = role.with_guard(Submit, other)
+    sim = simulate(role, files={"post.md": "Hello"})
+    sim.call("submit", title="A")
+    return told(role, sim)
+
+
+@pytest.mark.parametrize("padding", ["", " and so on" * 200])
+def test_a_verdict_on_a_redacted_fact_is_unknown(padding):
+    [(_, was, now)] = judged_on("ghp_" + "a1" * 18 + padding)
+    assert was == "refused by no_token"
+    assert now.startswith("unknown (no_token needs found, which was redacted")
+
+
+def test_a_refusal_that_another_guard_upholds_is_the_same_despite_a_redaction():
+    assert judged_on("ghp_" + "a1" * 18, two_words) == []
+
+
+def test_a_fact_that_only_looks_redacted_is_judged():
+    assert judged_on("It said [redacted].") == []
