@@ -13,17 +13,6 @@ from rolebound.core.names import name_of
 
 FOLDER = Path(__file__).parent.parent / "docs" / "generated"
 
-DRIVER_CODES = {
-    "unknown_action": "There is no such tool or decision, or it is the other party's.",
-    "out_of_turn": "The run's state has no move on it.",
-    "bad_arguments": "The arguments do not fit the schema.",
-    "busy": "An earlier move's effect is still under way.",
-    "not_judged": "A guard crashed, or its facts could not be gathered.",
-    "effect_failed": "The move was allowed, but its effect failed, so it was not taken.",
-    "not_permitted": "The state does not let the host's tools read, write or execute.",
-    "still_running": "The agent tried to stop before the run had ended or begun to wait.",
-}
-
 
 def pages() -> dict[str, str]:
     built_in = [getattr(roles, name) for name in sorted(roles.__all__)]
@@ -32,8 +21,7 @@ def pages() -> dict[str, str]:
 
 
 def refusals(built_in: list[Role]) -> str:
-    lines = ["### Every role", "", "| Code | Meaning |", "|---|---|"]
-    lines += [f"| `{code}` | {meaning} |" for code, meaning in DRIVER_CODES.items()]
+    lines = []
     for role in built_in:
         lines += ["", f"### `{role.name}`", "", "| Code | Refuses | Rule, or what it says |"]
         lines += ["|---|---|---|"]
@@ -42,7 +30,7 @@ def refusals(built_in: list[Role]) -> str:
             held += ["the host's tools"] * (guard in role.tool_guards)
             meaning = plain(guard.rule or first_message(guard)).replace("|", "\\|")
             lines.append(f"| `{code}` | {', '.join(dict.fromkeys(held))} | {meaning} |")
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines).lstrip() + "\n"
 
 
 def first_message(guard: Guard) -> str:

@@ -7,7 +7,7 @@ import os
 import re
 from functools import cache
 
-_MARK = "[redacted]"
+MARK = "[redacted]"
 
 _SECRET_NAME = re.compile(
     r"PASSW(OR)?D|PASSPHRASE|CREDENTIAL|CONNECTION_?STRING"
@@ -52,7 +52,7 @@ def looks_secret(name: str, value: str) -> bool:
 def redact(text: str) -> str:
     """The text without this process's secrets, well-known tokens, or passwords in URLs."""
     for value in _environment_secrets():
-        text = text.replace(value, _MARK)
+        text = text.replace(value, MARK)
     return _redact_shapes(text)
 
 
@@ -66,7 +66,7 @@ def _named_secret(name: str, value: str) -> bool:
 def _redact_shapes(text: str) -> str:
     for literal, shape in _SHAPES:
         if literal in text:
-            text = _compiled(shape).sub(lambda m: m.groupdict().get("keep", "") + _MARK, text)
+            text = _compiled(shape).sub(lambda m: m.groupdict().get("keep", "") + MARK, text)
     return text
 
 

@@ -10,7 +10,7 @@ from rolebound.core.names import declared_name
 from rolebound.guards.others import Wiped, others_work_kept
 from rolebound.guards.scope import in_scope
 from rolebound.testing import coverage, explore, mutate, only_through, replay, simulate
-from tests.support.toy import DONE, Submit, role_with
+from tests.support.toy import DONE, Submit, role_with, start
 
 
 def named(name, verdict):
@@ -140,3 +140,17 @@ def test_coverage_and_mutation_tell_them_apart():
     assert {"never passed: in_scope", "never refused: rolebound.in_scope"} <= set(seen.missed)
     noticed = mutate(role, [story]).noticed_by
     assert (noticed["in_scope"], noticed["rolebound.in_scope"]) == ("story", None)
+
+
+def test_guards_from_one_factory_build_and_are_told_apart():
+    def says(word):
+        @guard
+        def has_word(run, action):
+            return word in action.summary
+
+        return has_word
+
+    role = role_with(says("Drafted"), says("please"))
+    assert not start(role).call("submit", DONE).ok
+    assert not start(role.without_guard("has_word")).call("submit", DONE).ok
+    assert start(role.without_guard("has_word@2")).call("submit", DONE).ok

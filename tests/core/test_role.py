@@ -50,8 +50,8 @@ def verdict(context):
     return True
 
 
-def twin():
-    @guard
+def twin(name):
+    @guard(name=name)
     def has_text(run, action):
         return True
 
@@ -101,8 +101,8 @@ MISTAKES = {
     "no attrs class": ({"moves": [Move("writing", Undecorated, "complete")]}, "@attrs.frozen"),
     "field with no JSON form": ({"moves": [Move("writing", Upload, "complete")]}, "no JSON form"),
     "two guards of one name": (
-        {"moves": [Move("writing", Submit, "complete", guards=[has_text, twin()])]},
-        'Two different guards are named "has_text"',
+        {"moves": [Move("writing", Submit, "complete", guards=[twin("same"), twin("same")])]},
+        'Two different guards are named "same"',
     ),
     "signal with no move": ({"moves": [SUBMIT, Move("writing", Skip, then=Ping)]}, "sends Ping"),
     "misspelt default": ({"defaults": {"outside_scop": "ask"}}, 'Did you mean "outside_scope"'),

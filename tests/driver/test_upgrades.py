@@ -111,6 +111,12 @@ def test_an_upgrade_is_journalled_and_a_dropped_guard_is_named():
     assert [type(event).__name__ for event in run.events].count("Upgraded") == 1
 
 
+def test_a_dropped_guard_does_not_hide_behind_one_of_ours_of_the_same_name():
+    run = start(role_with(guard(name="in_scope")(lambda run, action: False)))
+    assert codes(resume(run, role_with()).call("submit", DONE)) == ["role_changed"]
+    assert "dropped in_scope" in resume(run, role_with(), upgrade=True).handoff.markdown()
+
+
 def test_an_added_guard_holds_after_an_upgrade():
     run = resume(start(role_with()), role_with(never), upgrade=True)
     assert codes(run.call("submit", DONE)) == ["never"]

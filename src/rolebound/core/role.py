@@ -105,22 +105,33 @@ class Role:
 
     @cached_property
     def guards(self) -> Mapping[str, Guard]:
-        """By name. A built-in guard whose name a user's has taken is under `rolebound.NAME`."""
-        return {self.key_of(guard): guard for guard in self._enforced}
+        """By name. Among namesakes, ours is `rolebound.NAME`, and a user's second `NAME@2`."""
+        return {key: guard for guard, key in self._guard_keys.items()}
 
     def key_of(self, guard: Guard) -> str:
         """The guard's key in `guards`, by which the testing kit knows it too."""
-        taken = guard.built_in and guard.name in self._users_guard_names
-        return qualified(guard.name) if taken else guard.name
+        if guard in self._guard_keys:
+            return self._guard_keys[guard]
+        is_taken = guard.built_in and guard.name in self.guards
+        return qualified(guard.name) if is_taken else guard.name
+
+    @cached_property
+    def _guard_keys(self) -> Mapping[Guard, str]:
+        users = [guard for guard in self._enforced if not guard.built_in]
+        keys = {}
+        for guard in self._enforced:
+            namesakes = [other for other in users if other.name == guard.name]
+            if guard.built_in:
+                keys[guard] = qualified(guard.name) if namesakes else guard.name
+            else:
+                rank = namesakes.index(guard) + 1
+                keys[guard] = guard.name if rank == 1 else f"{guard.name}@{rank}"
+        return keys
 
     @cached_property
     def _enforced(self) -> tuple[Guard, ...]:
         on_moves = [guard for move in self.moves for guard in move.guards]
         return tuple(dict.fromkeys([*on_moves, *self.tool_guards]))
-
-    @cached_property
-    def _users_guard_names(self) -> frozenset[str]:
-        return frozenset(guard.name for guard in self._enforced if not guard.built_in)
 
     @cached_property
     def fact_keys(self) -> FactKeys:

@@ -116,8 +116,6 @@ def _names(role: Role) -> Iterator[str]:
             fix = suggest(name, states) or " Add it to the states."
             yield f'{move.label()}: there is no state "{name}".{fix}'
     guards = {*role.tool_guards, *(guard for move in role.moves for guard in move.guards)}
-    # A guard's name is its refusal's code, so two of the user's cannot share even an implicit one.
-    yield from _clashes("guards", [guard.name for guard in guards if not guard.built_in])
     yield from _clashes("guards", [guard.name for guard in guards if guard.built_in])
     yield from _clashes("guards", _declared(_guards(role)))
     yield from _clashes("facts", _declared(_facts(role)))

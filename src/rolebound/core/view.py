@@ -62,15 +62,18 @@ class Taken(Generic[T]):
         return Obsolete(event.action, event.arguments)
 
 
-class NoneTaken(tuple[()]):
-    """An empty history. A guard that returns one by mistake has not said "no reasons"."""
+class Records(list[T]):
+    """Part of a run's history. A guard that returns an empty one has not said "no reasons"."""
 
     def __getitem__(self, index: Any) -> Any:
-        return self if isinstance(index, slice) else super().__getitem__(index)
+        found = super().__getitem__(index)
+        return Records(found) if isinstance(index, slice) else found
 
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(list(other) if isinstance(other, tuple) else other)
 
-class Notes(list[T]):
-    """A list that is likewise no guard's verdict."""
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
 
 @define
@@ -131,11 +134,11 @@ class RunView:
 
     def taken(self, kind: type[T]) -> Sequence[Taken[T]]:
         """Each accepted action, decision or signal of this class, oldest first."""
-        return self._taken.get(name_of(kind)) or NoneTaken()
+        return self._taken.get(name_of(kind)) or Records()
 
     def notes(self, kind: type[T], last: int | None = None) -> list[T]:
         """Each record of this class that a fact or an effect noted, or only the `last` few."""
-        found, built_in = Notes[T](), is_built_in(kind)
+        found, built_in = Records[T](), is_built_in(kind)
         for note in reversed(self._notes.get(name_of(kind), [])):
             if note.built_in is built_in:
                 found.append(structure(note.data, kind))
@@ -165,7 +168,7 @@ class RunView:
         later = copy(self)
         later.requests, later.waived = [*self.requests], [*self.waived]
         later.open, later.stalls = {**self.open}, {**self.stalls}
-        later._taken = {name: [*taken] for name, taken in self._taken.items()}
+        later._taken = {name: Records(taken) for name, taken in self._taken.items()}
         later._notes = {name: [*notes] for name, notes in self._notes.items()}
         if isinstance(event, Moved) and event.settles:
             request = self.open[event.settles]
@@ -198,7 +201,7 @@ class RunView:
 
     def _move(self, event: Moved) -> None:
         taken: Taken[Any] = Taken(self.role, event)
-        self._taken.setdefault(event.action, []).append(taken)
+        self._taken.setdefault(event.action, Records()).append(taken)
         self.state, self.status = event.to, _STATUSES[event.status]
         self.ended = self.status not in LIVE
         self.ending = event if self.ended else None

@@ -8,6 +8,7 @@ the host asks. Until then it can be read, aborted and given up, and nothing else
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from hashlib import sha256
@@ -151,12 +152,12 @@ def compare(view: RunView, role: Role, store: Store) -> Difference:
     if digest_of(role) == view.definition.outline:
         return Difference(dropped_fields=tuple(sorted(fields)))
     # An outline that the store has lost must not pass for one that the role only adds to.
-    then = set(recorded_outline(view, store).splitlines()) or {"(its outline is lost)"}
-    now = set(role.outline.decode().splitlines())
+    then = Counter(recorded_outline(view, store).splitlines() or ["(its outline is lost)"])
+    now = Counter(role.outline.decode().splitlines())  # Guards of one name give equal lines.
     return Difference(
         gone=tuple(sorted(then - now)),
         new=tuple(sorted(now - then)),
-        dropped_guards=tuple(sorted(set(_dropped_guards(then - now, now, role)))),
+        dropped_guards=tuple(sorted(set(_dropped_guards(then, now, role)))),
         dropped_fields=tuple(sorted(fields)),
     )
 
@@ -171,21 +172,22 @@ def report_upgrades(run: RunView) -> Iterator[Section]:
     yield Section("Changes to the role", tuple(lines), "risk")
 
 
-def _dropped_guards(gone: set[str], now: set[str], role: Role) -> Iterator[str]:
+def _dropped_guards(then: Counter[str], now: Counter[str], role: Role) -> Iterator[str]:
     """Guards and effects that a move has lost. A state that was only renamed has lost none."""
-    kept = {found.groups() for line in now if (found := _ON_A_MOVE.fullmatch(line))}
-    kept_somewhere = {(action, name) for _, action, name in kept}
-    for line in gone:
+    for line in then - now:
         if line.startswith(_TOOL_GUARD):
             yield f"{line.removeprefix(_TOOL_GUARD)} from the host's tools"
-        elif found := _ON_A_MOVE.fullmatch(line):
-            source, action, name = found.groups()
-            if (source, action) in role.machine.table:
-                is_kept = (source, action, name) in kept
-            else:
-                is_kept = (action, name) in kept_somewhere
-            if not is_kept:
-                yield f"{name} from {action}"
+    kept = _on_moves(now)
+    kept_somewhere = {(action, name) for _, action, name in kept}
+    for source, action, name in _on_moves(then) - kept:
+        if (source, action) in role.machine.table or (action, name) not in kept_somewhere:
+            yield f"{name} from {action}"
+
+
+def _on_moves(outline: Counter[str]) -> Counter[tuple[str, ...]]:
+    """The source, action and name of each guard and effect."""
+    found = map(_ON_A_MOVE.fullmatch, outline.elements())
+    return Counter(match.groups() for match in found if match)
 
 
 def _guard_in(line: str) -> str | None:

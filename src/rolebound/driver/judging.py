@@ -17,7 +17,7 @@ from rolebound.core.names import name_of
 from rolebound.core.view import RunView
 from rolebound.errors import RoleboundError, StoreError
 from rolebound.evidence.context import Context
-from rolebound.secrets import _MARK, redact
+from rolebound.secrets import MARK, redact
 
 KEPT = "$kept"
 """In recorded facts, the key under which a large value's digest stands in for it."""
@@ -104,7 +104,7 @@ def explain(error: BaseException) -> str:
 
 
 def looks_redacted(text: str) -> bool:
-    return _MARK in text
+    return MARK in text
 
 
 def scrub(data: Any, clean: Callable[[str], str] = redact) -> Any:

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 import attrs
-from attrs import field, frozen
+from attrs import frozen
 
 from rolebound.core.actions import GiveUp, Halt
 from rolebound.core.events import Event, Moved, Started, Upgraded
@@ -27,7 +27,7 @@ _STATE = re.compile(r"^state (.+): (\w+), \[.*\]$", re.MULTILINE)
 class StandIn(Role):
     """It has the run's recorded states, and no way to complete, so it is not checked as a role."""
 
-    moves: tuple[Move, ...] = field()
+    moves: tuple[Move, ...]
     cause: str
     """Why the run's own role cannot be used."""
 

@@ -48,9 +48,7 @@ class Step:
             return self._refuse([mistake.unmet])
         if trial.allowed and trial.move:
             return self._move(trial.move, trial)
-        codes = {reason.code for reason in trial.unmet}
-        guards = trial.move.guards if trial.move else ()
-        signal = next((name_of(g.raises) for g in guards if g.raises and g.name in codes), None)
+        signal = name_of(trial.signal) if trial.signal else None
         return self._refuse(trial.unmet, signal, _SLOW_SKIPPED if trial.slow_skipped else "")
 
     def rehearse(self, arguments: object, *, slow: bool) -> Reply:
