@@ -1,12 +1,62 @@
-"""Writing files so that a crash leaves the old content or the new, never a part."""
+"""Files on disk: reads that are bounded, and writes that a crash cannot leave half done."""
 
+import errno
 import os
 import re
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
+
+_BLOCK_SIZE = 1 << 18
+
+
+def read_limited(path: Path, limit: int, *, allow_pipe: bool = False) -> bytes:
+    """A file's content. Raises `OSError` if it is over `limit` bytes, or is no regular file."""
+    with _reading(path, allow_pipe=allow_pipe) as file:
+        data = bytearray()
+        while block := file.read(_BLOCK_SIZE):
+            data += block
+            if len(data) > limit:
+                cause = f"{path.name} is over the limit of {limit >> 20} MiB"
+                raise OSError(errno.EFBIG, cause, str(path))
+    return bytes(data)
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a regular file, in constant memory. Raises `OSError`.
+
+    It is asked for after every move, so a file that has not changed is not read again.
+    """
+    status = path.stat()
+    # A write always moves ctime, unless it falls in the same clock tick as the one before.
+    settled = time.time() - status.st_ctime > 2
+    stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return (_digest if settled else _digest.__wrapped__)(path, stamp)
+
+
+@lru_cache(maxsize=1 << 14)
+def _digest(path: Path, _stamp: tuple[int, ...]) -> str:
+    digest = sha256()
+    with _reading(path) as file:
+        while block := file.read(_BLOCK_SIZE):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+@contextmanager
+def _reading(path: Path, *, allow_pipe: bool = False) -> Iterator[BinaryIO]:
+    # Without O_NONBLOCK, opening a named pipe waits for a writer that may never come.
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+        mode = os.fstat(file.fileno()).st_mode
+        if not (stat.S_ISREG(mode) or (allow_pipe and stat.S_ISFIFO(mode))):
+            raise OSError(errno.EINVAL, f"{path.name} is not a regular file", str(path))
+        os.set_blocking(file.fileno(), True)
+        yield file
 
 
 def write_atomically(path: Path, data: bytes) -> None:

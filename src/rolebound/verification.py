@@ -12,6 +12,7 @@ from typing import Any, cast
 from attrs import evolve, frozen
 
 from rolebound._codec import MalformedError, structure
+from rolebound._files import read_limited
 from rolebound._text import listing
 from rolebound.core.actions import Action
 from rolebound.core.guards import Unmet, guard
@@ -30,6 +31,8 @@ from rolebound.ports import Executor, Snapshot
 from rolebound.run import Run
 from rolebound.stores import MemoryStore
 from rolebound.workspaces import GitWorkspace
+
+MAX_HANDOFF_SIZE = 64 << 20
 
 _TRANSLATION = (
     "Outside a live run, declare tests with changed_tests (--changed-test TEST), give leave with "
@@ -165,7 +168,7 @@ def verify(
 def _read_claims(path: Path) -> Claims:
     file = path / "handoff.json" if path.is_dir() else path
     try:
-        data = json.loads(file.read_bytes())
+        data = json.loads(read_limited(file, MAX_HANDOFF_SIZE, allow_pipe=file == path))
         claims = {
             "status": data["status"],
             "commit": data.get("commit") or data.get("head") or "unknown",
@@ -175,14 +178,9 @@ def _read_claims(path: Path) -> Claims:
         return structure(claims, Claims)
     except KeyError as error:
         raise BriefError(f"The handoff {file} has no {error}.") from error
-    except (
-        OSError,
-        MalformedError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-    ) as error:
+    except OSError as error:
+        raise BriefError(f"The handoff {file} cannot be read: {error.strerror}.") from error
+    except (MalformedError, ValueError, TypeError, AttributeError, RecursionError) as error:
         raise BriefError(f"The handoff {file} cannot be read: {error}") from error
 
 

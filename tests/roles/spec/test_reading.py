@@ -255,7 +255,7 @@ def test_data_is_hashed_in_constant_memory(people, mebibytes):
 
 
 def test_a_remembered_digest_does_not_hide_an_edit_that_keeps_size_and_mtime(people, monkeypatch):
-    monkeypatch.setattr(graphs.time, "time", lambda: 2**40)
+    monkeypatch.setattr("time.time", lambda: 2**40)
     place, root = people.root / people.file("a", "one")["path"], str(people.root)
     before, status = graphs.fingerprint(root, "a"), place.stat()
     while place.stat().st_ctime_ns == status.st_ctime_ns:

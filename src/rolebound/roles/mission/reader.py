@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rolebound._codec import MalformedError, structure
+from rolebound._files import file_digest, read_limited
 from rolebound._text import listing
 from rolebound.errors import BriefError
 from rolebound.roles.mission.brief import MissionBrief
@@ -55,12 +56,15 @@ def read_brief(run_directory: str | os.PathLike[str], /, **overrides: Any) -> Mi
 
 def fingerprints(folder: Path) -> dict[str, str]:
     """A digest of each thing in a mission directory that stays fixed while a worker runs."""
-    digests = {
-        path.relative_to(folder).as_posix(): sha256(path.read_bytes()).hexdigest()
-        for part in ("plan", "skills")
-        for path in sorted((folder / part).rglob("*"))
-        if path.is_file()
-    }
+    try:
+        digests = {
+            path.relative_to(folder).as_posix(): file_digest(path)
+            for part in ("plan", "skills")
+            for path in sorted((folder / part).rglob("*"))
+            if path.is_file()
+        }
+    except OSError as error:
+        raise BriefError(f"{error.filename} cannot be read: {error.strerror}.") from error
     try:
         mission = _record(folder / "mission.json")
     except BriefError:
@@ -118,9 +122,7 @@ def _record(path: Path) -> Record:
 
 def _text(path: Path, if_missing: str | None = None) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_SIZE:
-            raise BriefError(f"{path} is over the limit of {MAX_FILE_SIZE >> 20} MiB.")
-        data = path.read_bytes()
+        data = read_limited(path, MAX_FILE_SIZE)
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = data.decode("utf-16" if wide else "utf-8-sig")
     except (FileNotFoundError, NotADirectoryError) as error:

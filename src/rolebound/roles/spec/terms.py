@@ -12,11 +12,13 @@ from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
+from rolebound._files import read_limited
 from rolebound.core.names import stored_as
 from rolebound.core.view import RunView
 from rolebound.evidence.context import Context
 from rolebound.roles.spec.records.graph import Actor, File, Graph, Record
 from rolebound.roles.spec.records.readiness import Contract, step_of
+from rolebound.roles.spec.records.strict import MAX_JSON_BYTES
 from rolebound.roles.spec.records.writer import Writer, is_stored, store_of
 
 T = TypeVar("T")
@@ -190,7 +192,7 @@ def _scripts(graph: Graph, plans: list[str]) -> list[File]:
     return [
         evolve(graph.files[file["kept"]], path=file["path"])
         for plan in sorted(plans)
-        for file in json.loads(Path(graph.root, plan).read_bytes())["files"]
+        for file in json.loads(read_limited(Path(graph.root, plan), MAX_JSON_BYTES))["files"]
         # Of a pair's two implementations, only one is in place.
         if len(plans) == 1 or Path(graph.root, file["path"]).exists()
     ]

@@ -9,6 +9,7 @@ from typing import Any
 from unicodedata import normalize
 
 from rolebound._codec import MalformedError, structure
+from rolebound._files import read_limited
 from rolebound.errors import BriefError
 from rolebound.roles.supergoal.blast_radius import derive
 from rolebound.roles.supergoal.brief import BuilderBrief
@@ -69,9 +70,7 @@ def _is_debug_run(path: Path) -> bool:
 def _read(path: Path) -> tuple[str, str]:
     """A file's text and its digest, both empty if there is no such file."""
     try:
-        if path.stat().st_size > MAX_FILE_SIZE:
-            raise BriefError(f"{path} is over the limit of {MAX_FILE_SIZE >> 20} MiB.")
-        data = path.read_bytes()
+        data = read_limited(path, MAX_FILE_SIZE)
         return data.decode(encoding_of(data)).removeprefix("\ufeff"), digest(data)
     except FileNotFoundError:
         return "", ""

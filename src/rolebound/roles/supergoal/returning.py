@@ -123,7 +123,7 @@ def record_run_to_prove(context: Context) -> str:
     rows = rows or [(command, words) for command in _proving(suite, action.cited())]
     if run.brief.vault and rows:
         path = Path(run.brief.vault.folder, "QA.md").resolve()
-        data = path.read_bytes() if path.exists() else b""
+        data = run.brief.vault.read_qa()
         for command, proves in rows:
             data = qa.add_row(data, redact(command), proves)
         context.note(QaWritten(digest(data)))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
+from rolebound._files import file_digest, read_limited
 from rolebound._text import listing
 from rolebound.core.guards import Unmet, fact, guard
 from rolebound.core.names import stored_as
@@ -21,6 +22,8 @@ from rolebound.evidence.changes import disowned
 from rolebound.evidence.context import Context
 from rolebound.ports import Workspace
 from rolebound.roles.supergoal.plan import VAULT_FILES
+
+MAX_QA_SIZE = 16 << 20
 
 
 @frozen
@@ -33,6 +36,7 @@ class Vault:
 
     def fixed(self, workspace: Workspace) -> Vault:
         """The vault as a run finds it."""
+        self.read_qa()  # Better refused now than when the work is done.
         now = self.look(workspace)
         if stale := [name for name, was in self.digests.items() if now.get(name, "") != was]:
             raise BriefError(
@@ -48,12 +52,25 @@ class Vault:
 
     def look(self, workspace: Workspace) -> dict[str, str]:
         paths = (path for part in self._parts(workspace) for path in (part, *part.rglob("*")))
-        return {
-            path.relative_to(self.folder).as_posix(): digest(path.read_bytes())
-            for path in paths
-            # Editors and file managers leave hidden files in a folder that is merely looked at.
-            if path.is_file() and not path.name.startswith(".")
-        }
+        try:
+            return {
+                path.relative_to(self.folder).as_posix(): file_digest(path)
+                for path in paths
+                # Editors and file managers leave hidden files in a folder that is merely looked at.
+                if path.is_file() and not path.name.startswith(".")
+            }
+        except OSError as error:
+            raise BriefError(f"{error.filename} cannot be read: {error.strerror}.") from error
+
+    def read_qa(self) -> bytes:
+        """The content of QA.md, which is empty if there is none yet."""
+        path = Path(self.folder, "QA.md")
+        try:
+            return read_limited(path, MAX_QA_SIZE)
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            raise BriefError(f"{path} cannot be read: {error.strerror}.") from error
 
     def _parts(self, workspace: Workspace) -> list[Path]:
         folder = Path(self.folder)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import stat
-import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from attrs import Factory, define, frozen
 
+from rolebound._files import file_digest
 from rolebound.roles.spec.records.kinds import examine
 from rolebound.roles.spec.records.shapes import PATH, Link, is_path
 from rolebound.roles.spec.records.strict import MAX_JSON_BYTES, UNFORGIVEN, Finding, parse
@@ -112,11 +110,7 @@ def fingerprint(root: str, path: str) -> File:
                 raise Unreadable("symlink", f"{path} passes through a symlink, {part}.")
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable("missing-reference", f"{path} is not a regular file.")
-        # A write always moves ctime, unless it falls in the same clock tick as the one before.
-        settled = time.time() - status.st_ctime > 2
-        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        digest = _digest if settled else _digest.__wrapped__
-        return File(path, digest(place, stamp), status.st_size)
+        return File(path, file_digest(place), status.st_size)
     except OSError as error:
         raise Unreadable(
             "missing-reference", f"{path} cannot be read: {error.strerror}."
@@ -132,15 +126,6 @@ def fingerprints(root: str, paths: Iterable[str]) -> dict[str, File]:
         except Unreadable:
             continue
     return found
-
-
-@lru_cache(maxsize=MAX_FILES)
-def _digest(place: Path, _stamp: tuple[int, ...]) -> str:
-    digest = hashlib.sha256()
-    with place.open("rb") as stream:
-        while block := stream.read(1 << 18):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def load(root: str, *entries: Link, external: Collection[str] = ()) -> Graph:
