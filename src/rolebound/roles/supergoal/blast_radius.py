@@ -150,7 +150,9 @@ def literal(path: str) -> str:
 def _pattern(path: str, repository: _Repository) -> str:
     if path in repository.files:
         return literal(path)
-    return "*".join(map(literal, path.split("*"))) + "**" * path.endswith("/")
+    pattern = "*".join(map(literal, path.split("*"))) + "**" * path.endswith("/")
+    # So that the start of a run does not take a new file's name for a list, or for quoted.
+    return re.sub(r"[,;{\"']", r"\\\g<0>", pattern)
 
 
 class _Repository:
