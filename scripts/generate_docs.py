@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 from rolebound import Role, roles
-from rolebound._text import plain
+from rolebound._markdown import plain
 from rolebound.core.guards import Guard
 from rolebound.core.names import name_of
 

@@ -1,6 +1,7 @@
 """`verify`: a live run's verdict, on commits."""
 
 import json
+import re
 
 import pytest
 
@@ -107,3 +108,37 @@ def test_it_agrees_with_the_live_run_whose_handoff_it_is_given(project, tmp_path
     assert refused(verify(project.folder, **options)) == {"old_tests_pass": [GOLDEN]}
     assert verify(project.folder, **options, changed_tests=[GOLDEN]).proof.changed == (GOLDEN,)
     assert verify(project.folder, **options, handoff=tmp_path / "out").ok
+
+
+def many_changed_tests(tmp_path, names):
+    """A live run that rightly changes a test of each name, and its handoff's file."""
+
+    def tests(price):
+        each = (f"def test_{name}():\n    assert price() == {price}\n" for name in names)
+        return "from prices import price\n" + "".join(each)
+
+    files = {"prices.py": "def price():\n    return 1\n", "tests/test_prices.py": tests(1)}
+    project = OnDisk(tmp_path / "shop", {"check.sh": "python -m pytest --tb=native\n", **files})
+    project.ports["handoff_dir"] = tmp_path / "out"
+    edits = [("prices.py", "1", "2"), ("tests/test_prices.py", tests(1), tests(2))]
+    reply, _ = play(project, *edits, declared=["tests/test_prices.py"])
+    assert reply.ok, reply.text
+    return project, tmp_path / "out/handoff.json"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("count", "unnamed"), [(1, 0), (205, 6)])
+def test_declared_tests_are_read_whole_and_from_an_old_handoff_too(tmp_path, count, unnamed):
+    project, file = many_changed_tests(tmp_path, ["a" * 500, *range(count)])
+    options = {"base": "HEAD^", "checks": ["sh check.sh"], "handoff": file}
+    verdict = verify(project.folder, **options)
+    assert verdict.ok, verdict.text
+    assert len(verdict.proof.changed) == count + 1
+
+    handoff = json.loads(file.read_text())
+    for section in handoff["rolebound"]["sections"]:
+        del section["data"], section["commands"]
+    file.write_text(json.dumps(handoff))
+    verdict = verify(project.folder, **options)
+    assert verdict.ok == (not unnamed)
+    assert re.findall(r"leaves (\d+) of its", verdict.text) == ([str(unnamed)] if unnamed else [])

@@ -1,20 +1,13 @@
-"""Short, safe text for models and for Markdown."""
+"""Short, safe text for models and for people."""
 
 import re
 from collections.abc import Iterable
 
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
-_MARKUP = re.compile(r"\\(?=[!-/:-@\[-`{-~])|<|(?<=\])\(")
-_BLOCK_START = re.compile(r"^(\d{0,9}?)((?<=\d)[.)]|(?<!\d)(?:[-+*_=#>~|\[]|`(?=``)))")
 
 
 def one_line(text: str) -> str:
     return _BREAKS.sub(" ", text).strip()
-
-
-def plain(text: str) -> str:
-    """One line of Markdown that shows `text` and cannot open a block, a tag or a link."""
-    return _BLOCK_START.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
 
 
 def clip(text: str, limit: int) -> str:

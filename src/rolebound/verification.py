@@ -26,7 +26,7 @@ from rolebound.evidence.changes import Changes, changes, snapshot
 from rolebound.evidence.context import Context, Progress
 from rolebound.guards import tests
 from rolebound.guards.exits import define
-from rolebound.guards.tests.sections import CHANGED
+from rolebound.guards.tests.sections import CHANGED, CHANGED_TESTS
 from rolebound.ports import Executor, Snapshot
 from rolebound.run import Run
 from rolebound.stores import MemoryStore
@@ -62,6 +62,8 @@ class Claims:
     commit: str
     files: tuple[str, ...]
     changed_tests: tuple[str, ...] = ()
+    unnamed_tests: int = 0
+    """How many more changed tests it counts, but does not name."""
 
 
 @stored_as("accept")
@@ -161,7 +163,10 @@ def verify(
     if not unmet:
         return Verdict(True, markdown_sections(found.sections).strip(), (), found.proof)
     names_a_tool = any(re.search("change_tests|extend_scope", u.next_step) for u in unmet)
-    text = refusal(f"{base}..{head}", unmet, _TRANSLATION if names_a_tool else "").text
+    closing = _TRANSLATION if names_a_tool else ""
+    if closing and claims and claims.unnamed_tests:
+        closing += f" The handoff leaves {claims.unnamed_tests} of its changed tests unnamed."
+    text = refusal(f"{base}..{head}", unmet, closing).text
     return Verdict(False, text, unmet, found.proof)
 
 
@@ -173,7 +178,7 @@ def _read_claims(path: Path) -> Claims:
             "status": data["status"],
             "commit": data.get("commit") or data.get("head") or "unknown",
             "files": data["files_changed" if "files_changed" in data else "filesChanged"],
-            "changed_tests": _declared(data.get("rolebound", data)),
+            **_declared(data.get("rolebound", data).get("sections", ())),
         }
         return structure(claims, Claims)
     except KeyError as error:
@@ -184,7 +189,21 @@ def _read_claims(path: Path) -> Claims:
         raise BriefError(f"The handoff {file} cannot be read: {error}") from error
 
 
-def _declared(data: Mapping[str, Any]) -> list[str]:
+def _declared(sections: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """A declaration takes no one's leave, and is proved afresh. Leave is never read from here."""
-    lines = (line for section in data.get("sections", ()) for line in section["lines"])
-    return [line.removeprefix(f"{CHANGED}: ") for line in lines if line.startswith(f"{CHANGED}: ")]
+    for section in sections:
+        if CHANGED_TESTS in section.get("data", {}):
+            return {"changed_tests": section["data"][CHANGED_TESTS]}
+    return _declared_in_prose([line for section in sections for line in section["lines"]])
+
+
+def _declared_in_prose(lines: Sequence[str]) -> dict[str, Any]:
+    """Version 0.1.0 wrote only lines, which cut a long name and count the tests past 200."""
+    prefix = f"{CHANGED}: "
+    names = [line.removeprefix(prefix) for line in lines if line.startswith(prefix)]
+    more = re.fullmatch(r"(\d+) more", names[-1]) if names else None
+    named = names[:-1] if more else names
+    return {
+        "changed_tests": [name.replace(" […] ", "*") for name in named],
+        "unnamed_tests": int(more[1]) if more else 0,
+    }

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from rolebound import Section, Unmet
-from rolebound._text import plain
+from rolebound._markdown import plain
 from rolebound.core.handoff import markdown_sections
 from rolebound.core.patterns import matcher
 from rolebound.core.replies import refusal
@@ -33,7 +33,7 @@ def test_no_text_can_change_the_shape_of_a_handoff(text):
     assert shape(text) == shape("words")
 
 
-@pytest.mark.parametrize("text", ["tests/test_a.py::test_b[c_d]", "café menu.txt", "`git show x`"])
+@pytest.mark.parametrize("text", ["tests/test_a.py::test_b[c_d]", "café menu.txt", "git show x"])
 def test_names_stay_searchable(text):
     assert plain(text) == text
 

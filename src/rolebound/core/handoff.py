@@ -6,10 +6,10 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeVar
 
-from attrs import frozen
+from attrs import field, frozen
 
 from rolebound._codec import unstructure
-from rolebound._text import plain
+from rolebound._markdown import plain
 from rolebound.core.status import Status
 
 H = TypeVar("H", bound="Handoff")
@@ -22,6 +22,10 @@ class Section:
     title: str
     lines: tuple[str, ...]
     kind: Literal["record", "risk", "issue", "undone"] = "record"
+    commands: tuple[str, ...] = field(default=(), kw_only=True)
+    """Parts of the lines that a person may copy and run. Markdown shows them as code."""
+    data: Mapping[str, tuple[str, ...]] = field(factory=dict, kw_only=True, hash=False)
+    """Whole lists for programs to read in `handoff.json`. Lines are for people, and may be cut."""
 
 
 @frozen(kw_only=True)
@@ -65,7 +69,8 @@ class Handoff:
 
 def markdown_sections(sections: Iterable[Section]) -> str:
     return "".join(
-        f"\n## {plain(section.title)}\n\n" + "".join(f"- {plain(line)}\n" for line in section.lines)
+        f"\n## {plain(section.title)}\n\n"
+        + "".join(f"- {plain(line, section.commands)}\n" for line in section.lines)
         for section in sections
         if section.lines
     )

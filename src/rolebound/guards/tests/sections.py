@@ -13,6 +13,8 @@ from rolebound.guards.tests.proving import last_proof
 from rolebound.guards.tests.verdict import Proof
 
 CHANGED = "Changed; fails on the old code and passes on the new"
+CHANGED_TESTS = "changed_tests"
+"""The key, in the proof's `data`, of the declared tests that were proved."""
 _MOST = 200
 
 
@@ -42,7 +44,7 @@ def sections(found: Proof) -> Iterator[Section]:
         *_each(CHANGED, found.changed),
         *_each("Gate file changed", found.gate_files),
     ]
-    yield Section("Proof", tuple(lines))
+    yield Section("Proof", tuple(lines), data={CHANGED_TESTS: found.changed})
     lines = [
         *_each("Removed or skipped", edits.removed),
         *_each("Added, but skipped or marked as failing", found.born_skipped),

@@ -71,13 +71,14 @@ class MissionHandoff(Handoff):
         )
 
     def files(self) -> Mapping[str, str]:
+        commands = tuple(run.command for run in self.commands_run)
         words = [
             Section("Commit", (self.head or "None yet.",)),
             Section("Implemented", self.implemented),
             Section("Left undone", self.left_undone),
             Section("Issues discovered", self.issues_discovered),
             Section("Risks", self.risks),
-            Section("Commands run", tuple(map(_line, self.commands_run))),
+            Section("Commands run", tuple(map(_line, self.commands_run)), commands=commands),
         ]
         # The runner reads the JSON, so it is replaced last.
         return {"handoff.md": self.markdown(*words), "handoff.json": json_file(self._record())}

@@ -5,13 +5,13 @@ from __future__ import annotations
 import codecs
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
 from attrs import frozen
 
-from rolebound._text import one_line
+from rolebound._markdown import code, plain
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -23,6 +23,9 @@ _BOX = re.compile(r"\[[ xX~-]?\](?!\()\s*")
 _ODD_BULLET = re.compile(r"^( *)(?:[•◦▪\u2013]\s+|([-*+]?)(?=\[[ xX]\] ))", re.M)
 # Markdown would take the headings and lists under such a line for HTML.
 _LONE_TAG = re.compile(r"^ {0,3}</?(?:details|summary|div|p|br|a|img)\b.*>$", re.M)
+_MARKER = re.compile(
+    r"frozen(?=_repo)|evaluator(?=_owned)|(verdict|scope-extension)\s*(?=:)", re.IGNORECASE
+)
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -154,22 +157,24 @@ def sections(text: str) -> list[Section]:
     ]
 
 
-def code(text: str) -> str:
-    """One line of text as a code span, whatever backticks it holds."""
-    text = one_line(text) if not text.isprintable() else text
-    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    pad = " " if "`" in text else ""
-    return f"{ticks}{pad}{text}{pad}{ticks}"
-
-
-def prose(text: str) -> str:
+def prose(text: str, commands: Collection[str] = ()) -> str:
     """A worker's words on one line, where they can be neither markup nor a marker.
 
     Tools search these files for marker words. A backslash hides a word from them, and Markdown
     does not show it.
     """
-    markup = re.compile(rf"{CODE_SPAN.pattern}|(?P<mark>[\\`<]|\](?=[(\[]))")
-    text = one_line(text).encode(errors="replace").decode()
-    text = markup.sub(lambda m: "\\" + m[0] if m["mark"] else m[0], text)
-    markers = r"frozen(?=_repo)|evaluator(?=_owned)|(verdict|scope-extension) ?(?=:)"
-    return re.sub(markers, r"\g<0>\\", text, flags=re.I)
+    harmless = [command for command in commands if not _MARKER.search(command)]
+    return _MARKER.sub(r"\g<0>\\", plain(_encodable(text), harmless))
+
+
+def code_name(name: str) -> str:
+    """A file's or a test's name as code, broken where it would hold a marker."""
+    name, shown, start = _encodable(name), "", 0
+    for marker in _MARKER.finditer(name):
+        shown += f"{code(name[start : marker.end()])}\\{name[marker.end()]}"
+        start = marker.end() + 1
+    return shown + code(name[start:])
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Sequence
 
+from rolebound._markdown import code
+from rolebound._text import listing
 from rolebound.errors import WorkspaceError
 from rolebound.roles.supergoal import markdown
 from rolebound.roles.supergoal.markdown import (
     Section,
-    code,
+    code_name,
     is_list,
     lines_of,
     prose,
@@ -21,7 +24,7 @@ SOURCE = "agent_detected"
 _HEADER = ["| Command | Source | Proves |", "|---|---|---|"]
 
 
-def add_row(data: bytes, command: str, proves: str) -> bytes:
+def add_row(data: bytes, command: str, proves: str, tests: Sequence[str] = ()) -> bytes:
     """`data` with one more entry under `## Commands`, unless it has this one already."""
     encoding = markdown.encoding_of(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
@@ -33,6 +36,8 @@ def add_row(data: bytes, command: str, proves: str) -> bytes:
         ) from error
     lines = lines_of(text)
     command, proves = on_one_line(command), prose(proves)
+    if tests:
+        proves += f" ({listing(map(code_name, tests), 3)})"
 
     section = next((s for s in markdown.sections(text) if s.is_named("commands")), None)
     if section is None:
@@ -87,7 +92,7 @@ def _place(section: Section, command: str, proves: str) -> tuple[int, list[str]]
         bare = any(row[0] and row[-1] for row in rows) and not any(
             "`" in "".join(row) for row in rows
         )
-        bare = bare and not re.search(r"[\\`*<&~\[]|\b_|_\b", command)
+        bare = bare and not re.search(r"[\\`*<&~\[]|\b_|_\b|://|www\.", command)
         indent = re.split(r"\S", lines[span(table)[0]])[0]
         row = _table_row(columns, command if bare else code(command), proves)
         return after(*span(table), r"\|"), [indent + row]

@@ -9,6 +9,7 @@ from typing import Annotated
 from attrs import field, frozen
 
 from rolebound._files import write_atomically
+from rolebound._markdown import code
 from rolebound._text import clip, listing, one_line
 from rolebound.core.actions import Action
 from rolebound.core.brief import not_blank
@@ -22,7 +23,6 @@ from rolebound.guards import tests
 from rolebound.guards.tests.running import ids
 from rolebound.guards.tests.sources import Body
 from rolebound.roles.supergoal import qa
-from rolebound.roles.supergoal.markdown import code
 from rolebound.roles.supergoal.reproducing import named, passes, reproductions, sources
 from rolebound.roles.supergoal.vault import QaWritten, digest
 from rolebound.secrets import redact
@@ -115,17 +115,13 @@ def record_run_to_prove(context: Context) -> str:
     suite = tests.results(context, context.get(judged_trees).after)
     words = clip(one_line(redact(action.summary)), 300)
     fixes = [seen.tests for seen in reproductions(run).values() if seen.tests]
-    rows = [
-        (command, f"{words} ({listing(map(code, names), 3)})")
-        for names in fixes
-        for command in _proving(suite, names)
-    ]
-    rows = rows or [(command, words) for command in _proving(suite, action.cited())]
+    rows = [(command, names) for names in fixes for command in _proving(suite, names)]
+    rows = rows or [(command, ()) for command in _proving(suite, action.cited())]
     if run.brief.vault and rows:
         path = Path(run.brief.vault.folder, "QA.md").resolve()
         data = run.brief.vault.read_qa()
-        for command, proves in rows:
-            data = qa.add_row(data, redact(command), proves)
+        for command, names in rows:
+            data = qa.add_row(data, redact(command), words, names)
         context.note(QaWritten(digest(data)))
         write_atomically(path, data)
     commands = tuple(dict.fromkeys(command for command, _ in rows))

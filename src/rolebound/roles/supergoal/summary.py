@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Annotated
 
 from attrs import evolve, field, frozen
 
 from rolebound._codec import unstructure
+from rolebound._markdown import code
 from rolebound._text import clip, listing
 from rolebound.core.actions import Action
 from rolebound.core.handoff import Handoff, Section, json_file
@@ -18,7 +18,7 @@ from rolebound.evidence.changes import changes
 from rolebound.evidence.context import Context
 from rolebound.guards import tests
 from rolebound.guards.choices import recent
-from rolebound.roles.supergoal.markdown import code, prose
+from rolebound.roles.supergoal.markdown import code_name, prose
 from rolebound.roles.supergoal.qa import on_one_line
 from rolebound.roles.supergoal.reproducing import Reproduction, reproductions
 from rolebound.roles.supergoal.returning import Finish, NotTestable, RunToProve
@@ -99,10 +99,10 @@ class BuilderHandoff(Handoff):
             "Status": _bullets(standing),
             "Open decision gates": _bullets(self.open_gates),
             "In the worker's words": _bullets([self.summary]),
-            "What changed": _bullets([size, *map(code, self.files_changed)]),
+            "What changed": [f"- {size}", *(f"- {code_name(p)}" for p in self.files_changed)],
             "Run to prove": commands,
-            "Criteria": _bullets(map(_covered, enumerate(self.criteria, 1))),
-            "Reproduced first": _bullets(map(_reproduced, self.reproductions)),
+            "Criteria": [f"- {_covered(*each)}" for each in enumerate(self.criteria, 1)],
+            "Reproduced first": [f"- {_reproduced(seen)}" for seen in self.reproductions],
             "Assumptions": _bullets(assumptions),
             "For the conductor": [
                 f"scope-extension: {prose(clip(e, 400))}" for e in self.scope_extensions
@@ -110,7 +110,8 @@ class BuilderHandoff(Handoff):
         }
         for section in (*extra, *self.sections):
             if section.title != "Open requests":  # They are the gates above.
-                parts.setdefault(prose(section.title), []).extend(_bullets(section.lines))
+                bullets = _bullets(section.lines, section.commands)
+                parts.setdefault(prose(section.title), []).extend(bullets)
         shown = ("\n".join([f"## {title}", "", *lines]) for title, lines in parts.items() if lines)
         return "\n\n".join([f"# Builder's return: {prose(self.brief_id)}", *shown]) + "\n"
 
@@ -137,23 +138,28 @@ def report(context: Context) -> Iterator[Section]:
         yield Section("Unfinished work", (left,), "undone")
 
 
-def _covered(numbered: tuple[int, Criterion]) -> str:
-    number, criterion = numbered
-    how = listing(map(code, criterion.covered_by)) or "not covered"
+def _covered(number: int, criterion: Criterion) -> str:
+    opening = f"({number}) {clip(criterion.text, 120)} —"
     if criterion.not_testable:
-        how = f"not testable, says the worker: {criterion.not_testable}"
-    return f"({number}) {clip(criterion.text, 120)} — {how}"
+        return _line(f"{opening} not testable, says the worker: {criterion.not_testable}")
+    return f"{_line(opening)} {_names(criterion.covered_by) or 'not covered'}"
 
 
 def _reproduced(seen: Reproduction) -> str:
     if not seen.tests:
-        return f"Item {seen.item}: no test can show it, says the worker: {seen.reason}"
+        return _line(f"Item {seen.item}: no test can show it, says the worker: {seen.reason}")
     why = ", on a name that did not exist yet" if seen.missing_name else ""
-    return f"Item {seen.item}: {listing(map(code, seen.tests))} failed before the fix{why}."
+    return f"Item {seen.item}: {_names(seen.tests)} failed before the fix{why}."
 
 
-def _bullets(lines: Iterable[str]) -> list[str]:
-    """No line can open a block of its own, such as a heading or a ticked box."""
-    return [
-        "- " + re.sub(r"^(?=[-#*+>\[_~])", r"\\", prose(clip(line, 2000))) for line in lines if line
-    ]
+def _names(tests: Iterable[str]) -> str:
+    return listing(code_name(clip(name, 400)) for name in tests)
+
+
+def _bullets(lines: Iterable[str], commands: Collection[str] = ()) -> list[str]:
+    return [f"- {_line(line, commands)}" for line in lines if line]
+
+
+def _line(text: str, commands: Collection[str] = ()) -> str:
+    # A command that is cut is of no use.
+    return prose(text if commands else clip(text, 2000), commands)
