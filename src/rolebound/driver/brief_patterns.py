@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import re
 from functools import cached_property
+from typing import Any
 
 from attrs import define, evolve, fields
 
@@ -41,7 +42,8 @@ def checked_patterns(brief: B, workspace: Workspace, origin: Origin) -> B:
             try:
                 spelt = tuple(each for pattern in given for each in speller.respell(pattern))
                 if spelt != given:
-                    brief = evolve(brief, **{field.alias: spelt})
+                    changes: dict[str, Any] = {field.alias: spelt}
+                    brief = evolve(brief, **changes)
             except ValueError as error:
                 raise BriefError(f"The brief's {field.name} cannot be used: {error}") from error
     return brief
