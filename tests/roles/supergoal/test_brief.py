@@ -151,3 +151,9 @@ def test_the_start_holds_base_names_against_the_repository_unless_the_host_gave_
     briefing = start(read_brief(tmp_path, checks=[], scope=[LABEL])).run.briefing()
     assert f"change): {LABEL}\n" in briefing
     assert "only: total" not in briefing
+
+
+def test_colour_codes_from_a_terminal_hide_no_criterion(tmp_path):
+    plan = PLAN.replace("- [ ] Totals", "\x1b[1;32m- [ ] Totals\x1b[0m")
+    brief = roles.builder.read_brief(make_vault(tmp_path, PLAN=plan), checks=[])
+    assert brief.criteria == ("Totals are rounded to cents.", "An empty basket costs nothing.")

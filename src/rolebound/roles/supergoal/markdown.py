@@ -47,6 +47,7 @@ def lines_of(text: str) -> list[str]:
 def tidy(text: str) -> str:
     """The text without what editors add to it. Every line keeps its number."""
     text = re.sub(r"\r\n?", "\n", text).replace("\ufeff", "").replace("\xa0", " ")
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # Colours, in text that came through a terminal.
     return re.sub(r"(?<![ \t])[ \t]+$", "", text, flags=re.M)
 
 
