@@ -14,6 +14,8 @@ LIMITS = {
     "A file given to the command line": "cli.reading:_MAX_SIZE",
     "A file read from a mission": "roles.mission.reader:MAX_FILE_SIZE",
     "A file read from a Builder's": "roles.supergoal.reader:MAX_FILE_SIZE",
+    "A Builder's `QA.md`": "roles.supergoal.vault:MAX_QA_SIZE",
+    "A handoff given": "verification:MAX_HANDOFF_SIZE",
     "A Vibe2Spec record": "roles.spec.records.strict:MAX_JSON_BYTES",
     "Nesting in a Vibe2Spec": "roles.spec.records.strict:MAX_DEPTH",
     "Files that a Vibe2Spec": "roles.spec.records.graph:MAX_FILES",

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from benchmarks.soak.stories import Builder
 from rolebound import Run, WorkspaceError, roles
 from tests.cli.support import START, Project
 from tests.support.repos import sh
@@ -35,6 +36,15 @@ def test_unless_it_moved_too(tmp_path):
     Project(tmp_path / "b/shop").complete()
     assert status_in(tmp_path / "b/out") == "complete"
     assert not (tmp_path / "a").exists()
+
+
+@pytest.mark.parametrize("how", ["mv", "cp -a"])
+def test_a_builder_writes_to_the_vault_where_it_works(tmp_path, how):
+    story = Builder(tmp_path).make()
+    Run.start(story.role, story.brief(), repo=story.root, run_id="r1").detach()
+    sh(tmp_path, f"{how} work there; echo right > there/src/price")
+    assert Run.resume(story.role, "r1", repo=tmp_path / "there").call("finish", story.words).ok
+    assert sh(tmp_path, "grep -l grep */vault/QA.md") == "there/vault/QA.md"
 
 
 def test_a_retry_writes_where_the_project_is_now(project, tmp_path):

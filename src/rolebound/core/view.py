@@ -93,6 +93,8 @@ class RunView:
         self.role = role
         self.run_id = run_id
         self.started = started
+        self.root = started.root
+        """The folder that the run works in, which may have moved since it began."""
         self.brief: Any = structure(started.brief if brief is None else brief, role.brief)
         self.origin = structure(started.origin, Origin)
         self.state = role.states[0].name

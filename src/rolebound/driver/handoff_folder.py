@@ -30,7 +30,8 @@ _REMEMBERED = 8
 @frozen
 class Replaced:
     path: str
-    recover: str
+    whereabouts: str
+    command: str
 
 
 @frozen
@@ -92,22 +93,27 @@ class HandoffFolder:
 
 def _save_unless_ours(context: Context, file: Path, ours: list[str]) -> None:
     if file.is_file() and _digest(data := file.read_bytes()) not in ours:
-        context.note(Replaced(str(file), _save(context, file, data)))
+        context.note(_save(context, file, data))
 
 
-def _save(context: Context, file: Path, data: bytes) -> str:
-    """Returns how to get the content back."""
+def _save(context: Context, file: Path, data: bytes) -> Replaced:
     if save_file := getattr(context.workspace, "save_file", None):
         with suppress(WorkspaceError):
             saved = save_file(str(file), data, stat.S_IMODE(file.stat().st_mode), "handoff")
-            return f"It is saved as {saved.ref}: {saved.recover}"
-    return f"It is in the run's store: store.get({context.run.run_id!r}, {context.keep(data)!r})"
+            return Replaced(str(file), f"saved as {saved.ref}", saved.recover)
+    command = f"store.get({context.run.run_id!r}, {context.keep(data)!r})"
+    return Replaced(str(file), "in the run's store", command)
 
 
 def _listing(handoff: Handoff, replaced: list[Replaced]) -> Handoff:
-    lines = dict.fromkeys(f"{file.path} held something else. {file.recover}" for file in replaced)
+    lines = dict.fromkeys(
+        f"{file.path} held something else. It is {file.whereabouts}: {file.command}"
+        for file in replaced
+    )
+    commands = tuple(file.command for file in replaced)
     others = [section for section in handoff.sections if section.title != _REPLACED]
-    return evolve(handoff, sections=(*others, Section(_REPLACED, tuple(lines), "issue")))
+    section = Section(_REPLACED, tuple(lines), "issue", commands=commands)
+    return evolve(handoff, sections=(*others, section))
 
 
 def _encoded(handoff: Handoff) -> dict[str, bytes]:

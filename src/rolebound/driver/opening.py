@@ -78,7 +78,7 @@ def look(role: Role, run_id: str, ports: Ports) -> Driver:
         if folder and not os.path.isdir(folder):
             folder = None
     elif moved := Relocation.find(began, ports.workspace, ports.store):
-        view.brief = view.brief.relocated(moved.place_of)
+        view.root, view.brief = ports.workspace.root, view.brief.relocated(moved.place_of)
         folder = folder and moved.handoff_dir(folder)
     return Driver(journal, ports, HandoffFolder(folder))
 

@@ -20,6 +20,7 @@ from rolebound.core.role import Budget, Role
 from rolebound.core.status import LIVE, Status
 from rolebound.core.view import RunView
 from rolebound.driver import claims, definitions, handoffs
+from rolebound.driver.brief_patterns import checked_patterns
 from rolebound.driver.driver import Driver
 from rolebound.driver.handoff_folder import HandoffFolder
 from rolebound.driver.journal import Journal, read_start
@@ -39,7 +40,12 @@ Settle = Callable[[Origin], tuple[Brief, Origin]]
 def start(role: Role, given: Brief | Mapping[str, object], options: StartOptions) -> Driver:
     brief = read_brief(role, given)
     ports = connect(role, options)
-    return begin(role, brief, ports, options, lambda at: (brief.resolve(ports.workspace, at), at))
+
+    def settle(origin: Origin) -> tuple[Brief, Origin]:
+        checked = checked_patterns(brief, ports.workspace, origin)
+        return checked.resolve(ports.workspace, origin), origin
+
+    return begin(role, brief, ports, options, settle)
 
 
 def begin(

@@ -40,7 +40,7 @@ def keeps_to_own_workspace(run: RunView, use: ToolUse) -> Iterator[Unmet]:
         return
     partner = Path(run.brief.partner)
     for path in use.paths:
-        place = Path(os.path.normpath(os.path.join(run.started.root, path)))
+        place = Path(os.path.normpath(os.path.join(run.root, path)))
         # A search of any folder above it would read it too.
         if place.is_relative_to(partner) or partner.is_relative_to(place):
             yield Unmet(
