@@ -1,4 +1,4 @@
-"""Runs that earlier releases stored. If one stops opening, mend the reader and not the fixture."""
+"""Ended runs in each released format. If one stops opening, mend the reader, not the fixture."""
 
 import json
 import shutil
@@ -7,13 +7,12 @@ from pathlib import Path
 import pytest
 
 from rolebound import Run, roles, stores
-from rolebound.core.events import FORMAT
 from rolebound.workspaces import MemoryWorkspace
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-@pytest.mark.parametrize("format", range(1, FORMAT + 1))
+@pytest.mark.parametrize("format", sorted(path.name for path in FIXTURES.glob("format-*")))
 @pytest.mark.parametrize(
     ("run_id", "role", "status", "changed"),
     [
@@ -24,7 +23,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
     ],
 )
 def test_a_stored_run_opens_whole(tmp_path, format, run_id, role, status, changed):
-    folder = shutil.copytree(FIXTURES / f"format-{format}", tmp_path / "store")
+    folder = shutil.copytree(FIXTURES / format, tmp_path / "store")
     stored = (folder / f"{run_id}.jsonl").read_bytes()
     store = stores.JSONLinesStore(folder)
     run = Run.resume(getattr(roles, role), run_id, workspace=MemoryWorkspace({}), store=store)
