@@ -157,7 +157,8 @@ def test_a_retry_has_the_unfinished_work_back_and_finishes(host, worker, name):
     if not name.endswith("-failed"):
         host.abort()
     assert_ended(host, worker, "failed")
-    if name.startswith("mission"):  # The other roles leave their work in place.
+    # Other roles leave their work in place, as does a run that is closed after its host has died.
+    if name.startswith("mission") and not name.endswith("unclosed"):
         assert "src/tax" not in worker.read(worker.unfinished)
 
     host.retry()
