@@ -129,6 +129,10 @@ class Snapshot:
     """One sentence for each thing whose content `tree` does not vouch for."""
     unfinished: str = ""
     """The operation that is half done, such as "merge", if any."""
+    branch: str | None = None
+    """The current branch. Empty if HEAD is detached, and None if the workspace does not say."""
+    stashes: tuple[str, ...] = ()
+    """Those of `Origin.stashes` that are still in the stash list."""
 
 
 @frozen(kw_only=True)
@@ -144,6 +148,8 @@ class Origin:
     """A fingerprint of each ignored thing that checkouts link in, such as `.venv`."""
     pinned: Mapping[str, str] = field(factory=dict)
     """The workspace's own notes: ignore rules, line-ending settings, exclusions."""
+    stashes: Mapping[str, Saved] = field(factory=dict)
+    """Where each stash entry was put, by its commit."""
 
 
 @frozen(kw_only=True)
@@ -165,6 +171,26 @@ class Commit:
     id: str
     message: str
     paths: tuple[str, ...]
+
+
+@frozen(kw_only=True)
+class Lineage:
+    """Whose the commits between a run's start and some head are."""
+
+    start: Snapshot
+    """The start, with upstream's changes in both of its trees."""
+    commits: tuple[Commit, ...] = ()
+    """The worker's, oldest first."""
+    rewritten: bool = False
+    """The head holds neither the starting history nor a rebase of it onto upstream."""
+    upstream: tuple[Commit, ...] = ()
+    """Other people's, which were merged or rebased in."""
+    merges: tuple[str, ...] = ()
+    """The ids of the worker's commits that merge upstream."""
+    conflicts: tuple[str, ...] = ()
+    """Paths where upstream's changes conflict with the starting commit's."""
+    undo: str = ""
+    """A command that undoes the worker's commits, keeping upstream's and every file, if one can."""
 
 
 class Checkout(Protocol):
@@ -192,7 +218,17 @@ class Checkout(Protocol):
 
 
 class Workspace(Protocol):
-    """The files that a worker changes. One object serves one run at a time."""
+    """The files that a worker changes. One object serves one run at a time.
+
+    The library also uses these methods, where a workspace has them:
+
+    - `lineage(origin, head) -> Lineage`. Without it, every commit is the worker's.
+    - `without_content(tree, paths) -> Collection[str]`: the paths that the tree only watches, and
+      that can be neither saved nor restored.
+    - `save_file(name, data, mode, label) -> Saved`: keep one file, given by its absolute path.
+    - `only_copies(run_id) -> Sequence[str]`: the paths that `forget` would lose a version of.
+    - `export_saved(run_id) -> bytes | None`: the run's saved work as one archive.
+    """
 
     @property
     def root(self) -> str: ...

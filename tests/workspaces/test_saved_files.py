@@ -72,7 +72,7 @@ def test_a_folder_exports_its_saved_files(project):
 
 def test_history_stops_at_the_head_that_is_asked_for(project):
     workspace = GitWorkspace(project)
-    start = workspace.begin("run").snapshot.head
+    origin = workspace.begin("run")
     judged = sh(project, "git commit -q --allow-empty -m Judged; git rev-parse HEAD")
     sh(project, "git commit -q --allow-empty --amend -m Later")
-    assert [commit.message for commit in workspace.history_between(start, judged)] == ["Judged"]
+    assert [commit.message for commit in workspace.lineage(origin, judged).commits] == ["Judged"]

@@ -34,7 +34,7 @@ class Contents:
 
     def scan(self, skip: Collection[str]) -> tuple[Listing, list[str]]:
         """The files as they are now, and a sentence for each thing that could not be covered."""
-        self._objects.mkdir(parents=True, exist_ok=True)
+        self._objects.mkdir(mode=0o700, parents=True, exist_ok=True)
         os.utime(self._objects)
         clock = self._objects.stat()  # The file system's own idea of now.
         known, copies = self._known(), set(os.listdir(self._objects))
@@ -77,7 +77,7 @@ class Contents:
                 f"Files over {self._copy_limit} bytes are only fingerprinted."
             )
 
-    def extract(self, path: str, content: str, folder: Path) -> None:
+    def extract(self, path: str, content: str, folder: Path, mode: int | None = None) -> None:
         """Make the file at `path` under `folder`."""
         target = folder / path
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -86,8 +86,20 @@ class Contents:
             return
         with replacing(target) as file:
             file.writelines(self.chunks(path, content))
-        if content.startswith("exec:"):
+        if mode is not None:
+            target.chmod(mode)
+        elif content.startswith("exec:"):
             target.chmod(target.stat().st_mode | stat.S_IXUSR)
+
+    def modes(self, listing: Listing) -> dict[str, int]:
+        """The permissions of those files that are in the folder now, and of the kind listed."""
+        modes = {}
+        for path, content in listing.items():
+            with suppress(OSError):
+                mode = os.lstat(self._root / path).st_mode
+                if stat.S_ISREG(mode) and content.startswith(_kind(mode)):
+                    modes[path] = stat.S_IMODE(mode)
+        return modes
 
     def set_aside(self, path: str, content: str) -> None:
         """Take a file out of the folder. One that has no copy becomes its own copy."""
@@ -147,12 +159,15 @@ class Contents:
         except OSError as error:
             uncovered.append(f"{path} cannot be read: {error.strerror}.")
             return ""
-        kind = "link" if is_link else "exec" if status.st_mode & stat.S_IXUSR else "file"
-        content = f"{kind}:{digest.hexdigest()}"
+        content = f"{_kind(status.st_mode)}:{digest.hexdigest()}"
         if (size <= self._copy_limit or is_link) and not self.copy_of(content):
             with replacing(self._objects / _digest(content)) as copy:
                 copy.writelines(kept)
         return content
+
+
+def _kind(mode: int) -> str:
+    return "link" if stat.S_ISLNK(mode) else "exec" if mode & stat.S_IXUSR else "file"
 
 
 def _digest(content: str) -> str:

@@ -76,6 +76,7 @@ class FolderWorkspace(Trees):
         self._serve(run_id, excluded, None)
         snapshot = self.snapshot()
         self._start = snapshot.tree
+        self._record_modes(snapshot.tree)
         return Origin(snapshot=snapshot, pinned={"exclude": json.dumps(excluded)})
 
     def attach(self, run_id: str, origin: Origin) -> None:
@@ -141,10 +142,16 @@ class FolderWorkspace(Trees):
         listing = self._listing(tree)
         return {p: b"".join(self._contents.chunks(p, listing[p])) for p in paths if p in listing}
 
+    def without_content(self, tree: str, paths: Iterable[str]) -> Sequence[str]:
+        """Those of the paths that were too large to copy."""
+        listing = self._listing(tree)
+        return [p for p in paths if p in listing and not self._contents.copy_of(listing[p])]
+
     @failing_to("save the files")
     def save(self, tree: str, label: str) -> Saved:
         listing = self._listing(tree)
         self._keep(listing)
+        modes = self._record_modes(tree)
         start = self._listing(self._start) if self._start else {}
         folder = self._home / "saved" / file_name(f"{label}-{tree[:12]}")
         folder.mkdir(parents=True, exist_ok=True)
@@ -153,7 +160,7 @@ class FolderWorkspace(Trees):
             if not self._contents.copy_of(content):
                 recover += f" {path} was too large to copy."
             elif not os.path.lexists(folder / path):
-                self._contents.extract(path, content, folder)
+                self._contents.extract(path, content, folder, modes.get(path))
         return Saved(tree=tree, ref=folder.relative_to(self._root).as_posix(), recover=recover)
 
     @failing_to("save the file")
@@ -175,11 +182,15 @@ class FolderWorkspace(Trees):
         after = self.overlay(before, tree, map(self._own, paths))
         old, new = self._listing(before), self._listing(after)
         leaving, coming = sorted(old.items() - new.items()), sorted(new.items() - old.items())
+        modes = self._modes(tree)
         with self._scratch() as ready:
             # Nothing changes until everything that is to come back is at hand.
             for path, content in coming:
-                self._contents.extract(path, content, ready)
-                if content.startswith("file:") and old.get(path, "").startswith("file:"):
+                self._contents.extract(path, content, ready, modes.get(path))
+                replaces_a_file = content.startswith("file:") and old.get(path, "").startswith(
+                    "file:"
+                )
+                if replaces_a_file and path not in modes:
                     shutil.copymode(self._root / path, ready / path)
             for path, content in leaving:
                 self._contents.set_aside(path, content)
@@ -261,6 +272,19 @@ class FolderWorkspace(Trees):
             raise WorkspaceError(f"Cannot restore {target}: something unsaved is in its place.")
         target.parent.mkdir(parents=True, exist_ok=True)
         source.rename(target)
+
+    @failing_to("record the files' modes")
+    def _record_modes(self, tree: str) -> Mapping[str, int]:
+        """A tree holds only the executable bit, so the rest is kept beside it."""
+        if not (file := self._home / "trees" / f"{tree}.modes").exists():
+            write_atomically(file, json.dumps(self._contents.modes(self._listing(tree))).encode())
+        return self._modes(tree)
+
+    def _modes(self, tree: str) -> Mapping[str, int]:
+        name = f"trees/{file_name(tree)}.modes"
+        for file in (*self._home.glob(name), *self._state.glob(f"runs/*/{name}")):
+            return dict(json.loads(file.read_bytes()))
+        return {}
 
     @failing_to("record the tree")
     def _keep(self, listing: Listing) -> str:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Annotated
 
 from attrs import frozen
 
-from rolebound._text import clip, listing, one_line
+from rolebound._escapes import without_escapes
+from rolebound._text import listing
 from rolebound.core.actions import Action
 from rolebound.core.guards import Unmet, effect, fact, guard
 from rolebound.core.handoff import Section
@@ -24,9 +26,13 @@ from rolebound.evidence.changes import (
     snapshot,
 )
 from rolebound.evidence.context import Context
+from rolebound.guards.others import CANNOT_UNDO, subject
 from rolebound.guards.scope import NOT_YOURS, extensions, outside_scope
 from rolebound.ports import Commit as GitCommit
 from rolebound.ports import Snapshot
+
+_STRUCTURED_SUBJECT = re.compile(r"[\w-]+(\([^()\n]*\))?!?: |(fixup|squash|amend)! ")
+_ENDS_IN_TRAILERS = re.compile(r"\n(\n([\w-]+|BREAKING CHANGE): .+)+\Z")
 
 
 @stored_as("commit")
@@ -38,13 +44,25 @@ class Commit(Action):
 
 
 def names_feature(message: str, feature: str) -> bool:
-    """As a whole word: F10 and F1.2 are not F1."""
-    return re.search(rf"(?<!\w){re.escape(feature)}(?!\w|[.-]\d)", message) is not None
+    """As a whole word: F10, F1.2, F1-B and M2.F1 are not F1."""
+    return re.search(rf"(?<!\w)(?<!\w[.-]){re.escape(feature)}(?![.-]?\w)", message) is not None
+
+
+def with_feature(message: str, feature: str) -> str:
+    """The message, naming the feature: in a trailer, if a prefix would spoil the subject's form."""
+    if names_feature(message, feature):
+        return message
+    if not _STRUCTURED_SUBJECT.match(message):
+        return f"{feature}: {message}"
+    gap = "\n" if _ENDS_IN_TRAILERS.search(message) else "\n\n"
+    return f"{message}{gap}Refs: {feature}"
 
 
 def own_commits(run: RunView, past: History) -> list[GitCommit]:
+    """The commits that are to name the feature. A merge of upstream need not, if another does."""
     others = disowned(run)
-    return [c for c in past.commits if not (c.paths and others.issuperset(c.paths))]
+    own = [c for c in past.commits if not (c.paths and others.issuperset(c.paths))]
+    return [commit for commit in own if commit.id not in past.merges] or own
 
 
 @fact(name="committable")
@@ -71,9 +89,8 @@ def something_to_commit(
 
 
 def _message(context: Context) -> str:
-    feature, message = context.run.brief.id, context.action.message.replace("\0", " ").strip()
-    message = message.encode(errors="replace").decode()
-    return message if names_feature(message, feature) else f"{feature}: {message}"
+    message = without_escapes(context.action.message).strip().encode(errors="replace").decode()
+    return with_feature(message, context.run.brief.id)
 
 
 def _commit_was_made(context: Context) -> bool:
@@ -129,8 +146,9 @@ def history_kept(run: RunView, _: object, past: History) -> Iterator[Unmet]:
         yield Unmet(
             f"History was rewritten: HEAD does not descend from the starting commit {start}.",
             "If you switched branch, switch back. If you rewrote this one yourself, "
-            f"`git reset --soft {start}` goes back and keeps every file; then call commit. "
-            "Otherwise ask.",
+            f"`{past.undo}` goes back and keeps every file; then call commit. Otherwise ask."
+            if past.undo
+            else CANNOT_UNDO,
             {"start": run.origin.snapshot.head},
         )
 
@@ -139,11 +157,16 @@ def history_kept(run: RunView, _: object, past: History) -> Iterator[Unmet]:
 def commit_names_feature(run: RunView, _: object, past: History) -> Iterator[Unmet]:
     """Name the feature's id in the message of your last commit."""
     feature = run.brief.id
+    merges_since = takewhile(lambda commit: commit.id in past.merges, reversed(past.commits))
+    if any(names_feature(merge.message, feature) for merge in merges_since):
+        return
     for last in own_commits(run, past)[-1:]:
         if not names_feature(last.message, feature):
             yield Unmet(
-                f"The last commit, {_subject(last)}, does not name {feature} as a whole word.",
-                f"If it is yours, reword it to name {feature}: `git commit --amend --only -m …`.",
+                f"The last commit, {subject(last)}, does not name {feature} as a whole word.",
+                f"If it is yours, reword it to name {feature}: `git commit --amend --only -m …`."
+                if past.head in (None, last.id)
+                else f'Add one that does: `git commit --allow-empty --only -m "{feature}: …"`.',
                 {"commit": last.id, "feature": feature},
             )
 
@@ -154,9 +177,9 @@ DONE = (made_a_change, work_committed, history_kept, commit_names_feature)
 
 def report_commits(context: Context) -> Iterator[Section]:
     run, past = context.run, context.get(history)
-    yield Section("Commits", tuple(map(_subject, past.commits)))
+    yield Section("Commits", tuple(map(subject, past.commits)))
     risks = [
-        f"Commit {_subject(commit)} does not name {run.brief.id}."
+        f"Commit {subject(commit)} does not name {run.brief.id}."
         for commit in own_commits(run, past)
         if not names_feature(commit.message, run.brief.id)
     ]
@@ -165,8 +188,3 @@ def report_commits(context: Context) -> Iterator[Section]:
     yield Section("History", tuple(risks), "risk")
     left = context.get(changes).uncommitted
     yield Section("Uncommitted", tuple(f"{path} is not committed." for path in left), "undone")
-
-
-def _subject(commit: GitCommit) -> str:
-    subject = one_line(commit.message.strip().partition("\n")[0])
-    return f'{commit.id[:12]} "{clip(subject, 100)}"'

@@ -13,7 +13,15 @@ from rolebound.core.guards import Fact, Unmet, fact, guard
 from rolebound.core.patterns import is_under
 from rolebound.core.view import RunView
 from rolebound.evidence import changes as shared
-from rolebound.evidence.changes import Changes, History, Trees, disowned, history, snapshot
+from rolebound.evidence.changes import (
+    Changes,
+    History,
+    Trees,
+    disowned,
+    history,
+    snapshot,
+    starting_point,
+)
 from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names
 from rolebound.guards import others
@@ -38,8 +46,8 @@ class DiffSize:
 @fact(name="changes")
 def changes(context: Context) -> Changes:
     """The work tree against the work tree of the start, so an earlier pass is no change."""
-    run = context.run
-    paths = shared.differing(context, run.origin.snapshot.tree, context.get(snapshot).tree)
+    run, start = context.run, context.get(starting_point)
+    paths = shared.differing(context, start.tree, context.get(snapshot).tree)
     paths -= shared.protected(run) | disowned(run)
     own = tuple(sorted(path for path in paths if not run.brief.in_vault(path)))
     return Changes(own, own)
@@ -47,7 +55,7 @@ def changes(context: Context) -> Changes:
 
 @fact(name="judged_trees")
 def judged_trees(context: Context) -> Trees:
-    start, paths = context.run.origin.snapshot.tree, context.get(shared.changes).paths
+    start, paths = context.get(starting_point).tree, context.get(shared.changes).paths
     return Trees(start, context.workspace.overlay(start, context.get(snapshot).tree, paths))
 
 
@@ -70,7 +78,7 @@ FACTS: Mapping[Fact[Any], Fact[Any]] = {
 def _contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes]]:
     """The changed files, before and after."""
     paths, read = context.get(shared.changes).paths, context.workspace.read
-    return read(context.run.origin.snapshot.tree, paths), read(context.get(snapshot).tree, paths)
+    return read(context.get(starting_point).tree, paths), read(context.get(snapshot).tree, paths)
 
 
 @fact(name="extended_to")
@@ -151,11 +159,11 @@ def nothing_committed(run: RunView, _: object, since: History) -> Iterator[Unmet
     theirs = disowned(run)
     commits = [commit.id[:12] for commit in since.commits if not theirs.issuperset(commit.paths)]
     if commits or since.rewritten:
-        start = run.origin.snapshot.head
-        undo = f"git reset --soft {start[:12]}" if start else "git update-ref -d HEAD"
         yield Unmet(
             f"The Builder does not commit, but HEAD has moved: {listing(commits) or 'rewritten'}.",
-            f"If you committed, `{undo}` undoes that and keeps every file. If not, ask.",
+            f"If you committed, `{since.undo}` undoes that and keeps every file. If not, ask."
+            if since.undo
+            else others.CANNOT_UNDO,
             {"commits": commits},
         )
 

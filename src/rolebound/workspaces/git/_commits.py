@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
+from rolebound._escapes import without_escapes
 from rolebound.errors import ExecutorError, WorkspaceError
 from rolebound.ports import Command, Commit
 
@@ -29,27 +31,55 @@ from ._scanner import Scanner
 COMMIT_TIMEOUT = 600.0
 
 
-def history(repository: Repository, since: str | None, head: str | None) -> list[Commit] | None:
-    if since == head:
-        return []
-    if head is None:
-        return None
+class Logged(NamedTuple):
+    """A commit as `git log` gives it."""
+
+    id: str
+    tree: str
+    parents: list[str]
+    author: str
+    """An email address."""
+    authored_at: str
+    message: str
+    paths: list[str]
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """What a rebase keeps."""
+        return self.author, self.authored_at, self.message.partition("\n")[0]
+
+    def plain(self) -> Commit:
+        return Commit(self.id, self.message, tuple(self.paths))
+
+
+def log(repository: Repository, since: str | None, head: str) -> list[Logged]:
+    """The commits that `head` has and `since` lacks, parents first."""
     output = repository.git(
-        *("log", "--reverse", "--topo-order", "--root", "-c", *RAW, "--format=%H %P%n%B"),
+        *("log", "--reverse", "--topo-order", "--root", "-c", *RAW),
+        "--format=%H %T %P%n%ae%n%at%n%B",
         *("--no-show-signature", "--no-notes", "--no-relative", "--no-color", "--encoding=UTF-8"),
-        *("--ignore-missing", head, *([f"^{checked(since)}"] if since else []), "--"),
+        *("--ignore-missing", checked(head), *([f"^{checked(since)}"] if since else []), "--"),
     )
-    commits: list[tuple[list[str], str, list[str]]] = []
+    commits: list[Logged] = []
     words = iter(split(output))
     for word in words:
         if word.lstrip("\n").startswith(":"):
-            commits[-1][2].append(next(words))
+            commits[-1].paths.append(next(words))
         elif word.strip():
-            ids, _, message = os.fsencode(word).decode(errors="replace").lstrip().partition("\n")
-            commits.append((ids.split(), message.rstrip("\n"), []))
-    if since and not any(since in ids[1:] for ids, _, _ in commits):
+            text = os.fsencode(word).decode(errors="replace").lstrip()
+            ids, author, at, message = text.split("\n", 3)
+            name, tree, *parents = ids.split()
+            commits.append(Logged(name, tree, parents, author, at, message.rstrip("\n"), []))
+    return commits
+
+
+def history(repository: Repository, since: str | None, head: str | None) -> list[Commit] | None:
+    if since == head:
+        return []
+    commits = log(repository, since, head) if head else []
+    if since and not any(since in commit.parents for commit in commits):
         return None
-    return [Commit(ids[0], message, tuple(paths)) for ids, message, paths in commits]
+    return [commit.plain() for commit in commits]
 
 
 def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
@@ -82,7 +112,8 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
             args = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
             config += ["gc.auto=0", "maintenance.auto=false", *_identity(repository)]
             with committing(repository):
-                _run(repository, args, message.encode(errors="replace"), index, config)
+                text = without_escapes(message).encode(errors="replace")
+                _run(repository, args, text, index, config, **_signing_agent(repository))
     except WorkspaceError:
         if repository.head() == before:  # Else only a hook that runs after the commit failed.
             with users_index(repository) as index:
@@ -123,15 +154,32 @@ def _identity(repository: Repository) -> list[str]:
     return [f"user.{k}={v}" for k, v in stated.items() if f"user.{k}".encode() not in given]
 
 
+def _signing_agent(repository: Repository) -> dict[str, str]:
+    """The way to the ssh agent, which is withheld as a secret unless commits are signed by ssh."""
+
+    def setting(*args: str) -> str:
+        return line(repository.git("config", *args, allow=1))
+
+    socket = repository.environment.get("SSH_AUTH_SOCK")
+    if socket and setting("gpg.format") == "ssh" and setting("--bool", "commit.gpgSign") == "true":
+        return {"SSH_AUTH_SOCK": socket}
+    return {}
+
+
 def _run(
-    repository: Repository, args: Sequence[str], stdin: bytes, index: str, config: Sequence[str]
+    repository: Repository,
+    args: Sequence[str],
+    stdin: bytes,
+    index: str,
+    config: Sequence[str],
+    **env: str,
 ) -> None:
     """Run git with the project's hooks and filters on, as any other of the project's code."""
     executor = repository.machine.executor
     command = Command(
         argv=("git", *(word for item in config for word in ("-c", item)), *args),
         cwd=repository.top,
-        env=without_git_variables(executor.environment()) | {"GIT_INDEX_FILE": index},
+        env=without_git_variables(executor.environment()) | {"GIT_INDEX_FILE": index, **env},
         inherit_env=False,
         stdin=stdin,
         timeout=COMMIT_TIMEOUT,

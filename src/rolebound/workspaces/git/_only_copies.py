@@ -7,13 +7,18 @@ import os
 from ._repository import Repository
 from ._saved_files import saved_files
 from ._saving import refs_of
+from ._stashes import stashes
 
 
 def only_copies(repository: Repository, run_id: str) -> list[str]:
     """Paths whose saved content is in no branch, tag or stash, nor in place in the work tree."""
     # Other runs' refs do not count, as they may be pruned too.
-    ours = (f"--exclude={refs_of(run_id)}/files/*", f"--glob={refs_of(run_id)}/*")
-    others = ("--exclude=refs/rolebound/*", "--all")
+    ours = (
+        f"--exclude={refs_of(run_id)}/files/*",
+        "--exclude=*.modes",
+        f"--glob={refs_of(run_id)}/*",
+    )
+    others = ("--exclude=refs/rolebound/*", "--all", *stashes(repository))
     # Git leaves out only what the two sides share where they part, so each is listed.
     theirs = _objects(repository, *others, "--not", *ours)
     named = {

@@ -10,6 +10,7 @@ from rolebound.ports import Saved
 from rolebound.workspaces._trees import parents
 
 from ._claim import safe_name
+from ._modes import SET_MODES, encoded, fitting, read_modes, set_modes, unusual_modes
 from ._repository import Entry, Head, Repository, is_file, is_gitlink, joined, line
 from ._scanner import Scan, Scanner
 
@@ -34,10 +35,14 @@ def save(scanner: Scanner, run_id: str, tree: str, label: str, head: Head) -> Sa
     taken = _refs(repository, f"{ref}*")
     while taken.get(ref, exact) != exact:
         ref += "+"
-    if ref not in taken:
-        keep(repository, {ref: commit} | ({f"{ref}.tree": tree} if exact != tree else {}))
+    refs = {} if ref in taken else {ref: commit} | ({f"{ref}.tree": tree} if exact != tree else {})
+    if modes := unusual_modes(scanner, {p: entry for p, entry in files.items() if p not in left}):
+        blob = repository.git("hash-object", "-w", "--stdin", stdin=encoded(modes))
+        refs[f"{ref}.modes"] = line(blob)
+    if refs:
+        keep(repository, refs)
     kinds = {bool(change.new) for path, change in changes.items() if path not in left}
-    return Saved(tree=tree, ref=ref, recover=_recover(repository, ref, kinds))
+    return Saved(tree=tree, ref=ref, recover=_recover(repository, ref, kinds, modes=bool(modes)))
 
 
 def save_staged(scanner: Scanner, run_id: str, scan: Scan) -> Saved | None:
@@ -91,12 +96,15 @@ def restore(
     blocked = _blocked(scanner, files)
     if files := [path for path in files if path not in blocked]:
         exact = _exact(scanner, run_id, tree, files)
+        regular = {p: new for p in files if (new := changes[p].new) and is_file(new)}
+        modes = _modes(scanner, run_id, tree, regular)
         smudges = [f"filter.{n}.smudge={c}" for n, c in shadow.pins.filters.items() if n != "lfs"]
         with repository.temporary_index() as index:
             shadow.git("read-tree", tree, index=index)
             args = ("checkout-index", "--force", "-z", "--stdin")
             shadow.git(*args, stdin=joined(files), index=index, config=smudges)
         machine.write({f"{repository.top}/{p}": data for p, data in exact.items()}, durable=True)
+        set_modes(repository, modes)
     if blocked:
         path, obstacle = min(blocked.items())
         raise WorkspaceError(
@@ -129,6 +137,22 @@ def _raw(scanner: Scanner, tree: str, files: Mapping[str, Entry]) -> dict[str, E
     return {p: Entry(files[p].mode, name) for p, name in raw.items() if name != files[p].id}
 
 
+def _modes(scanner: Scanner, run_id: str, tree: str, files: Mapping[str, Entry]) -> dict[str, int]:
+    """The modes that these files were saved with, or else had at the start, or else have now."""
+    repository, modes = scanner.repository, unusual_modes(scanner, files)
+    for ref in _refs(repository, f"{refs_of(run_id)}/start-*.modes"):
+        modes |= read_modes(repository, ref)
+    modes = fitting(modes, files)
+    if refs := _refs(repository, f"{_REFS}/*/*-{tree[:12]}*.modes"):
+        saved = read_modes(repository, _own_first(refs, run_id))
+        modes |= {path: saved[path] for path in files if path in saved}
+    return modes
+
+
+def _own_first(refs: Collection[str], run_id: str) -> str:
+    return max(refs, key=lambda ref: (ref.startswith(f"{refs_of(run_id)}/"), ref))
+
+
 def _exact(scanner: Scanner, run_id: str, tree: str, files: Collection[str]) -> dict[str, bytes]:
     """The bytes that these files had when the tree was saved, by this run or else by another."""
     if not scanner.pins.converts:
@@ -136,7 +160,7 @@ def _exact(scanner: Scanner, run_id: str, tree: str, files: Collection[str]) -> 
     repository = scanner.repository
     if not (saves := _saves(repository, tree)):
         return {}
-    ref = max(saves, key=lambda ref: (ref.startswith(f"{refs_of(run_id)}/"), ref))
+    ref = _own_first(saves, run_id)
     parent = repository.resolve(f"{ref}^")
     changes = repository.diff(parent.tree if parent else repository.empty_tree, saves[ref])
     saved = {path for path in files if path in changes and is_file(changes[path].new)}
@@ -154,7 +178,7 @@ def _refs(repository: Repository, pattern: str) -> dict[str, str]:
     return {ref: tree for ref, _, tree in (row.partition(" ") for row in rows.splitlines())}
 
 
-def _recover(repository: Repository, ref: str, kinds: Collection[bool]) -> str:
+def _recover(repository: Repository, ref: str, kinds: Collection[bool], *, modes: bool) -> str:
     """A command that touches only the saved files, and holds none of their names."""
     changed = f"git diff-tree -r -z --root --no-commit-id --name-only {ref}"
     steps = [f"cd {quote(repository.top)}"]
@@ -165,4 +189,6 @@ def _recover(repository: Repository, ref: str, kinds: Collection[bool]) -> str:
             f"{changed} --diff-filter=d | xargs -0 git -c core.autocrlf=false --literal-pathspecs "
             f"restore --source={ref} --"
         )
+    if modes:
+        steps.append(f"git cat-file blob {ref}.modes | {' '.join(SET_MODES)}")
     return f"({' && '.join(steps if kinds else [*steps, f'git ls-tree -r {ref}'])})"

@@ -13,6 +13,7 @@ from ._pins import Pins
 from ._repository import Repository
 from ._scanner import Scanner
 from ._shadow import Shadow
+from ._upstream import Upstream
 
 
 class Served:
@@ -34,6 +35,14 @@ class Served:
     @cached_property
     def linked(self) -> Linked:
         return dict(json.loads(self.pinned.get("linked", "{}")))
+
+    @cached_property
+    def upstream(self) -> Upstream | None:
+        return Upstream.loads(self.pinned["upstream"]) if "upstream" in self.pinned else None
+
+    @cached_property
+    def stashes(self) -> list[str]:
+        return self.pinned.get("stashes", "").split()
 
     @cached_property
     def _excluded(self) -> tuple[str, ...]:

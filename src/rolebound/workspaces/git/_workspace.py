@@ -11,14 +11,15 @@ from contextlib import AbstractContextManager, suppress
 from attrs import evolve
 
 from rolebound.errors import WorkspaceError
-from rolebound.ports import Change, Checkout, Commit, Executor, Origin, Saved, Snapshot
+from rolebound.ports import Change, Checkout, Commit, Executor, Lineage, Origin, Saved, Snapshot
 from rolebound.workspaces._disk import failing_to
 from rolebound.workspaces._trees import under
 
 from . import _checkout, _claim, _commits, _linked, _saving
 from ._bundle import bundle
+from ._lineage import lineage
 from ._locks import drop_our_stale_locks
-from ._machine import LocalMachine, Machine, token
+from ._machine import LocalMachine, Machine
 from ._only_copies import only_copies, only_copies_of_files
 from ._pins import Pins, pin
 from ._repository import (
@@ -26,7 +27,6 @@ from ._repository import (
     Repository,
     checked,
     is_gitlink,
-    line,
     refuse_unfinished,
     split,
     unfinished,
@@ -34,6 +34,8 @@ from ._repository import (
 from ._saved_files import save_file
 from ._scanner import Scan, Scanner
 from ._served import Served
+from ._stashes import save_stashes, stashes
+from ._upstream import current_branch, find_upstream
 
 _MOST_UNCOVERED = 20
 
@@ -71,7 +73,9 @@ class GitWorkspace:
 
         It takes no claim and changes no file or ref, so it can be used beside a live run.
         """
-        return _Range(repo, base, head, executor)
+        from ._range import CommitRange  # It is a subclass of this one.
+
+        return CommitRange(repo, base, head, executor)
 
     @property
     def root(self) -> str:
@@ -114,7 +118,13 @@ class GitWorkspace:
         saved = _saving.save(scanner, run_id, scan.tree, "start", head) if dirty else None
         if saved and (only := _saving.save_staged(scanner, run_id, scan)):
             saved = evolve(saved, recover=f"{saved.recover} # What was staged: git show {only.ref}")
-        return self._fix(run_id, self._snapshot(scan), dirty, saved)
+        branch, stashed = current_branch(repository), save_stashes(repository, run_id)
+        snapshot = evolve(self._snapshot(scan), branch=branch, stashes=tuple(stashed))
+        upstream = find_upstream(repository, branch, head.commit).dumps()
+        origin = self._fix(
+            run_id, snapshot, dirty, saved, upstream=upstream, stashes=" ".join(stashed)
+        )
+        return evolve(origin, stashes=stashed)
 
     def attach(self, run_id: str, origin: Origin) -> None:
         # Anywhere else, other people's files would pass for the worker's. A repository that was
@@ -151,9 +161,15 @@ class GitWorkspace:
 
     @failing_to("look at the work tree")
     def snapshot(self) -> Snapshot:
-        drop_our_stale_locks(self._repository)
-        now = self._snapshot(self._serving.scanner.scan())
-        return evolve(now, unfinished=unfinished(self._repository))
+        repository, run = self._repository, self._serving
+        drop_our_stale_locks(repository)
+        listed = stashes(repository) if run.stashes else {}
+        return evolve(
+            self._snapshot(run.scanner.scan()),
+            unfinished=unfinished(repository),
+            branch=current_branch(repository),
+            stashes=tuple(stash for stash in run.stashes if stash in listed),
+        )
 
     @failing_to("look at the ignored files")
     def linked(self) -> Mapping[str, str]:
@@ -167,6 +183,11 @@ class GitWorkspace:
     def read(self, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
         names = {inner: path for path in paths if (inner := self._inner(path))}
         return {names[path]: data for path, data in self._repository.read(tree, names).items()}
+
+    def without_content(self, tree: str, paths: Iterable[str]) -> Sequence[str]:
+        """Those of the paths that are repositories of their own, or files too large to keep."""
+        entries = self._repository.entries
+        return [path for path in paths if is_gitlink(entries(tree).get(self._inner(path)))]
 
     def diff(self, before: str, after: str) -> Sequence[Change]:
         changes = (
@@ -196,6 +217,8 @@ class GitWorkspace:
     @failing_to("restore the files")
     def restore(self, tree: str, paths: Iterable[str], *, unstage: bool = False) -> None:
         if chosen := self._writable(paths):
+            # Git may be holding these files in an autostash, to put back when it is done.
+            refuse_unfinished(self._repository)
             run = self._serving
             _saving.restore(run.scanner, run.id, tree, chosen, root=self._prefix, staged=unstage)
             if unstage:
@@ -210,16 +233,24 @@ class GitWorkspace:
         self._machine.write({full: data}, durable=True)
 
     def history(self, since: str | None) -> Sequence[Commit] | None:
-        return self.history_between(since, self._head().commit)
+        commits = _commits.history(self._repository, since, self._head().commit)
+        return commits and list(self._outer_commits(commits))
 
-    def history_between(self, since: str | None, head: str | None) -> Sequence[Commit] | None:
-        """As `history`, but up to this head, wherever HEAD is now."""
-        commits = _commits.history(self._repository, since, head)
-        excluded = self._run.excluded if self._run else lambda path: False
-        return commits and [
-            evolve(commit, paths=tuple(self._outer(p) for p in commit.paths if not excluded(p)))
-            for commit in commits
-        ]
+    @failing_to("read the history")
+    def lineage(self, origin: Origin, head: str | None) -> Lineage:
+        """Whose the commits up to this head are, wherever HEAD is now."""
+        start, dirty = origin.snapshot, set(map(self._inner, origin.dirty))
+        found = lineage(self._repository, self._serving.upstream, start, dirty, head)
+        if found.upstream:
+            tree, head_tree = map(self._less_excluded, (found.start.tree, found.start.head_tree))
+            start = evolve(start, tree=tree, head_tree=head_tree)
+        return evolve(
+            found,
+            start=start,
+            commits=self._outer_commits(found.commits),
+            upstream=self._outer_commits(found.upstream),
+            conflicts=tuple(map(self._outer, found.conflicts)),
+        )
 
     @failing_to("commit")
     def commit(self, paths: Sequence[str], message: str) -> str:
@@ -254,7 +285,12 @@ class GitWorkspace:
         return self._run.scanner
 
     def _fix(
-        self, run_id: str, snapshot: Snapshot, dirty: Sequence[str], saved: Saved | None
+        self,
+        run_id: str,
+        snapshot: Snapshot,
+        dirty: Sequence[str],
+        saved: Saved | None,
+        **pins: str,
     ) -> Origin:
         """Add what the first look found to the pins, and serve the run by them."""
         run = self._serving
@@ -262,6 +298,7 @@ class GitWorkspace:
         watched = [p for p in snapshot.staged if (c := added.get(self._inner(p))) and not c.old]
         pinned = {
             **run.pinned,
+            **pins,
             "root": self._root,
             "prefix": self._prefix,
             "rules": run.scanner.all_pins().dumps(),
@@ -297,6 +334,13 @@ class GitWorkspace:
             tree, {p: c.old for p, c in changes.items() if run.excluded(p)}
         )
 
+    def _outer_commits(self, commits: Iterable[Commit]) -> tuple[Commit, ...]:
+        excluded = self._run.excluded if self._run else lambda path: False
+        return tuple(
+            evolve(commit, paths=tuple(self._outer(p) for p in commit.paths if not excluded(p)))
+            for commit in commits
+        )
+
     def _outer(self, path: str) -> str:
         if not self._prefix or path.startswith(f"{self._prefix}/"):
             return path[len(self._prefix) :].lstrip("/")
@@ -313,67 +357,3 @@ class GitWorkspace:
         if "" in names:
             raise WorkspaceError(f"{names['']!r} is not the path of a file in the work tree.")
         return set(names)
-
-
-class _Range(GitWorkspace):
-    def __init__(
-        self, repo: str | os.PathLike[str], base: str, head: str, executor: Executor | None
-    ) -> None:
-        super().__init__(repo, executor)
-        self._token, self._last = token(), self._find(head)
-        ends = (str(self._find(base).commit), str(self._last.commit))
-        if not (fork := line(self._repository.git("merge-base", *ends, allow=1))):
-            raise WorkspaceError(
-                f"{base!r} and {head!r} share no history. In a shallow clone, fetch more of it."
-            )
-        self._first = self._find(fork)
-
-    def holder(self) -> str | None:
-        return None
-
-    def claim(self, run_id: str, *, replacing: str | None = None) -> str:
-        return run_id
-
-    @failing_to("begin the run")
-    def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:
-        self._start(run_id, pin(self._repository, self._first.tree), exclude)
-        return self._fix(run_id, self._at(self._first), (), None)
-
-    def forget(self, run_id: str) -> None:
-        self.release(run_id)
-
-    @failing_to("look at the work tree")
-    def snapshot(self) -> Snapshot:
-        return self._at(self._last)
-
-    def save(self, tree: str, label: str) -> Saved:
-        raise WorkspaceError("A range of commits has nothing to save.")
-
-    def checkout(
-        self, tree: str, *, in_place: bool = False, link: bool = True, share: Sequence[str] = ()
-    ) -> AbstractContextManager[Checkout]:
-        if in_place:
-            raise WorkspaceError("A range of commits cannot be checked in place.")
-        return super().checkout(tree, link=link, share=share)
-
-    def _at(self, head: Head) -> Snapshot:
-        scanner, uncovered = self._serving.scanner, {}
-        for path in scanner.pins.submodules:
-            entry, inner = self._repository.entries(head.tree).get(path), scanner.nested(path)
-            if entry and is_gitlink(entry) and not (inner and inner.repository.resolve(entry.id)):
-                uncovered[path] = "is a submodule whose commit has not been fetched."
-        return self._snapshot(Scan(self._less_excluded(head.tree), head, {}, uncovered))
-
-    def _find(self, name: str) -> Head:
-        if found := self._repository.resolve(name):
-            return found
-        raise WorkspaceError(f"{name!r} is not a commit in {self._repository.top}.")
-
-    def _head(self) -> Head:
-        return self._last
-
-    def _private(self, run_id: str) -> str:
-        return f"{self._repository.home}/ranges/{self._token}"
-
-    def _writable(self, paths: Iterable[str]) -> set[str]:
-        raise WorkspaceError("A range of commits cannot be changed.")

@@ -1,0 +1,56 @@
+"""Merging trees file by file, without running the project's merge drivers."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from ._machine import token
+from ._repository import Entry, Repository, is_file, line
+
+Side = Literal["ours", "theirs"]
+
+
+class Merged(NamedTuple):
+    tree: str
+    conflicts: frozenset[str]
+
+
+def merge(repository: Repository, *, base: str, ours: str, theirs: str, favour: Side) -> Merged:
+    """The tree with both sides' changes. Where they conflict, the favoured side's stand."""
+    our_changes = repository.diff(base, ours)
+    if not our_changes:
+        return Merged(theirs, frozenset())
+    entries, conflicts = {}, set()
+    for path, (old, their) in repository.diff(base, theirs).items():
+        our = our_changes[path].new if path in our_changes else old
+        if our in (old, their):
+            entries[path] = their
+            continue
+        entries[path], clean = _merge_file(repository, old, our, their, favour)
+        if not clean:
+            conflicts.add(path)
+    return Merged(repository.amend(ours, entries), frozenset(conflicts))
+
+
+def _merge_file(
+    repository: Repository, old: Entry | None, our: Entry | None, their: Entry | None, favour: Side
+) -> tuple[Entry | None, bool]:
+    """The merged file, and whether it merged cleanly."""
+    favoured = our if favour == "ours" else their
+    if not (old and our and their and all(map(is_file, (old, our, their)))):
+        return favoured, False
+    texts = [repository.git("cat-file", "blob", entry.id) for entry in (our, old, their)]
+    if any(b"\0" in text for text in texts):
+        return favoured, False
+    files = {f"{repository.home}/tmp/{token()}": text for text in texts}
+    try:
+        repository.machine.write(files)
+        results = {
+            side: repository.git("merge-file", "--stdout", f"--{side}", *files)
+            for side in ("ours", "theirs")
+        }
+    finally:
+        repository.machine.remove(files)
+    blob = line(repository.git("hash-object", "-w", "--stdin", stdin=results[favour]))
+    mode = their.mode if our.mode == old.mode else our.mode
+    return Entry(mode, blob), results["ours"] == results["theirs"]

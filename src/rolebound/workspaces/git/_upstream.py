@@ -1,0 +1,125 @@
+"""Which branches are a run's upstream, and which of their commits are other people's."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from ._repository import IDENTITY, Repository, line
+
+_LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
+_USUAL_DEFAULTS = ("main", "master", "trunk")
+_MAKES_A_COMMIT = re.compile(
+    r"(commit|cherry-pick|revert|am)\b[^:]*: (?!fast-forward$)"
+    r"|(rebase|pull)\b.*? \((pick|reword|edit|squash|fixup|continue|merge)\): "
+    r"|(merge|pull)\b.*: Merge made by"
+)
+
+
+class Upstream(NamedTuple):
+    """What is fixed when a run starts."""
+
+    remote: list[str]
+    """Remote-tracking refs, whose commits are other people's whoever wrote them."""
+    by_author: list[str]
+    """Refs that the worker commits or pushes to in passing, where only another author counts."""
+    tips: dict[str, str]
+    """Where those refs stood."""
+    authors: list[str]
+    """The email addresses that commits made here get."""
+    head: str | None
+
+    def dumps(self) -> str:
+        return json.dumps(self._asdict())
+
+    @classmethod
+    def loads(cls, text: str) -> Upstream:
+        return cls(**json.loads(text))
+
+
+class _Ref(NamedTuple):
+    commit: str
+    tracks: str
+    remote: str
+    points_to: str
+
+
+def current_branch(repository: Repository) -> str:
+    """Empty if HEAD is detached."""
+    return line(repository.git("symbolic-ref", "--quiet", "HEAD", allow=1)).removeprefix(_LOCAL)
+
+
+def find_upstream(repository: Repository, branch: str, head: str | None) -> Upstream:
+    """The branch that this one tracks, and the default branch, here and on the remote."""
+    fields = "%(refname) %(objectname) %(upstream) %(upstream:remotename) %(symref)"
+    rows = line(repository.git("for-each-ref", f"--format={fields}", _LOCAL, _REMOTE))
+    refs = {ref: _Ref(*rest) for ref, *rest in (row.split(" ") for row in rows.split("\n") if row)}
+    own = refs.get(_LOCAL + branch, _Ref("", "", "", ""))
+    defaults = _default_branches(repository, refs, {own.remote, "origin", "upstream"} - {"", "."})
+    chosen = {*defaults, own.tracks} - {"", _LOCAL + branch}
+    own_pushed = {f"{_REMOTE}{own.remote}/{branch}"} - defaults
+    remote = {ref for ref in chosen if ref.startswith(_REMOTE)} - own_pushed
+    return Upstream(
+        remote=sorted(remote),
+        by_author=sorted(chosen - remote),
+        tips={ref: refs[ref].commit for ref in sorted(chosen) if ref in refs},
+        authors=_own_addresses(repository),
+        head=head,
+    )
+
+
+def _default_branches(
+    repository: Repository, refs: Mapping[str, _Ref], remotes: Iterable[str]
+) -> set[str]:
+    configured = line(repository.git("config", "init.defaultBranch", allow=1))
+    usual = [configured, *_USUAL_DEFAULTS]
+    found, names = set(), []
+    for prefix in (f"{_REMOTE}{remote}/" for remote in sorted(remotes)):
+        stated = refs[f"{prefix}HEAD"].points_to if f"{prefix}HEAD" in refs else ""
+        if default := stated or next((prefix + n for n in usual if prefix + n in refs), ""):
+            found.add(default)
+            names.append(default.removeprefix(prefix))
+    if local := next((_LOCAL + n for n in names or usual if _LOCAL + n in refs), ""):
+        found |= {local, refs[local].tracks}
+    return found - {""}
+
+
+def _own_addresses(repository: Repository) -> list[str]:
+    ident = line(repository.git("var", "GIT_AUTHOR_IDENT", allow=128))  # There may be none.
+    return [IDENTITY["email"], *re.findall(r"<(.*)>", ident.lower())]
+
+
+def other_peoples(
+    repository: Repository, upstream: Upstream, since: str | None, authors: Mapping[str, str]
+) -> set[str]:
+    """Those of these commits, each given with its author's address, that came from upstream."""
+
+    def reachable(names: Iterable[str | None]) -> set[str]:
+        if not (tips := [name for name in names if name]):
+            return set()
+        stop = [f"^{since}"] if since else []
+        return set(line(repository.git("rev-list", "--ignore-missing", *tips, *stop, "--")).split())
+
+    def on(refs: list[str]) -> set[str]:
+        return authors.keys() & reachable([*refs, *map(upstream.tips.get, refs)])
+
+    on_remote, elsewhere = on(upstream.remote), on(upstream.by_author)
+    if not on_remote and not elsewhere:
+        return set()
+    by_others = {c for c in on_remote | elsewhere if authors[c].lower() not in upstream.authors}
+    # A retry starts from an earlier head, and what lies between may be the earlier attempt's.
+    older_than_the_run = reachable(upstream.tips.values()) - reachable([upstream.head])
+    made_here = _made_here(repository)
+    if made_here is None:  # The worker's own pushes cannot be told from anyone else's.
+        return by_others | (on_remote & older_than_the_run)
+    return (on_remote | by_others) - (made_here - older_than_the_run)
+
+
+def _made_here(repository: Repository) -> set[str] | None:
+    """The commits that were made in this work tree, going by its reflog. None if it has none."""
+    args = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", "--ignore-missing", "HEAD")
+    entries = [row.partition(" ") for row in line(repository.git("log", *args, "--")).split("\n")]
+    made = {commit for commit, _, action in entries if _MAKES_A_COMMIT.match(action)}
+    return made if entries[0][0] else None
