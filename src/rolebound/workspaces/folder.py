@@ -6,7 +6,6 @@ import io
 import json
 import os
 import shlex
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -182,16 +181,13 @@ class FolderWorkspace(Trees):
         after = self.overlay(before, tree, map(self._own, paths))
         old, new = self._listing(before), self._listing(after)
         leaving, coming = sorted(old.items() - new.items()), sorted(new.items() - old.items())
-        modes = self._modes(tree)
+        modes = dict(self._modes(tree))
+        for path, mode in self._contents.modes(dict(coming)).items():
+            modes[path] = mode & modes.get(path, mode)  # A file that was made private stays so.
         with self._scratch() as ready:
             # Nothing changes until everything that is to come back is at hand.
             for path, content in coming:
                 self._contents.extract(path, content, ready, modes.get(path))
-                replaces_a_file = content.startswith("file:") and old.get(path, "").startswith(
-                    "file:"
-                )
-                if replaces_a_file and path not in modes:
-                    shutil.copymode(self._root / path, ready / path)
             for path, content in leaving:
                 self._contents.set_aside(path, content)
             if leaving:

@@ -5,6 +5,7 @@ import pytest
 from rolebound import Run, roles
 from rolebound.stores import MemoryStore
 from rolebound.workspaces import FolderWorkspace, GitWorkspace
+from tests.support.crashes import killed
 from tests.support.repos import make_repo, sh
 from tests.support.toy import codes, section
 
@@ -111,3 +112,18 @@ def test_nothing_is_written_into_an_operation_in_progress(repo, operation):
     assert sh(repo, "cat README.md") == "A shop."
     assert f"while a {operation} is in progress" in section(run.handoff, HARM)
     assert sh(repo, f"git {operation} --abort >&2; tail -1 README.md") == "mine"
+
+
+@pytest.mark.parametrize("point", ["before", "after"])
+def test_winding_up_again_after_a_crash_says_each_thing_once(repo, point):
+    def work():
+        with Run.start(roles.mission_worker, BRIEF, repo=repo, run_id="run"):
+            sh(repo, "rm notes; echo right > src/price")
+
+    sh(repo, "echo mine > notes")
+    killed(work, **{point: "workspaces.git._saving:restore"})
+    run = Run.resume(roles.mission_worker, "run", repo=repo, take_over=True)
+    assert sh(repo, "cat notes src/price") == "mine\nwrong"
+    (line,) = section(run.handoff, "Saved work").splitlines()
+    assert "then reverted" in line
+    assert section(run.handoff, HARM).count("restored it") == 1

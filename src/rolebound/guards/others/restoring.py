@@ -54,14 +54,17 @@ def noted(run: RunView, kind: type[Restored | Reverted]) -> list[str]:
 @effect(repeatable=True, name="restore_wiped")
 def restore_wiped(context: Context) -> str:
     found, tree = context.get(harm), context.get(starting_point).tree
-    wiped = [path for path in found.wiped if path not in found.no_copy]
+
+    def still_missing(paths: set[str]) -> set[str]:
+        return paths and paths & differing(context, tree, context.workspace.snapshot().tree)
+
+    wiped = still_missing(set(found.wiped).difference(found.no_copy))
     if not wiped or found.unfinished:
         return "Restored: nothing."
     try:
-        context.workspace.restore(tree, wiped)
+        context.workspace.restore(tree, sorted(wiped))
     finally:
-        missing = differing(context, tree, context.workspace.snapshot().tree)
-        if back := tuple(path for path in wiped if path not in missing):
+        if back := tuple(sorted(wiped - still_missing(wiped))):
             context.note(Restored(back))
     return f"Restored: {listing(back) or 'nothing'}."
 
@@ -72,7 +75,7 @@ def set_work_aside(context: Context) -> None:
     try:
         _revert_own_work(context)  # First, since it may stand where a wiped file was.
     finally:
-        restore_wiped.perform(context.afresh())
+        restore_wiped.perform(context)
 
 
 def _revert_own_work(context: Context) -> None:

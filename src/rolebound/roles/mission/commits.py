@@ -44,8 +44,9 @@ class Commit(Action):
 
 
 def names_feature(message: str, feature: str) -> bool:
-    """As a whole word: F10, F1.2, F1-B and M2.F1 are not F1."""
-    return re.search(rf"(?<!\w)(?<!\w[.-]){re.escape(feature)}(?![.-]?\w)", message) is not None
+    """As a whole id: F10, F1.2, F1-B and M2.F1 are not F1, but a slug such as F1-price is."""
+    no_parent, no_child = r"(?<!\w)(?<!\w\.)(?<![A-Z\d]-)", r"(?!\.?\w|-(?![a-z]{3})\w)"
+    return re.search(no_parent + re.escape(feature) + no_child, message) is not None
 
 
 def with_feature(message: str, feature: str) -> str:

@@ -138,14 +138,15 @@ def _raw(scanner: Scanner, tree: str, files: Mapping[str, Entry]) -> dict[str, E
 
 
 def _modes(scanner: Scanner, run_id: str, tree: str, files: Mapping[str, Entry]) -> dict[str, int]:
-    """The modes that these files were saved with, or else had at the start, or else have now."""
-    repository, modes = scanner.repository, unusual_modes(scanner, files)
+    """The modes that these files were saved with, or else had at the start."""
+    repository, modes = scanner.repository, {}
     for ref in _refs(repository, f"{refs_of(run_id)}/start-*.modes"):
-        modes |= read_modes(repository, ref)
-    modes = fitting(modes, files)
+        modes |= fitting(read_modes(repository, ref), files)
     if refs := _refs(repository, f"{_REFS}/*/*-{tree[:12]}*.modes"):
         saved = read_modes(repository, _own_first(refs, run_id))
         modes |= {path: saved[path] for path in files if path in saved}
+    for path, mode in fitting(unusual_modes(scanner, files), files).items():
+        modes[path] = mode & modes.get(path, mode)  # A file that was made private stays so.
     return modes
 
 
