@@ -54,10 +54,12 @@ def test_a_clone_can_fetch_the_exported_work(project, tmp_path, unpushed):
     workspace.begin("run")
     assert (workspace.export_saved("run") is None) != unpushed
     workspace.write("new.txt", b"work")
+    (project / "new.txt").chmod(0o600)
     saved = workspace.save(workspace.snapshot().tree, "work")
     (tmp_path / "saved.bundle").write_bytes(workspace.export_saved("run"))
     sh(tmp_path / "clone", "git fetch -q ../saved.bundle 'refs/rolebound/*:refs/rolebound/*'")
     assert sh(tmp_path / "clone", f"git show {saved.ref}:new.txt") == "work"
+    assert sh(tmp_path / "clone", f"git show {saved.ref}.modes").startswith("600")
 
 
 def test_a_folder_exports_its_saved_files(project):

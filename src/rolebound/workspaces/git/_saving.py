@@ -139,7 +139,8 @@ def _raw(scanner: Scanner, tree: str, files: Mapping[str, Entry]) -> dict[str, E
 
 def _modes(scanner: Scanner, run_id: str, tree: str, files: Mapping[str, Entry]) -> dict[str, int]:
     """The modes that these files were saved with, or else had at the start."""
-    repository, modes = scanner.repository, {}
+    repository = scanner.repository
+    modes: dict[str, int] = {}
     for ref in _refs(repository, f"{refs_of(run_id)}/start-*.modes"):
         modes |= fitting(read_modes(repository, ref), files)
     if refs := _refs(repository, f"{_REFS}/*/*-{tree[:12]}*.modes"):
