@@ -1,4 +1,4 @@
-"""Put runs through faults, kills, a crowd, a dying Temporal worker and damaged input.
+"""Put runs through faults, kills, killed commands, a crowd, a dying Temporal worker and bad input.
 
     scripts/services python -m benchmarks.soak
 
@@ -13,7 +13,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("faults", "kills", "crowd", "temporal", "fuzz")
+PARTS = ("faults", "kills", "commands", "crowd", "temporal", "fuzz")
 
 
 def main(words=None):
@@ -31,6 +31,7 @@ def main(words=None):
     ]:
         parser.add_argument(f"--{name}", type=int, default=default, help=f"{meaning} ({default})")
     parser.add_argument("--on-git", action="store_true", help="faults on real repositories")
+    parser.add_argument("--points", default="*", help="of commands, such as 'builder.finish:*'")
     options, failed = parser.parse_args(words), 0
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {min(unknown)}")
