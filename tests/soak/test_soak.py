@@ -20,11 +20,12 @@ pytestmark = pytest.mark.slow
         ("faults --faults 100", [], "100  faults\n"),
         ("faults --faults 12 --on-git", [], "12  faults\n"),
         ("kills --kills 24", ["POSTGRES"], "kills on postgres"),
+        ("commands --kills 24 --jobs 1", [], "points hit"),
         ("crowd --open-runs 40 --processes 4", ["POSTGRES"], "40  runs complete"),
         ("temporal --workflows 4", ["POSTGRES", "TEMPORAL"], "4  runs complete"),
         ("fuzz --inputs 100", [], "900  inputs"),
     ],
-    ids=["faults", "faults on git", "kills", "crowd", "temporal", "fuzz"],
+    ids=["faults", "faults on git", "kills", "commands", "crowd", "temporal", "fuzz"],
 )
 def test_no_promise_is_broken(words, servers, line):
     for server in servers:

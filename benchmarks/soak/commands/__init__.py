@@ -50,10 +50,13 @@ def soak(folder, options):
 
 
 def _shuffled_rounds(points, seed):
-    """Every point comes once before any comes again."""
-    chance = random.Random(seed)
+    """Every point comes once before any comes again.
+
+    Each draws its own place, so the order holds when timing gives a command a few more points.
+    """
     for turn in count():
-        yield from ((*point, turn) for point in chance.sample(points, len(points)))
+        cases = [(*point, turn) for point in points]
+        yield from sorted(cases, key=lambda case: random.Random(f"{seed}/{case}").random())
 
 
 def _try(trial, point, kept):

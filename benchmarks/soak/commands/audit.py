@@ -227,7 +227,9 @@ def git_is_sound(story):
         return
     root = story.root
     git(root, "fsck", "--connectivity-only", "--no-dangling")
-    locks = [path.name for path in (*root.glob(".git/*.lock"), *root.glob(".git/refs/heads/*.lock"))]
+    locks = [
+        path.name for path in (*root.glob(".git/*.lock"), *root.glob(".git/refs/heads/*.lock"))
+    ]
     require(not locks, f"git is left locked: {locks}")
     strays = [path for path in visible_files(story) if re.match(r"work/(.*/)?\.rolebound-", path)]
     require(not strays, f"a temporary file is left in the work tree: {strays}")

@@ -116,6 +116,8 @@ class Trial:
         with self.noting():
             audit.nothing_is_lost(story, self.handoffs(), self.scene.work, self.edits)
         with self.noting():
+            audit.later_edits_are_in_place(story, self.edits)
+        with self.noting():
             audit.nothing_is_doubled(story)
         with self.noting():
             audit.git_is_sound(story)
