@@ -121,7 +121,11 @@ def test_it_sees_a_later_edit_undone(after):
             "cd work; git update-ref $(cd .git; ls refs/rolebound/*/unfinished-*) HEAD",
             '"saved" is false',
         ),
-        ("give_up", "sed -i s/failed/complete/ handoff/*.json", "the handoff alone says complete"),
+        (
+            "give_up",
+            "sed -i s/failed/complete/ handoff/*.json",
+            "the handoff's status is not the journal's",
+        ),
         ("finish", "rm handoff/handoff.json", "a run that started has no handoff"),
     ],
 )
