@@ -48,6 +48,7 @@ nav:
   - Overview: index.md
   - tutorial.md
   - runs.md
+  - other-peoples-work.md
   - Roles:
       - roles/mission-worker.md
       - roles/builder.md

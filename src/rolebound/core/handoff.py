@@ -13,6 +13,7 @@ from rolebound._markdown import plain
 from rolebound.core.status import Status
 
 H = TypeVar("H", bound="Handoff")
+Kind = Literal["record", "risk", "issue", "undone"]
 
 
 @frozen
@@ -21,7 +22,7 @@ class Section:
 
     title: str
     lines: tuple[str, ...]
-    kind: Literal["record", "risk", "issue", "undone"] = "record"
+    kind: Kind = "record"
     commands: tuple[str, ...] = field(default=(), kw_only=True)
     """Parts of the lines that a person may copy and run. Markdown shows them as code."""
     data: Mapping[str, tuple[str, ...]] = field(factory=dict, kw_only=True, hash=False)

@@ -24,7 +24,7 @@ from rolebound.driver.handoff_folder import HandoffFolder
 from rolebound.driver.journal import Journal, OvertakenError
 from rolebound.driver.judging import explain
 from rolebound.errors import WorkspaceError
-from rolebound.evidence.changes import differing, snapshot
+from rolebound.evidence.changes import differing, snapshot, starting_point
 from rolebound.evidence.context import Context, Unresolved
 from rolebound.ports import Snapshot, Workspace
 
@@ -117,7 +117,8 @@ def _wind_up(context: Context, wind_up: Effect, end: Snapshot | None) -> Snapsho
 def _changed_since(context: Context, end: Snapshot, now: Snapshot) -> set[str]:
     """What has changed since the run ended, other than by an earlier attempt to wind it up."""
     edited = differing(context, end.tree, now.tree)
-    for put_back in (end.head_tree, context.run.origin.snapshot.tree) if edited else ():
+    start = seeing(context, end).get(starting_point)
+    for put_back in (end.head_tree, start.tree):
         edited &= differing(context, put_back, now.tree)
     return edited | differing(context, end.head_tree, now.head_tree)
 

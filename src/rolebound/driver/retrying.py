@@ -69,6 +69,8 @@ def retry(role: Role, run_id: str, options: StartOptions) -> Driver:
             theirs = set(protected(earlier)).difference(origin.dirty)
             theirs &= _changed_by(workspace, then.head, theirs)
             now = evolve(now, head=then.head, head_tree=then.head_tree)
+            if upstream := earlier.origin.pinned.get("upstream"):  # As it stood at that head.
+                origin = evolve(origin, pinned={**origin.pinned, "upstream": upstream})
         else:
             left &= set(origin.dirty)
         now = evolve(now, tree=workspace.overlay(now.tree, then.tree, left | theirs))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from rolebound._text import listing
-from rolebound.core.handoff import Section
+from rolebound.core.handoff import Kind, Section
 from rolebound.core.view import RunView
 from rolebound.errors import WorkspaceError
 from rolebound.evidence.changes import (
@@ -28,12 +28,25 @@ _MOST_LISTED = 10
 
 
 def report_others(context: Context) -> Iterator[Section]:
+    def section(title: str, lines: Iterable[str], kind: Kind = "record") -> Section:
+        shown = tuple(lines)
+        commands = (c for c in _recover_commands(context.run) if any(c in line for line in shown))
+        return Section(title, shown, kind, commands=tuple(dict.fromkeys(commands)))
+
     # These two need no look at the files, so the way back is given even if that fails.
-    yield Section("Other people's work", tuple(_known_to_be_theirs(context)))
-    yield Section("Saved work", tuple(_set_aside(context.run)), "undone")
-    yield Section("Harm to other people's work", tuple(_harm_done(context)), "risk")
-    yield Section("Edits seen during the run", tuple(_seen_edits(context)))
+    yield section("Other people's work", _known_to_be_theirs(context))
+    yield section("Saved work", _set_aside(context.run), "undone")
+    yield section("Harm to other people's work", _harm_done(context), "risk")
+    yield section("Edits seen during the run", _seen_edits(context))
     yield from report_upstream(context)
+
+
+def _recover_commands(run: RunView) -> Iterator[str]:
+    saved = [run.origin.saved, *run.origin.stashes.values()]
+    saved += [note.saved for note in run.notes(Disowned)]
+    saved += [note.saved for note in run.notes(SetAside)]
+    saved += [note.saved for note in run.notes(SeenEdits, last=_MOST_LISTED)]
+    return (each.recover for each in saved if each)
 
 
 def _known_to_be_theirs(context: Context) -> Iterator[str]:

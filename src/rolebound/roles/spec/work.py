@@ -15,7 +15,7 @@ from rolebound.core.guards import Unmet, fact, guard
 from rolebound.core.names import stored_as
 from rolebound.core.tools import ToolUse
 from rolebound.core.view import RunView
-from rolebound.evidence.changes import Changes, differing, disowned, snapshot
+from rolebound.evidence.changes import Changes, differing, disowned, snapshot, starting_point
 from rolebound.evidence.context import Context
 from rolebound.guards.scope import NOT_YOURS
 from rolebound.roles.spec.actions import Call, Submit
@@ -76,7 +76,7 @@ def not_work(context: Context) -> set[str]:
 @fact(name="own_changes")
 def own_changes(context: Context) -> Changes:
     run, store = context.run, store_of(context.run.brief.project)
-    touched = differing(context, run.origin.snapshot.tree, context.get(snapshot).tree)
+    touched = differing(context, context.get(starting_point).tree, context.get(snapshot).tree)
     paths = touched - context.get(not_work) - disowned(run)
     own = tuple(sorted(path for path in paths if not is_stored(store, path)))
     return Changes(own, own)
