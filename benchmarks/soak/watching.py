@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from functools import partial
 from unittest.mock import patch
 
-from rolebound.driver import handoffs
+from rolebound.driver import handoff_folder
 
 
 class Watched:
@@ -32,10 +32,10 @@ class Watched:
 @contextmanager
 def watching(story, around):
     """Gives a function that makes the story's ports. Handoff files are watched too."""
-    write = handoffs.write_atomically
+    write = handoff_folder.write_atomically
 
     def write_watched(path, data):
         return around("handoff.write", partial(write, path, data))
 
-    with patch.object(handoffs, "write_atomically", write_watched):
+    with patch.object(handoff_folder, "write_atomically", write_watched):
         yield partial(story.ports, partial(Watched, story, around))

@@ -71,6 +71,7 @@ def begin(
         _claim(role, run_id, ports, take_over=options.get("take_over", False))
         folder.require_writable()
         brief, origin = settle(ports.workspace.begin(run_id, _own_files(role, ports, folder.path)))
+        ports.workspace.attach(run_id, origin)  # By the starting point as it was settled.
         started = Started(
             at=ports.clock(),
             format=FORMAT,
