@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from attrs import evolve, frozen
 
@@ -19,7 +19,24 @@ from rolebound.evidence.reports import Names
 from rolebound.guards.tests import as_written, outcomes, strength
 from rolebound.guards.tests.inquiry import Inquiry
 from rolebound.guards.tests.scripts import TOOLING
-from rolebound.guards.tests.verdict import Fault, Proof
+from rolebound.guards.tests.verdict import Fault, FaultKind, Proof
+
+GUARD_OF: Mapping[FaultKind, str] = {
+    "check": "checks_pass",
+    "still_red": "checks_pass",
+    "red": "checks_pass",
+    "must_pass": "checks_pass",
+    "red_as_written": "old_tests_pass",
+    "broken_as_written": "old_tests_pass",
+    "check_as_written": "old_tests_pass",
+    "loosened": "changes_proven",
+    "removed": "changes_proven",
+    "shrunk": "suite_not_weakened",
+    "gutted": "suite_not_weakened",
+    "held_out": "held_out_checks_pass",
+    "held_out_spent": "held_out_checks_pass",
+}
+"""The guard that refuses each kind of fault."""
 
 
 @stored_as("proved")
@@ -38,15 +55,17 @@ class HeldOutFailed:
 
 @fact(slow=True, name="proof")
 def proof(context: Context) -> Proof:
+    """A stage is skipped only if the move is sure to be refused without it."""
     inquiry = Inquiry(context)
     found = Proof(tree=inquiry.trees.after, checks=tuple(inquiry.brief.commands()))
     if found.checks:
         found = _with_results(found, inquiry)
-    if found.checks and found.ok:
+    if found.checks and not _enforced(found.faults, context):
         found = _with_the_gate(found, inquiry)
-    if inquiry.brief.held_out_checks and found.ok:
+    if inquiry.brief.held_out_checks and not _enforced(found.faults, context):
         found = _with_held_out_checks(found, inquiry)
-    found = evolve(found, unobserved=(*_blind_spots(found, inquiry), *found.unobserved))
+    limits = (*_blind_spots(found, inquiry), *found.unobserved, *_unenforced(found, context))
+    found = evolve(found, unobserved=limits)
     context.note(Proved(context.keep(to_json(unstructure(found)).encode())))
     return found
 
@@ -58,6 +77,18 @@ def last_proof(context: Context) -> Proof | None:
         if found.tree == context.get(judged_trees).after:
             return found
     return None
+
+
+def _enforced(faults: Iterable[Fault], context: Context) -> list[Fault]:
+    """The faults whose guard the role still has."""
+    return [fault for fault in faults if GUARD_OF[fault.kind] in context.run.role.guards]
+
+
+def _unenforced(found: Proof, context: Context) -> Iterator[str]:
+    for fault in found.faults:
+        if (name := GUARD_OF[fault.kind]) not in context.run.role.guards:
+            tests = f": {listing(fault.tests)}" if fault.tests else ""
+            yield f"The role does not have the guard {name}, which this work does not meet{tests}."
 
 
 def _with_results(found: Proof, inquiry: Inquiry) -> Proof:
@@ -85,12 +116,13 @@ def _with_the_gate(found: Proof, inquiry: Inquiry) -> Proof:
         before = [t for t in before if not ((fate := after.fate(t)) and fate.outcome == "broken")]
     else:  # Only the source can tell what tests there are.
         before, now = revision.old.tests(), revision.new.tests()
-    refused = [id for fault in finding.faults for id in fault.tests]  # Once is enough.
+    enforced = _enforced(finding.faults, inquiry.context)
+    refused = [id for fault in enforced for id in fault.tests]  # Once is enough.
     edits, faults = strength.compare(revision, before, now, Names([*inquiry.leave, *refused]))
     checks = (*after.checks, *inquiry.written.checks)
     return evolve(
         found,
-        faults=(*finding.faults, *faults),
+        faults=(*found.faults, *finding.faults, *faults),
         edits=edits,
         flaky=tuple(dict.fromkeys(id for check in checks for id in check.flaky)),
         changed=tuple(test.id for test in finding.changed),
@@ -109,13 +141,13 @@ def _with_held_out_checks(found: Proof, inquiry: Inquiry) -> Proof:
     suite = bench.recorded(candidate)
     if suite is None:
         if left <= 0:
-            return evolve(found, faults=(Fault("held_out_spent"),))
+            return evolve(found, faults=(*found.faults, Fault("held_out_spent")))
         suite = bench.run(candidate, "held out")
         if not suite.green:
             context.note(HeldOutFailed(candidate.tree))
             left -= 1
     faults = () if suite.green else (Fault("held_out", (), f"Attempts left: {left}."),)
-    return evolve(found, faults=faults, held_out=suite.green)
+    return evolve(found, faults=(*found.faults, *faults), held_out=suite.green)
 
 
 def _blind_spots(found: Proof, inquiry: Inquiry) -> Iterator[str]:
@@ -123,10 +155,11 @@ def _blind_spots(found: Proof, inquiry: Inquiry) -> Iterator[str]:
         if not inquiry.brief.held_out_checks:
             yield "The brief has no checks, so the work is unproven."
         return
+    passed = all(GUARD_OF[fault.kind] != "checks_pass" for fault in found.faults)
     for check in inquiry.after.checks:
         if not check.reported:
             yield f"`{check.command}` gave no results per test, so only its exit code counts."
-        elif check.exit_code and found.ok:
+        elif check.exit_code and passed:
             yield f"`{check.command}` fails on known failures, which may hide its later steps."
     changes = inquiry.workspace.diff(inquiry.trees.before, found.tree)
     added = (c.path for c in changes if c.kind == "added" and TOOLING.search(c.path))

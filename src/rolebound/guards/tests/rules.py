@@ -8,7 +8,7 @@ from rolebound._text import listing
 from rolebound.core.guards import Unmet, guard
 from rolebound.core.view import RunView
 from rolebound.guards.tests.changing import ASK_LEAVE
-from rolebound.guards.tests.proving import proof
+from rolebound.guards.tests.proving import GUARD_OF, proof
 from rolebound.guards.tests.running import ids
 from rolebound.guards.tests.verdict import FaultKind, Proof
 
@@ -81,10 +81,10 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
 }
 
 
-def _unmet(run: RunView, found: Proof, *kinds: FaultKind) -> Iterator[Unmet]:
+def _unmet(run: RunView, found: Proof, guard_name: str) -> Iterator[Unmet]:
     gate = f" Changed gate files: {listing(found.gate_files, 4)}." if found.gate_files else ""
     for fault in found.faults:
-        if fault.kind in kinds:
+        if GUARD_OF[fault.kind] == guard_name:
             message, mend, way_through = _WORDING[fault.kind]
             yield Unmet(
                 message.format(tests=ids(fault.tests), gate=gate, detail=fault.detail),
@@ -96,30 +96,30 @@ def _unmet(run: RunView, found: Proof, *kinds: FaultKind) -> Iterator[Unmet]:
 @guard(proof, name="checks_pass")
 def checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """The library runs the checks itself, on exactly what you hand over, and they must pass."""
-    return _unmet(run, found, "check", "still_red", "red", "must_pass")
+    return _unmet(run, found, "checks_pass")
 
 
 @guard(proof, name="old_tests_pass")
 def old_tests_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """The old tests must pass as first written, with their old data and settings."""
-    return _unmet(run, found, "red_as_written", "broken_as_written", "check_as_written")
+    return _unmet(run, found, "old_tests_pass")
 
 
 @guard(proof, name="changes_proven")
 def changes_proven(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """Where behaviour must change, name the tests with change_tests; they must fail on old code."""
-    return _unmet(run, found, "loosened", "removed")
+    return _unmet(run, found, "changes_proven")
 
 
 @guard(proof, name="suite_not_weakened")
 def suite_not_weakened(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
     """The suite may not shrink, and no test may be left without assertions."""
-    return _unmet(run, found, "shrunk", "gutted")
+    return _unmet(run, found, "suite_not_weakened")
 
 
 @guard(proof, name="held_out_checks_pass")
 def held_out_checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
-    return _unmet(run, found, "held_out", "held_out_spent")
+    return _unmet(run, found, "held_out_checks_pass")
 
 
 GUARDS = (
