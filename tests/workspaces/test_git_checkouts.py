@@ -65,7 +65,7 @@ def test_ignored_things_of_the_start_are_there_and_later_ones_are_not(repo):
     assert changed.keys() == {"build", "src/.venv"}
 
 
-def test_a_large_ignored_folder_is_linked_whole_and_the_tree_outranks_it(repo, monkeypatch):
+def test_a_large_ignored_folder_is_copied_whole_and_the_tree_outranks_it(repo, monkeypatch):
     monkeypatch.setattr(_linked, "_MOST_LISTED", 1)
     repo.commit({".gitignore": "data/\n*.local\n"})
     repo.write({"data/a": "", "data/b": "", "x.local": "old"})
@@ -75,7 +75,7 @@ def test_a_large_ignored_folder_is_linked_whole_and_the_tree_outranks_it(repo, m
     tree = repo.workspace.snapshot().tree
     repo.write({"x.local": "later"})
     with repo.workspace.checkout(tree) as copy:
-        assert shell(copy, "readlink data; cat x.local") == f"{repo.path}/data\ntracked"
+        assert shell(copy, "find data -type f | sort; cat x.local") == "data/a\ndata/b\ntracked"
 
 
 def test_npm_workspace_links_lead_to_the_copy(repo):
@@ -185,8 +185,8 @@ def test_a_sandbox_is_shown_what_a_check_needs_and_not_the_work_tree(repo):
 
 
 def test_a_link_does_not_lead_put_or_take_to_the_work_tree(repo):
-    (repo / "link").symlink_to(repo / "src")
     with repo.begin().checkout(repo.start) as copy:
+        shell(copy, f"ln -s {repo / 'src'} link")
         with pytest.raises(WorkspaceError, match="symbolic link"):
             copy.put("link/b.txt", b"")
         assert copy.take("link/*.txt", 100) == {}

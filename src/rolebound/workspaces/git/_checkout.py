@@ -17,11 +17,11 @@ from rolebound.ports import Command
 from rolebound.workspaces._disk import failing_to
 from rolebound.workspaces._trees import matches, too_large, under
 
-from ._linked import CACHES, Linked, link_in, moved, pythons
+from ._copy import refresh
+from ._linked import CACHES, Linked, moved, pythons
 from ._machine import DEEP, Machine, token
-from ._repository import GITLINK, Head, Repository, joined, split, without_git_variables
+from ._repository import Head, Repository, joined, without_git_variables
 from ._scanner import Scanner
-from ._shadow import bare_config
 
 _SITE = "_sitecustomize.py"
 _PATH_LISTS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "PWD")
@@ -38,6 +38,8 @@ class GitCheckout:
     """Where the things that are linked in really are."""
     pythons: Sequence[str]
     link: bool
+    left_out: Mapping[str, str]
+    """For each workspace path that the copy lacks, the rest of a sentence that says why."""
 
     @property
     def exchange(self) -> str:
@@ -118,9 +120,13 @@ def checkout(
     linked: Linked | None,
     share: Sequence[str],
 ) -> Iterator[GitCheckout]:
-    """A copy of the tree, or with no tree the work tree itself."""
+    """A copy of the tree, or with no tree the work tree itself.
+
+    The workspace paths in `share` are linked in, where other ignored things are copied.
+    """
+    share = [_from_the_top(prefix, path) for path in share]
     with ExitStack() as held:
-        yield _open(held, scanner, tree, head, prefix, linked)
+        yield _open(held, scanner, tree, head, prefix, linked, share)
 
 
 @failing_to("make a checkout")
@@ -131,6 +137,7 @@ def _open(
     head: Head,
     prefix: str,
     linked: Linked | None,
+    share: Sequence[str],
 ) -> GitCheckout:
     repository, machine = scanner.repository, scanner.machine
     scratch = _scratch_folder(repository, scanner.shadow.folder)
@@ -141,19 +148,14 @@ def _open(
     slot = next(s for s in slots if held.enter_context(machine.lock(f"{s}.lock", wait=False)))
     machine.remove([f"{slot}/exchange", f"{slot}/site"])
     machine.make_folder(f"{slot}/exchange")
-    top = repository.top
+    top, things = repository.top, linked or {}
+    shared: Sequence[str] = ()
+    left_out: Mapping[str, str] = {}
     if tree is not None:
-        top = f"{slot}/copy/{posixpath.basename(top)}"
-        try:
-            _fill(scanner, tree, head, top, f"{slot}/index")
-        except (WorkspaceError, OSError):  # The last command left something that git cannot clear.
-            machine.remove([f"{slot}/copy", f"{slot}/index"])
-            _fill(scanner, tree, head, top, f"{slot}/index")
-        beside = machine.walk(f"{slot}/copy", 1).keys() - {posixpath.basename(top)}
-        machine.remove(f"{slot}/copy/{name}" for name in beside)
-        link_in(repository, linked or {}, top)
+        top, extras = refresh(scanner, tree, head, slot, things, share)
+        shared, left_out = extras.shared, extras.left_out
         # A rule such as ".venv/" matches a folder, and not a link to one.
-        ignore = scanner.pins.ignore + "".join(f"/{name}\n" for name in linked or ())
+        ignore = scanner.pins.ignore + "".join(f"/{name}\n" for name in (*things, *shared))
         machine.write(
             {
                 f"{top}/.git/info/exclude": os.fsencode(ignore),
@@ -163,16 +165,26 @@ def _open(
         )
         if prefix:
             machine.make_folder(f"{top}/{prefix}")
-    originals = [f"{repository.top}/{name}" for name in machine.stat(repository.top, linked or ())]
+    links = [name for name, found in machine.stat(repository.top, things).items() if found.target]
     return GitCheckout(
         repository=repository,
         slot=slot,
         top=top,
         folder=f"{top}/{prefix}".rstrip("/"),
-        linked=originals,
-        pythons=pythons(repository, linked or {}),
+        linked=[f"{repository.top}/{name}" for name in (*shared, *links)],
+        pythons=pythons(repository, things),
         link=linked is not None,
+        left_out={
+            posixpath.relpath(f"/{path}", f"/{prefix}"): why for path, why in left_out.items()
+        },
     )
+
+
+def _from_the_top(prefix: str, path: str) -> str:
+    inner = posixpath.normpath(posixpath.join(prefix, path))
+    if "\0" in inner or not {"", ".", "..", ".git"}.isdisjoint(inner.lower().split("/")):
+        raise WorkspaceError(f"Cannot share {path!r}: it is no file or folder in the work tree.")
+    return inner
 
 
 def discard(machine: Machine, private: str) -> None:
@@ -195,46 +207,3 @@ def _scratch_folder(repository: Repository, private: str) -> str:
             machine.write({note: os.fsencode(folder)})
     machine.make_folder(folder)
     return folder
-
-
-def _fill(scanner: Scanner, tree: str, head: Head, top: str, index: str) -> None:
-    """Make `top` hold the tree and nothing else, writing only what differs."""
-    repository, machine, shadow = scanner.repository, scanner.machine, scanner.shadow
-    shadow.make()
-    rows = split(repository.git("ls-tree", "-rdz", tree))
-    gitlinks = {r.split("\t", 1)[1]: r.split()[2] for r in rows if r.startswith(GITLINK)}
-    machine.remove([f"{top}/.git", f"{index}.lock"])
-    machine.make_folder(top)
-    shadow.git("read-tree", "--reset", "-u", tree, index=index, work_tree=top)
-    shadow.git("clean", "-ffdxq", index=index, work_tree=top)
-    _make_git_folder(scanner, repository.stand_in(tree, head), top, index)
-
-    originals = machine.stat(repository.top, gitlinks)
-    for path, commit in gitlinks.items():
-        machine.remove([f"{top}/{path}"])
-        inner = scanner.nested(path)
-        if inner and (target := inner.repository.resolve(commit)):
-            machine.remove([f"{index}-inner"])
-            _fill(inner, target.tree, target, f"{top}/{path}", f"{index}-inner")
-        elif path in originals and originals[path].is_file:  # It was too large to store.
-            machine.link({f"{top}/{path}": f"{repository.top}/{path}"})
-        else:
-            machine.make_folder(f"{top}/{path}")
-
-
-def _make_git_folder(scanner: Scanner, commit: str, top: str, index: str) -> None:
-    """A repository that borrows the real one's objects and tags, for tools that ask git."""
-    repository, pins = scanner.repository, scanner.pins
-    tags = repository.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
-    settings = "".join(f"{name} = {value}\n" for name, value in pins.settings.items())
-    files = {
-        "objects/info/alternates": os.fsencode(f"{repository.common_dir}/objects\n"),
-        "packed-refs": tags,
-        "refs/.keep": b"",
-        "config": bare_config(repository) + f"[core]\n{settings}".encode(),
-        "HEAD": f"{commit}\n".encode(),
-    }
-    repository.machine.write({f"{top}/.git/{name}": data for name, data in files.items()})
-    repository.machine.copy(
-        {f"{top}/.git/index": index, f"{top}/.git/shallow": f"{repository.common_dir}/shallow"}
-    )

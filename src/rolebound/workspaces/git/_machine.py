@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from rolebound.ports import Executor, Outcome
 from rolebound.workspaces._disk import remove_folder
 
 DEEP = 1000
+_FICLONE = 0x40049409  # `fcntl` names it only from Python 3.12.
 
 
 class Stat(NamedTuple):
@@ -63,6 +65,12 @@ class Machine(Protocol):
 
     def copy(self, sources: Mapping[str, str]) -> None:
         """Make each key a copy of its source, if that exists, with its mode and time."""
+
+    def clone(self, source: str, target: str, names: Iterable[str]) -> None:
+        """Copy those of a folder's files that can be read into another, with modes and times.
+
+        Where the file system allows, the two share their blocks until one is written.
+        """
 
     def link(self, targets: Mapping[str, str]) -> None:
         """Make each key a symbolic link. Fails if it exists."""
@@ -153,6 +161,18 @@ class LocalMachine:
                 os.chmod(path, stat.S_IMODE(was.st_mode))
                 os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))
 
+    def clone(self, source: str, target: str, names: Iterable[str]) -> None:
+        for name in names:
+            old, new = f"{source}/{name}", f"{target}/{name}"
+            if os.access(old, os.R_OK):
+                _make_parent(new)
+                with suppress(FileNotFoundError):
+                    was = os.stat(old)
+                    if not _reflink(old, new):
+                        shutil.copyfile(old, new)
+                    os.chmod(new, stat.S_IMODE(was.st_mode))
+                    os.utime(new, ns=(was.st_atime_ns, was.st_mtime_ns))
+
     def link(self, targets: Mapping[str, str]) -> None:
         for path, target in targets.items():
             _make_parent(path)
@@ -219,6 +239,16 @@ def _stat(path: str) -> Stat | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     return Stat(found.st_mode, found.st_size, found.st_mtime_ns, found.st_ctime_ns, target)
+
+
+def _reflink(source: str, target: str) -> bool:
+    import fcntl
+
+    if sys.platform == "linux":
+        with suppress(OSError), open(source, "rb") as old, open(target, "xb") as new:
+            fcntl.ioctl(new, _FICLONE, old.fileno())
+            return True
+    return False
 
 
 def _make_parent(path: str) -> None:

@@ -45,6 +45,11 @@ class Pins(NamedTuple):
     submodules: Sequence[str]
     nested: Mapping[str, str]
     """The pins of each repository within this one, as JSON."""
+    work_folders: Sequence[str] | None = None
+    """The folders that held untracked work, which no marker can turn into a tool's.
+
+    None for a run that began when litter counted as work. For such a run it still does.
+    """
 
     def dumps(self) -> str:
         return json.dumps(self._asdict())
@@ -65,6 +70,7 @@ class Pins(NamedTuple):
 
 def pin(repository: Repository, base: str, *, idle: bool = False) -> Pins:
     """Read the rules as they are now. With `idle`, refuse a merge that is not finished."""
+    repository.refuse_old_git()
     listed = split(repository.git("config", "--list", "-z"))
     config = {k: v if has else "true" for k, has, v in (item.partition("\n") for item in listed)}
     # The negations also list rule files that are themselves ignored, which git still obeys.
@@ -116,6 +122,7 @@ def pin(repository: Repository, base: str, *, idle: bool = False) -> Pins:
         absent=_absent(repository, skipped),
         submodules=submodules,
         nested={},
+        work_folders=(),
     )
 
 

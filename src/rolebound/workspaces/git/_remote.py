@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import stat
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from hashlib import sha256
 from itertools import chain
-from shlex import quote
+from shlex import join, quote
 
 from rolebound.errors import ExecutorError
 from rolebound.ports import Command, Executor, Outcome
@@ -20,6 +21,14 @@ _KINDS = {"f": stat.S_IFREG, "d": stat.S_IFDIR, "l": stat.S_IFLNK}
 _FIELDS = r"\0%y %m %s %T@ %C@\0%l\0"
 _NO = 3  # The exit code by which a script answers "no", where any other is a failure.
 _PARENT = 'test -d "${1%/*}/" || mkdir -p "${1%/*}"'
+_CLONE = """clone() {
+  to=$1; shift
+  for p; do shift; if test -f "$p" && test -r "$p"; then set -- "$@" "$p"; fi; done
+  test $# != 0 || return 0
+  test -d "$to" || mkdir -p "$to"
+  cp --reflink=auto --preserve=mode,timestamps -t "$to" "$@"
+}"""
+_CLONED_AT_ONCE = 100
 
 
 class RemoteMachine:
@@ -82,6 +91,18 @@ class RemoteMachine:
         # `cp` refuses a source that is replaced as it opens it; a second try finds the new one.
         copy = 'cp -T --preserve=mode,timestamps "$2" "$1"'
         self._pairs(f'if test -f "$2"; then {copy} || {copy}; fi', sources)
+
+    def clone(self, source: str, target: str, names: Iterable[str]) -> None:
+        by_folder: dict[str, list[str]] = {}
+        for name in names:
+            by_folder.setdefault(posixpath.dirname(name), []).append(f"{source}/{name}")
+        calls = [
+            join(["clone", f"{target}/{folder}", *files[start : start + _CLONED_AT_ONCE]])
+            for folder, files in by_folder.items()
+            for start in range(0, len(files), _CLONED_AT_ONCE)
+        ]
+        if calls:
+            self._sh("sh -e", stdin=os.fsencode("\n".join([_CLONE, *calls, ""])))
 
     def link(self, targets: Mapping[str, str]) -> None:
         self._pairs('ln -sT -- "$2" "$1"', targets)

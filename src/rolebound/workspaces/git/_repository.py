@@ -16,7 +16,9 @@ from rolebound.errors import WorkspaceError
 
 from ._machine import Machine, token
 
-GITLINK = "160000"
+GITLINK, SYMLINK = "160000", "120000"
+OLDEST_GIT = (2, 32)
+"""The first to obey GIT_CONFIG_GLOBAL, which keeps the user's filters out of snapshots."""
 IDENTITY = {"name": "rolebound", "email": "rolebound@localhost"}
 
 # The other GIT_ variables say where a repository is, or change what a command means.
@@ -117,6 +119,14 @@ class Repository:
             raise WorkspaceError(f"git {args[0]} failed in {self.top}: {said}")
         return done.stdout
 
+    def refuse_old_git(self) -> None:
+        found = re.search(r"(\d+)\.(\d+)\S*", line(self.git("version")))
+        if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
+            raise WorkspaceError(
+                f"rolebound needs git {'.'.join(map(str, OLDEST_GIT))} or later, and this is git "
+                f"{found[0]}. Put a newer one on the PATH."
+            )
+
     @cached_property
     def algorithm(self) -> str:
         config = self.machine.read(f"{self.common_dir}/config") or b""
@@ -163,8 +173,23 @@ class Repository:
             names[path] = entry.id if entry else "0" * len(tree)
         if not names:
             return {}
+        try:
+            return self._blobs(tree, names)
+        except WorkspaceError:  # In a partial clone, git dies at a blob that it may not fetch.
+            if not (lacking := self.unfetched(tree)):
+                raise
+            return self._blobs(tree, {p: name for p, name in names.items() if p not in lacking})
+
+    def unfetched(self, tree: str) -> set[str]:
+        """The paths whose content a partial clone does not have."""
+        rows = line(self.git("rev-list", "--objects", "--quiet", "--missing=print", checked(tree)))
+        missing = {row.removeprefix("?") for row in rows.split()}
+        return missing and {p for p, entry in self.entries(tree).items() if entry.id in missing}
+
+    def _blobs(self, tree: str, names: Mapping[str, str]) -> dict[str, bytes]:
         request = "".join(f"{name}\n" for name in (checked(tree), *names.values()))
-        objects = _objects(self.git("cat-file", "--batch", stdin=os.fsencode(request)))
+        offline = {"GIT_ALLOW_PROTOCOL": ""}  # For a git that is older than GIT_NO_LAZY_FETCH.
+        objects = _objects(self.git("cat-file", "--batch", stdin=os.fsencode(request), env=offline))
         if next(objects)[0] is None:
             raise WorkspaceError(f"The repository at {self.top} has no tree {tree}.")
         found = zip(names, objects, strict=True)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from rolebound.errors import WorkspaceError
 from rolebound.workspaces._trees import parents
 
+from ._litter import is_litter, is_marker, marked_folders
 from ._machine import Stat
 from ._pins import Pins, pin
 from ._repository import (
@@ -63,6 +64,9 @@ class Scanner:
         self._absent = frozenset(self.pins.absent)
         self._kept = f"{shadow.folder}/index"
         self._nested: dict[str, Scanner] = {}
+        self._latest = self.pins.base
+        self.tool_folders: Mapping[str, str] = {}
+        """The virtual environments and caches that the last scan passed over, each with which."""
 
     def scan(self, head: Head | None = None, force: Collection[str] = ()) -> Scan:
         """`force` names paths to take in this once, even if they are ignored."""
@@ -86,9 +90,19 @@ class Scanner:
         return self._nested[path]
 
     def all_pins(self) -> Pins:
-        """The pins, with those of every repository that was met within this one."""
+        """The pins, with what the last scan found here and in the repositories within."""
         nested = {path: inner.all_pins().dumps() for path, inner in self._nested.items()}
-        return self.pins._replace(nested=nested)
+        changes = self.repository.diff(self.pins.base, self._latest)
+        folders = {folder for p in changes if not changes[p].old for folder in parents(p)}
+        return self.pins._replace(nested=nested, work_folders=sorted(folders))
+
+    def unfetched(self, tree: str) -> set[str]:
+        """The files that a sparse checkout left out, and that a partial clone has not fetched."""
+        return set(filter(self._is_absent, self.repository.unfetched(tree) if self._absent else ()))
+
+    def absent_around(self, paths: Iterable[str]) -> Set[str]:
+        """What the sparse checkout left out that holds these paths."""
+        return self._absent.intersection(name for path in paths for name in (path, *parents(path)))
 
     def present(self, paths: Collection[str]) -> dict[str, Stat]:
         """What is at each path, unless the way to it leads through a symbolic link."""
@@ -104,10 +118,14 @@ class Scanner:
             if first := not (copy := self.machine.stat(self.repository.home, [name]).get(name)):
                 self.shadow.git("read-tree", self.pins.base, index=index)
             copy = copy or self.machine.stat(self.repository.home, [name])[name]
-            suspects, staged, moved = self._list(index, head, copy.size > _BIG_INDEX)
+            changed, new, staged, moved = self._list(index, head, copy.size > _BIG_INDEX)
+            self.tool_folders = tool_folders = self._tool_folders(new, moved)
+            passed_over = self._passed_over(index, new, moved, tool_folders)
+            suspects = (changed | new) - passed_over
 
             # Ignore rules do not apply to what is tracked, and do apply to what no longer is.
-            dropped = self._ignored(index, [p for p in moved if not moved[p].new]).difference(force)
+            dropped = self._ignored(index, [p for p in moved if not moved[p].new])
+            dropped = (dropped | (passed_over - new)).difference(force)
             tracked = (path for path in moved if moved[path].new or self._is_absent(path))
             paths = suspects.union(tracked, dropped, force, self.watched, self.pins.submodules)
             paths = {path for path in paths if not self.excluded(path)}
@@ -124,7 +142,10 @@ class Scanner:
             settled = {
                 path
                 for path in (suspects & files) - hints.keys() - displacing
-                if found[path].ctime // _SECOND < now and not self._is_absent(path)
+                if found[path].ctime // _SECOND < now
+                and not self._is_absent(path)
+                # These must stay new to us, or they would count even once unstaged.
+                and not (path in new and (is_litter(path) or is_marker(path)))
             }
             self._add(index, settled)
             keep, apart = first or settled, paths - settled
@@ -137,12 +158,41 @@ class Scanner:
             if keep and not apart:
                 self._keep(index)
         staged = {path: change for path, change in staged.items() if not self.excluded(path)}
-        return Scan(self._unless_identical(head.tree, tree), head, staged, uncovered)
+        self._latest = tree = self._unless_identical(head.tree, tree)
+        for folder, kind in tool_folders.items():
+            uncovered[folder] = f"is an untracked {kind}, so what it holds is no part of the work."
+        return Scan(tree, head, staged, uncovered)
+
+    def _tool_folders(self, new: Set[str], moved: Mapping[str, Difference]) -> dict[str, str]:
+        """The marked folders around new files. One that holds or held any work is not a tool's."""
+        if self.pins.work_folders is None:
+            return {}
+        around = {folder for path in new if not self.excluded(path) for folder in parents(path)}
+        if not (marked := marked_folders(self.repository, around - set(self.pins.work_folders))):
+            return {}
+        tracked = [*self.repository.paths(self.pins.base), *(p for p in moved if moved[p].new)]
+        for holder in set(map(posixpath.dirname, tracked)):
+            for folder in (holder, *parents(holder)):
+                marked.pop(folder, None)
+        return {f: kind for f, kind in marked.items() if marked.keys().isdisjoint(parents(f))}
+
+    def _passed_over(
+        self, index: str, new: Set[str], moved: Mapping[str, Difference], folders: Collection[str]
+    ) -> set[str]:
+        """The untracked files that are litter, or lie in one of the tools' folders."""
+        if self.pins.work_folders is None:
+            return set()
+        inside = tuple(f"{folder}/" for folder in folders)
+        paths = {path for path in new if path.startswith(inside) or is_litter(path)}
+        paths |= {path for path in moved if not moved[path].new and is_litter(path)}
+        if folders:  # Our index may have taken files in before their folder was marked.
+            paths.update(split(self.shadow.git("ls-files", "-z", "--", *folders, index=index)))
+        return paths
 
     def _list(
         self, index: str, head: Head, parallel: bool
-    ) -> tuple[set[str], Mapping[str, Difference], Mapping[str, Difference]]:
-        """Paths that may differ from our index; the user's index against HEAD and the start."""
+    ) -> tuple[set[str], set[str], Mapping[str, Difference], Mapping[str, Difference]]:
+        """Paths changed and new, by our index; the user's index against HEAD and the start."""
 
         def changed() -> list[str]:
             args = ("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
@@ -160,12 +210,12 @@ class Scanner:
             return now, moved
 
         if not parallel:
-            return {*changed(), *new()}, *staged()
+            return set(changed()), set(new()), *staged()
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(2) as pool:
             others, user = pool.submit(new), pool.submit(staged)
-            return {*changed(), *others.result()}, *user.result()
+            return set(changed()), set(others.result()), *user.result()
 
     def _without_hashing(
         self, paths: Iterable[str], found: Mapping[str, Stat], moved: Mapping[str, Difference]

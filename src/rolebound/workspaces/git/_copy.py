@@ -1,0 +1,177 @@
+"""Making a folder hold one tree and its extras, and nothing that an earlier command left.
+
+The folder is reused, so that only what differs is written. Once it is ready, a stamp is made beside
+it. Whatever a command then does to a file moves that file's change time past the stamp's.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Collection, Mapping, Sequence
+
+from attrs import evolve
+
+from rolebound.errors import WorkspaceError
+from rolebound.workspaces._trees import parents, under
+
+from . import _refs
+from ._extras import Extras, choose, redirected, supply
+from ._linked import Linked
+from ._machine import Machine, Stat
+from ._repository import SET_ENTRIES, SYMLINK, Entry, Head, is_gitlink, joined
+from ._scanner import Scanner
+from ._shadow import bare_config
+
+
+def refresh(
+    scanner: Scanner, tree: str, head: Head, slot: str, linked: Linked, share: Sequence[str]
+) -> tuple[str, Extras]:
+    """Bring a slot's copy up to date. Returns the counterpart of the work tree's top."""
+    machine, name = scanner.machine, posixpath.basename(scanner.repository.top)
+    top, index = f"{slot}/copy/{name}", f"{slot}/index"
+    stamp = _take_stamp(machine, slot, name)
+    try:
+        extras = _fill(scanner, tree, head, top, index, linked, share, stamp)
+    except (WorkspaceError, OSError):  # The last command left something that cannot be mended.
+        machine.remove([f"{slot}/copy", index])
+        extras = _fill(scanner, tree, head, top, index, linked, share)
+    machine.write({f"{slot}/stamp/.keep": b""})
+    return top, extras
+
+
+def _take_stamp(machine: Machine, slot: str, name: str) -> Stat | None:
+    """The stamp, if the copy can be reused. All else around the copy is removed."""
+    around = machine.walk(slot, 2)
+    stamp, holder, top = (around.get(path) for path in ("stamp", "copy", f"copy/{name}"))
+    is_private = top is not None and top.is_folder and top.mode & 0o777 == 0o700
+    is_sound = is_private and stamp is not None and holder is not None and holder.mode == stamp.mode
+    kept = {"copy", f"copy/{name}", "index"} if is_sound else set()
+    gone = around.keys() - kept - {"exchange"}
+    machine.remove(f"{slot}/{path}" for path in gone if gone.isdisjoint(parents(path)))
+    return stamp if is_sound else None
+
+
+def _fill(
+    scanner: Scanner,
+    tree: str,
+    head: Head,
+    top: str,
+    index: str,
+    linked: Linked,
+    share: Sequence[str],
+    stamp: Stat | None = None,
+) -> Extras:
+    repository, machine, shadow = scanner.repository, scanner.machine, scanner.shadow
+    entries = repository.entries(tree)
+    gitlinks = {path for path, entry in entries.items() if is_gitlink(entry)}
+    # A file that was too large to store is in the tree as a gitlink.
+    large = {
+        path for path, found in machine.stat(repository.top, gitlinks).items() if found.is_file
+    }
+    unfetched = scanner.unfetched(tree)
+    omitted = large | unfetched
+    files = entries.keys() - omitted
+    folders = _folders(files)
+
+    def is_taken(path: str) -> bool:
+        return path in files or path in folders or not files.isdisjoint(parents(path))
+
+    things = {**linked, **{path: [path] for path in large}}
+    extras = choose(scanner, things, share, is_taken, top)
+    shadow.make()
+    machine.remove([f"{top}/.git"])
+    kept = _clear(machine, top, stamp, files, extras.copies) if stamp else ()
+    machine.make_folder(top)
+    written = repository.amend(tree, dict.fromkeys(omitted))
+    shadow.git("read-tree", "--reset", "-u", written, index=index, work_tree=top)
+    _make_git_folder(scanner, repository.stand_in(tree, head), top, index)
+    relinked = _redirect_links(scanner, [p for p in files if entries[p].mode == SYMLINK], top)
+    _hide_from_git(scanner, {path: entries[path] for path in (*omitted, *relinked)}, top)
+    supply(repository, extras, top, kept)
+
+    why = "is outside the sparse checkout, and has not been fetched"
+    left_out = {**extras.left_out, **dict.fromkeys(scanner.absent_around(unfetched), why)}
+    shared = list(extras.shared)
+    for path in gitlinks - large:
+        inner = scanner.nested(path)
+        if inner and (target := inner.repository.resolve(entries[path].id)):
+            machine.remove([f"{index}-inner"])
+            inside = [
+                name.removeprefix(f"{path}/") for name in share if name.startswith(f"{path}/")
+            ]
+            more = _fill(inner, target.tree, target, f"{top}/{path}", f"{index}-inner", {}, inside)
+            left_out |= {f"{path}/{name}": reason for name, reason in more.left_out.items()}
+            shared += [f"{path}/{name}" for name in more.shared]
+    return evolve(extras, left_out=left_out, shared=shared)
+
+
+def _folders(paths: Collection[str]) -> set[str]:
+    nearest = {path.rpartition("/")[0] for path in paths} - {""}
+    return nearest.union(*map(parents, nearest))
+
+
+def _clear(
+    machine: Machine, top: str, stamp: Stat, files: Collection[str], copies: Mapping[str, Stat]
+) -> set[str]:
+    """Remove all that is not wanted, or was touched after the stamp. Returns what stays."""
+    folders = _folders([*files, *copies])
+
+    def can_stay(path: str, found: Stat) -> bool:
+        if found.is_folder:  # The stamp is a folder too, with the mode that new ones get.
+            return path in folders and found.mode == stamp.mode
+        if found.ctime >= stamp.ctime:
+            return False
+        return path in files or (path in copies and _is_current(found, copies[path]))
+
+    there = machine.walk(top)
+    gone = {path for path, found in there.items() if not can_stay(path, found)}
+    machine.remove(f"{top}/{path}" for path in gone if gone.isdisjoint(parents(path)))
+    return {path for path in there.keys() & copies if gone.isdisjoint((path, *parents(path)))}
+
+
+def _is_current(copy: Stat, original: Stat) -> bool:
+    alike = (copy.mode, copy.size, copy.mtime) == (original.mode, original.size, original.mtime)
+    return alike and original.ctime < copy.ctime
+
+
+def _redirect_links(scanner: Scanner, links: Collection[str], top: str) -> Collection[str]:
+    """Point at the copy those of the tree's links that name the work tree by its full path."""
+    repository, machine = scanner.repository, scanner.machine
+    targets = {
+        path: redirected(repository, path, found.target, top)
+        for path, found in machine.stat(top, links).items()
+        if found.target.startswith("/")
+    }
+    inward = {path: target for path, target in targets.items() if under(target, [top])}
+    machine.remove(f"{top}/{path}" for path in inward)
+    machine.link({f"{top}/{path}": target for path, target in inward.items()})
+    return inward
+
+
+def _hide_from_git(scanner: Scanner, entries: Mapping[str, Entry], top: str) -> None:
+    """Have git in the copy take these paths to be as they are in the tree."""
+    if entries:
+        for args, stdin in (
+            (SET_ENTRIES, scanner.repository.index_info(entries)),
+            (("update-index", "--skip-worktree", "-z", "--stdin"), joined(entries)),
+        ):
+            scanner.shadow.git(*args, stdin=stdin, index=f"{top}/.git/index", work_tree=top)
+
+
+def _make_git_folder(scanner: Scanner, commit: str, top: str, index: str) -> None:
+    """A repository that borrows the real one's objects and copies its refs, for checks to ask."""
+    repository, pins = scanner.repository, scanner.pins
+    packed_refs, head, upstreams = _refs.for_a_copy(_refs.listed(repository), commit)
+    settings = "".join(f"{name} = {value}\n" for name, value in pins.settings.items())
+    files = {
+        "objects/info/alternates": os.fsencode(f"{repository.common_dir}/objects\n"),
+        "packed-refs": packed_refs,
+        "refs/.keep": b"",
+        "config": bare_config(repository) + f"[core]\n{settings}".encode() + upstreams,
+        "HEAD": head,
+    }
+    repository.machine.write({f"{top}/.git/{name}": data for name, data in files.items()})
+    repository.machine.copy(
+        {f"{top}/.git/index": index, f"{top}/.git/shallow": f"{repository.common_dir}/shallow"}
+    )

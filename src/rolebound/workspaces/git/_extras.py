@@ -1,0 +1,161 @@
+"""What a checkout holds beyond its tree: ignored things, and files too large to store.
+
+A check can write to whatever is linked, so only dependency folders and the paths that the caller
+shares are. The rest is copied, or left out once there is too much of it.
+"""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+
+from attrs import frozen
+
+from rolebound.workspaces._trees import parents, under
+
+from ._linked import CACHES, Linked, moved, survey
+from ._machine import Stat
+from ._repository import Repository
+from ._scanner import Scanner
+
+MOST_BYTES = 512 << 20
+MOST_FILES = 50_000
+
+_Contents = dict[str, Stat]
+
+
+@frozen(kw_only=True)
+class Extras:
+    """Each path is relative to the top of the work tree, and of the copy."""
+
+    copies: Mapping[str, Stat]
+    """Files and empty folders, each with the state of its original."""
+    links: Mapping[str, str]
+    """Each link, with its absolute target."""
+    shared: Sequence[str]
+    """The originals that the links lead to."""
+    left_out: Mapping[str, str]
+    """For a path, the rest of a sentence that says why."""
+
+
+def choose(
+    scanner: Scanner,
+    things: Linked,
+    share: Sequence[str],
+    is_taken: Callable[[str], bool],
+    copy: str,
+) -> Extras:
+    """Decide how each thing gets into the folder `copy`, unless its place is taken by the tree."""
+    repository = scanner.repository
+    named = [*share, *(name for name in things if under(name, share))]
+    asked = set(scanner.present([path for path in named if not is_taken(path)]))
+    rest = {name: files for name, files in things.items() if not _is_within(name, asked)}
+    dependencies, groups = _look_at(scanner, rest)
+    shared = _outermost(asked | {path for path in dependencies if not is_taken(path)})
+
+    def is_free(path: str) -> bool:
+        return not (is_taken(path) or _is_within(path, shared))
+
+    groups = {
+        name: {p: e for p, e in group.items() if is_free(p)} for name, group in groups.items()
+    }
+    found, left_out = _within_limits(groups)
+    links = {path: f"{repository.top}/{path}" for path in shared}
+    for path in [p for p in (*links, *found) if posixpath.basename(p) == "node_modules"]:
+        links.pop(path, None)
+        found.pop(path, None)
+        for name, entry in _packages(repository, path).items():
+            if entry.is_folder:
+                links[f"{path}/{name}"] = f"{repository.top}/{path}/{name}"
+            else:
+                found[f"{path}/{name}"] = entry
+
+    for path in [path for path in found if found[path].target]:
+        target = redirected(repository, path, found.pop(path).target, copy)
+        if under(repository.top, [target.rstrip("/")]):
+            left_out[path] = "is a link to a folder that holds the work tree"
+        else:
+            links[path] = target
+    # Nothing may be made through a link, since it would land outside the copy.
+    links = {path: links[path] for path in _outermost(links)}
+    copies = {path: entry for path, entry in found.items() if not _is_within(path, links.keys())}
+    return Extras(copies=copies, links=links, shared=sorted(shared), left_out=left_out)
+
+
+def supply(repository: Repository, extras: Extras, copy: str, there: Collection[str]) -> None:
+    """Make the copies, other than those that are `there` already, and the links."""
+    machine = repository.machine
+    wanted = {path: entry for path, entry in extras.copies.items() if path not in there}
+    machine.clone(repository.top, copy, [path for path in wanted if wanted[path].is_file])
+    for path in [path for path in wanted if wanted[path].is_folder]:
+        machine.make_folder(f"{copy}/{path}")
+    machine.link({f"{copy}/{path}": target for path, target in extras.links.items()})
+
+
+def redirected(repository: Repository, path: str, target: str, copy: str) -> str:
+    """Where the link at `path` is to lead: into the copy, if it leads into the work tree."""
+    top = repository.top
+    full = posixpath.normpath(posixpath.join(top, posixpath.dirname(path), target))
+    if not under(full, [top]):  # It may still get there by way of another link.
+        real = repository.machine.resolve(full)
+        full = real if under(real, [top]) or under(top, [real.rstrip("/")]) else full
+    return moved(full, top, copy)
+
+
+def _look_at(scanner: Scanner, things: Linked) -> tuple[set[str], dict[str, _Contents]]:
+    """The dependency folders among the things, and what each of the others holds now."""
+    paths = [path for name, files in things.items() for path in files or [name]]
+    now = scanner.machine.stat(scanner.repository.top, paths)
+    dependencies: set[str] = set()
+    groups = {}
+    for name, files in things.items():
+        if files is None and name in now and now[name].is_folder:
+            within, groups[name] = survey(scanner, name)
+            dependencies.update(within)
+        else:
+            listed = {path: now[path] for path in files or [name] if path in now}
+            groups[name] = {
+                p: entry for p, entry in listed.items() if entry.is_file or entry.target
+            }
+    return dependencies, groups
+
+
+def _within_limits(groups: Mapping[str, _Contents]) -> tuple[_Contents, dict[str, str]]:
+    """What is to be copied, and what is not. Half a folder would mislead, so each goes whole."""
+    too_much = f"is past the {MOST_BYTES >> 20} MiB or {MOST_FILES:,} files that are copied"
+    huge = {path for group in groups.values() for path in group if group[path].size > MOST_BYTES}
+    groups = {name: {p: group[p] for p in group.keys() - huge} for name, group in groups.items()}
+    sizes = {name: sum(e.size for e in group.values()) for name, group in groups.items()}
+
+    def share_of_limits(name: str) -> tuple[float, str]:
+        return max(sizes[name] / MOST_BYTES, len(groups[name]) / MOST_FILES), name
+
+    chosen: _Contents = {}
+    left_out, size = dict.fromkeys(huge, too_much), 0
+    for name in sorted(groups, key=share_of_limits):
+        if size + sizes[name] > MOST_BYTES or len(chosen) + len(groups[name]) > MOST_FILES:
+            left_out[name] = too_much
+        else:
+            chosen |= groups[name]
+            size += sizes[name]
+    return chosen, left_out
+
+
+def _packages(repository: Repository, modules: str) -> _Contents:
+    """Each package by itself, so that links to the project's own packages can be redirected."""
+    folder = f"{repository.top}/{modules}"
+    packages = repository.machine.walk(folder, 1, CACHES)
+    for name in [n for n in packages if (n[0] == "@" or n == ".bin") and packages[n].is_folder]:
+        del packages[name]
+        within = repository.machine.walk(f"{folder}/{name}", 1)
+        packages |= {f"{name}/{inner}": entry for inner, entry in within.items()}
+    return packages
+
+
+def _is_within(path: str, places: Collection[str]) -> bool:
+    return bool(places) and any(name in places for name in (path, *parents(path)))
+
+
+def _outermost(paths: Iterable[str]) -> set[str]:
+    every = set(paths)
+    return {path for path in every if every.isdisjoint(parents(path))}
