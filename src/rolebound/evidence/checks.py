@@ -61,6 +61,8 @@ class CheckResult:
     """The end of what it printed."""
     flaky: tuple[str, ...] = ()
     """What failed in an earlier attempt, and passed in this one."""
+    left_out: tuple[str, ...] = ()
+    """For each thing that the scratch copy lacked, its path and why."""
 
     @property
     def red(self) -> list[TestResult]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
+from typing import Any
 
 from attrs import evolve, field, frozen
 
@@ -14,6 +15,8 @@ from rolebound._codec import structure, to_json, unstructure
 from rolebound.core.guards import fact
 from rolebound.core.names import stored_as
 from rolebound.core.patterns import matcher
+from rolebound.errors import StoreError
+from rolebound.evidence import checks_cache
 from rolebound.evidence.changes import snapshot
 from rolebound.evidence.checks import (
     Candidate,
@@ -27,9 +30,6 @@ from rolebound.evidence.checks import (
 from rolebound.evidence.checks_process import Shell, was_cut_short, went_unread
 from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names
-
-BASELINES = "_baselines"
-"""The shelf on which runs share their results for a starting tree."""
 
 _FORMAT = 1
 _REMEMBERED = 100
@@ -60,6 +60,8 @@ class Observed:
     tree: str
     key: str
     results: tuple[str, ...]
+    refs: str = ""
+    """What `Bench.refs` gave at the time."""
 
 
 @stored_as("baseline")
@@ -79,6 +81,10 @@ class Bench:
     """The starting tree, for which the linked environment was built."""
     setup: Check | None = None
     in_place: bool = False
+    share: Sequence[str] = ()
+    """Ignored paths that checkouts link in, and do not copy."""
+    refs: Callable[[str], str] = lambda tree: ""
+    """A digest of the branches and tags that the results on a tree may depend on."""
     python_path: Callable[[str], Iterable[str]] = lambda tree: ()
     """The folders of a tree that the checks put on PYTHONPATH in place of ours."""
     tolerated: Names = field(factory=lambda: Names(()))
@@ -95,13 +101,13 @@ class Bench:
         env = sorted(
             i for i in context.executor.environment().items() if not _VOLATILE.fullmatch(i[0])
         )
-        shared = _digest(
-            self._key(start), env, context.workspace.root, type(context.executor).__name__
-        )
+        place = (context.workspace.root, type(context.executor).__name__)
+        shared = _digest(self._key(start), self.refs(self.base), env, *place)
         suite = self.recorded(start) or self._shared(shared) or self._observe(start, "start")
         # A baseline that was cut short may say more about the machine than about the tree.
         if not any(check.problems or check.exit_code == 127 for check in suite.checks):
-            context.store.put(BASELINES, shared, _encoded(suite))
+            with suppress(StoreError):  # Another run may be emptying the shelf.
+                checks_cache.put(context.store, shared, _encoded(suite))
         if not any(map(went_unread, suite.checks)):
             context.note(Baseline(self.base, self._keep(suite)))
         return suite
@@ -112,18 +118,31 @@ class Bench:
         return recorded or self._observe(candidate, purpose, only)
 
     def recorded(self, candidate: Candidate, only: Sequence[str] = ()) -> Suite | None:
+        """Earlier results that still stand."""
+        note = self._last_run(candidate, only)
+        if note is None or note.refs != self.refs(candidate.tree):
+            return None
+        return self._fetch(note.results)
+
+    def last_seen(self, candidate: Candidate) -> Suite | None:
+        """The latest results of the whole suite, even if a ref has moved since."""
+        note = self._last_run(candidate)
+        return self._fetch(note.results) if note else None
+
+    def _last_run(self, candidate: Candidate, only: Sequence[str] = ()) -> Observed | None:
         recent = self.context.run.notes(Observed, last=_REMEMBERED)
-        on_tree = {note.key: note.results for note in recent if note.tree == candidate.tree}
-        results = on_tree.get(self._key(candidate, only)) if on_tree else None
-        return None if results is None else self._fetch(results)
+        on_tree = {note.key: note for note in recent if note.tree == candidate.tree}
+        return on_tree.get(self._key(candidate, only)) if on_tree else None
 
     def _observe(self, candidate: Candidate, purpose: Purpose, only: Sequence[str] = ()) -> Suite:
-        context, key = self.context, self._key(candidate, only)
+        context, key, refs = self.context, self._key(candidate, only), self.refs(candidate.tree)
         setup = self.setup if self.setup and self._has_other_dependencies(candidate) else None
         folders = sorted(self.python_path(candidate.tree))
         results: list[CheckResult] = []
+        # A workspace need not know of `share`, unless a brief asks for it.
+        options: dict[str, Any] = {"share": self.share} if self.share else {}
         with context.workspace.checkout(
-            candidate.tree, in_place=self.in_place, link=setup is None
+            candidate.tree, in_place=self.in_place, link=setup is None, **options
         ) as checkout:
             for path, data in candidate.patches.items():
                 checkout.put(f"{checkout.folder}/{path}", data)
@@ -141,7 +160,7 @@ class Bench:
         # Nor is a starting tree's single attempt, if the checks allow more.
         final = purpose != "start" or suite.green or not any(c.retries for c in self.checks)
         if settled and final:
-            context.note(Observed(candidate.tree, key, self._keep(suite)))
+            context.note(Observed(candidate.tree, key, self._keep(suite), refs))
         return suite
 
     def _attempts(
@@ -185,6 +204,7 @@ class Bench:
             unstructure([*self.checks, self.setup]),
             sorted(self.context.get(linked).items()),
             sorted(only),
+            *self.share,
         )
 
     def _keep(self, suite: Suite) -> tuple[str, ...]:
@@ -196,7 +216,7 @@ class Bench:
 
     def _shared(self, key: str) -> Suite | None:
         with suppress(ValueError):  # It is only a cache.
-            return structure(json.loads(self.context.store.get(BASELINES, key) or b""), Suite)
+            return structure(json.loads(checks_cache.get(self.context.store, key) or b""), Suite)
         return None
 
 

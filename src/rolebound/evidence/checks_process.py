@@ -109,6 +109,7 @@ class Shell:
             problems.append(NO_TESTS)
         streams = (stream[-_OUTPUT:].strip() for stream in (outcome.stdout, outcome.stderr))
         output = b"\n".join(filter(None, streams)).decode(errors="replace")
+        lacking: Mapping[str, str] = getattr(self.checkout, "left_out", {})  # It is optional.
         return CheckResult(
             command=check.command,
             exit_code=outcome.exit_code,
@@ -118,6 +119,7 @@ class Shell:
             problems=tuple(dict.fromkeys(problems))[:10],
             hooks=tuple(sorted({hook for report in reports for hook in report.hooks})),
             output=self._shown(output)[-_OUTPUT:],
+            left_out=tuple(f"{path} {why}" for path, why in sorted(lacking.items())),
         )
 
     def _local(self, text: str) -> str:

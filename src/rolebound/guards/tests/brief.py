@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
+import posixpath
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from attrs import field, frozen, validators
+from attrs import Attribute, field, frozen, validators
 
 from rolebound._text import listing
 from rolebound.core.brief import Brief, Policy, valid_patterns
@@ -17,6 +19,15 @@ if TYPE_CHECKING:
     from rolebound.ports import Origin, Workspace
 
 B = TypeVar("B", bound="CheckedBrief")
+
+
+def _plain_paths(_: object, attribute: Attribute[tuple[str, ...]], paths: tuple[str, ...]) -> None:
+    for path in paths:
+        name = posixpath.basename(posixpath.normpath(path))
+        if name in ("", ".", "..") or path.startswith(("/", "~/")) or {*"*?\0"} & {*path}:
+            raise ValueError(
+                f"{attribute.name}: {path!r} is not one file or folder, named from the workspace"
+            )
 
 
 @frozen(kw_only=True)
@@ -44,6 +55,8 @@ class CheckedBrief(Brief):
     """Builds the environment for a tree whose dependencies are not those of the start."""
     in_place: bool = False
     """Run the checks in the workspace itself, for a project that runs nowhere else."""
+    shared_paths: tuple[str, ...] = field(default=(), validator=_plain_paths)
+    """Ignored files and folders that checks use where they are, and so can change."""
 
     def known(self) -> Names:
         """Which of the tests that are red at the start may stay so."""
@@ -75,4 +88,9 @@ class CheckedBrief(Brief):
             )
         if self.must_pass and not self.checks:
             raise BriefError(f"The brief {self.id} has must_pass, but no check to run those tests.")
+        if self.shared_paths and "share" not in inspect.signature(workspace.checkout).parameters:
+            raise BriefError(
+                f"The brief {self.id} has shared_paths, which a {type(workspace).__name__} cannot "
+                "link into its copies."
+            )
         return self

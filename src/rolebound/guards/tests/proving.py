@@ -18,6 +18,7 @@ from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names
 from rolebound.guards.tests import as_written, outcomes, strength
 from rolebound.guards.tests.inquiry import Inquiry
+from rolebound.guards.tests.running import left_out
 from rolebound.guards.tests.scripts import TOOLING
 from rolebound.guards.tests.verdict import Fault, FaultKind, Proof
 
@@ -94,10 +95,13 @@ def _unenforced(found: Proof, context: Context) -> Iterator[str]:
 def _with_results(found: Proof, inquiry: Inquiry) -> Proof:
     start, after = inquiry.start, inquiry.after
     faults = tuple(outcomes.failures(start, after, Names(inquiry.leave)))
+    faults = faults or tuple(outcomes.unmet_targets(inquiry.brief.must_pass, start, after))
+    if faults and (lacking := left_out(after)):
+        faults = (*faults[:-1], evolve(faults[-1], detail=f"{faults[-1].detail}\n{lacking}"))
     now = [*after.tests.values(), *(c.as_test() for c in after.checks if not c.reported)]
     return evolve(
         found,
-        faults=faults or tuple(outcomes.unmet_targets(inquiry.brief.must_pass, start, after)),
+        faults=faults,
         before=tally(start.suite.tests.values()) if start.suite else "",
         after=tally(after.tests.values()),
         went_green=tuple(test.id for test in now if test.passed and start.was_red(test)),
@@ -170,6 +174,10 @@ def _blind_spots(found: Proof, inquiry: Inquiry) -> Iterator[str]:
             "The checks ran in place, which is a weaker proof: they may have used files outside "
             "the tree, and the tests were not run as first written."
         )
+    elif shared := inquiry.brief.shared_paths:
+        yield f"The checks used these where they are, and could change them: {listing(shared)}."
+    if lacking := left_out(inquiry.after):
+        yield lacking
     if inquiry.start.suite is None:
         yield "The files changed before the checks had run, so there is no baseline."
     elif cut := [check.command for check in inquiry.start.suite.checks if check.problems]:

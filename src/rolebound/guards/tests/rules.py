@@ -28,7 +28,7 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
     ),
     "red": ("Failing: {tests}.{detail}", "Mend the code.", _DECLARE),
     "must_pass": (
-        "These must pass, but were skipped or not reported: {tests}.",
+        "These must pass, but were skipped or not reported: {tests}.{detail}",
         "Make the checks run them, under these names.",
         "",
     ),

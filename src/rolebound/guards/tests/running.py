@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Annotated
 
 from attrs import evolve, frozen
@@ -18,6 +19,7 @@ from rolebound.evidence.checks_process import NO_TESTS
 from rolebound.evidence.context import Context
 from rolebound.evidence.reports import Names, TestResult
 from rolebound.guards.tests.brief import CheckedBrief
+from rolebound.guards.tests.refs import refs_digest
 from rolebound.guards.tests.scripts import Scripts
 
 _REPLY = 2000
@@ -42,6 +44,8 @@ def bench(context: Context) -> Bench:
         base=trees.before,
         setup=brief.setup,
         in_place=brief.in_place,
+        share=brief.shared_paths,
+        refs=cache(lambda tree: refs_digest(context, tree, commands)),
         python_path=lambda tree: Scripts(context.workspace, tree, commands).python_path(),
         tolerated=Names(()) if brief.known_failures == "baseline" else brief.known(),
     )
@@ -54,7 +58,7 @@ def results(context: Context, tree: str, only: Sequence[str] = ()) -> Suite:
 
 def recorded(context: Context, tree: str) -> Suite | None:
     """The results on a tree if the whole suite has run on it. Runs nothing."""
-    return bench(context).recorded(Candidate(tree))
+    return bench(context).last_seen(Candidate(tree))
 
 
 def narrowed(on: Bench, candidate: Candidate, only: Sequence[str]) -> Suite:
@@ -80,6 +84,17 @@ def failure(tests: Iterable[TestResult], size: int = 700) -> str:
         return ""
     lines = [line for line in test.detail[-size:].splitlines() if line.strip()]
     return "\n" + "\n".join(lines[1:] if len(test.detail) > size and lines[1:] else lines)
+
+
+def left_out(suite: Suite) -> str:
+    """What the scratch copy lacked, and how a brief can supply it. Empty if it lacked nothing."""
+    lacking = dict.fromkeys(thing for check in suite.checks for thing in check.left_out)
+    if not lacking:
+        return ""
+    return (
+        f"Left out of the copy in which the checks ran: {listing(lacking, 5, '; ')}. If they need "
+        "an ignored or untracked path, the brief can name it in shared_paths."
+    )
 
 
 def ids(names: Iterable[str]) -> str:
@@ -111,4 +126,6 @@ def run_checks(context: Context) -> str:
             lines.append(failure([check.as_test()]).strip())
         if check.flaky:
             lines.append(f"Passed only on a retry: {ids(check.flaky)}")
+    if not suite.green:
+        lines.append(left_out(suite))
     return clip("\n".join(filter(None, lines)), _REPLY)
