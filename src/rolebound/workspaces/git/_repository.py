@@ -90,6 +90,7 @@ class Repository:
             "GIT_NO_REPLACE_OBJECTS": "1",
             "GIT_GRAFT_FILE": "/dev/null/none",
             "GIT_NO_LAZY_FETCH": "1",
+            "GIT_ALLOW_PROTOCOL": "",  # The same, for a git that is too old to know that one.
             "GIT_OPTIONAL_LOCKS": "0",
             "GIT_LITERAL_PATHSPECS": "1",
             "GIT_TERMINAL_PROMPT": "0",
@@ -188,8 +189,7 @@ class Repository:
 
     def _blobs(self, tree: str, names: Mapping[str, str]) -> dict[str, bytes]:
         request = "".join(f"{name}\n" for name in (checked(tree), *names.values()))
-        offline = {"GIT_ALLOW_PROTOCOL": ""}  # For a git that is older than GIT_NO_LAZY_FETCH.
-        objects = _objects(self.git("cat-file", "--batch", stdin=os.fsencode(request), env=offline))
+        objects = _objects(self.git("cat-file", "--batch", stdin=os.fsencode(request)))
         if next(objects)[0] is None:
             raise WorkspaceError(f"The repository at {self.top} has no tree {tree}.")
         found = zip(names, objects, strict=True)
