@@ -94,6 +94,14 @@ def test_checks_name_branches_and_cannot_move_them(repo):
     assert (ours.git("for-each-ref", "refs/heads", "refs/tags"), repo.git("for-each-ref")) == refs
 
 
+def test_a_check_is_run_again_once_the_branch_that_it_names_has_moved(repo):
+    repo.git("checkout", "-qb", "feature")
+    with start(repo, "git merge-base --is-ancestor main HEAD") as run:
+        assert "exit code 0" in run.call("run_checks").text
+        repo.git("branch", "-f", "main", repo.git("commit-tree", "-mOn", "-pmain", "main^{tree}"))
+        assert [unmet.code for unmet in finish(run).unmet] == ["checks_pass"]
+
+
 def test_the_current_branch_is_given_as_head(repo):
     repo.git("branch", "other")
     first, second = repo.git("rev-parse", "HEAD"), repo.commit({"a.txt": "new"})

@@ -15,7 +15,7 @@ from rolebound.ports import Change, Checkout, Commit, Executor, Lineage, Origin,
 from rolebound.workspaces._disk import failing_to
 from rolebound.workspaces._trees import under
 
-from . import _checkout, _claim, _commits, _linked, _saving
+from . import _checkout, _claim, _commits, _linked, _refs, _saving
 from ._bundle import bundle
 from ._lineage import lineage
 from ._locks import drop_our_stale_locks
@@ -175,6 +175,10 @@ class GitWorkspace:
     def linked(self) -> Mapping[str, str]:
         prints = _linked.fingerprints(self._serving.scanner, self._serving.linked)
         return {self._outer(path): fingerprint for path, fingerprint in prints.items()}
+
+    def refs(self) -> Mapping[str, str]:
+        """The object that each branch and tag names. The current branch is given as "HEAD"."""
+        return _refs.positions(self._repository)
 
     def files(self, tree: str) -> Sequence[str]:
         paths = self._repository.paths(tree)
