@@ -15,6 +15,7 @@ LIMITS = {
     "A file read from a mission": "roles.mission.reader:MAX_FILE_SIZE",
     "A file read from a Builder's": "roles.supergoal.reader:MAX_FILE_SIZE",
     "A Builder's `QA.md`": "roles.supergoal.vault:MAX_QA_SIZE",
+    "A file that a Builder changes": "roles.supergoal.work:LARGEST_COMPARED",
     "A handoff given": "verification:MAX_HANDOFF_SIZE",
     "A Vibe2Spec record": "roles.spec.records.strict:MAX_JSON_BYTES",
     "Nesting in a Vibe2Spec": "roles.spec.records.strict:MAX_DEPTH",

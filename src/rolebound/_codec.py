@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import attrs
 import cattrs
-from cattrs.gen import make_dict_structure_fn
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from rolebound._text import clip, listing, suggest
 
@@ -38,6 +38,20 @@ def structure(data: object, kind: type[T]) -> T:
         return _converter.structure(data, kind)
     except Exception as error:
         raise MalformedError(*_problems(error, "")) from error
+
+
+def leaving_out_when_empty(*names: str) -> Callable[[type[T]], type[T]]:
+    """For an attrs class whose newer fields should not show in data that has no use for them."""
+
+    def register(kind: type[T]) -> type[T]:
+        overrides: Any = dict.fromkeys(names, override(omit_if_default=True))
+        _converter.register_unstructure_hook_factory(
+            lambda other: other is kind,
+            lambda _: make_dict_unstructure_fn(kind, _converter, **overrides),
+        )
+        return kind
+
+    return register
 
 
 def known_fields(data: Mapping[str, Any], kind: type) -> dict[str, Any]:

@@ -6,7 +6,10 @@ import time
 import pytest
 from attrs import evolve
 
+from rolebound.workspaces import FolderWorkspace
+from tests.support import toy
 from tests.support.git import shell
+from tests.support.repos import make_repo, sh
 
 VENV = {"pyvenv.cfg": "home = /usr/bin\n"}
 CACHE = {"CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
@@ -99,3 +102,20 @@ def test_a_run_of_release_0_1_0_keeps_the_rules_that_it_began_with(repo):
     workspace.attach("run", evolve(repo.origin, pinned=pinned))
     repo.write({".DS_Store": ""})
     assert repo.changes() == {".DS_Store": "added"}
+
+
+def test_local_settings_that_were_there_at_the_start_are_saved(tmp_path):
+    repo = make_repo(tmp_path, {"README.md": "hi"})
+    sh(repo, "mkdir .claude; echo mine > .claude/settings.local.json")
+    with toy.start(repo=repo) as run:
+        sh(repo, "git clean -fdq")
+    (theirs,) = (section for section in run.handoff.sections if section.commands)
+    assert sh(repo, f"{theirs.commands[0]}; cat .claude/settings.local.json") == "mine"
+
+
+def test_litter_is_no_change_in_a_plain_folder_either(tmp_path):
+    sh(tmp_path, "echo old | tee .DS_Store Thumbs.db")
+    workspace = FolderWorkspace(tmp_path)
+    start = workspace.begin("r1").snapshot.tree
+    sh(tmp_path, "echo new | tee .DS_Store a.txt a.txt~; rm Thumbs.db")
+    assert [change.path for change in workspace.diff(start, workspace.snapshot().tree)] == ["a.txt"]

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from attrs import field, frozen
 
-from rolebound._codec import unstructure
+from rolebound._codec import leaving_out_when_empty, unstructure
 from rolebound._markdown import plain
 from rolebound.core.status import Status
 
@@ -16,6 +16,7 @@ H = TypeVar("H", bound="Handoff")
 Kind = Literal["record", "risk", "issue", "undone"]
 
 
+@leaving_out_when_empty("commands", "data")
 @frozen
 class Section:
     """Something that the library observed. `kind` tells a handoff format where it belongs."""

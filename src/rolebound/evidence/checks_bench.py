@@ -17,7 +17,7 @@ from rolebound.core.names import stored_as
 from rolebound.core.patterns import matcher
 from rolebound.errors import StoreError
 from rolebound.evidence import checks_cache
-from rolebound.evidence.changes import snapshot
+from rolebound.evidence.changes import snapshot, starting_point
 from rolebound.evidence.checks import (
     Candidate,
     Check,
@@ -193,7 +193,12 @@ class Bench:
         return result
 
     def _has_other_dependencies(self, candidate: Candidate) -> bool:
-        changes = self.context.workspace.diff(self.base, candidate.tree)
+        # The environment was built before anything came from upstream, which moves the base.
+        context = self.context
+        moved = context.workspace.diff(
+            context.run.origin.snapshot.head_tree, context.get(starting_point).head_tree
+        )
+        changes = [*moved, *context.workspace.diff(self.base, candidate.tree)]
         return any(matcher(tuple(_DEPENDENCIES.split()))(change.path) for change in changes)
 
     def _key(self, candidate: Candidate, only: Sequence[str] = ()) -> str:

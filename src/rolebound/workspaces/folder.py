@@ -18,6 +18,7 @@ from rolebound.ports import Checkout, Commit, Origin, Saved, Snapshot
 
 from ._contents import Contents
 from ._disk import DiskCheckout, failing_to, remove_folder
+from ._litter import is_litter
 from ._trees import Listing, Trees, inside, parents, tree_id, under
 
 _STATE = ".rolebound"
@@ -130,7 +131,7 @@ class FolderWorkspace(Trees):
     def snapshot(self) -> Snapshot:
         self._make_state()
         listing, uncovered = self._contents.scan(self._skipped)
-        tree = self._keep(listing)
+        tree = self._keep(self._with_litter_as_it_began(listing))
         return Snapshot(tree=tree, head_tree=self._start or tree, uncovered=tuple(uncovered))
 
     def linked(self) -> Mapping[str, str]:
@@ -221,6 +222,12 @@ class FolderWorkspace(Trees):
                     self._contents.extract(path, content, scratch / "tree")
             folder = self._root if in_place else scratch / "tree"
             yield DiskCheckout(str(folder), str(scratch / "exchange"))
+
+    def _with_litter_as_it_began(self, listing: Listing) -> Listing:
+        if self._start is None:
+            return listing
+        litter = {p: c for p, c in self._listing(self._start).items() if is_litter(p)}
+        return {path: content for path, content in listing.items() if not is_litter(path)} | litter
 
     def _serve(self, run_id: str, excluded: Iterable[str], start: str | None) -> None:
         self._home = self._home_of(run_id)

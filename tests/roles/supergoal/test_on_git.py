@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.soak.stories import Builder
 from rolebound import Run, roles
 from tests.support.builder import COVERS, FILES, PRICE, QA, R_LOOP, REFUND, TESTS, make_vault
 from tests.support.repos import make_repo, sh
@@ -101,3 +102,13 @@ def test_a_hook_resumes_a_run_without_loading_the_markdown_parser(repo):
         "assert 'markdown_it' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", hook], cwd=repo, check=True)
+
+
+def test_a_changed_file_that_is_too_large_is_not_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("rolebound.roles.supergoal.work.LARGEST_COMPARED", 100)
+    story = Builder(tmp_path).make()
+    with Run.start(story.role, story.brief(), repo=story.root) as run:
+        sh(story.root, "echo right > src/price; seq 1000 > src/table")
+        assert run.call("finish", story.words).ok
+    size = next(event for event in reversed(run.events) if hasattr(event, "facts")).facts
+    assert size["diff_size"] == {"files": 2, "added": 1, "removed": 1}

@@ -42,7 +42,7 @@ def report_others(context: Context) -> Iterator[Section]:
 
 
 def _recover_commands(run: RunView) -> Iterator[str]:
-    saved = [run.origin.saved, *run.origin.stashes.values()]
+    saved = [run.origin.saved, *run.origin.stashes.values(), *run.origin.unwatched.values()]
     saved += [note.saved for note in run.notes(Disowned)]
     saved += [note.saved for note in run.notes(SetAside)]
     saved += [note.saved for note in run.notes(SeenEdits, last=_MOST_LISTED)]
@@ -63,6 +63,8 @@ def _known_to_be_theirs(context: Context) -> Iterator[str]:
         yield _as_at_the_start(run)
     for stash in origin.stashes.values():
         yield f"A stash entry that was there at the start is saved as {stash.ref}."
+    for path, saved in origin.unwatched.items():
+        yield f"{path} is not watched. As it was at the start: {saved.recover}"
     for note in run.notes(Disowned):
         then = f" As they were then: {note.saved.recover}" if note.saved else ""
         yield f"{note.by} said that these are not the worker's: {', '.join(note.paths)}.{then}"

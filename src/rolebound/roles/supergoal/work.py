@@ -35,6 +35,8 @@ from rolebound.roles.supergoal.churn import churn, moves
 from rolebound.roles.supergoal.symbols import changed_outside
 from rolebound.roles.supergoal.vault import vault_edits
 
+LARGEST_COMPARED = 16 << 20
+
 
 @frozen
 class DiffSize:
@@ -76,9 +78,13 @@ FACTS: Mapping[Fact[Any], Fact[Any]] = {
 
 @fact(name="_contents")
 def _contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes]]:
-    """The changed files, before and after."""
-    paths, read = context.get(shared.changes).paths, context.workspace.read
-    return read(context.get(starting_point).tree, paths), read(context.get(snapshot).tree, paths)
+    """The changed files, before and after. One that is too large to read counts as binary."""
+    workspace, paths = context.workspace, set(context.get(shared.changes).paths)
+    trees = context.get(starting_point).tree, context.get(snapshot).tree
+    for tree in trees if hasattr(workspace, "sizes") else ():
+        sizes = workspace.sizes(tree, paths)  # type: ignore[attr-defined]
+        paths -= {path for path, size in sizes.items() if size > LARGEST_COMPARED}
+    return workspace.read(trees[0], sorted(paths)), workspace.read(trees[1], sorted(paths))
 
 
 @fact(name="extended_to")

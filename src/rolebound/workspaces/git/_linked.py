@@ -8,12 +8,13 @@ import re
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
+from rolebound.workspaces._litter import is_litter
 from rolebound.workspaces._trees import parents
 
-from ._litter import ENVIRONMENT, is_litter
 from ._machine import Stat
 from ._repository import Repository, split
 from ._scanner import Scanner
+from ._tool_folders import ENVIRONMENT
 
 Linked = Mapping[str, Sequence[str] | None]
 """Each thing with the paths of its files, or None for dependencies and a folder of too many."""

@@ -181,6 +181,14 @@ class Repository:
                 raise
             return self._blobs(tree, {p: name for p, name in names.items() if p not in lacking})
 
+    def sizes(self, tree: str, paths: Iterable[str]) -> dict[str, int]:
+        entries = self.entries(tree)
+        blobs = {path: entries[path].id for path in paths if is_file(entries.get(path))}
+        request = "".join(f"{name}\n" for name in blobs.values()).encode()
+        rows = self.git("cat-file", "--batch-check=%(objectsize)", stdin=request) if blobs else b""
+        pairs = zip(blobs, rows.splitlines(), strict=True)
+        return {path: int(size) for path, size in pairs if size.isdigit()}
+
     def unfetched(self, tree: str) -> set[str]:
         """The paths whose content a partial clone does not have."""
         rows = line(self.git("rev-list", "--objects", "--quiet", "--missing=print", checked(tree)))

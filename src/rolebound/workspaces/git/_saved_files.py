@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Collection
 from shlex import quote
 
 from rolebound.ports import Saved
@@ -11,6 +12,7 @@ from rolebound.ports import Saved
 from ._claim import safe_name
 from ._repository import Repository, line
 from ._saving import keep, refs_of
+from ._scanner import LARGEST_UNTRACKED, Scanner
 
 
 def save_file(
@@ -28,10 +30,22 @@ def save_file(
     steps = [
         f"cd {quote(repository.top)}",
         "umask 077",
+        f"mkdir -p {quote(os.path.dirname(name))}",
         f"git cat-file blob {ref}:content > {quote(name)}",
         f"chmod {permissions} {quote(name)}",
     ]
     return Saved(tree=tree, ref=ref, recover=f"({' && '.join(steps)})")
+
+
+def save_local_settings(scanner: Scanner, run_id: str, paths: Collection[str]) -> dict[str, Saved]:
+    """No snapshot holds these, so they would otherwise be lost to a worker's `git clean`."""
+    repository, saved = scanner.repository, {}
+    for path, found in scanner.present(paths).items():
+        name = f"{repository.top}/{path}"
+        if found.is_file and found.size <= LARGEST_UNTRACKED:
+            data = repository.machine.read(name) or b""
+            saved[path] = save_file(repository, run_id, name, data, found.mode, "settings")
+    return saved
 
 
 def saved_files(repository: Repository, run_id: str) -> list[tuple[str, str]]:

@@ -14,9 +14,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rolebound.errors import WorkspaceError
+from rolebound.workspaces._litter import is_litter, is_local_settings
 from rolebound.workspaces._trees import parents
 
-from ._litter import is_litter, is_marker, marked_folders
 from ._machine import Stat
 from ._pins import Pins, pin
 from ._repository import (
@@ -35,6 +35,7 @@ from ._repository import (
     split,
 )
 from ._shadow import Shadow
+from ._tool_folders import is_marker, marked_folders
 
 LARGEST_UNTRACKED = 32 << 20
 _SECOND = 10**9
@@ -47,6 +48,8 @@ class Scan(NamedTuple):
     staged: Mapping[str, Difference]
     uncovered: Mapping[str, str]
     """For a path, the rest of a sentence about it."""
+    local_settings: Collection[str] = ()
+    """Coding agents' untracked settings, which the tree leaves out."""
 
 
 class Scanner:
@@ -161,7 +164,7 @@ class Scanner:
         self._latest = tree = self._unless_identical(head.tree, tree)
         for folder, kind in tool_folders.items():
             uncovered[folder] = f"is an untracked {kind}, so what it holds is no part of the work."
-        return Scan(tree, head, staged, uncovered)
+        return Scan(tree, head, staged, uncovered, sorted(filter(is_local_settings, passed_over)))
 
     def _tool_folders(self, new: Set[str], moved: Mapping[str, Difference]) -> dict[str, str]:
         """The marked folders around new files. One that holds or held any work is not a tool's."""

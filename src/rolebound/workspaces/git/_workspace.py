@@ -31,7 +31,7 @@ from ._repository import (
     split,
     unfinished,
 )
-from ._saved_files import save_file
+from ._saved_files import save_file, save_local_settings
 from ._scanner import Scan, Scanner
 from ._served import Served
 from ._stashes import save_stashes, stashes
@@ -124,7 +124,10 @@ class GitWorkspace:
         origin = self._fix(
             run_id, snapshot, dirty, saved, upstream=upstream, stashes=" ".join(stashed)
         )
-        return evolve(origin, stashes=stashed)
+        unwatched = save_local_settings(scanner, run_id, scan.local_settings)
+        return evolve(
+            origin, stashes=stashed, unwatched={self._outer(p): s for p, s in unwatched.items()}
+        )
 
     def attach(self, run_id: str, origin: Origin) -> None:
         # Anywhere else, other people's files would pass for the worker's. A repository that was
@@ -192,6 +195,11 @@ class GitWorkspace:
         """Those of the paths that are repositories of their own, or files too large to keep."""
         entries = self._repository.entries
         return [path for path in paths if is_gitlink(entries(tree).get(self._inner(path)))]
+
+    def sizes(self, tree: str, paths: Iterable[str]) -> Mapping[str, int]:
+        """The size in bytes of those paths that the tree has, without reading them."""
+        names = {inner: path for path in paths if (inner := self._inner(path))}
+        return {names[path]: size for path, size in self._repository.sizes(tree, names).items()}
 
     def diff(self, before: str, after: str) -> Sequence[Change]:
         changes = (

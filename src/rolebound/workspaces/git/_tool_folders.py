@@ -1,4 +1,4 @@
-"""What tools leave in a work tree, which is nobody's work as long as it is untracked."""
+"""Virtual environments and tagged caches, which are nobody's work while they are untracked."""
 
 from __future__ import annotations
 
@@ -10,14 +10,7 @@ from ._repository import Repository
 
 ENVIRONMENT, CACHE = "virtual environment", "tagged cache"
 
-_LITTER = re.compile(
-    r"""(?x) (^|/) (
-        \.DS_Store | \._[^/]+ | (eh)?[Tt]humbs\.db | [Dd]esktop\.ini | \.nfs[0-9a-f]{16,}
-      | [^/]+\.sw[op] | \.[^/]+\.sw[a-n] | \.[^/]+\.kate-swp | [^/]+~ | \.\#[^/]+ | \#[^/]+\#
-      | \.(claude|codex|cursor|factory|gemini|qwen)/(settings|config)\.local\.(json|toml)
-      | CLAUDE\.local\.md | \.aider\.(chat\.history\.md|input\.history|tags\.cache\.v\d+/.+)
-    ) \Z"""
-)
+
 # For each file that marks its folder: what the folder is, and what a real marker says.
 _MARKERS = {
     "CACHEDIR.TAG": (CACHE, r"\ASignature: 8a477f597d28d172789f06886806bc55"),
@@ -25,11 +18,6 @@ _MARKERS = {
 }
 _CONDA = "conda-meta"
 _LARGEST_MARKER = 1 << 16
-
-
-def is_litter(path: str) -> bool:
-    """Whether it is a desktop's or an editor's own file, or a coding agent's local settings."""
-    return _LITTER.search(path) is not None
 
 
 def is_marker(path: str) -> bool:
