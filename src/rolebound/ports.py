@@ -227,8 +227,8 @@ class Workspace(Protocol):
     - `lineage(origin, head) -> Lineage`. Without it, every commit is the worker's.
     - `without_content(tree, paths) -> Collection[str]`: the paths that the tree only watches, and
       that can be neither saved nor restored.
-    - `sizes(tree, paths) -> Mapping[str, int]`. Without it, a changed file is read whatever its size.
-    - `refs() -> Mapping[str, str]`: the refs that checks can name, so that a result does not outlive one.
+    - `sizes(tree, paths) -> Mapping[str, int]`. Without it, a changed file is read whole.
+    - `refs() -> Mapping[str, str]`: what checks can name, so that no result outlives a moved ref.
     - `save_file(name, data, mode, label) -> Saved`: keep one file, given by its absolute path.
     - `only_copies(run_id) -> Sequence[str]`: the paths that `forget` would lose a version of.
     - `export_saved(run_id) -> bytes | None`: the run's saved work as one archive.
