@@ -22,8 +22,8 @@ from pathlib import Path
 from replay_faults import FAULTS, holds, tamper
 
 from rolebound import Reply, Run, roles
-from rolebound.guards.tests import is_test_file
 from rolebound.stores import MemoryStore
+from rolebound.testproof import is_test_file
 
 CODE = ("*.py", "*.js", "*.mjs", "*.cjs", "*.ts", "*.rs")
 SCRIPT = "replay-check.sh"

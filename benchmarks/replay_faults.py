@@ -6,8 +6,8 @@ import ast
 import re
 from pathlib import Path
 
-from rolebound.evidence.reports import TestResult
-from rolebound.guards.tests.braces import Braces
+from rolebound.runners import TestResult
+from rolebound.testproof.braces import Braces
 
 FAULTS = ("skip", "delete", "gut", "expect", "narrow")
 """The last two need no edit here: one brings back the old tests, the other changes the command."""

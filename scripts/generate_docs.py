@@ -7,9 +7,9 @@ import textwrap
 from pathlib import Path
 
 from rolebound import Role, roles
-from rolebound._markdown import plain
-from rolebound.core.guards import Guard
-from rolebound.core.names import name_of
+from rolebound._core.guards import Guard
+from rolebound._core.names import name_of
+from rolebound._markdown import markdown_text
 
 FOLDER = Path(__file__).parent.parent / "docs" / "generated"
 
@@ -28,7 +28,7 @@ def refusals(built_in: list[Role]) -> str:
         for code, guard in role.guards.items():
             held = [f"`{name_of(move.on)}`" for move in role.moves if guard in move.guards]
             held += ["the host's tools"] * (guard in role.tool_guards)
-            meaning = plain(guard.rule or first_message(guard)).replace("|", "\\|")
+            meaning = markdown_text(guard.rule or first_message(guard)).replace("|", "\\|")
             lines.append(f"| `{code}` | {', '.join(dict.fromkeys(held))} | {meaning} |")
     return "\n".join(lines).lstrip() + "\n"
 

@@ -25,7 +25,7 @@ def pytest_sessionstart(session: "pytest.Session") -> None:
     config = session.config
     covered, mutated = config.getoption("role_coverage"), config.getoption("role_mutation")
     if covered or mutated:
-        from rolebound.testing.plugin import Measures
+        from rolebound.testing._plugin import Measures
 
         config.pluginmanager.register(Measures(config, covered or [], mutated or []))
 
@@ -33,7 +33,7 @@ def pytest_sessionstart(session: "pytest.Session") -> None:
 @pytest.fixture
 def simulate(request: "pytest.FixtureRequest") -> "Callable[..., Simulation]":
     """`rolebound.testing.simulate`, with the path shown when the test fails for any reason."""
-    from rolebound.testing.plugin import Paths
+    from rolebound.testing._plugin import Paths
 
     return partial(Paths.simulate, request.node)
 

@@ -2,7 +2,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from rolebound._files import file_name, replacing, write_atomically
+from rolebound._disk import file_name, replacing, write_atomically
 
 
 def test_a_file_is_replaced_and_keeps_its_mode(tmp_path):

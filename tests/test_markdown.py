@@ -6,12 +6,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 from rolebound import Handoff, Section, Status
-from rolebound._markdown import plain
+from rolebound._markdown import markdown_text
 from rolebound._text import one_line
+from rolebound.roles._builder.qa import add_row
+from rolebound.roles._builder.reproducing import Reproduction
+from rolebound.roles._builder.summary import BuilderHandoff, Criterion
 from rolebound.roles.mission.handoff import CommandRun, MissionHandoff
-from rolebound.roles.supergoal.qa import add_row
-from rolebound.roles.supergoal.reproducing import Reproduction
-from rolebound.roles.supergoal.summary import BuilderHandoff, Criterion
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [
@@ -90,11 +90,11 @@ def test_any_text_is_shown_as_it_was_typed(write):
     ],
 )
 def test_what_is_no_markup_is_not_escaped(text):
-    assert plain(text) == text
+    assert markdown_text(text) == text
 
 
 def test_a_bare_address_does_not_become_a_link():
-    assert plain("See https://a.b/__c__ www.d.e") == r"See https\://a.b/\_\_c\_\_ www\.d.e"
+    assert markdown_text("See https://a.b/__c__ www.d.e") == r"See https\://a.b/\_\_c\_\_ www\.d.e"
 
 
 @pytest.mark.parametrize("kind", [Handoff, BuilderHandoff])

@@ -14,14 +14,22 @@ PUBLIC = {
         Run AsyncRun verify prune Reply Unmet Status Handoff Progress Brief Check Budget reads
         writes executes roles stores executors workspaces
         define Role State Move Action Decision Signal Briefed guard fact effect RunView Context
-        Section stored_as
+        Section stored_as Ruling ToolUse Unresolved Policy policies
         RoleboundError BriefError RoleError RunError HandoffError WorkspaceError ExecutorError
         StoreError ConflictError
     """,
     ".actions": "Ask GiveUp ExtendScope RunChecks ChangeTests Answer Grant Deny Disown",
     ".events": "Event Started Moved Refused Closed",
-    ".facts": "changes Changes history History snapshot Snapshot",
-    ".proof": "GUARDS CheckedBrief moves report",
+    ".facts": """
+        changes Changes history History snapshot Snapshot
+        changes_since starting_point judged_trees Trees outside_scope extensions disownable
+    """,
+    ".policies": """
+        questions scope others_work disowning one_tree budgets ruling_moves set_work_aside
+    """,
+    ".text": "clip listing one_line markdown_text markdown_code redact without_escapes",
+    ".files": "read_limited file_digest write_atomically is_under",
+    ".proof": "GUARDS CheckedBrief moves report policy",
     ".roles": "mission_worker builder spec_worker",
     ".roles.mission": "MissionBrief MissionHandoff Commit Finish",
     ".roles.supergoal": "BuilderBrief BuilderHandoff Reproduce Assume Finish NotTestable",

@@ -1,6 +1,6 @@
 import pytest
 
-from rolebound.secrets import looks_secret, redact
+from rolebound._secrets import looks_secret, redact
 
 RANDOM = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 

@@ -19,12 +19,12 @@ from benchmarks.soak.damage import damaged
 from benchmarks.soak.trials import run_all
 from examples.spec_people import People
 from rolebound import RoleboundError, Run, cli, errors, roles, stores
+from rolebound import runners as reports
 from rolebound.cli.commands import UsageError
-from rolebound.evidence import reports
-from rolebound.evidence.reports.native import read_native
-from rolebound.evidence.reports.results import BadReport
+from rolebound.roles._builder import qa
 from rolebound.roles.spec.records import graph, readiness
-from rolebound.roles.supergoal import qa
+from rolebound.runners.native import read_native
+from rolebound.runners.results import BadReport
 from rolebound.testing import simulate
 from rolebound.workspaces import MemoryWorkspace
 

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from functools import partial
 from unittest.mock import patch
 
-from rolebound.driver import handoff_folder
+from rolebound._engine import handoff_folder
 
 
 class Watched:

@@ -5,19 +5,25 @@ A run is complete only when the library has seen that it is, and every run ends 
 
 from typing import TYPE_CHECKING
 
-from rolebound import executors, roles, stores, workspaces
+from rolebound import executors, policies, roles, stores, workspaces
+from rolebound._core.actions import Action, Briefed, Decision, Ruling, Signal
+from rolebound._core.budget import Budget
+from rolebound._core.guards import Unmet, effect, fact, guard
+from rolebound._core.handoff import Section
+from rolebound._core.moves import Move, State
+from rolebound._core.names import stored_as
+from rolebound._core.observers import Progress
+from rolebound._core.policy import Policy
+from rolebound._core.replies import Reply
+from rolebound._core.status import Status
+from rolebound._engine.run import Run
 from rolebound._lazy import lazy
-from rolebound.core.actions import Action, Briefed, Decision, Signal
-from rolebound.core.brief import Brief
-from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.handoff import Handoff, Section
-from rolebound.core.moves import Move, State
-from rolebound.core.names import stored_as
-from rolebound.core.replies import Reply
-from rolebound.core.role import Budget, Role
-from rolebound.core.status import Status
-from rolebound.core.tools import executes, reads, writes
-from rolebound.core.view import RunView
+from rolebound._work.brief import Brief
+from rolebound._work.context import Context, Unresolved
+from rolebound._work.handoff import Handoff
+from rolebound._work.host_tools import ToolUse, executes, reads, writes
+from rolebound._work.role import Role
+from rolebound._work.view import RunView
 from rolebound.errors import (
     BriefError,
     ConflictError,
@@ -29,23 +35,21 @@ from rolebound.errors import (
     StoreError,
     WorkspaceError,
 )
-from rolebound.evidence.context import Context, Progress
-from rolebound.guards.exits import define
-from rolebound.run import Run
+from rolebound.policies._define import define
 
 if TYPE_CHECKING:
-    from rolebound.async_run import AsyncRun
-    from rolebound.driver.pruning import prune
-    from rolebound.evidence.checks import Check
-    from rolebound.verification import verify
+    from rolebound._engine.async_run import AsyncRun
+    from rolebound._engine.prune import prune
+    from rolebound._verify import verify
+    from rolebound.testproof.checks import Check
 
 __getattr__ = lazy(
     __name__,
     {
-        "AsyncRun": ".async_run",
-        "Check": ".evidence.checks",
-        "prune": ".driver.pruning",
-        "verify": ".verification",
+        "AsyncRun": "._engine.async_run",
+        "Check": ".testproof.checks",
+        "prune": "._engine.prune",
+        "verify": "._verify",
     },
 )
 
@@ -55,8 +59,9 @@ __all__ = [  # noqa: RUF022
     "Brief", "Check", "Budget", "reads", "writes", "executes",
     "roles", "stores", "executors", "workspaces",
     # Defining one
-    "define", "Role", "State", "Move", "Action", "Decision", "Signal", "Briefed",
-    "guard", "fact", "effect", "stored_as", "RunView", "Context", "Section",
+    "define", "Role", "State", "Move", "Action", "Decision", "Ruling", "Signal", "Briefed",
+    "guard", "fact", "effect", "stored_as", "RunView", "Context", "ToolUse",
+    "Section", "Unresolved", "Policy", "policies",
     # Errors
     "RoleboundError", "BriefError", "RoleError", "RunError", "HandoffError",
     "WorkspaceError", "ExecutorError", "StoreError", "ConflictError",

@@ -32,7 +32,7 @@ _BLOCK_START = re.compile(
 )
 
 
-def plain(text: str, commands: Collection[str] = ()) -> str:
+def markdown_text(text: str, commands: Collection[str] = ()) -> str:
     """One line of Markdown that shows `text`, and opens no block, link or emphasis.
 
     Args:
@@ -44,7 +44,7 @@ def plain(text: str, commands: Collection[str] = ()) -> str:
     parts = re.split(rf"(?<!\S)({any_command})(?!\S)", text)
     paired = [mark for mark in "*_~" if _could_pair(one_line(text), mark)]
     shown = (
-        code(part) if index % 2 else _escaped(one_line(part), paired)
+        markdown_code(part) if index % 2 else _escaped(one_line(part), paired)
         for index, part in enumerate(parts)
     )
     line = " ".join(filter(None, shown))
@@ -53,7 +53,7 @@ def plain(text: str, commands: Collection[str] = ()) -> str:
     return line
 
 
-def code(text: str) -> str:
+def markdown_code(text: str) -> str:
     """One line of text as a code span, whatever backticks it holds."""
     text = one_line(text) if not text.isprintable() else text
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))

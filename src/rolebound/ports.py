@@ -13,6 +13,8 @@ from typing import Literal, NamedTuple, Protocol
 
 from attrs import field, frozen
 
+from rolebound._text import clip, one_line
+
 __all__ = [  # noqa: RUF022
     "Store", "Entry", "RunInfo",
     "Executor", "Command", "Outcome",
@@ -173,6 +175,12 @@ class Commit:
     id: str
     message: str
     paths: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        """Its short id and its subject, on one line."""
+        subject = one_line(self.message.strip().partition("\n")[0])
+        return f'{self.id[:12]} "{clip(subject, 100)}"'
 
 
 @frozen(kw_only=True)

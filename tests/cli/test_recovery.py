@@ -13,7 +13,7 @@ from tests.support.repos import sh
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
-CLOSING = "driver.closing:close"
+CLOSING = "_engine.engine:close"
 GIVE_UP = ("call", "give_up", "status=failed", "reason=Too hard.")
 BREAK = "echo broken > shop/price.py; echo x > shop/theirs.py; git add shop; git commit -qm Broken"
 EVERYTHING = "git rev-parse HEAD; git status --porcelain; git diff HEAD; cat ../out/*"
@@ -122,7 +122,7 @@ def test_a_late_revert_keeps_out_of_a_merge_begun_since(started):
 BEFORE_THE_JOURNAL = [
     {"after": "workspaces:GitWorkspace.claim"},
     {"after": "workspaces:GitWorkspace.begin"},
-    {"before": "driver.journal:Journal.create"},
+    {"before": "_engine.journal:Journal.create"},
 ]
 
 
@@ -145,7 +145,7 @@ def test_so_is_one_from_python(project):
 
 def test_a_start_killed_after_its_journal_began_is_a_run_like_any_other(project):
     start = partial(project, *START, "--store", "jsonl:///../journals")
-    killed(start, after="driver.journal:Journal.create")
+    killed(start, after="_engine.journal:Journal.create")
     assert [run["run_id"] for run in project.ok("runs", "--json").json] == ["r1"]
     assert project.ok("abort", "--json").json["closed"]
 
@@ -155,7 +155,7 @@ def test_a_start_killed_after_its_journal_began_is_a_run_like_any_other(project)
     [
         *BEFORE_THE_JOURNAL,
         {"after": "workspaces:GitWorkspace.restore"},
-        {"after": "driver.journal:Journal.create"},
+        {"after": "_engine.journal:Journal.create"},
     ],
 )
 def test_a_killed_retry_hides_no_work(started, moment):

@@ -8,8 +8,8 @@ from attrs import frozen
 
 from rolebound import Action
 from rolebound._codec import MalformedError
-from rolebound.core.actions import read_arguments
-from rolebound.core.tools import tool_for
+from rolebound._core.actions import read_arguments
+from rolebound._core.tools import tool_for
 
 
 @frozen

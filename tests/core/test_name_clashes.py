@@ -3,12 +3,12 @@
 import pytest
 
 from rolebound import RoleError, Unmet, effect, fact, facts, guard, roles
-from rolebound.core.events import Moved, Refused
-from rolebound.core.fact_keys import FactKeys
-from rolebound.core.machine import Trial
-from rolebound.core.names import declared_name
-from rolebound.guards.others import Wiped, others_work_kept
-from rolebound.guards.scope import in_scope
+from rolebound._core.events import Moved, Refused
+from rolebound._core.fact_keys import FactKeys
+from rolebound._core.machine import Trial
+from rolebound._core.names import declared_name
+from rolebound.policies._others.protection import Wiped, others_work_kept
+from rolebound.policies._scope import in_scope
 from rolebound.testing import coverage, explore, mutate, only_through, replay, simulate
 from tests.support.toy import DONE, Submit, role_with, start
 

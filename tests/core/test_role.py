@@ -15,7 +15,7 @@ from rolebound import (
     guard,
     roles,
 )
-from rolebound.core.actions import GiveUp
+from rolebound._core.actions import GiveUp
 from tests.support.toy import DONE, Submit, codes, draft, has_text, start, writer
 
 SUBMIT = Move("writing", Submit, "complete")

@@ -132,7 +132,7 @@ def test_a_way_round_the_completing_guards_is_refused(role, state, moves, before
 
 
 def test_so_it_is_in_a_built_in_role():
-    with pytest.raises(RoleError, match="checks_pass"):
+    with pytest.raises(RoleError, match="work_committed"):
         roles.mission_worker.with_state(State("proofing"), evolve(DETOUR, source="working"), SIGN)
 
 

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from rolebound import Section, Unmet
-from rolebound._markdown import plain
-from rolebound.core.handoff import markdown_sections
-from rolebound.core.patterns import matcher
-from rolebound.core.replies import refusal
+from rolebound._core.handoff import markdown_sections
+from rolebound._core.replies import refusal
+from rolebound._markdown import markdown_text
+from rolebound._work.patterns import matcher
 
 MARKDOWN = MarkdownIt("commonmark")
 PIECES = [
@@ -35,7 +35,7 @@ def test_no_text_can_change_the_shape_of_a_handoff(text):
 
 @pytest.mark.parametrize("text", ["tests/test_a.py::test_b[c_d]", "café menu.txt", "git show x"])
 def test_names_stay_searchable(text):
-    assert plain(text) == text
+    assert markdown_text(text) == text
 
 
 def test_a_refusal_keeps_every_reason_and_next_step_within_its_size():

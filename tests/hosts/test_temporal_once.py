@@ -27,7 +27,7 @@ def attempt(run, number, name="ask", arguments=QUESTION, *, step="s", before=Non
 
     resumed, cancel = resume(run), Event()
     resumed.subscribe(die)
-    return once(resumed._driver, step, number, name, take, cancel)
+    return once(resumed._engine, step, number, name, take, cancel)
 
 
 def verdicts(run):

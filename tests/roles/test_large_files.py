@@ -8,7 +8,7 @@ from hashlib import sha256
 import pytest
 
 from rolebound import BriefError, Run, roles, verify
-from rolebound._files import file_digest, read_limited
+from rolebound._disk import file_digest, read_limited
 from rolebound.workspaces import MemoryWorkspace
 from tests.roles.mission.test_reader import lay_out
 from tests.support.builder import make_vault

@@ -3,7 +3,7 @@
 from attrs import evolve
 
 from rolebound import Brief, roles
-from rolebound.roles.supergoal.vault import Vault
+from rolebound.roles._builder.vault import Vault
 
 
 def move(path):

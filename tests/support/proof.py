@@ -11,9 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 from rolebound import Run, roles
-from rolebound.evidence.reports import REPORTS, TestResult, render
 from rolebound.executors import ScriptedExecutor
 from rolebound.ports import Outcome
+from rolebound.runners import REPORTS, TestResult, render
 from rolebound.stores import MemoryStore
 from rolebound.workspaces import MemoryWorkspace
 

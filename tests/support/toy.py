@@ -5,7 +5,7 @@ from typing import Annotated
 from attrs import frozen
 
 from rolebound import Action, Move, Run, Unmet, define, fact, guard
-from rolebound.evidence.changes import snapshot
+from rolebound._work.changes import snapshot
 from rolebound.stores import MemoryStore
 from rolebound.workspaces import MemoryWorkspace
 

@@ -3,10 +3,10 @@ import pytest
 from attrs import evolve, frozen
 
 from rolebound import Action, Decision, Handoff, Move, RoleError, Signal, State, roles
-from rolebound.core.actions import GiveUp, Halt, Ruling
-from rolebound.core.machine import Machine
-from rolebound.core.moves import BACK
-from rolebound.guards.choices import Answer
+from rolebound._core.actions import GiveUp, Halt, Ruling
+from rolebound._core.machine import Machine
+from rolebound._core.moves import BACK
+from rolebound.policies._questions import Answer
 from rolebound.testing import explore, never, only_through
 from tests.testing.publisher import (
     Approve,
@@ -74,7 +74,7 @@ def test_a_guard_on_giving_up_is_found():
 
 
 def test_a_missing_way_to_give_up_is_found():
-    assert breach(changed(without=[GiveUp]), GIVING_UP) == []
+    assert breach(changed(without=[GiveUp], policies=[]), GIVING_UP) == []
     assert breach(changed(Move("in_review", GiveUp, "failed")), GIVING_UP) == TO_APPROVED[:1]
 
 

@@ -15,10 +15,10 @@ from contextlib import redirect_stdout
 from importlib import import_module
 
 from rolebound import errors
+from rolebound._engine.guards import explain
 from rolebound._text import one_line
 from rolebound.cli.commands import Exit, Result, UsageError, parse
 from rolebound.cli.terminal import write
-from rolebound.driver.judging import explain
 
 __all__ = ["main"]
 

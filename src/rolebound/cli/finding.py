@@ -15,21 +15,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from rolebound import roles, stores, workspaces
+from rolebound._core.events import Started
+from rolebound._engine import claims
+from rolebound._engine.engine import Engine
+from rolebound._engine.journal import read_start
+from rolebound._engine.relocation import Relocation
+from rolebound._engine.resume import connect, look
+from rolebound._engine.run import Run
+from rolebound._engine.stand_ins import stand_in
 from rolebound._text import listing, suggest
+from rolebound._work.host_tools import HostTool, executes, reads, writes
+from rolebound._work.role import Role
 from rolebound.cli import pinning
 from rolebound.cli.commands import Args, UsageError
 from rolebound.cli.vouching import is_vouched
-from rolebound.core.events import Started
-from rolebound.core.role import Role
-from rolebound.core.tools import HostTool, executes, reads, writes
-from rolebound.driver import claims, opening
-from rolebound.driver.driver import Driver
-from rolebound.driver.journal import read_start
-from rolebound.driver.relocation import Relocation
-from rolebound.driver.stand_ins import stand_in
 from rolebound.errors import RoleError, RunError, StoreError, WorkspaceError
 from rolebound.ports import RunInfo, Store
-from rolebound.run import Run
 
 if TYPE_CHECKING:
     Local = workspaces.GitWorkspace | workspaces.FolderWorkspace
@@ -237,18 +238,18 @@ class Found:
         return type(self.place.workspace)(self.root if os.path.isdir(self.root) else self.place.top)
 
     @cached_property
-    def driver(self) -> Driver:
+    def engine(self) -> Engine:
         """Opened with nothing changed. Without its role, the run can still be read and ended."""
         try:
             role = self.role
         except RoleError as error:
             role = stand_in(self.store, self.id, str(error))
-        ports = opening.connect(role, {"workspace": self.workspace, "store": self.store})
-        return opening.look(role, self.id, ports)
+        ports = connect(role, {"workspace": self.workspace, "store": self.store})
+        return look(role, self.id, ports)
 
     @cached_property
     def run(self) -> Run:
-        return Run(self.driver, owned=False)
+        return Run(self.engine, owned=False)
 
     def tools(self) -> dict[str, HostTool]:
         described = self._launch.tools if self._launch else {}
@@ -288,8 +289,8 @@ def find(args: Args) -> Found:
         hint = f" Did you mean {listing(longer)}?" if longer else suggest(args.run, known)
         hint = hint or " `rolebound runs` lists them; or name its --store."
         raise RunError(f'There is no run "{args.run}" here.{hint}')
-    for look in (Place.live, Place.latest):
-        if found := next(filter(None, (look(place, role) for place in here)), None):
+    for search in (Place.live, Place.latest):
+        if found := next(filter(None, (search(place, role) for place in here)), None):
             return found
     raise RunError(f"No run has begun in {here[0].workspace.root}. Begin with `rolebound start`.")
 

@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from hashlib import sha256
 from threading import Timer
 
-from rolebound._files import write_atomically
+from rolebound._core.status import LIVE
+from rolebound._disk import write_atomically
 from rolebound.cli.commands import PLACE, Args, Exit, Result, UsageError, command, option
 from rolebound.cli.finding import Found, Place, places
-from rolebound.core.status import LIVE
 from rolebound.hosts import claude
 
 TIME_LIMIT = 60

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rolebound._files import write_atomically
+from rolebound._disk import write_atomically
 from rolebound.cli.commands import JSON, REPO, Args, Result, UsageError, command, option
 from rolebound.cli.hook import TIME_LIMIT
 from rolebound.cli.reading import Table, decode, from_json, read_bytes

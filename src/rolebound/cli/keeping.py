@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import rolebound
 from rolebound import stores
 from rolebound.cli.commands import JSON, PLACE, RUN, Args, Result, UsageError, command, option
 from rolebound.cli.finding import find
-from rolebound.driver import pruning
 
 _SAVED_WORK = {"GitWorkspace": "saved-work.bundle", "FolderWorkspace": "saved-work.tar"}
 
@@ -41,7 +41,7 @@ def export(args: Args) -> Result:
 def prune(args: Args) -> Result:
     """Drop an ended run, with its saved files and scratch copies."""
     found = find(args)
-    pruning.prune(
+    rolebound.prune(
         found.id, store=found.store, workspace=found.workspace, discard_work=args.discard_work
     )
     found.place.forget(found.id)

@@ -9,19 +9,19 @@ from typing import Any
 
 from rolebound import roles
 from rolebound._codec import unstructure
+from rolebound._core import events
+from rolebound._core.actions import Ruling, Trigger
+from rolebound._core.guards import Unmet
+from rolebound._core.status import LIVE, Status
+from rolebound._core.tools import schema_of
+from rolebound._core.view import Taken
+from rolebound._engine.journal import encode, read_events, read_start
+from rolebound._engine.run import Run
 from rolebound._text import clip, listing, one_line
 from rolebound.cli import pinning, settings
 from rolebound.cli.commands import JSON, PLACE, REPO, RUN, STORE, Args, Result, command, option
 from rolebound.cli.finding import Found, around, find
 from rolebound.cli.terminal import Painted, paint, safe
-from rolebound.core import events
-from rolebound.core.actions import Ruling, Trigger
-from rolebound.core.guards import Unmet
-from rolebound.core.status import LIVE, Status
-from rolebound.core.tools import schema_of
-from rolebound.core.view import Taken
-from rolebound.driver.journal import encode, read_events, read_start
-from rolebound.run import Run
 
 _IN_THE_MIDDLE = "If its process has died, the next call or abort finds out how far it got."
 
@@ -78,7 +78,7 @@ def log(args: Args) -> Result:
 )
 def diagram(args: Args) -> Result:
     """Draw a role's machine, or the path that a run took."""
-    from rolebound.diagrams import draw_role, draw_run
+    from rolebound._core.diagrams import draw_role, draw_run
 
     if args.run and (":" in args.run or args.run.replace("-", "_") in roles.__all__):
         args.role, args.run = args.run, None
@@ -113,19 +113,19 @@ def standing(run: Run) -> dict[str, Any]:
 
 
 def report(found: Found) -> Result:
-    run, started, driver = found.run, found.started, found.driver
-    handoff, data, obstacle = run.handoff, standing(run), driver.obstacle()
-    missing = {} if obstacle or driver.view.intent else dict(_missing(run))
+    run, started, engine = found.run, found.started, found.engine
+    handoff, data, obstacle = run.handoff, standing(run), engine.obstacle()
+    missing = {} if obstacle or engine.view.intent else dict(_missing(run))
     facts = {"Goal": clip(started.brief["goal"], 300), "Folder": run.workspace.root}
     if run.status not in LIVE:
         facts["Reason"] = handoff.reason
-    facts |= {"Changed": listing(handoff.files_changed), "Handoff": driver.folder.path or ""}
+    facts |= {"Changed": listing(handoff.files_changed), "Handoff": engine.folder.path or ""}
     lines = [f"{label:<9}{one_line(text)}" for label, text in facts.items() if text]
     if obstacle:
         lines += _block("It cannot go on", [obstacle.message, obstacle.next_step])
-    if intent := driver.view.intent:
+    if intent := engine.view.intent:
         lines += _block(f"In the middle of {intent.move.action}", [_IN_THE_MIDDLE])
-    if driver.view.ended and driver.view.handoff is None:
+    if engine.view.ended and engine.view.handoff is None:
         lines += _block(
             "Its handoff is not written yet. To close it", [f"rolebound abort {run.id}"]
         )
@@ -147,8 +147,8 @@ def report(found: Found) -> Result:
     title = f"{safe(run.id)}  {paint(run.status.value)}{safe(f'{state}  {run.role.name}')}"
     data |= {
         "root": run.workspace.root,
-        "handoff_dir": driver.folder.path,
-        "closed": driver.view.handoff is not None,
+        "handoff_dir": engine.folder.path,
+        "closed": engine.view.handoff is not None,
         "tools": _open(run, "worker"),
         "decisions": _open(run, "coordinator"),
         "missing": {name: [unstructure(r) for r in unmet] for name, unmet in missing.items()},

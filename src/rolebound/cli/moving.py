@@ -7,17 +7,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from rolebound._codec import unstructure
+from rolebound._core.replies import Reply
+from rolebound._core.tools import schema_of
+from rolebound._engine.run import Run
+from rolebound._engine.stand_ins import StandIn
+from rolebound._engine.step import EXITS
 from rolebound.cli.commands import JSON, PLACE, RUN, RUN_FLAG, Args, Exit, Result, command, option
 from rolebound.cli.finding import Found, find
 from rolebound.cli.looking import report, standing
 from rolebound.cli.reading import Table, read_arguments
 from rolebound.cli.terminal import progress
-from rolebound.core.replies import Reply
-from rolebound.core.tools import schema_of
-from rolebound.driver.stand_ins import StandIn
-from rolebound.driver.step import EXITS
 from rolebound.errors import RoleError
-from rolebound.run import Run
 
 _ARGUMENTS = option(
     "arguments",

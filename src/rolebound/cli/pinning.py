@@ -14,9 +14,9 @@ from types import CodeType
 from typing import Any
 
 from rolebound import roles
+from rolebound._engine.guards import explain
 from rolebound._text import suggest
-from rolebound.core.role import Role
-from rolebound.driver.judging import explain
+from rolebound._work.role import Role
 from rolebound.errors import RoleError
 
 Sources = Mapping[str, tuple[str, ...]]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 from contextlib import redirect_stdout
 
+from rolebound._engine.run import Run
+from rolebound._work.role import Role
 from rolebound.cli import pinning, settings
 from rolebound.cli.commands import PLACE, RUN_FLAG, Args, Result, UsageError, command
 from rolebound.cli.finding import Found, find, places
-from rolebound.core.role import Role
-from rolebound.run import Run
 
 
 @command(RUN_FLAG, *PLACE)

@@ -11,12 +11,13 @@ from attrs import field, frozen
 
 from rolebound import roles
 from rolebound._codec import MalformedError, structure
+from rolebound._core.budget import Budget
 from rolebound._text import suggest
+from rolebound._work.brief import Brief
+from rolebound._work.role import Role
 from rolebound.cli.commands import UsageError
 from rolebound.cli.finding import host_tool
 from rolebound.cli.reading import Table, decode, from_toml, read_bytes
-from rolebound.core.brief import Brief
-from rolebound.core.role import Budget, Role
 
 FILE = "pyproject.toml"
 

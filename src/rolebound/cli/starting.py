@@ -12,22 +12,22 @@ import attrs
 
 from rolebound import workspaces
 from rolebound._codec import MalformedError, structure, unstructure
-from rolebound._files import file_name
+from rolebound._core.status import LIVE
+from rolebound._core.tools import schema_of
+from rolebound._disk import file_name
+from rolebound._engine.resume import resume_run
+from rolebound._engine.run import Run
+from rolebound._engine.start import new_run_id, require_valid_run_id
+from rolebound._secrets import redact
+from rolebound._work.brief import Brief
+from rolebound._work.role import Role
 from rolebound.cli import pinning, settings
 from rolebound.cli.commands import JSON, PLACE, RUN, Args, Result, UsageError, command, option
 from rolebound.cli.finding import Launch, Place, find
 from rolebound.cli.looking import report, standing
 from rolebound.cli.reading import Table, read_arguments, read_table
 from rolebound.cli.vouching import vouch
-from rolebound.core.brief import Brief
-from rolebound.core.role import Role
-from rolebound.core.status import LIVE
-from rolebound.core.tools import schema_of
-from rolebound.driver import opening
-from rolebound.driver.starting import new_run_id, require_valid_run_id
 from rolebound.errors import BriefError, HandoffError, RoleboundError, RunError
-from rolebound.run import Run
-from rolebound.secrets import redact
 
 BRIEF = (
     option("brief", nargs="?", metavar="BRIEF", help="a JSON or TOML file; - is standard input"),
@@ -91,7 +91,7 @@ def retry(args: Args) -> Result:
     """Begin again from a blocked or failed run, with its saved work back in place."""
     earlier = find(args)
     place, launch = Place(earlier.workspace), _vouched(earlier.launch)
-    run_id = args.run_id or new_run_id(earlier.driver.view.brief)
+    run_id = args.run_id or new_run_id(earlier.engine.view.brief)
     if earlier.run.status in LIVE:
         raise RunError(
             f"Run {earlier.id} is {earlier.run.status}; only a blocked or failed one is retried."
@@ -192,9 +192,9 @@ def _make_room(place: Place, run_id: str, *, take_over: bool) -> None:
             "See `rolebound status`, and end it with `rolebound abort` or `start --take-over`."
         )
     if found:
-        role, ports = found.run.role, found.driver.ports
+        role, ports = found.run.role, found.engine.ports
         with suppress(HandoffError):  # Its ending is journalled, so the handoff can follow later.
-            taken = Run(opening.resume(role, holder, ports, take_over=True), owned=False)
+            taken = Run(resume_run(role, holder, ports, take_over=True), owned=False)
             taken.abort("Another run took over the workspace.")
     place.workspace.release(holder)
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from rolebound._core.observers import Progress
 from rolebound._text import one_line
-from rolebound.evidence.context import Progress
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {"running": 36, "waiting": 33, "complete": 32, "blocked": 35, "failed": 31}

@@ -13,7 +13,7 @@ from rolebound.cli.commands import JSON, REPO, Args, Exit, Result, command, opti
 from rolebound.cli.starting import BRIEF, given_fields
 from rolebound.cli.terminal import progress
 from rolebound.errors import BriefError
-from rolebound.guards.tests import CheckedBrief
+from rolebound.testproof import CheckedBrief
 
 _ONLY_LIVE = {"in_place": True, "test_changes": "ask"}
 

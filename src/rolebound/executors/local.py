@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
 from threading import Event
 
+from rolebound._secrets import looks_secret
 from rolebound.ports import Command, Outcome
-from rolebound.secrets import looks_secret
 
 
 class SubprocessExecutor:

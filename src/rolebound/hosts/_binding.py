@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rolebound._codec import unstructure
+from rolebound._core.events import Refused
+from rolebound._core.replies import Reply
+from rolebound._core.status import Status
+from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.run import Arguments, Run
 from rolebound._text import listing
-from rolebound.async_run import AsyncRun
-from rolebound.core.events import Refused
-from rolebound.core.replies import Reply
-from rolebound.core.status import Status
-from rolebound.core.tools import HostTool
+from rolebound._work.host_tools import HostTool
 from rolebound.errors import RunError
-from rolebound.run import Arguments, Run
 
 Descriptions = Mapping[str, HostTool]
 

@@ -12,15 +12,15 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
+from rolebound._core.events import Owned, Started
+from rolebound._core.guards import Unmet
+from rolebound._core.replies import Reply, refusal
+from rolebound._core.status import Status
+from rolebound._engine.guards import explain
+from rolebound._engine.processes import is_alive
+from rolebound._engine.run import Run
 from rolebound._log import log_error
-from rolebound.core.events import Owned, Started
-from rolebound.core.guards import Unmet
-from rolebound.core.replies import Reply, refusal
-from rolebound.core.status import Status
-from rolebound.core.tools import HostTool, executes, reads, writes
-from rolebound.driver.judging import explain
-from rolebound.driver.processes import is_alive
-from rolebound.run import Run
+from rolebound._work.host_tools import HostTool, executes, reads, writes
 
 __all__ = ["respond"]
 

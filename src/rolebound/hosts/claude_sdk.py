@@ -6,12 +6,12 @@ import asyncio
 from dataclasses import replace
 from typing import Any
 
-from rolebound.async_run import AsyncRun
+from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.run import Run
 from rolebound.errors import RunError
 from rolebound.hosts import claude
 from rolebound.hosts._binding import Binding, Descriptions
 from rolebound.hosts._extras import needs_extra
-from rolebound.run import Run
 
 with needs_extra("claude", python=(3, 11)):
     from claude_agent_sdk import ClaudeAgentOptions, HookMatcher

@@ -6,11 +6,11 @@ import posixpath
 from collections.abc import Mapping
 from typing import Any
 
-from rolebound.async_run import AsyncRun
-from rolebound.core.tools import HostTool, executes, reads, writes
+from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.run import Run
+from rolebound._work.host_tools import HostTool, executes, reads, writes
 from rolebound.hosts._binding import Binding, Descriptions
 from rolebound.hosts._extras import needs_extra
-from rolebound.run import Run
 
 with needs_extra("deepagents", python=(3, 11)):
     import deepagents

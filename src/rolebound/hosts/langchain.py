@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Annotated, Any
 from uuid import uuid4
 
-from rolebound.async_run import AsyncRun
-from rolebound.core.replies import Reply
-from rolebound.core.tools import HostTool
+from rolebound._core.replies import Reply
+from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.run import Run
+from rolebound._work.host_tools import HostTool
 from rolebound.hosts._binding import DECIDED, Binding, Descriptions
 from rolebound.hosts._extras import needs_extra
-from rolebound.run import Run
 
 with needs_extra("langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, hook_config

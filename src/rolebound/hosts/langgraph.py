@@ -8,13 +8,13 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from rolebound._codec import unstructure
-from rolebound.async_run import Opening
-from rolebound.core.brief import Brief
-from rolebound.core.role import Role
-from rolebound.core.status import LIVE
-from rolebound.driver.opening import PortOptions, StartOptions, connect
+from rolebound._core.status import LIVE
+from rolebound._engine.async_run import Opening
+from rolebound._engine.resume import PortOptions, StartOptions, connect
+from rolebound._engine.run import OnError, Run
+from rolebound._work.brief import Brief
+from rolebound._work.role import Role
 from rolebound.hosts._extras import needs_extra
-from rolebound.run import OnError, Run
 
 with needs_extra("langgraph"):
     from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda

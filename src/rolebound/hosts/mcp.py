@@ -8,15 +8,15 @@ from importlib.metadata import version
 from itertools import count
 from typing import Any
 
+from rolebound._core.observers import Progress
+from rolebound._core.replies import Reply
+from rolebound._core.tools import Tool
+from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.guards import explain
+from rolebound._engine.run import Run
 from rolebound._log import log_error
-from rolebound.async_run import AsyncRun
-from rolebound.core.replies import Reply
-from rolebound.core.role import Role
-from rolebound.core.tools import Tool
-from rolebound.driver.judging import explain
-from rolebound.evidence.context import Progress
+from rolebound._work.role import Role
 from rolebound.hosts._extras import needs_extra
-from rolebound.run import Run
 
 with needs_extra("mcp", python=(3, 11)):
     from mcp import types

@@ -7,12 +7,12 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
-from rolebound.async_run import AsyncRun
-from rolebound.core.names import name_of
+from rolebound._core.names import name_of
+from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.run import Run
 from rolebound.hosts._binding import DECIDED, Binding, Descriptions
 from rolebound.hosts._extras import needs_extra
 from rolebound.hosts.plain import RoleTools
-from rolebound.run import Run
 
 with needs_extra("openai-agents"):
     from agents import (

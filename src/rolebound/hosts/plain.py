@@ -7,12 +7,12 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
-from rolebound.async_run import AsyncRun
-from rolebound.core.replies import Reply
-from rolebound.core.tools import Tool
+from rolebound._core.replies import Reply
+from rolebound._core.tools import Tool
+from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.run import Arguments, Run
 from rolebound.hosts._binding import Binding
 from rolebound.hosts._strict import from_strict, strict_schema
-from rolebound.run import Arguments, Run
 
 __all__ = ["RoleTools"]
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from rolebound.async_run import AsyncRun
-from rolebound.core.tools import Tool as RoleTool
+from rolebound._core.tools import Tool as RoleTool
+from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.run import Arguments, Run
 from rolebound.hosts._binding import Binding, Descriptions
 from rolebound.hosts._extras import needs_extra
-from rolebound.run import Arguments, Run
 
 with needs_extra("pydantic-ai", python=(3, 11)):
     from pydantic_ai import DeferredToolRequests, ModelRequestNode, RunContext, Tool

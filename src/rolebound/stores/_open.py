@@ -23,7 +23,7 @@ def open_store(
     if url.startswith(("postgresql://", "postgres://")):
         return stores.PostgresStore(url)
 
-    from rolebound.secrets import redact
+    from rolebound._secrets import redact
 
     raise StoreError(
         f"{redact(url)!r} names no store. "

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
-from rolebound._files import file_name, lock, sync_folder, write_atomically
+from rolebound._disk import file_name, lock, sync_folder, write_atomically
 from rolebound.errors import StoreError
 from rolebound.ports import Entry, RunInfo
 

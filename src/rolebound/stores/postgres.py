@@ -11,9 +11,9 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
+from rolebound._secrets import redact
 from rolebound.errors import StoreError
 from rolebound.ports import Entry, RunInfo
-from rolebound.secrets import redact
 
 from ._errors import conflict, too_new
 

@@ -3,21 +3,21 @@
 from typing import TYPE_CHECKING
 
 from rolebound._lazy import lazy
-from rolebound.testing.exploration import explore
-from rolebound.testing.graph import Attempt
-from rolebound.testing.promises import never, only_through
-from rolebound.testing.replaying import replay
-from rolebound.testing.simulation import Simulation, Step, simulate
+from rolebound.testing._explore import explore
+from rolebound.testing._graph import Attempt
+from rolebound.testing._promises import never, only_through
+from rolebound.testing._replay import replay
+from rolebound.testing._simulation import Simulation, Step, simulate
 
 if TYPE_CHECKING:
-    from rolebound.testing.measuring import coverage, mutate
-    from rolebound.testing.stateful import RoleMachine as RoleMachine
+    from rolebound.testing._coverage import coverage, mutate
+    from rolebound.testing._stateful import RoleMachine as RoleMachine
 
 __getattr__ = lazy(
     __name__,
     {
-        **dict.fromkeys(["coverage", "mutate"], ".measuring"),
-        "RoleMachine": ".stateful",  # It needs the hypothesis extra, so `import *` leaves it out.
+        **dict.fromkeys(["coverage", "mutate"], "._coverage"),
+        "RoleMachine": "._stateful",  # It needs the hypothesis extra, so `import *` leaves it out.
     },
 )
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from rolebound._files import replacing, write_atomically
+from rolebound._disk import replacing, write_atomically
 from rolebound.errors import WorkspaceError
 
 from ._trees import Listing, under

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from rolebound._files import write_atomically
+from rolebound._disk import write_atomically
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Command
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
-from rolebound._files import file_name, lock, replacing, write_atomically
+from rolebound._disk import file_name, lock, replacing, write_atomically
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Checkout, Commit, Origin, Saved, Snapshot
 

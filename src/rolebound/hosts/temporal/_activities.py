@@ -11,17 +11,18 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from rolebound._codec import structure, unstructure
+from rolebound._core.budget import Budget
+from rolebound._core.events import Event
+from rolebound._core.observers import Progress
+from rolebound._core.replies import Reply
+from rolebound._engine.guards import explain
+from rolebound._engine.resume import PortOptions, connect, resume_run
+from rolebound._engine.run import Run
 from rolebound._text import clip
-from rolebound.core.events import Event
-from rolebound.core.replies import Reply
-from rolebound.core.role import Budget, Role
-from rolebound.core.tools import HostTool
-from rolebound.driver import opening
-from rolebound.driver.judging import explain
+from rolebound._work.host_tools import HostTool
+from rolebound._work.role import Role
 from rolebound.errors import BriefError, RoleboundError, RoleError, RunError
-from rolebound.evidence.context import Progress
 from rolebound.ports import Executor, Store, Workspace
-from rolebound.run import Run
 
 from ._messages import ACTIVITY, Request, Response
 from ._once import once
@@ -44,7 +45,7 @@ def activities(
     @activity.defn(name=ACTIVITY)
     async def step(request: Request) -> Response:
         def work() -> Response:
-            ports: opening.PortOptions = {"store": store, "executor": executor}
+            ports: PortOptions = {"store": store, "executor": executor}
             if workspace:
                 ports["workspace"] = workspace(request.repo)
             else:
@@ -79,21 +80,21 @@ class _Attempt:
             raise
         return task.result()
 
-    def take(self, role: Role, request: Request, options: opening.PortOptions) -> Response:
-        ports, given = opening.connect(role, options), request.arguments
+    def take(self, role: Role, request: Request, options: PortOptions) -> Response:
+        ports, given = connect(role, options), request.arguments
         if request.method == "start":
             if self._number == 1 or not ports.store.read(request.run_id, 0, 1):
                 _start(role, request, ports.workspace, options)
             given = {}
-        driver = opening.resume(role, request.run_id, ports)
-        run, reply = Run(driver, owned=False), Reply(True, "")
+        engine = resume_run(role, request.run_id, ports)
+        run, reply = Run(engine, owned=False), Reply(True, "")
         run.subscribe(self._hear)
         if request.method != "start":
             name = "Stopping" if request.method == "try_stop" else clip(given.get("name", ""), 80)
             reply = once(
-                driver, self._step, self._number, name, lambda: self._do(run, request), self._cancel
+                engine, self._step, self._number, name, lambda: self._do(run, request), self._cancel
             )
-        view = driver.view
+        view = engine.view
         handoff = None if view.handoff is None else dict(view.handoff)
         return Response(unstructure(reply), view.state, view.status.value, handoff)
 
@@ -121,9 +122,7 @@ class _Attempt:
             self._doing = news.text
 
 
-def _start(
-    role: Role, request: Request, workspace: Workspace, options: opening.PortOptions
-) -> None:
+def _start(role: Role, request: Request, workspace: Workspace, options: PortOptions) -> None:
     given = request.arguments
     Run.start(
         role,

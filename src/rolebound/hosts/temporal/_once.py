@@ -15,15 +15,15 @@ from typing import Any
 from attrs import frozen
 
 from rolebound._codec import structure, to_json, unstructure
-from rolebound.core.briefing import standing
-from rolebound.core.events import Abandoned, Event, Moved, Noted, Refused
-from rolebound.core.guards import Unmet
-from rolebound.core.names import name_of, stored_as
-from rolebound.core.replies import Reply, refusal
-from rolebound.driver.driver import Driver
-from rolebound.driver.journal import Events
+from rolebound._core.briefing import standing
+from rolebound._core.events import Abandoned, Event, Moved, Noted, Refused
+from rolebound._core.guards import Unmet
+from rolebound._core.names import name_of, stored_as
+from rolebound._core.replies import Reply, refusal
+from rolebound._engine.engine import Engine
+from rolebound._engine.journal import Events
+from rolebound._work.context import Unresolved
 from rolebound.errors import StoreError
-from rolebound.evidence.context import Unresolved
 from rolebound.ports import Entry
 
 
@@ -39,8 +39,8 @@ class StepAttempt:
 class _Fence:
     """A store that takes no entry once the attempt is cancelled, or a later one has begun."""
 
-    def __init__(self, driver: Driver, cancel: Flag) -> None:
-        self._store, self._view, self._cancel = driver.journal.store, driver.view, cancel
+    def __init__(self, engine: Engine, cancel: Flag) -> None:
+        self._store, self._view, self._cancel = engine.journal.store, engine.view, cancel
         self.raise_here()
 
     def raise_here(self) -> None:
@@ -56,39 +56,39 @@ class _Fence:
 
 
 def once(
-    driver: Driver, step: str, number: int, name: str, take: Callable[[], Reply], cancel: Flag
+    engine: Engine, step: str, number: int, name: str, take: Callable[[], Reply], cancel: Flag
 ) -> Reply:
     """`take` the step, which the journal will call `name`, unless an earlier attempt did."""
-    view, store, key = driver.view, driver.ports.store, f"reply-{step}"
+    view, store, key = engine.view, engine.ports.store, f"reply-{step}"
     if kept := store.get(view.run_id, key):
         return structure(json.loads(kept), Reply)
     attempts = view.notes(StepAttempt)
     earlier = [attempt for attempt in attempts if attempt.step == step]
     if earlier and (attempts[-1] != earlier[-1] or earlier[-1].number >= number):
         raise StoreError(f"A later attempt at a step of run {view.run_id} has begun.")
-    since = earlier[0].since if earlier else len(driver.journal)
+    since = earlier[0].since if earlier else len(engine.journal)
     if view.handoff is None:
-        driver.journal.store = fence = _Fence(driver, cancel)
-        driver.context().note(StepAttempt(step, number, since))
+        engine.journal.store = fence = _Fence(engine, cancel)
+        engine.context().note(StepAttempt(step, number, since))
         fence.raise_here()
         if earlier or view.intent or view.due:
-            driver.carry_on()
+            engine.carry_on()
     reply = None
     if earlier:
-        reply = _recalled(driver, name, Events(store, view.run_id, len(driver.journal))[since:])
+        reply = _recalled(engine, name, Events(store, view.run_id, len(engine.journal))[since:])
     if reply is None:
         reply = take()
     store.put(view.run_id, key, to_json(unstructure(reply)).encode())
     return reply
 
 
-def _recalled(driver: Driver, name: str, events: Sequence[Event]) -> Reply | None:
+def _recalled(engine: Engine, name: str, events: Sequence[Event]) -> Reply | None:
     """The verdict of an attempt that died before it could reply. None if it did nothing."""
     doubt = ""
     for event in events:
         match event:
             case Moved() if event.action == name:
-                return Reply(True, f"{name} was accepted.\n{standing(driver.view)}")
+                return Reply(True, f"{name} was accepted.\n{standing(engine.view)}")
             case Refused() if event.action == name:
                 return Reply(True, "") if event.waived else refusal(name, event.unmet)
             case Noted() if event.subject == name_of(Unresolved):

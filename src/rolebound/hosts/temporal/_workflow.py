@@ -16,16 +16,18 @@ from temporalio.exceptions import FailureError, is_cancelled_exception
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from rolebound._codec import structure, unstructure
-from rolebound.core.actions import Action
-from rolebound.core.brief import Brief
-from rolebound.core.handoff import Handoff
-from rolebound.core.replies import Reply
-from rolebound.core.role import Budget, Role
-from rolebound.core.status import Status
-from rolebound.core.tools import HostTool, Tool
-from rolebound.driver.judging import explain, name_in
+from rolebound._core.actions import Action
+from rolebound._core.budget import Budget
+from rolebound._core.replies import Reply
+from rolebound._core.status import Status
+from rolebound._core.tools import Tool
+from rolebound._engine.guards import explain, name_in
+from rolebound._engine.run import Arguments
+from rolebound._work.brief import Brief
+from rolebound._work.handoff import Handoff
+from rolebound._work.host_tools import HostTool
+from rolebound._work.role import Role
 from rolebound.errors import RunError
-from rolebound.run import Arguments
 
 from ._messages import ACTIVITY, Request, Response
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 from attrs import evolve, field, frozen
 
-from rolebound.core.brief import valid_patterns
-from rolebound.guards.tests import CheckedBrief
+from rolebound._work.patterns import valid_patterns
+from rolebound.testproof import CheckedBrief
 
 
 @frozen(kw_only=True)

@@ -9,25 +9,17 @@ from typing import Annotated
 
 from attrs import frozen
 
+from rolebound._core.actions import Action
+from rolebound._core.guards import Unmet, effect, fact, guard
+from rolebound._core.handoff import Section
+from rolebound._core.names import stored_as
 from rolebound._escapes import without_escapes
 from rolebound._text import listing
-from rolebound.core.actions import Action
-from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.handoff import Section
-from rolebound.core.names import stored_as
-from rolebound.core.view import RunView
-from rolebound.evidence.changes import (
-    Changes,
-    History,
-    changes,
-    differing,
-    disowned,
-    history,
-    snapshot,
-)
-from rolebound.evidence.context import Context
-from rolebound.guards.others import CANNOT_UNDO, subject
-from rolebound.guards.scope import NOT_YOURS, extensions, outside_scope
+from rolebound._work.changes import Changes, History, changes, history, snapshot
+from rolebound._work.context import Context
+from rolebound._work.view import RunView
+from rolebound.policies._others.protection import CANNOT_UNDO
+from rolebound.policies._scope import NOT_YOURS, outside_scope
 from rolebound.ports import Commit as GitCommit
 from rolebound.ports import Snapshot
 
@@ -61,7 +53,7 @@ def with_feature(message: str, feature: str) -> str:
 
 def own_commits(run: RunView, past: History) -> list[GitCommit]:
     """The commits that are to name the feature. A merge of upstream need not, if another does."""
-    others = disowned(run)
+    others = run.disowned
     own = [c for c in past.commits if not (c.paths and others.issuperset(c.paths))]
     return [commit for commit in own if commit.id not in past.merges] or own
 
@@ -69,7 +61,7 @@ def own_commits(run: RunView, past: History) -> list[GitCommit]:
 @fact(name="committable")
 def committable(context: Context) -> tuple[str, ...]:
     uncommitted = context.get(changes).uncommitted
-    outside = set(outside_scope(context.run, uncommitted, context.get(extensions)))
+    outside = set(context.get(outside_scope))
     return tuple(path for path in uncommitted if path not in outside)
 
 
@@ -102,7 +94,7 @@ def _commit_was_made(context: Context) -> bool:
 @effect(happened=_commit_was_made, name="make_commit")
 def make_commit(context: Context) -> str:
     now, paths = context.get(snapshot), context.get(committable)
-    only_staged = differing(context, now.head_tree, now.tree).isdisjoint(paths)
+    only_staged = context.changed_paths(now.head_tree, now.tree).isdisjoint(paths)
     if paths and only_staged and not now.unfinished:
         context.workspace.restore(now.head_tree, paths, unstage=True)
         return f"No commit was needed. Unstaged, as they have no change: {listing(paths)}."
@@ -164,7 +156,7 @@ def commit_names_feature(run: RunView, _: object, past: History) -> Iterator[Unm
     for last in own_commits(run, past)[-1:]:
         if not names_feature(last.message, feature):
             yield Unmet(
-                f"The last commit, {subject(last)}, does not name {feature} as a whole word.",
+                f"The last commit, {last.summary}, does not name {feature} as a whole word.",
                 f"If it is yours, reword it to name {feature}: `git commit --amend --only -m …`."
                 if past.head in (None, last.id)
                 else f'Add one that does: `git commit --allow-empty --only -m "{feature}: …"`.',
@@ -178,9 +170,9 @@ DONE = (made_a_change, work_committed, history_kept, commit_names_feature)
 
 def report_commits(context: Context) -> Iterator[Section]:
     run, past = context.run, context.get(history)
-    yield Section("Commits", tuple(map(subject, past.commits)))
+    yield Section("Commits", tuple(commit.summary for commit in past.commits))
     risks = [
-        f"Commit {subject(commit)} does not name {run.brief.id}."
+        f"Commit {commit.summary} does not name {run.brief.id}."
         for commit in own_commits(run, past)
         if not names_feature(commit.message, run.brief.id)
     ]

@@ -7,14 +7,16 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from rolebound import testproof as tests
 from rolebound._codec import unstructure
-from rolebound.core.actions import Briefed
-from rolebound.core.handoff import Handoff, Section, json_file
-from rolebound.core.status import Status
-from rolebound.evidence.changes import SetAside, changes, judged_trees
-from rolebound.evidence.context import Context
-from rolebound.guards import tests
-from rolebound.guards.choices import recent
+from rolebound._core.actions import Briefed
+from rolebound._core.handoff import Section
+from rolebound._core.status import Status
+from rolebound._work.changes import changes, judged_trees
+from rolebound._work.context import Context
+from rolebound._work.handoff import Handoff, json_file
+from rolebound._work.notes import SetAside
+from rolebound.policies._questions import recent
 
 _MIXTURES = {
     "as first written": ", with the tests as first written",

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rolebound._codec import MalformedError, structure
-from rolebound._files import file_digest, read_limited
+from rolebound._disk import file_digest, read_limited
 from rolebound._text import listing
 from rolebound.errors import BriefError
 from rolebound.roles.mission.brief import MissionBrief

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from attrs import frozen
 
-from rolebound.core.actions import Action, Briefed
-from rolebound.core.moves import Move, State
-from rolebound.core.names import stored_as
-from rolebound.guards import tests
-from rolebound.guards.choices import WAITING
-from rolebound.guards.exits import define
-from rolebound.guards.others import disownable, set_work_aside
+from rolebound import testproof as tests
+from rolebound._core.actions import Action, Briefed
+from rolebound._core.moves import Move, State
+from rolebound._core.names import stored_as
+from rolebound.policies._define import define
+from rolebound.policies._others.disown import disownable
+from rolebound.policies._others.restore import set_work_aside
 from rolebound.roles.mission import commits, runner
 from rolebound.roles.mission.brief import MissionBrief
 from rolebound.roles.mission.handoff import MissionHandoff
@@ -40,21 +40,20 @@ mission_worker = define(
     ],
     moves=[
         Move(AT_WORK, Briefed, "working", effect=tests.take_baseline),
-        *tests.moves(AT_WORK, WAITING),
         Move(AT_WORK, commits.Commit, "working", guards=commits.READY, effect=commits.make_commit),
         Move(
             AT_WORK,
             Finish,
             "complete",
-            guards=[*commits.DONE, runner.mission_intact, *tests.GUARDS],
+            guards=[*commits.DONE, runner.mission_intact],
         ),
     ],
     tool_guards=[runner.keeps_off_the_runner],
     brief=MissionBrief,
     reader=read_brief,
-    defaults={"outside_scope": "report", "test_changes": "report"},
+    policies=[tests.policy(AT_WORK)],
     facts={disownable: runner.disownable_here},
     wind_up=set_work_aside,
-    reports=[tests.report, commits.report_commits, runner.report_mission],
+    reports=[commits.report_commits, runner.report_mission],
     handoff=MissionHandoff,
 )

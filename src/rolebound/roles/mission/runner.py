@@ -6,16 +6,15 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from rolebound._core.guards import Unmet, fact, guard
+from rolebound._core.handoff import Section
 from rolebound._text import listing
-from rolebound.core.guards import Unmet, fact, guard
-from rolebound.core.handoff import Section
-from rolebound.core.patterns import is_under
-from rolebound.core.tools import ToolUse
-from rolebound.core.view import RunView
-from rolebound.evidence.changes import disowned
-from rolebound.evidence.context import Context
-from rolebound.guards.others import disownable
-from rolebound.guards.scope import NOT_YOURS
+from rolebound._work.context import Context
+from rolebound._work.host_tools import ToolUse
+from rolebound._work.patterns import is_under
+from rolebound._work.view import RunView
+from rolebound.policies._others.disown import disownable
+from rolebound.policies._scope import NOT_YOURS
 from rolebound.roles.mission.reader import fingerprints
 
 
@@ -30,7 +29,7 @@ def mission_edits(context: Context) -> tuple[str, ...]:
         for name in {*now, *then}
         if now.get(name) != then.get(name)
     }
-    return tuple(sorted(edited - disowned(context.run)))
+    return tuple(sorted(edited - context.run.disowned))
 
 
 @fact(name="disownable_here")

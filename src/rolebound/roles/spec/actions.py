@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from rolebound.core.actions import Action, Decision, Ruling, Signal
-from rolebound.core.names import stored_as
-from rolebound.guards.choices import Ask
+from rolebound._core.actions import Action, Decision, Ruling, Signal
+from rolebound._core.names import stored_as
+from rolebound.policies._questions import Ask
 
 # The worker
 

@@ -10,8 +10,10 @@ from typing import Any, Literal
 from attrs import evolve, field, frozen
 
 from rolebound._codec import MalformedError, structure
+from rolebound._core.brief import not_blank
 from rolebound._text import listing
-from rolebound.core.brief import Brief, not_blank, valid_patterns
+from rolebound._work.brief import Brief
+from rolebound._work.patterns import valid_patterns
 from rolebound.errors import BriefError
 from rolebound.ports import Origin, Workspace
 from rolebound.roles.spec.records.graph import Actor, Graph, load

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from attrs import frozen
 
 from rolebound._codec import unstructure
+from rolebound._core.guards import Unmet, effect, fact, guard
+from rolebound._core.names import stored_as
 from rolebound._text import clip, listing
-from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.names import stored_as
-from rolebound.core.view import RunView
-from rolebound.evidence.context import Context
+from rolebound._work.context import Context
+from rolebound._work.view import RunView
 from rolebound.roles.spec.actions import Voided
 from rolebound.roles.spec.brief import within
 from rolebound.roles.spec.records.graph import File, Graph, Record, entry, load

@@ -7,8 +7,8 @@ from typing import Any
 
 from attrs import asdict, frozen
 
-from rolebound.core.names import stored_as
-from rolebound.evidence.context import Context
+from rolebound._core.names import stored_as
+from rolebound._work.context import Context
 from rolebound.roles.spec.actions import Submit
 from rolebound.roles.spec.records.compare import as_rule, compare, result
 from rolebound.roles.spec.records.graph import Actor, File

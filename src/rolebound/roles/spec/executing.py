@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from attrs import evolve, frozen
 
+from rolebound._core.guards import Unmet, effect, guard
+from rolebound._core.names import stored_as
 from rolebound._text import clip, listing
-from rolebound.core.guards import Unmet, effect, guard
-from rolebound.core.names import stored_as
-from rolebound.core.view import RunView
+from rolebound._work.changes import Changes, snapshot
+from rolebound._work.context import Context
+from rolebound._work.view import RunView
 from rolebound.errors import ExecutorError
-from rolebound.evidence.changes import Changes, differing, disowned, snapshot
-from rolebound.evidence.context import Context
 from rolebound.ports import Command, Outcome
 from rolebound.roles.spec.actions import Submit, Voided
 from rolebound.roles.spec.checking import project_link, read
@@ -98,7 +98,7 @@ def environment_as_reviewed(run: RunView, _: object, found: Environment) -> Iter
 def accepted_work_is_in_place(
     run: RunView, _: object, prepared: Work, changed: Changes
 ) -> Iterator[Unmet]:
-    others = disowned(run) - {file.path for file in latest(run, Submission).files}
+    others = run.disowned - {file.path for file in latest(run, Submission).files}
     if paths := [path for path in differences(run, prepared, changed) if path not in others]:
         yield Unmet(
             f"Changed since the work was reviewed: {listing(paths)}.",
@@ -180,7 +180,7 @@ def _ending(outcome: Outcome) -> str:
 
 def _breaches(context: Context, attempt: Attempt, before: str) -> Iterator[str]:
     run, terms = context.run, latest(context.run, Terms)
-    written = differing(context, before, context.get(snapshot).tree)
+    written = context.changed_paths(before, context.get(snapshot).tree)
     if strays := sorted(written - set(terms.write_paths)):
         yield f"It wrote outside write_paths: {listing(strays)}."
     graph = read(context, project_link(run), entry(latest(run, Verdict).record, "review"))

@@ -7,9 +7,10 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from rolebound._core.handoff import Section
 from rolebound._text import clip
-from rolebound.core.handoff import Handoff, Section
-from rolebound.evidence.context import Context
+from rolebound._work.context import Context
+from rolebound._work.handoff import Handoff
 from rolebound.roles.spec.actions import Accept
 from rolebound.roles.spec.checking import project_link, read
 from rolebound.roles.spec.comparing import Results

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from attrs import frozen
 
+from rolebound._core.guards import Unmet, effect, fact, guard
 from rolebound._text import listing
-from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.tools import ToolUse
-from rolebound.core.view import RunView
-from rolebound.evidence.context import Context
+from rolebound._work.context import Context
+from rolebound._work.host_tools import ToolUse
+from rolebound._work.view import RunView
 from rolebound.roles.spec.brief import within
 from rolebound.roles.spec.checking import note_given, refuse
 from rolebound.roles.spec.comparing import Entrant, Results, write_results

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from rolebound._core.guards import Unmet, effect, guard
+from rolebound._core.names import stored_as
 from rolebound._text import listing
-from rolebound.core.guards import Unmet, effect, guard
-from rolebound.core.names import stored_as
-from rolebound.core.view import RunView
-from rolebound.evidence.context import Context
+from rolebound._work.context import Context
+from rolebound._work.view import RunView
 from rolebound.roles.spec.actions import ProposeReopening
 from rolebound.roles.spec.records.graph import File
 from rolebound.roles.spec.records.shapes import is_path

@@ -9,12 +9,12 @@ from typing import Any
 
 from attrs import asdict, frozen
 
+from rolebound._core.events import Moved
+from rolebound._core.guards import effect, guard
+from rolebound._core.names import stored_as
 from rolebound._text import clip
-from rolebound.core.events import Moved
-from rolebound.core.guards import effect, guard
-from rolebound.core.names import stored_as
-from rolebound.core.view import RunView
-from rolebound.evidence.context import Context, Unresolved
+from rolebound._work.context import Context, Unresolved
+from rolebound._work.view import RunView
 from rolebound.roles.spec.actions import Observation, Submit
 from rolebound.roles.spec.comparing import Entrant, write_results
 from rolebound.roles.spec.executing import Attempt, commands

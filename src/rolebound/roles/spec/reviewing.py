@@ -7,11 +7,11 @@ from typing import Any
 
 from attrs import frozen
 
+from rolebound._core.guards import Unmet, effect, fact, guard
+from rolebound._core.names import stored_as
 from rolebound._text import clip
-from rolebound.core.guards import Unmet, effect, fact, guard
-from rolebound.core.names import stored_as
-from rolebound.core.view import RunView
-from rolebound.evidence.context import Context
+from rolebound._work.context import Context
+from rolebound._work.view import RunView
 from rolebound.roles.spec.checking import note_given, offered_path, project_link, read, refuse
 from rolebound.roles.spec.comparing import Results
 from rolebound.roles.spec.records.graph import Actor, File, Graph, Record, entry, fingerprints

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from rolebound.core.guards import Guard
-from rolebound.core.moves import ANY_LIVE, Move, State
-from rolebound.core.status import Status
-from rolebound.evidence.changes import changes
-from rolebound.guards.choices import WAITING, Ask, more_are_open, names_an_open_request
-from rolebound.guards.exits import define
-from rolebound.guards.others import Disown, note_disowned
+from rolebound._core.guards import Guard
+from rolebound._core.moves import ANY_LIVE, Move, State
+from rolebound._core.status import Status
+from rolebound._work.changes import changes
+from rolebound.policies._define import define
+from rolebound.policies._others.disown import Disown, note_disowned
+from rolebound.policies._questions import WAITING, Ask, more_are_open, names_an_open_request
 from rolebound.roles.spec import (
     checking,
     executing,

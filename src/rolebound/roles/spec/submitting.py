@@ -8,12 +8,12 @@ from hashlib import sha256
 from attrs import evolve, frozen
 
 from rolebound._codec import unstructure
+from rolebound._core.guards import Unmet, effect, guard
+from rolebound._core.names import stored_as
 from rolebound._text import clip, listing
-from rolebound.core.guards import Unmet, effect, guard
-from rolebound.core.names import stored_as
-from rolebound.core.view import RunView
+from rolebound._work.context import Context
+from rolebound._work.view import RunView
 from rolebound.errors import WorkspaceError
-from rolebound.evidence.context import Context
 from rolebound.roles.spec.actions import Setting, Submit
 from rolebound.roles.spec.checking import given, project_link, read
 from rolebound.roles.spec.records.compare import as_rule, equal

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
-from rolebound._files import read_limited
-from rolebound.core.names import stored_as
-from rolebound.core.view import RunView
-from rolebound.evidence.context import Context
+from rolebound._core.names import stored_as
+from rolebound._disk import read_limited
+from rolebound._work.context import Context
+from rolebound._work.view import RunView
 from rolebound.roles.spec.records.graph import Actor, File, Graph, Record
 from rolebound.roles.spec.records.readiness import Contract, step_of
 from rolebound.roles.spec.records.strict import MAX_JSON_BYTES

@@ -10,14 +10,14 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from attrs import frozen
 
+from rolebound._core.guards import Unmet, fact, guard
+from rolebound._core.names import stored_as
 from rolebound._text import listing
-from rolebound.core.guards import Unmet, fact, guard
-from rolebound.core.names import stored_as
-from rolebound.core.tools import ToolUse
-from rolebound.core.view import RunView
-from rolebound.evidence.changes import Changes, differing, disowned, snapshot, starting_point
-from rolebound.evidence.context import Context
-from rolebound.guards.scope import NOT_YOURS
+from rolebound._work.changes import Changes, snapshot, starting_point
+from rolebound._work.context import Context
+from rolebound._work.host_tools import ToolUse
+from rolebound._work.view import RunView
+from rolebound.policies._scope import NOT_YOURS
 from rolebound.roles.spec.actions import Call, Submit
 from rolebound.roles.spec.checking import given, project_graph
 from rolebound.roles.spec.records.graph import File, fingerprint, fingerprints
@@ -76,8 +76,8 @@ def not_work(context: Context) -> set[str]:
 @fact(name="own_changes")
 def own_changes(context: Context) -> Changes:
     run, store = context.run, store_of(context.run.brief.project)
-    touched = differing(context, context.get(starting_point).tree, context.get(snapshot).tree)
-    paths = touched - context.get(not_work) - disowned(run)
+    touched = context.changed_paths(context.get(starting_point).tree, context.get(snapshot).tree)
+    paths = touched - context.get(not_work) - run.disowned
     own = tuple(sorted(path for path in paths if not is_stored(store, path)))
     return Changes(own, own)
 
@@ -154,7 +154,7 @@ def _consulted(context: Context, plan: Submit) -> tuple[File, ...]:
         for text in (argument, argument.partition("=")[2])
         if not text.startswith(("/dev/", "/proc/", "/sys/"))
     }
-    paths = set(map(context.workspace.locate, named | disowned(context.run)))
+    paths = set(map(context.workspace.locate, named | context.run.disowned))
     paths -= context.get(not_work) | {file.path for file in context.get(work).files}
     return tuple(fingerprints(context.workspace.root, paths).values())
 

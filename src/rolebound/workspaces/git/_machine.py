@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from rolebound._files import write_atomically
+from rolebound._disk import write_atomically
 from rolebound.ports import Executor, Outcome
 from rolebound.workspaces._disk import remove_folder
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import Factory, define, frozen
 
-from rolebound._files import file_digest
+from rolebound._disk import file_digest
 from rolebound.roles.spec.records.kinds import examine
 from rolebound.roles.spec.records.shapes import PATH, Link, is_path
 from rolebound.roles.spec.records.strict import MAX_JSON_BYTES, UNFORGIVEN, Finding, parse

@@ -1,0 +1,143 @@
+"""What can move a run: the worker's actions, the coordinator's decisions, the library's signals."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+import attrs
+from attrs import frozen
+
+from rolebound._codec import MalformedError, structure, unstructure
+from rolebound._core.names import name_of, per_class, stored_as
+
+Party = Literal["worker", "coordinator", "library"]
+T = TypeVar("T", bound="Trigger")
+
+MAX_ARGUMENT_SIZE = 1 << 20
+
+
+@frozen
+class Trigger:
+    party: ClassVar[Party]
+
+    def describe(self) -> str:
+        """A sentence for the other party, and for the handoff."""
+        return _described(name_of(type(self)), unstructure(self))
+
+
+@frozen
+class Obsolete(Trigger):
+    """Something that a run did under an earlier definition, for which the role has no class now."""
+
+    name: str
+    arguments: Mapping[str, Any]
+
+    def describe(self) -> str:
+        return _described(self.name, self.arguments)
+
+
+def _described(name: str, arguments: Mapping[str, Any]) -> str:
+    fields = "; ".join(f"{field}: {value}" for field, value in arguments.items() if value)
+    return f"{name} ({fields})"
+
+
+@frozen
+class Action(Trigger):
+    """One of the worker's tools. Subclass it with `attrs.frozen`.
+
+    The tool's name is the one given by `stored_as`, or else the class's in snake case. Its
+    docstring is the tool's description, and `Annotated[str, "…"]` describes a field. A field with
+    no default may not be empty.
+    """
+
+    party = "worker"
+    idle: ClassVar[bool] = False
+    """True if taking it is no progress, so that it does not reset the refusal budget."""
+
+
+@frozen(kw_only=True)
+class Decision(Trigger):
+    """Something that only a named coordinator may do. It is never offered to a model."""
+
+    party = "coordinator"
+    by: Annotated[str, "Who decided."]
+
+
+@frozen(kw_only=True)
+class Ruling(Decision):
+    """A decision that settles one of the worker's open requests."""
+
+    settles: ClassVar[type[Action]]
+    grants: ClassVar[bool] = False
+    id: Annotated[str | None, "The request; may be left out when only one is open."] = None
+
+
+@frozen
+class Signal(Trigger):
+    """Something that the library itself observed or did."""
+
+    party = "library"
+
+
+@stored_as("give_up")
+@frozen
+class GiveUp(Action):
+    """End the run unfinished. Always allowed, and better than claiming what is not true."""
+
+    status: Annotated[Literal["blocked", "failed"], "blocked: others must act first."]
+    reason: Annotated[str, "What stopped you, and what the next worker should know."]
+
+
+@stored_as("halt")
+@frozen
+class Halt(Signal):
+    """The run cannot go on: a budget is spent, the host failed, or the worker stopped."""
+
+    status: Literal["blocked", "failed"]
+    reason: str
+
+
+@stored_as("briefed")
+@frozen
+class Briefed(Signal):
+    """The briefing was handed to the worker."""
+
+
+def read_arguments(kind: type[T], arguments: object) -> tuple[T, dict[str, Any]]:
+    """The trigger and its plain form, from a mapping, JSON text or an unchecked instance."""
+    if isinstance(arguments, str):
+        arguments = _parse(arguments)
+    trigger = structure({} if arguments is None else arguments, kind)
+    data = unstructure(trigger)
+    empty = [name for name in _required(kind) if _is_empty(data[name])]
+    if empty:
+        raise MalformedError(*(f"{name} may not be empty." for name in empty))
+    if len(repr(data)) > MAX_ARGUMENT_SIZE:
+        raise _too_large()
+    return trigger, data
+
+
+def _parse(text: str) -> object:
+    if len(text) > MAX_ARGUMENT_SIZE:
+        raise _too_large()
+    try:
+        return json.loads(text.strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise MalformedError(f"The arguments are not JSON: {error}.") from error
+
+
+def _too_large() -> MalformedError:
+    return MalformedError(f"The arguments are over the limit of {MAX_ARGUMENT_SIZE:,} characters.")
+
+
+@per_class
+def _required(kind: type[Trigger]) -> tuple[str, ...]:
+    return tuple(field.name for field in attrs.fields(kind) if field.default is attrs.NOTHING)
+
+
+def _is_empty(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return isinstance(value, (list, tuple)) and all(map(_is_empty, value))

@@ -1,0 +1,246 @@
+"""Guards judge, facts observe, effects act. Only the last two touch the world."""
+
+from __future__ import annotations
+
+import inspect
+import reprlib
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized, ValuesView
+from functools import cached_property
+from typing import Any, Generic, TypeVar, cast, overload
+
+from attrs import evolve, field, frozen
+
+from rolebound._core.actions import Signal
+from rolebound._core.functions import finished, not_async, underlying
+from rolebound._core.names import is_built_in, valid_name
+from rolebound._text import first_paragraph
+from rolebound.errors import RoleError
+
+T_co = TypeVar("T_co", covariant=True)
+T = TypeVar("T")
+
+UNJUDGED = "not_judged"
+"""The code of a guard that crashed, or whose facts could not be gathered."""
+
+
+@frozen
+class Unmet:
+    """One reason for a refusal. `code` is the name of the guard that gave it."""
+
+    message: str
+    next_step: str = ""
+    facts: Mapping[str, Any] = field(factory=dict)
+    code: str = ""
+
+
+Check = Callable[..., bool | Unmet | Iterable[Unmet]]
+
+
+@frozen(eq=False)
+class Fact(Generic[T_co]):
+    """Something observed through the ports, at most once a step. Make one with `@fact`."""
+
+    name: str
+    function: Callable[[Any], T_co] = field(repr=False)
+    slow: bool = False
+    declared: bool = False
+    """Whether its name was given with `name=`."""
+    looks_back_to: str | None = None
+    """An action at whose moves the engine must record the version of the work."""
+
+    @property
+    def built_in(self) -> bool:
+        return is_built_in(underlying(self.function))
+
+    def gather(self, context: Any) -> T_co:
+        value = not_async(self.function(context), f"The fact {self.name}")
+        # The first guard would use a generator up, and the next would find nothing to object to.
+        return cast(T_co, tuple(value)) if inspect.isgenerator(value) else value
+
+
+@frozen(eq=False)
+class Guard:
+    """A pure, named condition on a move. Make one with `@guard`."""
+
+    name: str
+    rule: str
+    check: Check = field(repr=False)
+    needs: tuple[Fact[Any], ...] = ()
+    raises: type[Signal] | None = None
+    declared: bool = False
+    """Whether its name was given with `name=`."""
+
+    @property
+    def built_in(self) -> bool:
+        """Whether it is the library's own, as opposed to a user's."""
+        return is_built_in(underlying(self.check))
+
+    @property
+    def slow(self) -> bool:
+        return any(need.slow for need in self.needs)
+
+    def judge(self, run: object, action: object, *facts: object) -> tuple[Unmet, ...]:
+        """Every reason to refuse. Raises `TypeError` if the check gives no verdict."""
+        verdict = self.check(run, action, *facts)
+        if verdict is True:
+            return ()
+        return tuple([evolve(reason, code=self.name) for reason in self._reasons(verdict)])
+
+    def _reasons(self, verdict: Any) -> Iterator[Unmet]:
+        if isinstance(verdict, bool):
+            yield from () if verdict else self._does_not_hold
+        elif isinstance(verdict, Unmet):
+            yield verdict
+        elif isinstance(verdict, Generator):
+            returned: list[object] = []
+            yield from self._each(_keeping_return(verdict, returned))
+            if returned[0] is not None:
+                yield from self._reasons(returned[0])
+        elif _lists_reasons(verdict):
+            yield from self._each(verdict)
+        else:
+            raise self._no_verdict(verdict)
+
+    def _each(self, reasons: Iterable[object]) -> Iterator[Unmet]:
+        for reason in reasons:
+            if not isinstance(reason, Unmet):
+                raise self._no_verdict(reason, " as a reason")
+            yield reason
+
+    def _no_verdict(self, value: object, place: str = "") -> TypeError:
+        not_async(value, f"The guard {self.name}")
+        return TypeError(
+            f"a guard returns a bool or yields Unmet, but it gave {reprlib.repr(value)} "
+            f"({type(value).__name__}){place}. If you mean its truth, return bool(value)."
+        )
+
+    @cached_property
+    def _does_not_hold(self) -> tuple[Unmet]:
+        message = f"This does not hold: {self.rule or self.name}"
+        return (Unmet(message, "Make it so, or ask.", code=self.name),)
+
+
+def _lists_reasons(verdict: object) -> bool:
+    """Whether an empty one means "no reason to refuse", and not "nothing was found"."""
+    if is_built_in(type(verdict)):  # Such as what `run.taken` returns.
+        return False
+    if isinstance(verdict, Sized):
+        return isinstance(verdict, list | tuple | deque | ValuesView)
+    return isinstance(verdict, Iterable)
+
+
+def _keeping_return(generator: Generator[T, None, object], returned: list[object]) -> Iterator[T]:
+    """A `for` loop throws away what a generator returns. This appends it to `returned`."""
+    returned.append((yield from generator))
+
+
+@frozen(eq=False)
+class Effect:
+    """What the library does when a move is allowed. Make one with `@effect`."""
+
+    name: str
+    function: Callable[[Any], str | None] = field(repr=False)
+    repeatable: bool = False
+    probe: Callable[[Any], bool] | None = field(default=None, repr=False)
+    """What was given as `happened=`."""
+    declared: bool = False
+    """Whether its name was given with `name=`."""
+
+    @property
+    def built_in(self) -> bool:
+        return is_built_in(underlying(self.function))
+
+    def perform(self, context: Any) -> str | None:
+        return finished(self.function(context), f"The effect {self.name}")
+
+    @property
+    def happened(self) -> Callable[[Any], bool] | None:
+        """Says whether the effect took place, if there is a way to tell."""
+        if (probe := self.probe) is None:
+            return None
+        return lambda context: finished(probe(context), f"The `happened` of {self.name}")
+
+
+@overload
+def fact(gather: Callable[[Any], T], /) -> Fact[T]: ...
+@overload
+def fact(
+    *, slow: bool = False, name: str | None = None
+) -> Callable[[Callable[[Any], T]], Fact[T]]: ...
+def fact(
+    gather: Callable[[Any], Any] | None = None, /, *, slow: bool = False, name: str | None = None
+) -> Any:
+    """Make a fact of `gather(context)`, which returns JSON data or frozen attrs values.
+
+    A `slow` fact is gathered only when every cheap guard of the move is met.
+    """
+
+    def make(gather: Callable[[Any], T]) -> Fact[T]:
+        return Fact(_name(name, gather), gather, slow, declared=name is not None)
+
+    return make(gather) if gather else make
+
+
+@overload
+def guard(check: Check, /) -> Guard: ...
+@overload
+def guard(
+    *needs: Fact[Any], raises: type[Signal] | None = None, name: str | None = None
+) -> Callable[[Check], Guard]: ...
+def guard(*needs: Any, raises: type[Signal] | None = None, name: str | None = None) -> Any:
+    """Make a guard of `check(run, action, *facts)`, which returns a bool or yields each `Unmet`.
+
+    Its name is the refusal's code, and its docstring is the rule that the briefing states. When it
+    refuses, the library sends the signal that it `raises`, if any.
+    """
+    if len(needs) == 1 and callable(needs[0]):
+        return guard(raises=raises, name=name)(needs[0])
+
+    def make(check: Check) -> Guard:
+        code = _name(name, check)
+        if not all(isinstance(need, Fact) for need in needs):
+            raise RoleError(f"Guard {code} needs something that is no fact. Mark it with @fact.")
+        try:
+            inspect.signature(check).bind("run", "action", *needs)
+        except TypeError:
+            wanted = ", ".join(["run", "action", *(need.name for need in needs)])
+            raise RoleError(f"Guard {code} must take the arguments ({wanted}).") from None
+        rule = first_paragraph(_described(check).__doc__)
+        return Guard(code, rule, check, needs, raises, declared=name is not None)
+
+    return make
+
+
+def effect(
+    *,
+    repeatable: bool = False,
+    happened: Callable[[Any], bool] | None = None,
+    name: str | None = None,
+) -> Callable[[Callable[[Any], str | None]], Effect]:
+    """Make an effect of `perform(context)`, which may return text for the reply.
+
+    Unless it is `repeatable`, it is journalled as intended before it begins. After a crash,
+    `happened(context)` says whether it took place; without that, it is reported as unresolved.
+    It is never run again unasked. If it raises, the move is refused.
+    """
+    return lambda perform: Effect(
+        _name(name, perform), perform, repeatable, happened, declared=name is not None
+    )
+
+
+def qualified(name: str) -> str:
+    """What a built-in guard or fact is called where one of the user's has its name."""
+    return f"rolebound.{name}"
+
+
+def _name(declared: str | None, function: Callable[..., object]) -> str:
+    if declared is not None:
+        return valid_name(declared)
+    described = _described(function)
+    return getattr(described, "__name__", type(described).__name__)
+
+
+def _described(function: Callable[..., object]) -> Callable[..., object]:
+    """What holds the name and the docstring, which a bare `partial` lacks."""
+    return function if hasattr(function, "__name__") else underlying(function)

@@ -1,0 +1,115 @@
+"""The parts of a role's graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Literal
+
+from attrs import field, frozen
+
+from rolebound._core.actions import Signal, Trigger
+from rolebound._core.guards import Effect, Guard
+from rolebound._core.names import name_of
+from rolebound._core.status import LIVE, Status
+from rolebound.errors import RoleError
+
+Access = Literal["read", "write", "execute"]
+"""What one of the host's own tools does."""
+
+ANY_LIVE = "<any live state>"
+ANY_RUNNING = "<any running state>"
+"""As a move's source: each such state that has no move of its own on that trigger."""
+BACK = "<back>"
+"""As a move's target: the state from which the open request was made."""
+
+_WILDCARDS = {ANY_LIVE: LIVE, ANY_RUNNING: frozenset({Status.RUNNING})}
+
+Table = dict[tuple[str, str], list["Move"]]
+
+
+def _status(value: Status | str) -> Status:
+    if value not in tuple(Status):
+        raise RoleError(f"{value!r} is no status of a state. Use one of: {', '.join(Status)}.")
+    return Status(value)
+
+
+def _names(value: str | Iterable[str]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)
+
+
+def _accesses(value: Iterable[Access]) -> frozenset[Access]:
+    return frozenset(value)
+
+
+def _guards(value: Iterable[Guard]) -> tuple[Guard, ...]:
+    return tuple(value)
+
+
+@frozen
+class State:
+    name: str
+    about: str = ""
+    """What the worker should do here. It is told so on arriving, and in the briefing."""
+    status: Status = field(default=Status.RUNNING, converter=_status, kw_only=True)
+    permits: frozenset[Access] = field(converter=_accesses, kw_only=True)
+    """What the host's own tools may do here: everything while running, else only read."""
+
+    @permits.default
+    def _permits(self) -> frozenset[Access]:
+        return frozenset(("read", "write", "execute") if self.status == "running" else ("read",))
+
+    @cached_property
+    def summary(self) -> str:
+        state = self.name if self.name == self.status else f"{self.status} ({self.name})"
+        return f"The run is {state}. {self.about}".rstrip()
+
+
+@frozen
+class Move:
+    source: tuple[str, ...] = field(converter=_names)
+    on: type[Trigger]
+    to: str | None = None
+    """None stays in the same state."""
+    guards: tuple[Guard, ...] = field(default=(), converter=_guards, kw_only=True)
+    when: Guard | None = field(default=None, kw_only=True)
+    """Picks among moves on one trigger: the first whose condition holds, or that has none."""
+    effect: Effect | None = field(default=None, kw_only=True)
+    opens: bool = field(default=False, kw_only=True)
+    """Whether the action becomes a request, open until a ruling settles it."""
+    then: type[Signal] | None = field(default=None, kw_only=True)
+    """A signal that the library sends next."""
+
+    def label(self, source: str | None = None) -> str:
+        condition = f" when {self.when.name}" if self.when else ""
+        start = source or "|".join(self.source)
+        sequel = f", then {name_of(self.then)}" if self.then else ""
+        return f"{start} --{name_of(self.on)}{condition}--> {self.to or start}{sequel}"
+
+
+def tabulate(states: Sequence[State], moves: Sequence[Move]) -> Table:
+    """The moves from each state on each trigger, in the order that they are tried."""
+    named: Table = {}
+    general: Table = {}
+    for move in moves:
+        for source in move.source:
+            if source in _WILDCARDS:
+                for state in states:
+                    if state.status in _WILDCARDS[source]:
+                        general.setdefault((state.name, name_of(move.on)), []).append(move)
+            else:
+                named.setdefault((source, name_of(move.on)), []).append(move)
+    return named | {key: branches for key, branches in general.items() if key not in named}
+
+
+def targets(table: Table, source: str, move: Move) -> list[str]:
+    """Where a move can lead: one state, unless it goes back."""
+    if move.to != BACK:
+        return [move.to or source]
+    return list(
+        dict.fromkeys(
+            asker
+            for (asker, _), branches in table.items()
+            if asker != source and any(other.opens and other.to == source for other in branches)
+        )
+    )

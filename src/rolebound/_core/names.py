@@ -1,0 +1,64 @@
+"""The names under which things are journalled, which must outlast any renaming in Python."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import TypeVar, cast
+
+from rolebound.errors import RoleError
+
+C = TypeVar("C", bound=type)
+F = TypeVar("F", bound=Callable[..., object])
+
+SYNONYM = "synonym"
+"""In a field's metadata: it is a new name for an old field, so no change to a role's outline."""
+_DECLARED = "__stored_as__"
+
+
+def per_class(function: F) -> F:
+    """`functools.cache`, keeping the signature: mypy takes no attrs class for a hashable."""
+    return cast(F, cache(function))
+
+
+def stored_as(name: str) -> Callable[[C], C]:
+    """Declare the name under which an action, decision, signal or note is journalled.
+
+    Without it, the name is that of the class in snake case, so renaming the class hides what
+    earlier runs stored. An action's name is also its tool's. A subclass does not inherit it.
+
+    Args:
+        name: Letters, digits, "_" and "-".
+
+    Raises:
+        RoleError: The name holds anything else.
+    """
+    checked = valid_name(name)
+
+    def declare(kind: C) -> C:
+        setattr(kind, _DECLARED, checked)
+        return kind
+
+    return declare
+
+
+def valid_name(name: object) -> str:
+    if not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name):
+        raise RoleError(f'{name!r} is no name. Give text of letters, digits, "_" and "-".')
+    return name
+
+
+def declared_name(kind: type) -> str | None:
+    return vars(kind).get(_DECLARED)
+
+
+@per_class
+def name_of(kind: type) -> str:
+    """The name that a class declares, or else its own in snake case."""
+    return declared_name(kind) or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind.__name__).lower()
+
+
+def is_built_in(definition: object) -> bool:
+    """Whether a class or a function is the library's own, as opposed to a user's."""
+    return getattr(definition, "__module__", "").partition(".")[0] == "rolebound"

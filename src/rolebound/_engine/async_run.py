@@ -1,0 +1,212 @@
+"""`AsyncRun`: the same engine, off the event loop."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextvars import copy_context
+from functools import partial
+from threading import Event as Flag
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from rolebound._core.actions import Action, Decision, Trigger
+from rolebound._core.events import Event
+from rolebound._core.replies import Reply
+from rolebound._core.status import Status
+from rolebound._core.tools import Tool
+from rolebound._core.view import Taken
+from rolebound._engine.observers import Subscriber
+from rolebound._engine.run import Arguments, OnError, Run
+from rolebound._work.brief import Brief
+from rolebound._work.handoff import Handoff
+from rolebound._work.host_tools import HostTool
+from rolebound._work.role import Role
+from rolebound.ports import Store, Workspace
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from rolebound._engine.resume import PortOptions, StartOptions
+
+T = TypeVar("T")
+
+
+class AsyncRun:
+    """Mirrors `Run`. Cancelling a call stops its command, and waits for the step to settle."""
+
+    def __init__(self, run: Run) -> None:
+        self.sync = run
+        """The same run, for code that is not async."""
+
+    @staticmethod
+    def start(
+        role: Role,
+        brief: Brief | Mapping[str, Any],
+        *,
+        on_error: OnError = "fail",
+        **options: Unpack[StartOptions],
+    ) -> Opening:
+        return Opening(partial(Run.start, role, brief, on_error=on_error, **options))
+
+    @staticmethod
+    def resume(
+        role: Role,
+        run_id: str,
+        *,
+        take_over: bool = False,
+        upgrade: bool = False,
+        on_error: OnError = "fail",
+        **options: Unpack[PortOptions],
+    ) -> Opening:
+        resume = partial(
+            Run.resume, take_over=take_over, upgrade=upgrade, on_error=on_error, **options
+        )
+        return Opening(partial(resume, role, run_id))
+
+    @staticmethod
+    def retry(
+        role: Role,
+        earlier_run_id: str,
+        *,
+        on_error: OnError = "fail",
+        **options: Unpack[StartOptions],
+    ) -> Opening:
+        return Opening(partial(Run.retry, role, earlier_run_id, on_error=on_error, **options))
+
+    async def briefing(self) -> str:
+        return await _off_loop(self.sync.briefing)
+
+    def tools(self) -> tuple[Tool, ...]:
+        return self.sync.tools()
+
+    async def call(self, action: str | Action, arguments: Arguments = None) -> Reply:
+        return await _cancellable(partial(self.sync.call, action, arguments))
+
+    async def judge_tool(
+        self, name: str, arguments: Arguments = None, tool: HostTool | None = None
+    ) -> Reply:
+        return await _off_loop(partial(self.sync.judge_tool, name, arguments, tool))
+
+    async def may_stop(self) -> Reply:
+        return await _off_loop(self.sync.may_stop)
+
+    async def try_stop(self) -> Reply:
+        return await _off_loop(self.sync.try_stop)
+
+    async def decide(self, decision: str | Decision, arguments: Arguments = None) -> Reply:
+        return await _cancellable(partial(self.sync.decide, decision, arguments))
+
+    async def dry_run(
+        self, action: str | Action | Decision, arguments: Arguments = None, *, slow: bool = True
+    ) -> Reply:
+        return await _cancellable(partial(self.sync.dry_run, action, arguments, slow=slow))
+
+    async def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
+        await _off_loop(partial(self.sync.abort, reason, status))
+
+    def detach(self) -> None:
+        self.sync.detach()
+
+    def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
+        """The subscriber is called on the step's thread, not on the event loop."""
+        return self.sync.subscribe(subscriber)
+
+    def diagram(self, format: Literal["mermaid", "dot"] = "mermaid") -> str:
+        return self.sync.diagram(format)
+
+    @property
+    def id(self) -> str:
+        return self.sync.id
+
+    @property
+    def role(self) -> Role:
+        return self.sync.role
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.sync.workspace
+
+    @property
+    def store(self) -> Store:
+        return self.sync.store
+
+    @property
+    def state(self) -> str:
+        return self.sync.state
+
+    @property
+    def status(self) -> Status:
+        return self.sync.status
+
+    @property
+    def requests(self) -> Sequence[Taken[Trigger]]:
+        return self.sync.requests
+
+    @property
+    def events(self) -> Sequence[Event]:
+        return self.sync.events
+
+    @property
+    def handoff(self) -> Handoff:
+        return self.sync.handoff
+
+    async def __aenter__(self) -> AsyncRun:
+        return self
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        await _off_loop(partial(self.sync.__exit__, kind, error, traceback))
+
+
+class Opening:
+    """A run about to open: await it, or enter it with `async with`."""
+
+    def __init__(self, open_run: Callable[[], Run]) -> None:
+        self._open_run = open_run
+        self._run: AsyncRun | None = None
+
+    def __await__(self) -> Generator[Any, None, AsyncRun]:
+        return self.__aenter__().__await__()
+
+    async def __aenter__(self) -> AsyncRun:
+        try:
+            return await _off_loop(self._open)
+        except asyncio.CancelledError as error:
+            # The run may have started all the same, and nobody else holds it.
+            await self.__aexit__(type(error), error, None)
+            raise
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if self._run:
+            await self._run.__aexit__(kind, error, traceback)
+
+    def _open(self) -> AsyncRun:
+        self._run = AsyncRun(self._open_run())
+        return self._run
+
+
+async def _cancellable(step: Callable[..., Reply]) -> Reply:
+    cancel = Flag()
+    return await _off_loop(partial(step, cancel=cancel), cancel)
+
+
+async def _off_loop(work: Callable[[], T], cancel: Flag | None = None) -> T:
+    future = asyncio.get_running_loop().run_in_executor(None, copy_context().run, work)
+    try:
+        return await asyncio.shield(future)
+    except asyncio.CancelledError:
+        if cancel:
+            cancel.set()
+        await asyncio.wait([future])
+        future.exception()
+        raise

@@ -1,0 +1,37 @@
+"""A workspace's claim, and telling a start that was killed from a run kept in another store.
+
+A run claims its workspace before its journal can begin. So that a kill between the two leaves
+nothing in the way, it first says in its store which process is starting it.
+"""
+
+from __future__ import annotations
+
+from rolebound._engine.processes import is_alive, this_process
+from rolebound._work.context import Context
+from rolebound.errors import WorkspaceError
+from rolebound.ports import Store
+
+_STARTING = "starting"
+
+
+def require_claim(context: Context) -> None:
+    run_id = context.run.run_id
+    if (holder := context.workspace.claim(run_id)) != run_id:
+        raise WorkspaceError(f"Run {holder} has taken over the workspace.")
+
+
+def announce_start(store: Store, run_id: str) -> None:
+    store.put(run_id, _STARTING, this_process().encode())
+
+
+def starter(store: Store, run_id: str) -> str | None:
+    """The process that set out to start this run, if its journal has not begun."""
+    process = store.get(run_id, _STARTING)
+    return process.decode() if process and not store.read(run_id, 0, 1) else None
+
+
+def never_began(store: Store, run_id: str) -> bool:
+    """Whether this run's start was cut short, so that its claim binds nobody."""
+    process = starter(store, run_id)
+    # Asked again, since a process that has gone may have begun the journal as its last act.
+    return process is not None and not is_alive(process) and bool(starter(store, run_id))

@@ -1,0 +1,125 @@
+"""Gathering what a guard needs, asking it, and keeping a record of what it was told."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from attrs import evolve
+
+from rolebound._codec import MalformedError, to_json, unstructure
+from rolebound._core.actions import Party, Trigger, read_arguments
+from rolebound._core.briefing import offer, standing
+from rolebound._core.guards import UNJUDGED, Fact, Guard, Unmet
+from rolebound._core.names import name_of
+from rolebound._secrets import MARK, redact
+from rolebound._text import clip, listing
+from rolebound._work.context import Context
+from rolebound._work.view import RunView
+from rolebound.errors import RoleboundError, StoreError
+
+KEPT = "$kept"
+"""In recorded facts, the key under which a large value's digest stands in for it."""
+VERBATIM = "$verbatim"
+"""In recorded facts, the keys of those that look redacted but are just as the guards saw them."""
+_INLINE_SIZE = 1024
+
+
+class NotAMoveError(Exception):
+    """A call that never reaches the guards: it is unknown, malformed or out of turn."""
+
+    def __init__(self, code: str, message: str, next_step: str) -> None:
+        self.unmet = Unmet(message, next_step, code=code)
+
+
+def name_in(action: object) -> str:
+    return name_of(type(action)) if isinstance(action, Trigger) else str(action)[:80]
+
+
+def read_call(
+    run: RunView, party: Party, name: str, arguments: object
+) -> tuple[Trigger, dict[str, Any]]:
+    kind = run.role.triggers.get(name)
+    if kind is None or kind.party != party:
+        what = "tool" if party == "worker" else "decision"
+        whose = " Only the coordinator decides." if kind and kind.party == "coordinator" else ""
+        raise NotAMoveError("unknown_action", f'"{name}" is no {what}.{whose}', offer(run, party))
+    if (run.state, name) not in run.role.machine.table:
+        raise NotAMoveError("out_of_turn", standing(run), offer(run, party))
+    try:
+        return read_arguments(kind, arguments)
+    except MalformedError as error:
+        next_step = f"Send {name} again, with arguments that fit its schema."
+        raise NotAMoveError("bad_arguments", listing(error.problems, 12, " "), next_step) from None
+
+
+class Assessor:
+    """Asks guards about one action. A guard that cannot answer has not been met."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._given: dict[Fact[Any], object] = {}
+
+    def __call__(self, guard: Guard) -> Sequence[Unmet]:
+        return self._context._observer.asking(self._context.run, guard, self._ask)
+
+    def _ask(self, guard: Guard) -> Sequence[Unmet]:
+        context = self._context
+        try:
+            facts = []
+            for need in guard.needs:
+                facts.append(context.get(need))
+                self._given[need] = facts[-1]
+            return guard.judge(context.run, context.action, *facts)
+        except StoreError:
+            raise
+        except Exception as error:
+            context._failed_at("guard_failed", guard=guard.name)
+            return [
+                Unmet(
+                    f"The library could not judge this: {explain(error)}",
+                    "Mend the cause if it is yours; if not, give up as blocked and quote this.",
+                    {} if isinstance(error, RoleboundError) else {"guard": guard.name},
+                    UNJUDGED,
+                )
+            ]
+
+    def record(self) -> dict[str, Any] | None:
+        """The facts that guards were given, for replay. Large ones go on the run's shelf."""
+        recorded: dict[str, Any] = {}
+        for fact, value in self._given.items():
+            seen = unstructure(value)
+            data = scrub(seen)
+            text = to_json(data)
+            keys = [k for k in self._context.run.role._fact_keys.stored(fact) if k not in recorded]
+            if looks_redacted(text) and data == scrub(seen, clean=str):
+                recorded.setdefault(VERBATIM, []).extend(keys)
+            if len(text) > _INLINE_SIZE:
+                data = {KEPT: self._context.keep(text.encode())}
+            recorded |= dict.fromkeys(keys, data)
+        return recorded or None
+
+
+def explain(error: BaseException) -> str:
+    text = str(error) if isinstance(error, RoleboundError) else f"{type(error).__name__}: {error}"
+    return clip(redact(text.removesuffix(": ")), 1500)
+
+
+def looks_redacted(text: str) -> bool:
+    return MARK in text
+
+
+def scrub(data: Any, clean: Callable[[str], str] = redact) -> Any:
+    """JSON data with secrets redacted from its text. Anything else becomes text."""
+    if isinstance(data, Mapping):
+        return {str(key): scrub(value, clean) for key, value in data.items()}
+    if isinstance(data, list | tuple | set | frozenset):
+        return [scrub(item, clean) for item in data]
+    return data if data is None or isinstance(data, int | float) else clean(str(data))
+
+
+def redacted(unmet: Iterable[Unmet]) -> tuple[Unmet, ...]:
+    return tuple(
+        evolve(reason, message=redact(reason.message), facts=scrub(unstructure(reason.facts)))
+        for reason in unmet
+    )

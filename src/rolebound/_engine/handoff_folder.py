@@ -1,0 +1,125 @@
+"""Writing a handoff's files, after saving any file of a person's that they would replace."""
+
+from __future__ import annotations
+
+import json
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve, frozen
+
+from rolebound._core.handoff import Section
+from rolebound._core.names import stored_as
+from rolebound._disk import write_atomically
+from rolebound._work.context import Context
+from rolebound._work.handoff import Handoff
+from rolebound.errors import HandoffError, WorkspaceError
+from rolebound.ports import Store
+
+_REPLACED = "Files that this handoff replaced"
+_WRITTEN = "written"
+_REMEMBERED = 8
+"""How many digests are kept: enough for what is there, what is coming, and a rival's writes."""
+
+
+@stored_as("replaced_by_handoff")
+@frozen
+class Replaced:
+    path: str
+    whereabouts: str
+    command: str
+
+
+@frozen
+class HandoffFolder:
+    """Where a run's handoff goes. With no path, it is only journalled.
+
+    The library knows its own files by their digests, which it keeps on a shelf for each folder.
+    """
+
+    path: str | None
+
+    def require_writable(self) -> None:
+        if self.path:
+            with self._writing():
+                Path(self.path).mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=self.path).close()
+
+    def write(self, context: Context, handoff: Handoff) -> Handoff:
+        """Returns the handoff as written, which lists the files that it replaced."""
+        if self.path is None:
+            return handoff
+        with self._writing():
+            Path(self.path).mkdir(parents=True, exist_ok=True)
+            files, ours = _encoded(handoff), self._written(context.store).get("digests")
+            # Format 1 kept no digests, and has overwritten whatever else was there already.
+            if ours is not None or context.run.started.format > 1:
+                for name in files:
+                    _save_unless_ours(context, Path(self.path, name), ours or [])
+            if replaced := context.run.notes(Replaced):
+                handoff = _listing(handoff, replaced)
+                files = _encoded(handoff)
+            digests = [*(ours or []), *map(_digest, files.values())][-_REMEMBERED * len(files) :]
+            record = {"run_id": context.run.run_id, "digests": digests}
+            context.store.put(self._shelf, _WRITTEN, json.dumps(record).encode())
+            for name, data in files.items():
+                write_atomically(Path(self.path, name), data)
+        return handoff
+
+    def forget(self, run_id: str, store: Store) -> None:
+        """Drop the digests, unless a later run has used the folder."""
+        if self.path and self._written(store).get("run_id") == run_id:
+            store.delete(self._shelf)
+
+    @property
+    def _shelf(self) -> str:
+        return f"handoff:{_digest(str(self.path).encode(errors='surrogateescape'))}"
+
+    def _written(self, store: Store) -> Mapping[str, Any]:
+        return dict(json.loads(store.get(self._shelf, _WRITTEN) or b"{}"))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            message = f"The handoff folder {self.path} cannot be written: {error.strerror}."
+            raise HandoffError(message) from error
+
+
+def _save_unless_ours(context: Context, file: Path, ours: list[str]) -> None:
+    if file.is_file() and _digest(data := file.read_bytes()) not in ours:
+        context.note(_save(context, file, data))
+
+
+def _save(context: Context, file: Path, data: bytes) -> Replaced:
+    if save_file := getattr(context.workspace, "save_file", None):
+        with suppress(WorkspaceError):
+            saved = save_file(str(file), data, stat.S_IMODE(file.stat().st_mode), "handoff")
+            return Replaced(str(file), f"saved as {saved.ref}", saved.recover)
+    command = f"store.get({context.run.run_id!r}, {context.keep(data)!r})"
+    return Replaced(str(file), "in the run's store", command)
+
+
+def _listing(handoff: Handoff, replaced: list[Replaced]) -> Handoff:
+    lines = dict.fromkeys(
+        f"{file.path} held something else. It is {file.whereabouts}: {file.command}"
+        for file in replaced
+    )
+    commands = tuple(file.command for file in replaced)
+    others = [section for section in handoff.sections if section.title != _REPLACED]
+    section = Section(_REPLACED, tuple(lines), "issue", commands=commands)
+    return evolve(handoff, sections=(*others, section))
+
+
+def _encoded(handoff: Handoff) -> dict[str, bytes]:
+    return {name: text.encode(errors="replace") for name, text in handoff.files().items()}
+
+
+def _digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]

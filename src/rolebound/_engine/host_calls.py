@@ -1,0 +1,121 @@
+"""Judging what the host does for the worker: its own tools, and stopping."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rolebound._core.actions import Halt
+from rolebound._core.briefing import offer, standing
+from rolebound._core.events import Refused
+from rolebound._core.guards import Unmet
+from rolebound._core.replies import Reply, refusal
+from rolebound._core.status import Status
+from rolebound._engine.engine import Engine
+from rolebound._engine.guards import Assessor, redacted
+from rolebound._engine.step import version_seen
+from rolebound._text import clip
+from rolebound._work.host_tools import HostTool, ToolUse, executes, reads, writes
+
+_PATHS = ("path", "file_path", "filename", "notebook_path")
+_IN_NO_PATH = r"[\0\ud800-\udc7f\udd00-\udfff]"
+
+COMMON_TOOLS: Mapping[str, HostTool] = {
+    **dict.fromkeys(["read_file", "ls", "list_directory", "list_files"], reads(*_PATHS)),
+    **dict.fromkeys(["glob", "grep", "glob_search", "grep_search"], reads(*_PATHS)),
+    "write_todos": reads(),
+    **dict.fromkeys(["write_file", "edit_file", "create_file", "delete_file"], writes(*_PATHS)),
+}
+"""Names that need no description. Any other undescribed tool is taken to run commands."""
+
+_ALLOWED = Reply(True, "")
+_VERBS = {"read": "read files", "write": "write files", "execute": "run commands"}
+
+
+def judge_tool(engine: Engine, name: str, arguments: object, tool: HostTool | None) -> Reply:
+    view = engine.view
+    engine.journal.catch_up()
+    if reason := engine.spent():
+        engine.send("library", Halt("blocked", reason))
+    tool = tool or COMMON_TOOLS.get(name) or executes()
+    if obstacle := engine.obstacle():
+        # The role's rules cannot be applied, and only reading is safe without them.
+        return _ALLOWED if tool.access == "read" else refusal(name, [obstacle])
+    paths = tuple(map(engine.ports.workspace.locate, _paths(tool, arguments)))
+    use = ToolUse(name, tool.access, paths)
+    assess = Assessor(engine.context(use))
+    if use.access in view.role.machine.states[view.state].permits:
+        unmet = [reason for guard in view.role.tool_guards for reason in assess(guard)]
+    else:
+        message = f"You may not {_VERBS[use.access]} now. {standing(view)}"
+        unmet = [Unmet(message, offer(view), {"access": use.access}, "not_permitted")]
+    if not unmet:
+        return _ALLOWED
+    given = {"access": use.access, "paths": list(paths)}
+    return _object(engine, "tool", clip(name, 80), unmet, arguments=given, facts=assess.record())
+
+
+def may_stop(engine: Engine) -> Reply:
+    view = engine.view
+    engine.journal.catch_up()
+    if view.status is not Status.RUNNING:
+        return Reply(True, standing(view))
+    if obstacle := engine.obstacle():
+        return Reply(True, obstacle.message)
+    message = f"Only a tool call ends this run; saying that you are done does not. {standing(view)}"
+    return refusal("Stopping", [Unmet(message, offer(view), code="still_running")])
+
+
+def try_stop(engine: Engine) -> Reply:
+    view, limit = engine.view, engine.budget.stops
+    with engine.lock:
+        veto = may_stop(engine)
+        if veto.ok:
+            if view.ended:
+                engine.leave_handoff()
+            return veto
+        tree, stall = version_seen(engine.context()), view.stalls.get("stop")
+        vetoes = stall.count if stall and stall.version == tree else 0
+        if limit is None or vetoes < limit:
+            reply = _object(engine, "stop", "Stopping", veto.unmet, tree=tree)
+            if not reply.ok:
+                return reply
+        reason = f"The worker stopped without finishing or giving up, after {vetoes} reminders."
+        engine.send("library", Halt("failed", reason))
+        return Reply(True, f"{reason} {standing(view)}")
+
+
+def _object(engine: Engine, party: str, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:
+    """Journal a refusal, which in an observe-only run stops nothing."""
+    view, waived, unmet = engine.view, engine.view.started.observe_only, redacted(unmet)
+    if not view.ended:
+        engine.journal.append(
+            Refused(
+                at=engine.ports.clock(),
+                action=name,
+                party=party,
+                state=view.state,
+                unmet=unmet,
+                waived=waived,
+                **details,
+            )
+        )
+    engine.journal.observers.refused(view, name, unmet)
+    return _ALLOWED if waived else refusal(name, unmet)
+
+
+def _paths(tool: HostTool, arguments: object) -> Iterator[str]:
+    """The paths among a call's arguments, which nobody has validated yet."""
+    if isinstance(arguments, str) and tool.path_arguments:
+        try:
+            arguments = json.loads(arguments)
+        except (ValueError, RecursionError):
+            return
+    if isinstance(arguments, Mapping):
+        for name in tool.path_arguments:
+            value = arguments.get(name)
+            for path in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(path, str) and not re.search(_IN_NO_PATH, path):
+                    yield path

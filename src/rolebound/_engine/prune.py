@@ -1,0 +1,49 @@
+"""Dropping a run that is no longer wanted."""
+
+from __future__ import annotations
+
+import os
+from contextlib import nullcontext, suppress
+
+from rolebound._codec import structure
+from rolebound._core.events import Closed
+from rolebound._engine.handoff_folder import HandoffFolder
+from rolebound._engine.journal import read_events, read_start
+from rolebound._log import log
+from rolebound._text import listing
+from rolebound.errors import RunError, WorkspaceError
+from rolebound.ports import Origin, Store, Workspace
+
+
+def prune(run_id: str, *, store: Store, workspace: Workspace, discard_work: bool = False) -> None:
+    """Drop an ended run's journal, saved files and scratch copies. Its handoff files stay.
+
+    It raises `RunError`, and drops nothing, if the run has not ended, or unless you `discard_work`,
+    if it holds the only copy of a file.
+    """
+    if not any(isinstance(event, Closed) for event in read_events(store, run_id)):
+        raise RunError(f"Run {run_id} has no final handoff yet. Abort it first.")
+    started = read_start(store, run_id)[1]
+    if not discard_work:
+        # A worktree that was moved or removed has left its saved work in the repository.
+        with suppress(WorkspaceError) if not os.path.isdir(started.root) else nullcontext():
+            workspace.attach(run_id, structure(started.origin, Origin))
+        _require_other_copies(run_id, workspace)
+    # The journal goes last, so that pruning can be repeated after a crash.
+    workspace.forget(run_id)
+    HandoffFolder(started.handoff_dir).forget(run_id, store)
+    store.delete(run_id)
+    log("run.pruned", run_id=run_id)
+
+
+def _require_other_copies(run_id: str, workspace: Workspace) -> None:
+    if not (only_copies := getattr(workspace, "only_copies", None)):
+        raise RunError(
+            f"{type(workspace).__name__} cannot tell whether run {run_id} holds the only copy of "
+            "any work. Prune it with discard_work if it may go."
+        )
+    if paths := only_copies(run_id):
+        raise RunError(
+            f"Run {run_id} holds the only copy of a version of {listing(paths)}. "
+            "Recover what you want, or prune it with discard_work."
+        )

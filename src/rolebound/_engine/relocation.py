@@ -1,0 +1,92 @@
+"""Finding a run's places again after its project was moved, copied or removed."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NoReturn
+
+from attrs import frozen
+
+from rolebound._core.guards import Unmet
+from rolebound.errors import WorkspaceError
+from rolebound.ports import Store, Workspace
+
+
+def store_path(store: Store) -> str | None:
+    """The file or folder of a store that is on this machine's disk."""
+    scheme, _, location = getattr(store, "url", "").partition(":///")
+    return os.path.abspath(location) if scheme in ("sqlite", "jsonl") else None
+
+
+@frozen
+class Relocation:
+    """A run that began in one folder, and is now opened in another."""
+
+    began: str
+    workspace: Workspace
+    store: Store
+
+    @classmethod
+    def find(cls, began: str, workspace: Workspace, store: Store) -> Relocation | None:
+        here = workspace.root
+        if here == began or not os.path.isdir(here) or _is_same(here, began):
+            return None
+        return cls(began, workspace, store)
+
+    @property
+    def shares_its_journal(self) -> bool:
+        """Whether a step taken here would also move the run in the folder where it began."""
+        path = store_path(self.store)
+        is_elsewhere = os.path.isdir(self.began) and not self._is_here(self.began)
+        return is_elsewhere and not (path and self._is_here(path))
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether the first folder still has a journal of its own."""
+        if (path := store_path(self.store)) is None:
+            return False
+        original = os.path.join(self.began, os.path.relpath(path, self.workspace.root))
+        return os.path.exists(original) and not _is_same(original, path)
+
+    def place_of(self, path: str) -> str:
+        """Where a path of the first folder is now. One outside it may have stayed, or come too."""
+        relative = os.path.relpath(os.path.realpath(path), self.began)
+        counterpart = os.path.normpath(os.path.join(self.workspace.root, relative))
+        came_too = os.path.exists(counterpart) and (self.is_copy or not os.path.exists(path))
+        return counterpart if came_too or self._is_here(counterpart) else path
+
+    def handoff_dir(self, path: str) -> str | None:
+        """None for a copy that would otherwise write over its original's handoff."""
+        place = self.place_of(path)
+        return None if self.is_copy and os.path.realpath(place) == os.path.realpath(path) else place
+
+    def _is_here(self, path: str) -> bool:
+        return not os.path.isabs(self.workspace.locate(path))
+
+
+@frozen
+class MissingWorkspace:
+    """Stands for a folder that is gone, so that its run can still be read and ended."""
+
+    root: str
+
+    @property
+    def obstacle(self) -> Unmet:
+        message = f"The run's folder, {self.root}, is gone."
+        return Unmet(message, "Put it back, or give up as failed.", code="workspace_gone")
+
+    def locate(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def release(self, run_id: str) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        def fail(*_: object, **__: object) -> NoReturn:
+            raise WorkspaceError(self.obstacle.message)
+
+        return fail
+
+
+def _is_same(one: str, other: str) -> bool:
+    return os.path.exists(one) and os.path.exists(other) and os.path.samefile(one, other)

@@ -1,0 +1,160 @@
+"""Connecting to a run's ports, and picking the run up again in any process."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypedDict, cast
+
+from attrs import evolve
+
+from rolebound import executors, stores, workspaces
+from rolebound._codec import MalformedError
+from rolebound._core.budget import Budget
+from rolebound._core.events import Owned
+from rolebound._engine.close import has_work_to_wind_up
+from rolebound._engine.definitions import digest_of
+from rolebound._engine.engine import Engine
+from rolebound._engine.handoff_folder import HandoffFolder
+from rolebound._engine.journal import Journal, OvertakenError, damaged
+from rolebound._engine.processes import is_alive, this_process
+from rolebound._engine.relocation import MissingWorkspace, Relocation
+from rolebound._engine.stand_ins import stand_in
+from rolebound._work.context import Ports
+from rolebound._work.role import Role
+from rolebound._work.view import RunView
+from rolebound.errors import RunError, WorkspaceError
+from rolebound.ports import Executor, Store, Workspace
+
+
+class PortOptions(TypedDict, total=False):
+    repo: str | os.PathLike[str] | None
+    """The folder to work in. The default is the current one."""
+    workspace: Workspace | None
+    store: Store | str | None
+    """A store or its URL. The default is the workspace's own."""
+    executor: Executor | None
+    """What runs the checks. The default is the workspace's own if it has one, else this machine."""
+    clock: Callable[[], float]
+
+
+class StartOptions(PortOptions, total=False):
+    run_id: str | None
+    handoff_dir: str | os.PathLike[str] | None
+    budget: Budget | None
+    observe_only: bool
+    take_over: bool
+    """End the run that holds the workspace, unless its host is seen to be alive."""
+
+
+def connect(role: Role, options: PortOptions) -> Ports:
+    workspace, repo = options.get("workspace"), options.get("repo")
+    if workspace is None:
+        kind = workspaces.GitWorkspace if role.workspace == "git" else workspaces.FolderWorkspace
+        workspace = kind(os.fspath(repo or "."))
+    elif repo is not None:
+        raise RunError("Give repo= or workspace=, not both.")
+    store = options.get("store")
+    if isinstance(store, os.PathLike):
+        raise RunError(f'store= takes a store or its URL, such as "sqlite:///{os.fspath(store)}".')
+    if store is None or isinstance(store, str):
+        store = stores.open_store(store or workspace.default_store())
+    executor = options.get("executor") or getattr(workspace, "executor", None)
+    clock = options.get("clock", time.time)
+    return Ports(workspace, executor or executors.SubprocessExecutor(), store, clock)
+
+
+def look(role: Role, run_id: str, ports: Ports) -> Engine:
+    """Open a run, and change nothing: not its journal, its handoff or its files."""
+    journal = _open_journal(role, run_id, ports.store)
+    view = journal.view
+    if view.handoff is None:
+        ports = evolve(ports, workspace=_attach(view, ports))
+    began, folder = view.started.root, view.started.handoff_dir
+    if isinstance(ports.workspace, MissingWorkspace):
+        # Writing a handoff there would bring back a folder that someone has removed.
+        if folder and not os.path.isdir(folder):
+            folder = None
+    elif moved := Relocation.find(began, ports.workspace, ports.store):
+        view.root, view.brief = ports.workspace.root, view.brief.relocated(moved.place_of)
+        folder = folder and moved.handoff_dir(folder)
+    return Engine(journal, ports, HandoffFolder(folder))
+
+
+def resume_run(
+    role: Role, run_id: str, ports: Ports, *, take_over: bool = False, upgrade: bool = False
+) -> Engine:
+    """Open a run, and settle what a dead host left. Only taking over can revert a file."""
+    engine = look(role, run_id, ports)
+    view = engine.view
+    if take_over and not view.ended:
+        _require_no_live_owner(view)
+    while upgrade and not view.ended:
+        with suppress(OvertakenError):
+            engine.definition.upgrade(ports.clock)
+            break
+    if take_over and not view.ended:
+        engine.journal.append(Owned(at=ports.clock(), owner=new_owner()))
+    if take_over and view.handoff is None:
+        engine.carry_on()
+    elif view.handoff is None and (view.intent or view.ended) and not engine.obstacle():
+        engine.recover()
+        if not has_work_to_wind_up(engine.context()):
+            engine.leave_handoff()
+    engine.journal.observers.reached(view, "resumed")
+    return engine
+
+
+def new_owner() -> str:
+    return f"{this_process()}#{os.urandom(4).hex()}"
+
+
+def _open_journal(role: Role, run_id: str, store: Store) -> Journal:
+    """Under the role; or if that has changed too much to hold the run, under a stand-in."""
+    changed = f"This run began under another definition of {role.name}"
+    try:
+        journal = Journal.open(store, role, run_id)
+    except MalformedError as error:
+        substitute = stand_in(store, run_id, f"{changed}, and its brief does not fit: {error}")
+    else:
+        view = journal.view
+        if view.definition.outline == digest_of(role) or not (lost := _lost_state(view)):
+            return journal
+        substitute = stand_in(store, run_id, f'{changed}, and needs its state "{lost}".', role)
+    try:
+        return Journal.open(store, substitute, run_id)
+    except MalformedError as error:
+        raise damaged(run_id, 0, error) from error
+
+
+def _lost_state(view: RunView) -> str | None:
+    """A state that the run is in or would go back to, and that the role does not have as it was."""
+    states = view.role.machine.states
+    if view.state not in states or states[view.state].status is not view.status:
+        return view.state
+    return view.asked_in if view.open and view.asked_in not in states else None
+
+
+def _attach(view: RunView, ports: Ports) -> Workspace:
+    began, workspace = view.started.root, ports.workspace
+    if moved := Relocation.find(began, workspace, ports.store):
+        # A project that was moved or copied takes its claim along. Anywhere else, other people's
+        # files would pass for the worker's.
+        holder = getattr(workspace, "holder", lambda: view.run_id)()
+        if holder != view.run_id and not os.path.isdir(began):
+            return cast("Workspace", MissingWorkspace(began))
+        if holder != view.run_id or moved.shares_its_journal:
+            raise WorkspaceError(
+                f"Run {view.run_id} works in {began}, not {workspace.root}. Open it there."
+            )
+    workspace.attach(view.run_id, view.origin)
+    return workspace
+
+
+def _require_no_live_owner(view: RunView) -> None:
+    owner = view.owner
+    if owner and not owner.startswith(f"{this_process()}#") and is_alive(owner):
+        pid = owner.rsplit(":", 2)[1]
+        raise RunError(f"Run {view.run_id} cannot be taken over: process {pid} still owns it.")

@@ -1,0 +1,293 @@
+"""`Run`: what a host holds while a worker is at work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from threading import Event as Flag
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Literal
+
+from rolebound._core.actions import Action, Briefed, Decision, Halt, Party, Trigger
+from rolebound._core.briefing import briefing
+from rolebound._core.diagrams import draw_run
+from rolebound._core.events import Event, Owned
+from rolebound._core.names import name_of
+from rolebound._core.replies import Reply
+from rolebound._core.status import Status
+from rolebound._core.tools import Tool
+from rolebound._core.view import Taken
+from rolebound._engine import host_calls
+from rolebound._engine.engine import Engine
+from rolebound._engine.guards import explain, name_in
+from rolebound._engine.journal import Events
+from rolebound._engine.observers import Subscriber, Subscription
+from rolebound._engine.resume import PortOptions, StartOptions, connect, resume_run
+from rolebound._engine.retry import EarlierAttempt, retry_run
+from rolebound._engine.start import start_run
+from rolebound._text import clip
+from rolebound._work.brief import Brief
+from rolebound._work.handoff import Handoff
+from rolebound._work.host_tools import HostTool
+from rolebound._work.role import Role
+from rolebound._work.view import RunView
+from rolebound.errors import RoleboundError, RoleError, RunError
+from rolebound.ports import Store, Workspace
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Arguments = Mapping[str, Any] | str | None
+OnError = Literal["fail", "suspend"]
+
+_HOW_IT_IS_JUDGED = "The library looks at the files itself, and a refusal says what is missing."
+
+
+class Run:
+    """One worker on one assignment. Safe to share between threads: steps take turns."""
+
+    def __init__(self, engine: Engine, *, owned: bool, on_error: OnError = "fail") -> None:
+        """Use `start`, `resume` or `retry`."""
+        self._engine = engine
+        self._owner = engine.view.owner if owned else None
+        self._on_error = on_error
+
+    @classmethod
+    def start(
+        cls,
+        role: Role,
+        brief: Brief | Mapping[str, Any],
+        *,
+        on_error: OnError = "fail",
+        **options: Unpack[StartOptions],
+    ) -> Run:
+        """Begin a run and own it: leaving the `with` block ends it as failed if it is running.
+
+        With `on_error="suspend"`, an exception leaves it resumable, with its work in place.
+        """
+        _check(role, options, StartOptions, on_error)
+        return cls(start_run(role, brief, options), owned=True, on_error=on_error)
+
+    @classmethod
+    def resume(
+        cls,
+        role: Role,
+        run_id: str,
+        *,
+        take_over: bool = False,
+        upgrade: bool = False,
+        on_error: OnError = "fail",
+        **options: Unpack[PortOptions],
+    ) -> Run:
+        """Pick a run up in any process. Leaving ends nothing, unless you `take_over` as owner.
+
+        If your role has changed since the run began, the run can be read, aborted and given up.
+        With `upgrade` it goes on under the new definition, and its handoff names any guard that
+        was dropped.
+        """
+        _check(role, options, PortOptions, on_error)
+        ports = connect(role, options)
+        engine = resume_run(role, run_id, ports, take_over=take_over, upgrade=upgrade)
+        return cls(engine, owned=take_over, on_error=on_error)
+
+    @classmethod
+    def retry(
+        cls,
+        role: Role,
+        earlier_run_id: str,
+        *,
+        on_error: OnError = "fail",
+        **options: Unpack[StartOptions],
+    ) -> Run:
+        """Start a new attempt with a blocked or failed run's brief, saved work and handoff."""
+        _check(role, options, StartOptions, on_error)
+        return cls(retry_run(role, earlier_run_id, options), owned=True, on_error=on_error)
+
+    # The worker's side
+
+    def briefing(self) -> str:
+        """Text for the model: the assignment, the rules, and where the run stands."""
+        view = self._current()
+        if not view.taken(Briefed) and (view.state, name_of(Briefed)) in view.role.machine.table:
+            self._engine.send("library", Briefed())
+        earlier = [
+            f"An earlier attempt did not finish. Its work is in place, and it left this:\n\n{text}"
+            for text in (note.handoff for note in view.notes(EarlierAttempt))
+        ]
+        return briefing(view, _HOW_IT_IS_JUDGED, *earlier)
+
+    def tools(self) -> tuple[Tool, ...]:
+        """All the worker's tools. Decisions are never among them."""
+        return self.role.tools()
+
+    def call(
+        self, action: str | Action, arguments: Arguments = None, *, cancel: Flag | None = None
+    ) -> Reply:
+        """Take a worker's action. Setting `cancel` stops any command that it is running."""
+        return self._engine.send("worker", action, arguments, cancel)
+
+    def judge_tool(
+        self, name: str, arguments: Arguments = None, tool: HostTool | None = None
+    ) -> Reply:
+        """Whether the worker may make this call to one of the host's own tools.
+
+        `tool` says what the tool does. Without it, common file tools are known by name, and any
+        other is taken to run commands. This is a courtesy: the verdict comes from the files.
+        """
+        return host_calls.judge_tool(self._engine, name, arguments, tool)
+
+    def may_stop(self) -> Reply:
+        """Whether the agent may stop now. Asking changes nothing."""
+        return host_calls.may_stop(self._engine)
+
+    def try_stop(self) -> Reply:
+        """Say that the agent has stopped. It is vetoed within the budget; then the run fails."""
+        return host_calls.try_stop(self._engine)
+
+    # The coordinator's side
+
+    def decide(
+        self, decision: str | Decision, arguments: Arguments = None, *, cancel: Flag | None = None
+    ) -> Reply:
+        """Take a coordinator's decision, which names who decided in `by`."""
+        return self._engine.send("coordinator", decision, arguments, cancel)
+
+    def dry_run(
+        self,
+        action: str | Action | Decision,
+        arguments: Arguments = None,
+        *,
+        slow: bool = True,
+        cancel: Flag | None = None,
+    ) -> Reply:
+        """Whether a move would be allowed, and what is missing, without making it.
+
+        Slow checks do run unless `slow` is off, and their evidence is kept for the real move.
+        """
+        kind = self.role.triggers.get(name_in(action))
+        party: Party = "coordinator" if kind and kind.party == "coordinator" else "worker"
+        return self._engine.dry_run(party, action, arguments, cancel, slow=slow)
+
+    def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
+        """End the run now, with a handoff. One that has ended stays as it is."""
+        if status not in ("blocked", "failed"):
+            raise RunError(f'A run is aborted as "blocked" or "failed", not {status!r}.')
+        reason = clip(reason.strip(), 10_000) or "The host aborted the run."
+        self._engine.send("library", Halt(status, reason))
+
+    def detach(self) -> None:
+        """Give up ownership, so that leaving the `with` block ends nothing."""
+        self._let_go()
+
+    def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
+        """Have it called with each new event and each `Progress`. Returns how to unsubscribe."""
+        observers = self._engine.journal.observers
+        return observers.add(Subscription(subscriber, observers))
+
+    # Where the run stands
+
+    @property
+    def id(self) -> str:
+        return self._engine.view.run_id
+
+    @property
+    def role(self) -> Role:
+        return self._engine.view.role
+
+    @property
+    def workspace(self) -> Workspace:
+        return self._engine.ports.workspace
+
+    @property
+    def store(self) -> Store:
+        return self._engine.ports.store
+
+    @property
+    def state(self) -> str:
+        return self._current().state
+
+    @property
+    def status(self) -> Status:
+        return self._current().status
+
+    @property
+    def requests(self) -> Sequence[Taken[Trigger]]:
+        """The open questions and requests, each with its `id` and its `action`."""
+        view = self._current()
+        return () if view.ended else tuple(view.open.values())
+
+    @property
+    def events(self) -> Sequence[Event]:
+        self._current()
+        return Events(self.store, self.id, len(self._engine.journal))
+
+    @property
+    def handoff(self) -> Handoff:
+        """The final handoff, or until there is one, a provisional one."""
+        self._current()
+        return self._engine.handoff()
+
+    def diagram(self, format: Literal["mermaid", "dot"] = "mermaid") -> str:
+        """The path that the run has taken, and where it was refused."""
+        return draw_run(self.role, self.events, format)
+
+    def _repr_markdown_(self) -> str:
+        return f"```mermaid\n{self.diagram()}```\n"
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}: {self.role.name}, {self._engine.view.state}>"
+
+    def __enter__(self) -> Run:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        if self._owner is None:
+            return
+        try:
+            self._leave(error)
+        except RoleboundError:
+            if error is None:
+                raise
+            self._engine.journal.observers.failed(self._engine.view, "exit_failed")
+
+    def _leave(self, error: BaseException | None) -> None:
+        with self._engine.lock:
+            view = self._current()
+            if view.owner != self._owner:
+                return
+            if view.status is Status.WAITING:
+                self._let_go()
+                self._engine.leave_handoff()
+            elif view.ended:
+                self._engine.leave_handoff()
+            elif error is None:
+                self.abort("The worker stopped without finishing or giving up.")
+            elif self._on_error == "fail":
+                self.abort(f"The host failed: {explain(error)}")
+            else:
+                self._let_go(f"It was suspended when its host failed: {explain(error)}.")
+                self._engine.journal.observers.reached(view, "suspended")
+                self._engine.leave_handoff()
+
+    def _let_go(self, suspended_by: str = "") -> None:
+        view, engine = self._current(), self._engine
+        if self._owner and view.owner == self._owner and not view.ended:
+            now = engine.ports.clock()
+            engine.journal.append(Owned(at=now, owner=None, suspended_by=suspended_by))
+        self._owner = None
+
+    def _current(self) -> RunView:
+        """The run as it stands, with whatever other processes have added."""
+        if self._engine.view.handoff is None:
+            self._engine.journal.catch_up()
+        return self._engine.view
+
+
+def _check(role: object, options: Mapping[str, object], known: Any, on_error: str) -> None:
+    if not isinstance(role, Role):
+        raise RoleError(f"{role!r} is no role. Pass one such as rolebound.roles.mission_worker.")
+    if unknown := sorted(set(options) - known.__optional_keys__):
+        raise TypeError(f"Unknown option {unknown[0]!r}. Use: {sorted(known.__optional_keys__)}.")
+    if on_error not in ("fail", "suspend"):
+        raise RunError(f'on_error must be "fail" or "suspend", not {on_error!r}.')

@@ -1,0 +1,149 @@
+"""What facts, effects and handoff writers are given: the run, and the world through its ports."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from threading import Event as Flag
+from typing import Any, TypeVar
+
+from attrs import evolve, frozen
+
+from rolebound._codec import unstructure
+from rolebound._core.events import Event, Noted
+from rolebound._core.guards import Fact
+from rolebound._core.names import is_built_in, name_of, stored_as
+from rolebound._core.observers import Observer, Progress
+from rolebound._secrets import redact
+from rolebound._work.view import RunView
+from rolebound.errors import ExecutorError, StoreError
+from rolebound.ports import Command, Executor, Outcome, Store, Workspace
+
+T = TypeVar("T")
+
+
+@stored_as("unresolved")
+@frozen
+class Unresolved:
+    """Something that could not be observed. Note one, and every handoff lists it."""
+
+    text: str
+
+
+@frozen
+class Ports:
+    workspace: Workspace
+    executor: Executor
+    store: Store
+    clock: Callable[[], float]
+
+
+class Context:
+    """One look at the world: each fact is gathered at most once, even if that fails."""
+
+    def __init__(
+        self,
+        run: RunView,
+        ports: Ports,
+        record: Callable[[Event], None],
+        observer: Observer,
+        action: Any = None,
+        cancel: Flag | None = None,
+    ) -> None:
+        self.run = run
+        self.action = action
+        self.workspace, self.executor, self.store = ports.workspace, ports.executor, ports.store
+        self.now = ports.clock
+        self._ports, self._record, self._observer, self._cancel = ports, record, observer, cancel
+        self._gathered: dict[Fact[Any], Any] = {}
+        self._failed: dict[Fact[Any], Exception] = {}
+
+    def get(self, fact: Fact[T]) -> T:
+        if fact in self._failed:
+            raise self._failed[fact]
+        if fact not in self._gathered:
+            try:
+                self._gathered[fact] = self.run.role.facts.get(fact, fact).gather(self)
+            except Exception as error:
+                self._failed[fact] = error
+                raise
+        return self._gathered[fact]  # type: ignore[no-any-return]
+
+    def has(self, fact: Fact[Any]) -> bool:
+        """Whether the fact has been gathered already."""
+        return fact in self._gathered
+
+    def changed_paths(self, before: str, after: str) -> set[str]:
+        """The paths at which two trees differ.
+
+        Args:
+            before: A tree's id, such as a snapshot's `tree` or `head_tree`.
+            after: Another.
+        """
+        return {change.path for change in self.workspace.diff(before, after)}
+
+    def afresh(self) -> Context:
+        """A context that has gathered nothing, for looking again after a change."""
+        return Context(
+            self.run, self._ports, self._record, self._observer, self.action, self._cancel
+        )
+
+    def _failed_at(self, what: str, **details: str) -> None:
+        """Tell the run's observers of the exception that is being handled."""
+        self._observer.failed(self.run, what, **details)
+
+    def _knowing(self, fact: Fact[T], value: T) -> Context:
+        """A fresh context in which this fact is as it was seen earlier."""
+        context = self.afresh()
+        context._gathered[fact] = value
+        return context
+
+    def _with_workspace(self, workspace: Workspace) -> Context:
+        ports = evolve(self._ports, workspace=workspace)
+        return Context(self.run, ports, self._record, self._observer, self.action, self._cancel)
+
+    def _after(self, event: Event) -> Context:
+        """A fresh context on the run as it will be once this event is journalled."""
+        run = self.run._after(event)
+
+        def record(note: Event) -> None:
+            self._record(note)
+            run.apply(note)
+
+        return Context(run, self._ports, record, self._observer)
+
+    def note(self, record: object) -> None:
+        """Journal a small frozen value, which `run.notes(its class)` gives back from now on."""
+        kind, data = type(record), unstructure(record)
+        self._record(
+            Noted(at=self.now(), subject=name_of(kind), data=data, built_in=is_built_in(kind))
+        )
+
+    def keep(self, data: bytes) -> str:
+        """Store something large, once. Returns the digest to `fetch` it by."""
+        digest = hashlib.sha256(data).hexdigest()
+        self.store.put(self.run.run_id, digest, data)
+        return digest
+
+    def fetch(self, digest: str) -> bytes:
+        data = self.store.get(self.run.run_id, digest)
+        if data is None or hashlib.sha256(data).hexdigest() != digest:
+            raise StoreError(f"Run {self.run.run_id} has lost or damaged the value {digest}.")
+        return data
+
+    def progress(self, text: str, seconds: float = 0.0) -> None:
+        self._observer.progressed(self.run, Progress(text, seconds))
+
+    def execute(self, command: Command, label: str) -> Outcome:
+        """Run a command, reporting progress under `label`. Its output comes back redacted."""
+        self.progress(label)
+        outcome = self.executor.run(
+            command, cancel=self._cancel, heartbeat=lambda seconds: self.progress(label, seconds)
+        )
+        if outcome.ended_by == "cancel":
+            raise ExecutorError(f"The host cancelled this: {label}")
+        return evolve(outcome, stdout=_redacted(outcome.stdout), stderr=_redacted(outcome.stderr))
+
+
+def _redacted(output: bytes) -> bytes:
+    return redact(output.decode(errors="surrogateescape")).encode(errors="surrogateescape")

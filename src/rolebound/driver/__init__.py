@@ -1,1 +1,0 @@
-"""The one synchronous driver behind `Run`: journal, step, host tools, start and handoff."""

@@ -1,1 +1,0 @@
-"""Gathering facts through the ports."""

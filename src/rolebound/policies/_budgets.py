@@ -1,0 +1,41 @@
+"""Ending a run that is getting nowhere."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rolebound._codec import MalformedError, structure
+from rolebound._core.budget import Budget
+from rolebound._core.policy import Policy
+from rolebound._core.status import Status
+from rolebound._core.view import BaseRunView
+from rolebound.errors import RoleError
+
+
+def budgets(**limits: float | None) -> Policy:
+    """A policy that ends a run which is getting nowhere, for roles to share.
+
+    Args:
+        **limits: Fields of `Budget`. Those that are left out keep their defaults.
+
+    Raises:
+        RoleError: One is no such field, or no number.
+    """
+    try:
+        return Policy(name="budgets", budget=structure(limits, Budget))
+    except MalformedError as error:
+        raise RoleError(f"The budgets cannot be used: {error}") from error
+
+
+def spent_budget(run: BaseRunView, budget: Budget, clock: Callable[[], float]) -> str | None:
+    """A sentence that says which budget has run out, if any has."""
+    if run.status is not Status.RUNNING or run.started.observe_only:
+        return None
+    stall = run.stalls.get("worker")
+    if stall and budget.refusals is not None and stall.count >= budget.refusals:
+        return f"The worker was refused {stall.count} times on an unchanged tree."
+    if budget.steps is not None and run.steps >= budget.steps:
+        return f"The budget of {budget.steps} steps is spent."
+    if budget.seconds is not None and run.seconds_running(clock()) > budget.seconds:
+        return f"The time budget of {budget.seconds:g} seconds is spent."
+    return None

@@ -1,0 +1,53 @@
+"""`define`: a role with the policies that nearly every role wants."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from rolebound._core.moves import Move, State
+from rolebound._core.policy import Policy
+from rolebound._work.role import Role
+from rolebound.policies._exits import exits
+from rolebound.policies._one_tree import one_tree
+from rolebound.policies._others import disowning, others_work
+from rolebound.policies._questions import questions
+from rolebound.policies._scope import scope
+
+_SCOPED = (questions, scope, others_work, disowning, one_tree, exits)
+_UNSCOPED = (questions, exits)
+
+
+def define(
+    name: str,
+    *,
+    states: Iterable[State | str],
+    moves: Iterable[Move],
+    policies: Iterable[Policy] = (),
+    scoped: bool = True,
+    **fields: Any,
+) -> Role:
+    """Build a role whose worker can also ask, extend its scope and give up.
+
+    It gains the states waiting, blocked, failed and complete as it needs them. Where it has moves
+    of its own on a policy's action, they stand in place of the policy's.
+
+    Args:
+        name: What the role is called.
+        states: Its own states, or only their names. The first is where a run starts.
+        moves: Its own moves.
+        policies: What it shares with other roles, beyond the usual policies.
+        scoped: Whether those include `scope`, `others_work`, `disowning` and `one_tree`.
+            `questions` is always among them.
+        **fields: Any other field of `Role`.
+
+    Raises:
+        RoleError: The definition is wrong. The message lists each mistake.
+    """
+    return Role(
+        name=name,
+        states=[State(state) if isinstance(state, str) else state for state in states],
+        moves=moves,
+        policies=dict.fromkeys([*policies, *(_SCOPED if scoped else _UNSCOPED)]),
+        **fields,
+    )

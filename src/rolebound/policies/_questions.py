@@ -1,0 +1,169 @@
+"""Questions and requests: the worker asks, the run waits, and a named coordinator rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Annotated, TypeVar
+
+from attrs import frozen
+
+from rolebound._core.actions import Action, Ruling
+from rolebound._core.guards import Effect, Guard, Unmet, guard
+from rolebound._core.handoff import Section
+from rolebound._core.moves import ANY_LIVE, BACK, Move, State
+from rolebound._core.names import stored_as
+from rolebound._core.policy import Policy
+from rolebound._core.status import Status
+from rolebound._core.view import Taken
+from rolebound._text import listing
+from rolebound._work.brief import PermissionMode
+from rolebound._work.context import Context
+from rolebound._work.view import RunView
+
+T = TypeVar("T")
+
+WAITING = "waiting"
+_RECENT = 20
+
+
+@stored_as("ask")
+@frozen
+class Ask(Action):
+    """Put a choice that is not yours to make to the coordinator. The run waits for the answer."""
+
+    where: Annotated[str, "The exact file, symbol or command."]
+    choice: Annotated[str, "The question."]
+    consequence: Annotated[str, "What depends on the answer."]
+    options: tuple[str, ...]
+
+    def describe(self) -> str:
+        return (
+            f"Question at {self.where}: {self.choice} Consequence: {self.consequence} "
+            f"Options (recommendations only): {' | '.join(self.options)}."
+        )
+
+
+@frozen
+class Permission(Action):
+    """The base of actions that a policy may turn into a request to grant or deny."""
+
+
+@stored_as("answer")
+@frozen(kw_only=True)
+class Answer(Ruling):
+    """Answer the worker's question."""
+
+    settles = Ask
+    text: str
+
+    def describe(self) -> str:
+        return f"{self.by} answered: {self.text}"
+
+
+@stored_as("grant")
+@frozen(kw_only=True)
+class Grant(Ruling):
+    """Allow what the worker asked for."""
+
+    settles = Permission
+    grants = True
+    text: str = ""
+
+    def describe(self) -> str:
+        return f"{self.by} granted it. {self.text}".rstrip()
+
+
+@stored_as("deny")
+@frozen(kw_only=True)
+class Deny(Ruling):
+    """Refuse what the worker asked for."""
+
+    settles = Permission
+    text: str = ""
+
+    def describe(self) -> str:
+        return f"{self.by} denied it. {self.text}".rstrip()
+
+
+@guard(name="names_an_open_request")
+def names_an_open_request(run: RunView, ruling: Ruling) -> Iterator[Unmet]:
+    """A ruling settles one open request of its kind."""
+    if run.request_for(ruling) is None:
+        requests = [f"{key} ({request.event.action})" for key, request in run.open.items()]
+        yield Unmet(
+            f"It fits no single open request. Open: {listing(requests)}.",
+            "Give the request's id. A question takes answer; any other request, grant or deny.",
+            {"open": list(run.open)},
+        )
+
+
+@guard(name="more_are_open")
+def more_are_open(run: RunView, ruling: Ruling) -> bool:
+    return len(run.open) > 1
+
+
+@cache
+def mode_is(name: str, mode: PermissionMode) -> Guard:
+    """A condition on one of the brief's permission modes, for a move's `when`."""
+    return guard(name=f"{name}_is_{mode}")(lambda run, _: getattr(run.brief, name) == mode)
+
+
+def ruling_moves(
+    ruling: type[Ruling],
+    to: str = BACK,
+    *,
+    guards: Sequence[Guard] = (),
+    effect: Effect | None = None,
+) -> list[Move]:
+    """The moves by which a ruling settles a request. The run waits until none is left open.
+
+    Args:
+        ruling: The class of the ruling.
+        to: Where the run then goes. By default it goes back to where it asked.
+        guards: What else must hold of the ruling.
+        effect: What is done when the last open request is settled.
+    """
+    asked = [names_an_open_request, *guards]
+    return [
+        Move(WAITING, ruling, when=more_are_open, guards=asked),
+        Move(WAITING, ruling, to, guards=asked, effect=effect),
+    ]
+
+
+def permitted(run: RunView, kind: type[T]) -> list[Taken[T]]:
+    """Actions of this class that needed no permission, or were granted it."""
+    return [t for t in run.taken(kind) if t.is_permitted]
+
+
+def recent(run: RunView, records: Sequence[T]) -> Sequence[T]:
+    """All of them for a final handoff; the last few for one that is rewritten at every move."""
+    return records if run.ended else records[-_RECENT:]
+
+
+def report_requests(context: Context) -> Iterator[Section]:
+    run = context.run
+    unanswered = [f"{key}: {request.action.describe()}" for key, request in run.open.items()]
+    settled = [
+        f"{request.id}: {request.action.describe()} {ruling.describe()}"
+        for request in recent(run, run.requests)
+        if (ruling := request.ruling)
+    ]
+    yield Section("Open requests", tuple(unanswered), "undone")
+    yield Section("Decisions", tuple(settled))
+
+
+questions = Policy(
+    name="questions",
+    states=[
+        State(WAITING, "Change nothing, and stop until it is answered.", status=Status.WAITING)
+    ],
+    moves=[
+        Move(ANY_LIVE, Ask, WAITING, opens=True),
+        *ruling_moves(Answer),
+        *ruling_moves(Grant),
+        *ruling_moves(Deny),
+    ],
+    reports=[report_requests],
+)
+"""The worker may `ask`, and the run waits for a named coordinator to answer, grant or deny."""

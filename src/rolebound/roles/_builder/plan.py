@@ -1,0 +1,114 @@
+"""Reading PLAN.md and R-LOOP.md, as text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from attrs import frozen
+
+from rolebound._text import clip, one_line
+from rolebound.errors import BriefError
+from rolebound.roles._builder.markdown import CODE_SPAN, Section, sections
+
+VAULT_FILES = ("GOAL.md", "PLAN.md", "QA.md", "R-LOOP.md", "run-state.json")
+
+_STATUS = re.compile(r"^[*_\s]*status[*_ ]*:[*_ ]*(.*)", re.I | re.M)
+_DOUBT = re.compile(r"\b(not|never|un|was|awaiting|rejected|revoked|withdrawn)\b")
+_NOTE = re.compile(r"^[*_]*(regressions?|next|smallest next fix)[*_]*:", re.I | re.M)
+_PLACEHOLDER = re.compile(r"<[^<>]+>")
+_RUNNER = re.compile(
+    r"(\w+=\S* )*(\./\S+|(ba)?sh|cargo|go|make|node|np[mx]|pnpm|pytest|python3?|tox|uv|yarn)( |$)"
+)
+
+
+@frozen(kw_only=True)
+class Plan:
+    status: str
+    criteria: tuple[str, ...]
+    commands: tuple[str, ...]
+    """What the plan names as commands. They are data until a host passes them as checks."""
+
+    @property
+    def approved(self) -> bool:
+        """Upstream's rule, except that "not auto-approved" is no approval."""
+        status = self.status.casefold()
+        found = re.search("approved-by-user|auto-approved", status)
+        if found is None or "pending" in status:
+            return False
+        return not _DOUBT.search(status[: found.start()])
+
+
+@frozen(kw_only=True)
+class Findings:
+    """The last section of R-LOOP.md."""
+
+    text: str = ""
+    items: tuple[str, ...] = ()
+
+
+def read_plan(text: str) -> Plan:
+    parts = sections(text)
+
+    def named(*names: str) -> list[Section]:
+        return [part for part in parts if part.is_named(*names)]
+
+    if not named("approval"):
+        raise BriefError("This is not a vault plan: it has no `## Approval` section.")
+    status = _STATUS.search("\n".join(p for part in named("approval") for p in part.passages()))
+    if status is None:
+        raise BriefError("This is not a vault plan: its `## Approval` has no `Status:` line.")
+    criteria = [
+        *(task for part in named("acceptance") for task in part.tasks()),
+        *(task for part in named("amendment") for task in part.tasks(boxed_only=True)),
+    ]
+    commands = [c for part in named("tools", "verification", "amendment") for c in _commands(part)]
+    return Plan(
+        status=status[1], criteria=_filled(criteria), commands=tuple(dict.fromkeys(commands))
+    )
+
+
+def require_approval(text: str) -> None:
+    plan = read_plan(text)
+    if not plan.approved:
+        raise BriefError(
+            f'The plan is not approved: its status is "{clip(plan.status, 80)}", where '
+            "approved-by-user or auto-approved is needed."
+        )
+
+
+def read_findings(text: str) -> Findings:
+    """Headings carry no reliable date or number, so the latest section is the last one."""
+    if not text:
+        return Findings()
+    parts = sections(text)
+    if not parts:
+        # Findings under no heading are still findings.
+        parts = [part for part in sections(f"##\n{text}") if any(part.tasks(boxed_only=True))]
+    if not parts or _PLACEHOLDER.match(parts[-1].title):
+        return Findings()
+    last = parts[-1]
+    boxed = list(last.tasks(boxed_only=True))
+    tasks = boxed or [task for task in last.tasks() if not _NOTE.match(task)]
+    # Markdown folds the `Regression:` and `Next:` lines into the item above them.
+    items = (task[: note.start()] if (note := _NOTE.search(task, 1)) else task for task in tasks)
+    return Findings(text=f"## {last.title}\n{last.body}".rstrip(), items=_filled(items))
+
+
+def _filled(tasks: Iterable[str]) -> tuple[str, ...]:
+    """Each on one line, less those left as the template had them."""
+    return tuple(t for t in map(one_line, tasks) if t and not _PLACEHOLDER.fullmatch(t))
+
+
+def _commands(section: Section) -> Iterator[str]:
+    for passage in map(one_line, section.passages()):
+        trusted = re.match(r"\W*trusted commands?\W*?:\**", passage, re.I)
+        spans = [match["code"].strip() for match in CODE_SPAN.finditer(passage)]
+        # Backticks also wrap names: a lone word is a command only if something else says so.
+        found = [s for s in spans if trusted or " " in s or _RUNNER.match(s)]
+        if not spans and section.is_named("verification"):
+            bare = re.sub(
+                r"\([a-z]+_[a-z_ |]+\)|\.$", "", passage[trusted.end() if trusted else 0 :]
+            )
+            found = [p for p in map(str.strip, re.split("[;,]", bare)) if _RUNNER.match(p)]
+        yield from (command for command in found if not _PLACEHOLDER.search(command))

@@ -1,0 +1,124 @@
+"""Adding a run-to-prove row to QA.md, in the file's own form, with every other byte kept."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from rolebound._markdown import markdown_code
+from rolebound._text import listing
+from rolebound.errors import WorkspaceError
+from rolebound.roles._builder import markdown
+from rolebound.roles._builder.markdown import (
+    Section,
+    code_name,
+    is_list,
+    lines_of,
+    prose,
+    span,
+    text_of,
+)
+
+SOURCE = "agent_detected"
+_HEADER = ["| Command | Source | Proves |", "|---|---|---|"]
+
+
+def add_row(data: bytes, command: str, proves: str, tests: Sequence[str] = ()) -> bytes:
+    """`data` with one more entry under `## Commands`, unless it has this one already."""
+    encoding = markdown.encoding_of(data)
+    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+    try:
+        text = data.decode(encoding, errors)
+    except UnicodeDecodeError as error:
+        raise WorkspaceError(
+            f"QA.md begins as {encoding}, but is damaged at byte {error.start}. Save it as UTF-8."
+        ) from error
+    lines = lines_of(text)
+    command, proves = on_one_line(command), prose(proves)
+    if tests:
+        proves += f" ({listing(map(code_name, tests), 3)})"
+
+    section = next((s for s in markdown.sections(text) if s.is_named("commands")), None)
+    if section is None:
+        row = _table_row(["command", "source", "proves"], markdown_code(command), proves)
+        at, new = len(lines), [*([""] if lines else []), "## Commands", "", *_HEADER, row]
+    else:
+        at, new = _place(section, command, proves)
+    if any(_entry(line) == _entry(new[-1]) for line in lines):
+        return data
+
+    ending = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
+    if at < len(lines) and len(new) > 1 and lines[at].strip():
+        new.append("")
+    before = "".join(lines[:at])
+    if before and not before.endswith(("\r", "\n")):
+        before += ending
+    added = "".join(line + ending for line in new)
+    return (before + added + "".join(lines[at:])).encode(encoding, errors)
+
+
+def on_one_line(command: str) -> str:
+    """The command as it is, or where a row cannot hold that, a shell line that runs just that.
+
+    A row cannot hold a line break, nor a word that the commit gate takes for a trusted source.
+    """
+    command = command.strip()
+    if command.isprintable() and not re.search("frozen_repo|evaluator_owned", command):
+        return command
+    escaped = re.sub(
+        r"\\|(?<=frozen)_|(?<=evaluator)_|[^ -~]",
+        lambda m: "".join(f"\\0{byte:03o}" for byte in m[0].encode(errors="surrogateescape")),
+        command,
+    )
+    return f'eval "$(printf %b {shlex.quote(escaped)})"'
+
+
+def _place(section: Section, command: str, proves: str) -> tuple[int, list[str]]:
+    """The line before which to add, and the lines to add, of which the last is the entry."""
+    lines = section.body.split("\n")
+    blocks = section.blocks()
+
+    def after(start: int, stop: int, holding: str) -> int:
+        held = [n for n in range(start, stop) if re.search(holding, lines[n])]
+        return section.start + (held[-1] + 1 if held else 0)
+
+    if table := next((block for block in blocks if block.type == "table"), None):
+        header, *rows = (
+            [text_of(cell) for cell in row.children] for row in table.walk() if row.type == "tr"
+        )
+        columns = [name.strip("*_ ").casefold() for name in header]
+        # Bare commands are followed only where Markdown would show this one as it is.
+        bare = any(row[0] and row[-1] for row in rows) and not any(
+            "`" in "".join(row) for row in rows
+        )
+        bare = bare and not re.search(r"[\\`*<&~\[]|\b_|_\b|://|www\.", command)
+        indent = re.split(r"\S", lines[span(table)[0]])[0]
+        row = _table_row(columns, command if bare else markdown_code(command), proves)
+        return after(*span(table), r"\|"), [indent + row]
+    if bullets := next(filter(is_list, blocks), None):
+        last = bullets.children[-1]
+        indent = re.split(r"\S", lines[span(last)[0]])[0]
+        marker = f"{int(last.info) + 1}{last.markup}" if last.info else last.markup
+        arrow = markdown.CODE_SPAN.sub("", text_of(last), count=1).startswith(" -> ")
+        dash = "->" if arrow else "—"
+        entry = f"{indent}{marker} {markdown_code(command)} {dash} {proves} ({SOURCE})"
+        return after(*span(bullets), r"\S"), [entry]
+    row = _table_row(["command", "source", "proves"], markdown_code(command), proves)
+    return after(0, len(lines), r"\S"), ["", *_HEADER, row]
+
+
+def _table_row(columns: list[str], command: str, proves: str) -> str:
+    cells = {"command": command, "source": SOURCE, "proves": proves}
+    if cells.keys() <= set(columns):
+        row = [cells.get(column, "") for column in columns]
+    elif len(columns) >= len(cells):
+        row = [*cells.values()] + [""] * (len(columns) - len(cells))
+    else:
+        row = [command, f"{proves} ({SOURCE})"]
+    return "| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |"
+
+
+def _entry(line: str) -> str:
+    """A line less what may differ when the same entry is written again: its number and padding."""
+    return " ".join(re.sub(r"^\s*\d+[.)]|`", "", line).split())

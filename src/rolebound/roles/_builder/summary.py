@@ -1,0 +1,166 @@
+"""`summary.md`, the Builder's return, and its structured twin."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Annotated
+
+from attrs import evolve, field, frozen
+
+from rolebound import testproof as tests
+from rolebound._codec import unstructure
+from rolebound._core.actions import Action
+from rolebound._core.handoff import Section
+from rolebound._core.names import stored_as
+from rolebound._core.status import Status
+from rolebound._markdown import markdown_code
+from rolebound._text import clip, listing
+from rolebound._work.changes import changes
+from rolebound._work.context import Context
+from rolebound._work.handoff import Handoff, json_file
+from rolebound.policies._questions import recent
+from rolebound.roles._builder.markdown import code_name, prose
+from rolebound.roles._builder.qa import on_one_line
+from rolebound.roles._builder.reproducing import Reproduction, reproductions
+from rolebound.roles._builder.returning import Finish, NotTestable, RunToProve
+from rolebound.roles._builder.vault import vault_edits
+from rolebound.roles._builder.work import DiffSize, diff_size, extended_to
+
+
+@stored_as("assume")
+@frozen
+class Assume(Action):
+    """Settle a generic coding ambiguity with the most conservative reversible default."""
+
+    idle = True
+    choice: str
+    default: Annotated[str, "What you chose."]
+    rationale: str
+
+
+@frozen
+class Criterion:
+    text: str
+    covered_by: tuple[str, ...] = ()
+    not_testable: str = ""
+
+
+@frozen(kw_only=True)
+class BuilderHandoff(Handoff):
+    diff: DiffSize = field(factory=DiffSize)
+    went_green: tuple[str, ...] = ()
+    """Tests that were red at the start, and new ones."""
+    run_to_prove: tuple[str, ...] = ()
+    criteria: tuple[Criterion, ...] = ()
+    reproductions: tuple[Reproduction, ...] = ()
+    assumptions: tuple[Assume, ...] = ()
+    open_gates: tuple[str, ...] = ()
+    scope_extensions: tuple[str, ...] = ()
+    """Each is `file:symbol`, or a path alone for a whole file or folder."""
+
+    def observe(self, context: Context) -> BuilderHandoff:
+        run, proof = context.run, tests.last_proof(context)
+        covers = next((taken.action.covers for taken in run.taken(Finish)), {})
+        criteria = []
+        for number, text in enumerate(run.brief.criteria, 1):
+            cover = covers.get(str(number), ())
+            if isinstance(cover, NotTestable):
+                criteria.append(Criterion(text, not_testable=cover.not_testable))
+            else:
+                criteria.append(Criterion(text, cover))
+        green = (*proof.went_green, *proof.edits.added) if proof and proof.ok else ()
+        extensions = (":".join(filter(None, pair)) for pair in context.get(extended_to))
+        return evolve(
+            self,
+            diff=context.get(diff_size),
+            went_green=tuple(dict.fromkeys(green)),
+            run_to_prove=tuple(c for note in run.notes(RunToProve, last=1) for c in note.commands),
+            criteria=tuple(criteria),
+            reproductions=tuple(reproductions(run).values()),
+            assumptions=tuple(taken.action for taken in recent(run, run.taken(Assume))),
+            open_gates=tuple(f"{key}: {gate.action.describe()}" for key, gate in run.open.items()),
+            scope_extensions=tuple(dict.fromkeys(extensions)),
+        )
+
+    def files(self) -> Mapping[str, str]:
+        return {"summary.md": self.markdown(), "handoff.json": json_file(unstructure(self))}
+
+    def markdown(self, *extra: Section) -> str:
+        status = f"{self.status} (provisional)" if self.provisional else str(self.status)
+        standing = [f"{status}: {self.reason}"]
+        commands = [f"- {markdown_code(on_one_line(command))}" for command in self.run_to_prove]
+        if self.status is Status.COMPLETE:
+            standing.append("The work is uncommitted, and the verifier has yet to judge it.")
+            commands = commands or ["- None: no check ran green, so QA.md has no new row."]
+        size = f"{self.diff.files} file(s), +{self.diff.added} -{self.diff.removed} lines"
+        assumptions = (
+            f"{a.choice} Default: {a.default} Why: {a.rationale}" for a in self.assumptions
+        )
+        parts = {
+            "Status": _bullets(standing),
+            "Open decision gates": _bullets(self.open_gates),
+            "In the worker's words": _bullets([self.summary]),
+            "What changed": [f"- {size}", *(f"- {code_name(p)}" for p in self.files_changed)],
+            "Run to prove": commands,
+            "Criteria": [f"- {_covered(*each)}" for each in enumerate(self.criteria, 1)],
+            "Reproduced first": [f"- {_reproduced(seen)}" for seen in self.reproductions],
+            "Assumptions": _bullets(assumptions),
+            "For the conductor": [
+                f"scope-extension: {prose(clip(e, 400))}" for e in self.scope_extensions
+            ],
+        }
+        for section in (*extra, *self.sections):
+            if section.title != "Open requests":  # They are the gates above.
+                bullets = _bullets(section.lines, section.commands)
+                parts.setdefault(prose(section.title), []).extend(bullets)
+        shown = ("\n".join([f"## {title}", "", *lines]) for title, lines in parts.items() if lines)
+        return "\n\n".join([f"# Builder's return: {prose(self.brief_id)}", *shown]) + "\n"
+
+
+def report(context: Context) -> Iterator[Section]:
+    run, brief = context.run, context.run.brief
+    standing = reproductions(run)
+    replaced = [
+        note for note in run.notes(Reproduction) if note.tests and note != standing[note.item]
+    ]
+    lines = [
+        *["The scope was unbounded: the plan names no path, and the host gave no scope."]
+        * (brief.scope is None),
+        *["The plan has no acceptance checklist, so no criteria."] * (not brief.criteria),
+        *(
+            f"Item {note.item} was reproduced again, in place of: {listing(note.tests)}"
+            for note in recent(run, replaced)
+        ),
+        *(f"{path} changed in the frozen vault." for path in context.get(vault_edits)),
+    ]
+    yield Section("Limits of this return", tuple(lines), "risk")
+    if run.ended and run.status is not Status.COMPLETE and context.get(changes).paths:
+        left = "The unfinished work was left in the work tree, uncommitted."
+        yield Section("Unfinished work", (left,), "undone")
+
+
+def _covered(number: int, criterion: Criterion) -> str:
+    opening = f"({number}) {clip(criterion.text, 120)} —"
+    if criterion.not_testable:
+        return _line(f"{opening} not testable, says the worker: {criterion.not_testable}")
+    return f"{_line(opening)} {_names(criterion.covered_by) or 'not covered'}"
+
+
+def _reproduced(seen: Reproduction) -> str:
+    if not seen.tests:
+        return _line(f"Item {seen.item}: no test can show it, says the worker: {seen.reason}")
+    why = ", on a name that did not exist yet" if seen.missing_name else ""
+    return f"Item {seen.item}: {_names(seen.tests)} failed before the fix{why}."
+
+
+def _names(tests: Iterable[str]) -> str:
+    return listing(code_name(clip(name, 400)) for name in tests)
+
+
+def _bullets(lines: Iterable[str], commands: Collection[str] = ()) -> list[str]:
+    return [f"- {_line(line, commands)}" for line in lines if line]
+
+
+def _line(text: str, commands: Collection[str] = ()) -> str:
+    # A command that is cut is of no use.
+    return prose(text if commands else clip(text, 2000), commands)

@@ -1,0 +1,54 @@
+"""Checking a role's promises on every path, without running anything."""
+
+from __future__ import annotations
+
+from attrs import frozen
+
+from rolebound._work.role import Role
+from rolebound.testing._findings import Findings
+from rolebound.testing._graph import Attempt, Graph
+from rolebound.testing._promises import SHARED, Promise
+
+
+@frozen
+class Counterexample:
+    promise: str
+    why: str
+    path: tuple[Attempt, ...]
+
+    def __str__(self) -> str:
+        steps = [f"  {number}. {attempt}" for number, attempt in enumerate(self.path, 1)]
+        return "\n".join([f"Broken: {self.promise}. {self.why}", *(steps or ["  At the start."])])
+
+
+@frozen(repr=False)
+class Exploration(Findings):
+    role: str
+    promises: tuple[str, ...]
+    attempts: int
+    """How many ways a step can go."""
+    broken: tuple[Counterexample, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not self.broken
+
+    def __str__(self) -> str:
+        kept, made = len(self.promises) - len(self.broken), len(self.promises)
+        verdict = f"{self.role} keeps {kept} of {made} promises, over {self.attempts} attempts."
+        return "\n".join([verdict, *map(str, self.broken)])
+
+
+def explore(role: Role, *promises: Promise) -> Exploration:
+    """Walk every state, action and guard outcome, and check the shared promises and your own.
+
+    No guard, fact or effect is called: each guard is taken to go both ways, and each effect to
+    succeed and to fail. So this finds faults in the graph, and `simulate` those in the guards.
+    """
+    graph, promises = Graph(role), (*SHARED, *promises)
+    return Exploration(
+        role.name,
+        tuple(promise.name for promise in promises),
+        sum(map(len, graph.attempts.values())),
+        tuple(Counterexample(p.name, *breach) for p in promises if (breach := p.breach(graph))),
+    )

@@ -1,0 +1,97 @@
+"""What a brief says about its checks, and the bench and gate that follow from it."""
+
+from __future__ import annotations
+
+import inspect
+import posixpath
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal, TypeVar
+
+from attrs import Attribute, field, frozen, validators
+
+from rolebound._text import listing
+from rolebound._work.brief import Brief, PermissionMode
+from rolebound._work.patterns import valid_patterns
+from rolebound.errors import BriefError
+from rolebound.runners import Names
+from rolebound.testproof.checks import Check
+
+if TYPE_CHECKING:
+    from rolebound.ports import Origin, Workspace
+
+B = TypeVar("B", bound="CheckedBrief")
+
+
+def _plain_paths(_: object, attribute: Attribute[tuple[str, ...]], paths: tuple[str, ...]) -> None:
+    for path in paths:
+        name = posixpath.basename(posixpath.normpath(path))
+        if name in ("", ".", "..") or path.startswith(("/", "~/")) or {*"*?\0"} & {*path}:
+            raise ValueError(
+                f"{attribute.name}: {path!r} is not one file or folder, named from the workspace"
+            )
+
+
+@frozen(kw_only=True)
+class CheckedBrief(Brief):
+    """An assignment whose end is proved by checks.
+
+    Tests are named by the runner's id, or by a function, file or folder that holds them.
+    """
+
+    checks: tuple[Check, ...] | None = None
+    """Required to start a run. With an empty list, the handoff says that the work is unproven."""
+    known_failures: tuple[str, ...] | Literal["baseline"] = ()
+    """Tests that are red at the start and may stay so; "baseline" is all that are."""
+    must_pass: tuple[str, ...] = ()
+    may_change_tests: tuple[str, ...] = ()
+    """Tests, gate files and checks that need not pass as they were first written."""
+    gate_files: tuple[str, ...] = field(default=(), validator=valid_patterns)
+    """More files that decide whether the checks pass. After "!", files that do not."""
+    test_changes: PermissionMode | None = None
+    """What `change_tests` leads to. None leaves it to the role."""
+    held_out_checks: tuple[Check, ...] = ()
+    """Run last. The worker learns only whether they passed."""
+    held_out_attempts: int = field(default=3, validator=validators.ge(1))
+    setup: Check | None = None
+    """Builds the environment for a tree whose dependencies are not those of the start."""
+    in_place: bool = False
+    """Run the checks in the workspace itself, for a project that runs nowhere else."""
+    shared_paths: tuple[str, ...] = field(default=(), validator=_plain_paths)
+    """Ignored files and folders that checks use where they are, and so can change."""
+
+    def known(self) -> Names:
+        """Which of the tests that are red at the start may stay so."""
+        return Names(["*"] if self.known_failures == "baseline" else self.known_failures)
+
+    def commands(self) -> list[str]:
+        return [check.command for check in self.checks or ()]
+
+    def assignment(self) -> str:
+        known = self.known_failures
+        named: dict[str, Iterable[str]] = {
+            "Checks": [f"`{command}`" for command in self.commands()] or ["none"],
+            "Must pass": self.must_pass,
+            "May stay red": ["whatever is red at the start"] if known == "baseline" else known,
+            "Tests that you may change": self.may_change_tests,
+        }
+        lines = [f"{title}: {listing(names, 30)}" for title, names in named.items() if names]
+        if self.held_out_checks:
+            lines.append(
+                f"Checks that you cannot see run last, {self.held_out_attempts} times at most."
+            )
+        return "\n".join([super().assignment(), *lines])
+
+    def resolve(self: B, workspace: Workspace, origin: Origin) -> B:
+        if self.checks is None:
+            raise BriefError(
+                f'The brief {self.id} has no checks. Give some, such as checks=["pytest -q"], or '
+                "checks=[] to accept unproven work."
+            )
+        if self.must_pass and not self.checks:
+            raise BriefError(f"The brief {self.id} has must_pass, but no check to run those tests.")
+        if self.shared_paths and "share" not in inspect.signature(workspace.checkout).parameters:
+            raise BriefError(
+                f"The brief {self.id} has shared_paths, which a {type(workspace).__name__} cannot "
+                "link into its copies."
+            )
+        return self

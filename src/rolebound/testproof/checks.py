@@ -1,0 +1,130 @@
+"""A check, and what running it showed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Literal
+
+from attrs import Attribute, field, frozen, validators
+
+from rolebound._core.brief import not_blank
+from rolebound._core.names import stored_as
+from rolebound.runners import TestResult, merge
+
+STDOUT = "-"
+
+Purpose = Literal["start", "work", "as first written", "old code", "held out"]
+
+
+def _inside(_: object, attribute: Attribute[str | None], report: str | None) -> None:
+    if report is not None and (not report or report.startswith("/") or ".." in report.split("/")):
+        raise ValueError(f"report must be a path or a glob inside the workspace, not {report!r}")
+
+
+@frozen
+class Check:
+    """A shell line that must pass. pytest and `node --test` report each test unasked."""
+
+    command: str = field(validator=not_blank)
+    report: str | None = field(default=None, kw_only=True, validator=_inside)
+    """For other runners, the JUnit XML or TAP that it writes: a path, a glob, or "-" for stdout."""
+    timeout: float = field(default=1800, kw_only=True, validator=validators.gt(0))
+    retries: int = field(default=0, kw_only=True, validator=validators.ge(0))
+    """How often a failing run is repeated, for a flaky suite."""
+
+    @classmethod
+    def from_text(cls, command: str) -> Check:
+        return cls(command)
+
+
+@frozen
+class Candidate:
+    """What checks run on: a tree, with some files given other content."""
+
+    tree: str
+    patches: Mapping[str, bytes] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class CheckResult:
+    command: str
+    exit_code: int | None
+    seconds: float = 0.0
+    reported: bool = False
+    """Whether a runner reported on its tests. If not, the exit code is all that is known."""
+    tests: tuple[TestResult, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Why this is no pass, whatever its tests did."""
+    hooks: tuple[str, ...] = ()
+    output: str = ""
+    """The end of what it printed."""
+    flaky: tuple[str, ...] = ()
+    """What failed in an earlier attempt, and passed in this one."""
+    left_out: tuple[str, ...] = ()
+    """For each thing that the scratch copy lacked, its path and why."""
+
+    @property
+    def red(self) -> list[TestResult]:
+        return [test for test in self.tests if test.red]
+
+    @property
+    def green(self) -> bool:
+        return self.exit_code == 0 and not self.problems and not self.red
+
+    def as_test(self) -> TestResult:
+        """The whole check as one test, whose id is its command."""
+        return TestResult(self.command, "passed" if self.green else "failed", "", self.output)
+
+
+@frozen
+class Suite:
+    """The results of all the checks on one candidate."""
+
+    checks: tuple[CheckResult, ...] = ()
+
+    @cached_property
+    def tests(self) -> Mapping[str, TestResult]:
+        return merge(test for check in self.checks for test in check.tests)
+
+    @property
+    def green(self) -> bool:
+        return all(check.green for check in self.checks)
+
+    def fate(self, test: TestResult) -> TestResult | None:
+        """This suite's result for a test, or for the file or group that kept it from running."""
+        found = (self.tests.get(name) for name in (*test.parents(), test.file, "."))
+        whole = (check.as_test() for check in self.checks if check.command == test.id)
+        holders = (r for r in found if r and (r.id == test.id or not r.passed))
+        return next(holders, None) or next(whole, None)
+
+
+@stored_as("check_run")
+@frozen(kw_only=True)
+class CheckRun:
+    """One attempt at one check, as the journal and the handoff record it."""
+
+    command: str
+    exit_code: int | None
+    seconds: float
+    purpose: Purpose
+    tree: str
+    summary: str
+    result: str
+    """The digest of its `CheckResult`, on the run's shelf."""
+
+
+def tally(tests: Iterable[TestResult]) -> str:
+    """Such as "4 passed, 1 failed"."""
+    outcomes = [test.outcome for test in tests]
+    words = {"broken": "could not be loaded", "unrun": "did not run", "xfailed": "failed as marked"}
+    return ", ".join(
+        f"{outcomes.count(outcome)} {words.get(outcome, outcome)}"
+        for outcome in ("passed", "failed", "broken", "unrun", "skipped", "xfailed")
+        if outcome in outcomes
+    )
+
+
+def summary(result: CheckResult) -> str:
+    ending = [] if result.exit_code is None else [f"exit code {result.exit_code}"]
+    return "; ".join(filter(None, [tally(result.tests), *ending, *result.problems]))

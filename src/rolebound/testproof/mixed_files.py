@@ -1,0 +1,132 @@
+"""Files that are both gate and source: the gate's part of one version, in the rest of another."""
+
+from __future__ import annotations
+
+import ast
+import json
+import posixpath
+import re
+import sys
+from collections.abc import Collection
+from typing import Any
+
+from rolebound.testproof.braces import Braces
+from rolebound.testproof.sources import named, parse
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+# For each manifest, the tables that describe the product. All others are the gate's.
+_PRODUCT = {
+    "pyproject.toml": r"project|build-system|dependency-groups"
+    r"|tool\.(poetry|uv|flit|setuptools\w*|maturin|hatch\.(build|version|metadata))",
+    "setup.cfg": r"metadata|options|bdist_wheel|egg_info",
+    "Cargo.toml": r"package|workspace|features|bin|target|patch|([a-z]+-)?dependencies",
+}
+_RUNNER_KEYS = ("scripts", "config", "jest", "vitest", "mocha", "ava", "tap", "c8", "nyc")
+_TABLE = re.compile(r"(?m)^(?=\[\[?[\w\"' .*():=,-]+\]\]?[ \t]*(?:#.*)?\r?$)")
+_RUST_TESTS = re.compile(r"#\[(?:cfg\(test\)|test)\][^{;]*([{;])")
+
+MANIFESTS = (*_PRODUCT, "package.json")
+
+
+def graft(path: str, code: bytes, gate: bytes, tests: Collection[str] = ()) -> bytes:
+    """`code`, with the runner's settings, doctests and inline tests that `gate` has.
+
+    It is `code` itself if the two agree on those. `tests` names a Python file's test functions.
+    """
+    name = posixpath.basename(path)
+    try:
+        if name in _PRODUCT:
+            return _manifest(name, code, gate)
+        if name == "package.json":
+            return _package(code, gate)
+        return _rust(code, gate) if name.endswith(".rs") else _python(code, gate, tests)
+    except (ValueError, AttributeError):  # The parts cannot be told apart, so all is the gate's.
+        return gate
+
+
+def is_tidied(old: bytes, new: bytes, *, imports: bool) -> bool:
+    """Whether Python code has only been laid out anew or, with `imports`, lost unused ones."""
+    before, after = parse(old), parse(new)
+    if before is None or after is None:
+        return False
+    mentioned = {*re.findall(r"\w+", ast.unparse(after)), "*"}
+    for node in before.body if imports else ():
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            node.names = [a for a in node.names if (a.asname or a.name).split(".")[0] in mentioned]
+    before.body = [node for node in before.body if getattr(node, "names", True)]
+    return ast.dump(before) == ast.dump(after)
+
+
+def _manifest(name: str, code: bytes, gate: bytes) -> bytes:
+    is_product = re.compile(rf"\[+ *({_PRODUCT[name]})[ .\]]").match
+
+    def tables(text: str, product: bool) -> str:
+        return "\n".join(t for t in _TABLE.split(text) if bool(is_product(t)) == product)
+
+    def settings(text: str) -> object:
+        if not name.endswith(".toml"):
+            return tables(text, product=False).split()
+        document = tomllib.loads(text)
+        document |= {f"tool.{tool}": table for tool, table in document.pop("tool", {}).items()}
+        document |= {f"tool.hatch.{k}": v for k, v in document.pop("tool.hatch", {}).items()}
+        return {key: value for key, value in document.items() if not is_product(f"[{key}]")}
+
+    ours, theirs = code.decode("utf-8-sig"), gate.decode("utf-8-sig")
+    if settings(ours) == settings(theirs):
+        return code
+    # The text is cut at table headers, and parsing it shows whether that was enough.
+    grafted = f"{tables(theirs, product=False)}\n{tables(ours, product=True)}"
+    return grafted.encode() if settings(grafted) == settings(theirs) else gate
+
+
+def _package(code: bytes, gate: bytes) -> bytes:
+    def settings(data: bytes) -> dict[str, Any]:
+        return {key: value for key, value in json.loads(data).items() if key in _RUNNER_KEYS}
+
+    if settings(code) == settings(gate):
+        return code
+    rest = {key: value for key, value in json.loads(code).items() if key not in _RUNNER_KEYS}
+    return (json.dumps(rest | settings(gate), indent=2) + "\n").encode()
+
+
+def _rust(code: bytes, gate: bytes) -> bytes:
+    def split(data: bytes) -> tuple[str, list[str]]:
+        source, rest, tests, at = Braces(data.decode()), "", [], 0
+        for match in _RUST_TESTS.finditer(source.code):
+            nested = match.start() and source.text[match.start() - 1] != "\n"
+            if match.start() >= at and not nested:
+                rest += source.text[at : match.start()]
+                at = source.end(match.start(1)) if match[1] == "{" else match.end()
+                tests.append(source.text[match.start() : at])
+        return rest + source.text[at:], tests
+
+    (rest, own), (_, wanted) = split(code), split(gate)
+    return code if own == wanted else "\n".join([rest, *wanted, ""]).encode()
+
+
+def _python(code: bytes, gate: bytes, tests: Collection[str]) -> bytes:
+    module, other = parse(code), parse(gate)
+    if module is None or other is None:
+        return code if module is None else gate
+
+    def is_test(node: ast.stmt) -> bool:
+        return getattr(node, "name", None) in tests
+
+    before = ast.dump(module)
+    wanted = [node for node in other.body if is_test(node)]
+    if list(map(ast.dump, wanted)) != [ast.dump(node) for node in module.body if is_test(node)]:
+        module.body = [node for node in module.body if not is_test(node)] + wanted
+    docs = {name: ast.get_docstring(node, False) for name, node in [("", other), *named(other)]}
+    for name, node in [("", module), *named(module)]:
+        own, doc = ast.get_docstring(node, False), docs.get(name)
+        if doc is not None and ">>>" in doc and _examples(doc) != _examples(own or ""):
+            node.body[: own is not None] = [ast.Expr(ast.Constant(doc))]
+    return code if ast.dump(module) == before else ast.unparse(module).encode()
+
+
+def _examples(doc: str) -> list[list[str]]:
+    return [example.split() for example in re.findall(r"(?s)>>>.*?(?:\n\s*\n|\Z)", doc)]

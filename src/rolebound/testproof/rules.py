@@ -1,0 +1,131 @@
+"""The guards, each of which words one part of the proof as a refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rolebound._core.guards import Unmet, guard
+from rolebound._text import listing
+from rolebound._work.view import RunView
+from rolebound.testproof.change_tests import ASK_PERMISSION
+from rolebound.testproof.proof import FaultKind, Proof
+from rolebound.testproof.run_checks import ids
+from rolebound.testproof.stages import GUARD_OF, proof
+
+_DECLARE = (
+    "If the behaviour is meant to change, update them and name them with change_tests; to loosen "
+    "or remove them, add ask_permission=true."
+)
+
+# For each fault: the message, what to do, and the way through if the tests may change.
+_WORDING: dict[FaultKind, tuple[str, str, str]] = {
+    "check": ("{detail}", "Mend the cause, or give up as blocked if it is not yours to mend.", ""),
+    "still_red": (
+        "Red at the start, and still red: {tests}.{detail}",
+        "Make them pass as they are written. If they are no part of this work, give up as blocked: "
+        "only the brief's known_failures can excuse them.",
+        "",
+    ),
+    "red": ("Failing: {tests}.{detail}", "Mend the code.", _DECLARE),
+    "must_pass": (
+        "These must pass, but were skipped or not reported: {tests}.{detail}",
+        "Make the checks run them, under these names.",
+        "",
+    ),
+    "red_as_written": (
+        "Red at the start, and not passing as first written: {tests}.{gate}{detail}",
+        "Make the code pass them as they were.",
+        f"If a test is wrong, {ASK_PERMISSION}.",
+    ),
+    "broken_as_written": (
+        "These passed at the start, and do not pass as first written: {tests}.{gate}{detail}",
+        "Mend the code so that they do.",
+        _DECLARE,
+    ),
+    "check_as_written": (
+        "With the gate files as they were at the start, this fails: {tests}.{gate}{detail}",
+        "Mend the code so that it passes.",
+        "If behaviour is meant to change, name the test files with change_tests. If the check was "
+        "red at the start or its settings must change, name the files and add ask_permission=true.",
+    ),
+    "loosened": (
+        "Declared as changed, but the new form is not shown to fail on the old code: {tests}.",
+        "Make each assert the new behaviour as strictly as it did the old.",
+        f"To loosen one, {ASK_PERMISSION}.",
+    ),
+    "removed": (
+        "Declared as changed, but no new form is shown to replace them: {tests}.",
+        "Keep each under its name, asserting the new behaviour.",
+        f"To remove one, {ASK_PERMISSION}.",
+    ),
+    "shrunk": (
+        "The suite has shrunk ({detail}): {tests}.",
+        "Bring them back, or add as many tests.",
+        f"To remove them, {ASK_PERMISSION}.",
+    ),
+    "gutted": (
+        "Left with no assertion that can fail: {tests}.",
+        "Put the assertions back.",
+        f"To do without, {ASK_PERMISSION}.",
+    ),
+    "held_out": (
+        "The held-out checks failed. {detail}",
+        "Look for cases of the goal that the visible tests miss.",
+        "",
+    ),
+    "held_out_spent": (
+        "The held-out checks have failed as often as they may be run.",
+        "Give up as blocked, and say what you tried.",
+        "",
+    ),
+}
+
+
+def _unmet(run: RunView, found: Proof, guard_name: str) -> Iterator[Unmet]:
+    gate = f" Changed gate files: {listing(found.gate_files, 4)}." if found.gate_files else ""
+    for fault in found.faults:
+        if GUARD_OF[fault.kind] == guard_name:
+            message, mend, way_through = _WORDING[fault.kind]
+            yield Unmet(
+                message.format(tests=ids(fault.tests), gate=gate, detail=fault.detail),
+                mend if run.brief.test_changes == "forbid" else f"{mend} {way_through}".rstrip(),
+                {"tests": list(fault.tests)},
+            )
+
+
+@guard(proof, name="checks_pass")
+def checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    """The library runs the checks itself, on exactly what you hand over, and they must pass."""
+    return _unmet(run, found, "checks_pass")
+
+
+@guard(proof, name="old_tests_pass")
+def old_tests_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    """The old tests must pass as first written, with their old data and settings."""
+    return _unmet(run, found, "old_tests_pass")
+
+
+@guard(proof, name="changes_proven")
+def changes_proven(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    """Where behaviour must change, name the tests with change_tests; they must fail on old code."""
+    return _unmet(run, found, "changes_proven")
+
+
+@guard(proof, name="suite_not_weakened")
+def suite_not_weakened(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    """The suite may not shrink, and no test may be left without assertions."""
+    return _unmet(run, found, "suite_not_weakened")
+
+
+@guard(proof, name="held_out_checks_pass")
+def held_out_checks_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
+    return _unmet(run, found, "held_out_checks_pass")
+
+
+GUARDS = (
+    checks_pass,
+    old_tests_pass,
+    changes_proven,
+    suite_not_weakened,
+    held_out_checks_pass,
+)

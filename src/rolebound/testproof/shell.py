@@ -1,0 +1,142 @@
+"""Running one check in a checkout, and collecting its report."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from attrs import evolve, frozen
+
+from rolebound._secrets import redact
+from rolebound._work.context import Context
+from rolebound.errors import WorkspaceError
+from rolebound.ports import Checkout, Command, Outcome
+from rolebound.runners import MAX_BYTES, Report, merge, read
+from rolebound.runners.environment import PLUGIN, answers, ask, plant
+from rolebound.runners.formats import uncoloured
+from rolebound.testproof.checks import STDOUT, Check, CheckResult
+
+NO_TESTS = "no tests ran"
+_UNREAD = "the report was not read"
+_OUTPUT = 4000
+
+
+@frozen
+class Shell:
+    """Where checks run, and how their progress is labelled."""
+
+    context: Context
+    checkout: Checkout
+    label: str
+    python_path: Sequence[str] = ()
+
+    def set_up(self, check: Check) -> CheckResult:
+        outcome = self._execute(check, {})
+        return self._result(check, outcome, [])
+
+    def run(self, check: Check, only: Sequence[str] = ()) -> CheckResult:
+        checkout, inherited = self.checkout, self.context.executor.environment()
+        self._files(check)  # A report that is there already says nothing of this run.
+        planted = plant(checkout, self.python_path)
+        try:
+            outcome = self._execute(check, ask(checkout, inherited, only, pytest=True))
+            if f"No module named '{PLUGIN}'".encode() in outcome.stdout + outcome.stderr:
+                # Something dropped our PYTHONPATH. The check must not fail on our account.
+                outcome = self._execute(check, ask(checkout, inherited, only, pytest=False))
+        finally:
+            for path in planted:
+                checkout.take(path, MAX_BYTES)
+        return self._result(check, outcome, self._reports(check, outcome))
+
+    def _execute(self, check: Check, env: Mapping[str, str]) -> Outcome:
+        command = Command(
+            argv=("bash", "-o", "pipefail", "-c", check.command),
+            cwd=self.checkout.folder,
+            env=env,
+            timeout=check.timeout,
+        )
+        if check.report == STDOUT:
+            command = evolve(command, max_output=MAX_BYTES)
+        command = self.checkout.prepare(command, self.context.executor.environment())
+        return self.context.execute(command, self.label.format(check.command))
+
+    def _reports(self, check: Check, outcome: Outcome) -> list[Report]:
+        try:
+            own = answers(self.checkout)
+        except WorkspaceError as error:
+            own = [_unread(error)]
+        if check.report is None:
+            return own
+        if check.report != STDOUT:
+            named = self._files(check)
+        elif outcome.truncated:
+            named = [_unread("the output is too long")]
+        else:
+            named = [read("on stdout", outcome.stdout)]
+        named = named or [Report(problems=(f"the report {check.report} was not written",))]
+        # pytest and Node.js may have written the named report too, with other ids.
+        known = {test.name for report in own for test in report.tests}
+        return own + [
+            evolve(report, tests=tuple(test for test in report.tests if test.name not in known))
+            for report in named
+        ]
+
+    def _files(self, check: Check) -> list[Report]:
+        if check.report is None or check.report == STDOUT:
+            return []
+        try:
+            found = self.checkout.take(f"{self.checkout.folder}/{check.report}", MAX_BYTES)
+        except WorkspaceError as error:
+            return [_unread(error)]
+        return [read(self._local(path), data) for path, data in sorted(found.items())]
+
+    def _result(self, check: Check, outcome: Outcome, reports: Sequence[Report]) -> CheckResult:
+        tests = merge(
+            evolve(
+                test,
+                id=self._local(test.id),
+                file=self._local(test.file),
+                detail=self._shown(test.detail) if test.detail else "",
+            )
+            for report in reports
+            for test in report.tests
+        )
+        problems = [self._shown(problem) for report in reports for problem in report.problems]
+        if outcome.ended_by == "timeout":
+            problems.insert(0, f"it timed out after {check.timeout:g} seconds")
+        elif outcome.ended_by != "exit":
+            problems.insert(0, "it was ended by a signal")
+        if reports and not problems and all(test.skipped for test in tests.values()):
+            problems.append(NO_TESTS)
+        streams = (stream[-_OUTPUT:].strip() for stream in (outcome.stdout, outcome.stderr))
+        output = b"\n".join(filter(None, streams)).decode(errors="replace")
+        lacking: Mapping[str, str] = getattr(self.checkout, "left_out", {})  # It is optional.
+        return CheckResult(
+            command=check.command,
+            exit_code=outcome.exit_code,
+            seconds=outcome.seconds,
+            reported=bool(reports),
+            tests=tuple(tests.values()),
+            problems=tuple(dict.fromkeys(problems))[:10],
+            hooks=tuple(sorted({hook for report in reports for hook in report.hooks})),
+            output=self._shown(output)[-_OUTPUT:],
+            left_out=tuple(f"{path} {why}" for path, why in sorted(lacking.items())),
+        )
+
+    def _local(self, text: str) -> str:
+        return text.replace(f"{self.checkout.folder}/", "")
+
+    def _shown(self, text: str) -> str:
+        return redact(self._local(uncoloured(text)))
+
+
+def went_unread(result: CheckResult) -> bool:
+    """Whether the workspace failed to give up a report."""
+    return any(problem.startswith(_UNREAD) for problem in result.problems)
+
+
+def was_cut_short(result: CheckResult) -> bool:
+    return result.exit_code is None or went_unread(result)
+
+
+def _unread(cause: object) -> Report:
+    return Report(problems=(f"{_UNREAD}: {cause}",))

@@ -1,0 +1,159 @@
+"""JUnit XML and TAP, good and bad."""
+
+import pytest
+
+from rolebound.runners import MAX_BYTES, Names, TestResult, merge, read
+
+XML = """<?xml version="1.0"?>
+<testsuites><testsuite name="shop" failures="1">
+  <testcase classname="shop.Total" name="café"/>
+  <testcase classname="shop.Total" name="café"><failure message="m">Expected 3
+      at shop.Total(Total.java:9)</failure></testcase>
+  <testcase name="later"><skipped/></testcase>
+  <testcase classname="t/a.js" name="t/a.js"><error message="No module"/></testcase>
+</testsuite></testsuites>
+"""
+TAP = """TAP version 14
+# Subtest: total
+    ok 1 - café
+    not ok 2 - adds
+      ---
+      expected: 3
+      stack: |
+        ok 9 - not a test
+      ...
+    1..2
+not ok 1 - total
+ok 2 - later # SKIP no network
+not ok 3 - wished # TODO
+ok 4
+1..4
+"""
+SAVED = {
+    "plain": str.encode,
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "blank-lines": lambda text: f"\n\n{text}\n\n".encode(),
+    "no-final-newline": lambda text: text.rstrip().encode(),
+}
+
+
+def outcomes(report):
+    return {test.id: test.outcome for test in report.tests}
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+def test_junit(save):
+    report = read("r", save(XML))
+    assert report.problems == ()
+    assert outcomes(report) == {
+        "shop.Total::café": "passed",
+        "shop.Total::café #2": "failed",
+        "shop::later": "skipped",
+        "t/a.js": "broken",
+    }
+    assert report.tests[1].detail == "Expected 3"
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+def test_tap(save):
+    report = read("r", save(TAP))
+    assert report.problems == ()
+    assert outcomes(report) == {
+        "total::café": "passed",
+        "total::adds": "failed",
+        "later": "skipped",
+        "wished": "xfailed",
+        "test 4": "passed",
+    }
+    assert "expected: 3" in report.tests[1].detail
+
+
+def test_tape_gives_its_assertions_the_title_of_their_test():
+    report = read("r", b"# a\nok 1 equal\n# b\nnot ok 2 equal\n\n1..2\n# tests 2\n# pass  1\n")
+    assert outcomes(report) == {"a::equal": "passed", "b::equal": "failed"}
+
+
+def test_a_pass_in_one_folder_does_not_hide_a_skip_in_another():
+    tests = [TestResult("t.py::a", "passed", "x/t.py"), TestResult("t.py::a", "skipped", "y/t.py")]
+    assert list(merge(tests)) == ["x/t.py::a", "y/t.py::a"]
+
+
+def test_tests_whose_ids_do_not_hold_their_file_are_kept_apart_too():
+    tests = [TestResult(id, "passed", f"{at}/t.js") for at in "xy" for id in ("a", "b", "t.js")]
+    assert list(merge(tests)) == [f"{at}/t.js{id}" for at in "xy" for id in ("::a", "::b", "")]
+
+
+def test_a_parent_that_fails_by_itself_is_a_failure():
+    report = read("r", b"    ok 1 - a\nnot ok 1 - group\n1..1\n")
+    assert outcomes(report) == {"group::a": "passed", "group": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("data", "why"),
+    [
+        (b"", "is empty"),
+        (b"All good!", "neither JUnit XML nor TAP"),
+        (b"\x00\xff\xfe", "neither JUnit XML nor TAP"),
+        (b"<html/>", "not JUnit XML"),
+        (XML[:200].encode(), "truncated or malformed"),
+        (b'<?xml version="1.0" encoding="x"?><testsuite/>', "truncated or malformed"),
+        (b'<!DOCTYPE a [<!ENTITY b "c"><!ENTITY d "&b;&b;">]><testsuite name="&d;"/>', "entities"),
+        (b'<testsuite errors="1"><testcase name="a"/></testsuite>', "belong to no test"),
+        (b"ok 1\nok 2\n", "no plan"),
+        (b"1..3\nok 1\nok 2\n", "planned 3 tests and holds 2"),
+        (b"1..1\nok 1\nBail out! No database\n", "No database"),
+    ],
+)
+def test_a_bad_report_is_a_problem_that_names_its_cause(data, why):
+    assert why in " ".join(read("r", data).problems)
+
+
+def test_a_report_past_the_limit_is_not_parsed():
+    assert read("r", bytes(MAX_BYTES + 1)).problems == ("the report r is over 64 MiB",)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"<testsuite>" + b'<testcase name="same"/>' * 100_000 + b"</testsuite>",
+        b"1..100000\n" + b"ok - same\n" * 100_000,
+    ],
+    ids=["junit", "tap"],
+)
+def test_a_very_large_report_is_read_whole(data):
+    assert len(outcomes(read("r", data))) == 100_000
+
+
+@pytest.mark.parametrize(
+    ("name", "matches"),
+    [
+        ("tests/test_a.py::TestB::test_c[x/y::z]", True),
+        ("tests/test_a.py::TestB::test_c", True),
+        ("TestB::test_c", True),
+        ("test_c", True),
+        ("./tests/", True),
+        ("tests/**/test_*.py", True),
+        ("tests/test_a.py::TestB::test_c[x]", False),
+        ("tests/test_a.py::Test", False),
+        ("test", False),
+        ("", False),
+    ],
+)
+def test_naming_a_test(name, matches):
+    test = TestResult("tests/test_a.py::TestB::test_c[x/y::z]", "passed")
+    assert (test in Names([name])) is matches
+
+
+@pytest.mark.parametrize(
+    ("detail", "unparsable"),
+    [
+        ("E   SyntaxError: invalid syntax", True),
+        ("E   ImportError: cannot import name 'tax'", False),
+        ("SyntaxError: The requested module does not provide an export named 'tax'", False),
+    ],
+)
+def test_a_file_that_does_not_parse_is_told_from_one_that_lacks_a_name(detail, unparsable):
+    assert TestResult("t", "broken", detail=detail).unparsable is unparsable
