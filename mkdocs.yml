@@ -32,6 +32,7 @@ plugins:
             members_order: [__all__, source]
             separate_signature: true
             show_bases: false
+            inherited_members: true
             show_if_no_docstring: true
             show_root_full_path: true
             show_root_heading: true
@@ -40,8 +41,8 @@ plugins:
             show_labels: false
             filters:
               - "!^_"
-              # The driver's own parts of RunView, Role and Context.
-              - "!^(apply|asked_in|due|intent|judged_tree|last_move|last_refusal|owner|stalls|suspended_by|turn)$"
+              # The engine's own parts of RunView, Role and Context.
+              - "!^(apply|asked_in|definition|due|ending|intent|judged_tree|last_move|last_refusal|owner|stalls|suspended_by|turn|upgrades)$"
               - "!^(has|label|machine|outline|party|request_for|seals|seconds_running|triggers)$"
 
 nav:

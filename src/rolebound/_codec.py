@@ -69,14 +69,18 @@ def _problems(error: BaseException, place: str) -> Iterator[str]:
         for inner in general:
             yield from _problems(inner, place)
     elif isinstance(error, cattrs.ForbiddenExtraKeysError):
-        known = list(attrs.fields_dict(error.cl))
-        for key in sorted(clip(str(key), 60) for key in error.extra_fields)[:10]:
-            hint = suggest(key, known) or f" The fields are: {listing(known, 20) or 'none'}."
-            yield f'"{key}" is not a field{place and " of " + place}.{hint}'
+        yield from _unknown_fields(error, place)
     elif isinstance(error, KeyError):
         yield f"{place} is missing."
     else:
         yield f"{place} {error}".strip().rstrip(".") + "."
+
+
+def _unknown_fields(error: cattrs.ForbiddenExtraKeysError, place: str) -> Iterator[str]:
+    known = list(attrs.fields_dict(error.cl))
+    for key in sorted(clip(str(key), 60) for key in error.extra_fields)[:10]:
+        hint = suggest(key, known) or f" The fields are: {listing(known, 20) or 'none'}."
+        yield f'"{key}" is not a field{place and " of " + place}.{hint}'
 
 
 def _wrong(value: object, wanted: str) -> TypeError:

@@ -16,7 +16,16 @@ _BLOCK_SIZE = 1 << 18
 
 
 def read_limited(path: Path, limit: int, *, allow_pipe: bool = False) -> bytes:
-    """A file's content. Raises `OSError` if it is over `limit` bytes, or is no regular file."""
+    """Read a whole file, if it is not too large.
+
+    Args:
+        path: The file.
+        limit: The most bytes to read.
+        allow_pipe: Whether a pipe will do, as when a shell gives `<(…)`.
+
+    Raises:
+        OSError: It cannot be read, is over the limit, or is no regular file.
+    """
     with _reading(path, allow_pipe=allow_pipe) as file:
         data = bytearray()
         while block := file.read(_BLOCK_SIZE):
@@ -28,9 +37,13 @@ def read_limited(path: Path, limit: int, *, allow_pipe: bool = False) -> bytes:
 
 
 def file_digest(path: Path) -> str:
-    """The SHA-256 of a regular file, in constant memory. Raises `OSError`.
+    """The SHA-256 of a file, in constant memory. One that has not changed is not read again.
 
-    It is asked for after every move, so a file that has not changed is not read again.
+    Args:
+        path: The file.
+
+    Raises:
+        OSError: It cannot be read, or is no regular file.
     """
     status = path.stat()
     # A write always moves ctime, unless it falls in the same clock tick as the one before.
@@ -60,7 +73,15 @@ def _reading(path: Path, *, allow_pipe: bool = False) -> Iterator[BinaryIO]:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Replace a file in an existing folder, keeping its mode. Raises `OSError`."""
+    """Replace a file, keeping its mode. A crash leaves the old content or the new.
+
+    Args:
+        path: The file, in a folder that exists.
+        data: Its new content.
+
+    Raises:
+        OSError: It cannot be written.
+    """
     with replacing(path) as file:
         file.write(data)
 

@@ -11,5 +11,9 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 
 def without_escapes(text: str) -> str:
-    """The text with no escape sequences, and no control characters but newlines and tabs."""
+    """The text with no escape sequences, and no control characters but newlines and tabs.
+
+    Args:
+        text: Such as a command's output.
+    """
     return _CONTROLS.sub(" ", _SEQUENCES.sub("", re.sub(r"\r\n?", "\n", text)))

@@ -54,7 +54,11 @@ def markdown_text(text: str, commands: Collection[str] = ()) -> str:
 
 
 def markdown_code(text: str) -> str:
-    """One line of text as a code span, whatever backticks it holds."""
+    """One line of text as a code span, whatever backticks it holds.
+
+    Args:
+        text: What the span is to show.
+    """
     text = one_line(text) if not text.isprintable() else text
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     # A renderer drops one space from each end, if both ends have one.

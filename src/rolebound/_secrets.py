@@ -50,7 +50,11 @@ def looks_secret(name: str, value: str) -> bool:
 
 
 def redact(text: str) -> str:
-    """The text without this process's secrets, well-known tokens, or passwords in URLs."""
+    """The text without this process's secrets, well-known tokens, or passwords in URLs.
+
+    Args:
+        text: What is about to be stored or shown.
+    """
     for value in _environment_secrets():
         text = text.replace(value, MARK)
     return _redact_shapes(text)

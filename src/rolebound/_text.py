@@ -7,11 +7,21 @@ _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
 def one_line(text: str) -> str:
+    """The text on one line, each run of spaces and control characters made one space.
+
+    Args:
+        text: Any text.
+    """
     return _BREAKS.sub(" ", text).strip()
 
 
 def clip(text: str, limit: int) -> str:
-    """At most `limit` characters, keeping both ends: a failure's cause is usually last."""
+    """Shorten text, keeping both ends, since a failure's cause is usually last.
+
+    Args:
+        text: Any text.
+        limit: The most characters to return.
+    """
     if len(text) <= limit:
         return text
     half = (limit - 5) // 2
@@ -19,6 +29,13 @@ def clip(text: str, limit: int) -> str:
 
 
 def listing(items: Iterable[str], most: int = 10, separator: str = ", ") -> str:
+    """Join items, ending in "and 3 more" if there are too many.
+
+    Args:
+        items: What to list.
+        most: How many to show.
+        separator: What goes between them.
+    """
     names = list(items)
     shown = separator.join(names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

@@ -3,10 +3,20 @@
 import pytest
 from attrs import evolve, frozen
 
-from rolebound import Action, Move, RoleError, State, define, fact, guard, roles
+from rolebound import Action, Move, RoleError, State, define, fact, facts, guard, roles
 from rolebound.testing import explore
 from tests.support.repos import make_repo
-from tests.support.toy import DONE, Submit, codes, has_text, role_with, start, writer
+from tests.support.toy import (
+    ANSWER,
+    DONE,
+    QUESTION,
+    Submit,
+    codes,
+    has_text,
+    role_with,
+    start,
+    writer,
+)
 
 SCOPE = ["in_scope", "others_work_kept", "others_work_untouched"]
 
@@ -172,3 +182,14 @@ def test_explore_takes_a_branch_or_another_guard_for_a_fair_alternative():
     explore(define("writer", states=["writing"], moves=moves)).assert_ok()
     other = Move("writing", Skip, "complete", guards=[is_trivial])
     explore(writer.derive(moves=[*writer.moves, other])).assert_ok()
+
+
+def test_an_answer_does_not_renew_the_evidence_that_a_review_relies_on():
+    looks = guard(facts.changes, name="looks")(lambda run, action, changed: True)
+    run = start(proofed.with_guard("answer", looks))
+    run.workspace.write("src/draft.txt", "text")
+    assert run.call("submit", DONE).ok
+    run.workspace.write("src/draft.txt", "")
+    assert run.call("ask", QUESTION).ok
+    assert run.decide("answer", ANSWER).ok
+    assert codes(run.call("sign")) == ["as_it_was_judged"]

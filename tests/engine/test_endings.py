@@ -4,11 +4,22 @@ import json
 
 import pytest
 
-from rolebound import Run, effect, prune
+from rolebound import HandoffError, Run, effect, prune, roles
 from rolebound.stores import MemoryStore
 from rolebound.workspaces import MemoryWorkspace
 from tests.support.repos import make_repo, sh
-from tests.support.toy import BRIEF, DONE, QUESTION, has_text, role_with, section, start, writer
+from tests.support.toy import (
+    BRIEF,
+    DONE,
+    QUESTION,
+    codes,
+    has_text,
+    resume,
+    role_with,
+    section,
+    start,
+    writer,
+)
 
 
 def submitted_with(action):
@@ -87,3 +98,39 @@ def test_our_own_handoffs_are_replaced_without_a_word(tmp_path):
     assert run.store.keys(shelf)
     prune(run.id, discard_work=True, **ports)
     assert not run.store.keys(shelf)
+
+
+def test_a_run_whose_workspace_another_has_taken_cannot_complete_on_its_work(tmp_path):
+    first = start(role_with(), handoff_dir=tmp_path)
+    second = start(workspace=first.workspace, take_over=True, handoff_dir=tmp_path)
+    second.workspace.write("src/draft.txt", "the second's")
+    for handle in (first, resume(first)):
+        assert codes(handle.call("submit", DONE)) == ["workspace_gone"]
+    resume(first).abort("Enough.")
+    assert first.handoff.files_changed == ()
+
+
+def test_a_run_that_is_closed_late_leaves_its_successors_handoff(tmp_path):
+    first = start(role_with(), handoff_dir=tmp_path / "out")
+    sh(tmp_path, "rm -r out; touch out")
+    with pytest.raises(HandoffError):
+        first.call("submit", DONE)
+    ports = {"workspace": first.workspace, "store": first.store}
+    start(**ports).abort("It frees the workspace.")
+    sh(tmp_path, "rm out")
+    second = start(handoff_dir=tmp_path / "out", **ports)
+    first.abort("Close it.")
+    assert json.loads((tmp_path / "out/handoff.json").read_text())["run_id"] == second.id
+
+
+def test_nothing_is_reverted_in_a_new_worktree_at_the_old_path(tmp_path):
+    repo = make_repo(tmp_path / "repo", {"src/a": "old"})
+    sh(repo, "git worktree add -q ../tree")
+    brief = BRIEF | {"checks": []}
+    Run.start(roles.mission_worker, brief, repo=tmp_path / "tree", run_id="r1").detach()
+    sh(repo, "git worktree remove -f ../tree; git worktree add -qb new ../tree")
+    sh(tmp_path, "echo mine > tree/src/a")
+    run = Run.resume(roles.mission_worker, "r1", repo=tmp_path / "tree")
+    run.abort("Enough.")
+    assert sh(tmp_path, "cat tree/src/a") == "mine"
+    assert "lost its claim" in section(run.handoff, "Unresolved")

@@ -90,3 +90,15 @@ def test_checks_run_where_the_workspace_is_unless_told_otherwise(tmp_path):
     with Run.start(roles.mission_worker, brief, workspace=GitWorkspace(repo, Sandbox())) as run:
         run.call("run_checks")
     assert "echo checked" in commands
+
+
+def test_every_guard_sees_all_of_a_fact_that_is_an_iterator():
+    todos = fact(lambda context: filter(None, ["TODO"]))
+    few = guard(todos, name="few")(lambda run, action, found: len(list(found)) < 10)
+    none = guard(todos, name="none")(lambda run, action, found: not list(found))
+    assert codes(start(role_with(few, none)).call("submit", DONE)) == ["none"]
+
+
+def test_having_no_requests_is_no_verdict():
+    run = start(role_with(guard(lambda run, action: run.requests)))
+    assert codes(run.call("submit", DONE)) == ["not_judged"]

@@ -188,3 +188,19 @@ def test_the_command_line_ends_a_run_whose_role_it_cannot_load(tmp_path):
     project.ok("call", "give_up", "status=blocked", "reason=No role.")
     assert project.status()["handoff"]["reason"] == "The worker gave up: No role."
     project.ok("prune", "r1")
+
+
+def test_a_dropped_condition_is_named_too():
+    moves = [Move("writing", Submit, "complete", when=never), Move("writing", Submit)]
+    run = start(define("writer", states=["writing"], moves=moves))
+    assert "dropped never from submit" in resume(run, role_with(), upgrade=True).handoff.markdown()
+
+
+def test_a_guard_that_the_library_puts_on_one_more_move_needs_no_word():
+    second = State("again"), Move("writing", Publish, "again"), Move("again", Submit, "complete")
+    as_released = writer.derive(
+        states=[*writer.states, second[0]], moves=[*writer.moves, *second[1:]]
+    )
+    run = resume(start(as_released), writer.with_state(*second))
+    assert run.call("publish").ok
+    assert codes(run.call("submit", DONE)) == ["has_text"]

@@ -67,7 +67,11 @@ class Decision(Trigger):
 
 @frozen(kw_only=True)
 class Ruling(Decision):
-    """A decision that settles one of the worker's open requests."""
+    """A decision that settles one of the worker's open requests.
+
+    A subclass sets `settles` to the class of the request, and `grants` if it gives permission.
+    `policies.ruling_moves` makes its moves.
+    """
 
     settles: ClassVar[type[Action]]
     grants: ClassVar[bool] = False

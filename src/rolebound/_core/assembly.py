@@ -61,8 +61,8 @@ def with_policies(own: Parts, policies: Sequence[Policy], derivation: Derivation
         "seals": seals,
         "tool_guards": tool_guards,
         "reports": _joined(own.reports, *(policy.reports for policy in policies)),
-        "defaults": {k: v for part in (*policies, own) for k, v in part.defaults.items()},
-        "facts": {k: v for part in (*policies, own) for k, v in part.facts.items()},
+        "defaults": {k: v for part in (*reversed(policies), own) for k, v in part.defaults.items()},
+        "facts": {k: v for part in (*reversed(policies), own) for k, v in part.facts.items()},
     }
 
 
@@ -118,11 +118,16 @@ def _guarded(
         last = derivation.kept(_joined(*(policy.guards_last for policy in policies)))
     guards = [*_less(first, move.guards), *move.guards, *_less(last, move.guards)]
     # Validation comes later, so some of these may be no guards at all.
-    if any(getattr(guard, "slow", False) for guard in guards):
-        closing = _joined(*(policy.after_slow_guards for policy in policies))
-        wanted = [g for g in closing if g in guards or g not in derivation.removed_guards]
-        guards = [*_less(guards, closing), *wanted]
-    return evolve(move, guards=guards)
+    is_slow = any(getattr(guard, "slow", False) for guard in guards)
+    return evolve(move, guards=_after_slow(guards, policies, derivation) if is_slow else guards)
+
+
+def _after_slow(
+    guards: list[Guard], policies: Sequence[Policy], derivation: Derivation
+) -> list[Guard]:
+    closing = _joined(*(policy.after_slow_guards for policy in policies))
+    wanted = [g for g in closing if g in guards or g not in derivation.removed_guards]
+    return [*_less(guards, closing), *wanted]
 
 
 def _joined(*groups: Iterable[T]) -> list[T]:

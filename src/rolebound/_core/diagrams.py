@@ -74,20 +74,26 @@ def draw_role(role: BaseRole, format: Format = "mermaid") -> str:
     for state in role.states:
         picture.state(role, state.name)
     for move in role.moves:
-        label, dashed = _label(move), move.on.party != "worker"
-        for name in move.source:
-            if move.to in (None, name):
-                picture.state(role, name).lines.append(label)
-        leaving = [picture.state(role, name) for name in move.source if move.to not in (None, name)]
-        if len(leaving) > 1 and move.guards:
-            # They meet first, so that a long list of guards is written once.
-            junction = picture.box(tuple(box.id for box in leaving))
-            for box in leaving:
-                picture.arrow(box, junction)
-            leaving = [junction]
-        for box in leaving:
-            picture.arrow(box, picture.state(role, move.to or ""), label, dashed=dashed)
+        _draw_move(picture, role, move)
     return _render(picture, format)
+
+
+def _draw_move(picture: _Picture, role: BaseRole, move: Move) -> None:
+    label, leaving = _label(move), []
+    for name in move.source:
+        if move.to in (None, name):
+            picture.state(role, name).lines.append(label)
+        else:
+            leaving.append(picture.state(role, name))
+    if len(leaving) > 1 and move.guards:
+        # They meet first, so that a long list of guards is written once.
+        junction = picture.box(tuple(box.id for box in leaving))
+        for box in leaving:
+            picture.arrow(box, junction)
+        leaving = [junction]
+    for box in leaving:
+        target = picture.state(role, move.to or "")
+        picture.arrow(box, target, label, dashed=move.on.party != "worker")
 
 
 def draw_run(role: BaseRole, events: Iterable[Event], format: Format = "mermaid") -> str:

@@ -18,6 +18,8 @@ FORMAT = 2
 
 @frozen(kw_only=True, slots=False)  # Frozen slots take three times as long to fill.
 class Event:
+    """Something that happened in a run."""
+
     at: float
     """Seconds since the epoch."""
 
@@ -25,6 +27,8 @@ class Event:
 @stored_as("started")
 @frozen(kw_only=True)
 class Started(Event):
+    """The first event: the assignment, and what the workspace held."""
+
     format: int
     role: str
     outline: str
@@ -45,6 +49,8 @@ class Started(Event):
 @stored_as("moved")
 @frozen(kw_only=True, slots=False)
 class Moved(Event):
+    """An action, a decision or a signal was accepted."""
+
     action: str
     arguments: Data
     source: str
@@ -66,6 +72,8 @@ class Moved(Event):
 @stored_as("refused")
 @frozen(kw_only=True)
 class Refused(Event):
+    """An action, a decision, a host's tool or a stop was refused."""
+
     action: str
     party: str
     """Who asked: "worker", "coordinator", "library", or the worker's "tool" use or "stop"."""
@@ -132,4 +140,6 @@ class Owned(Event):
 @stored_as("closed")
 @frozen(kw_only=True)
 class Closed(Event):
+    """The final handoff was written."""
+
     handoff: Data

@@ -26,7 +26,14 @@ UNJUDGED = "not_judged"
 
 @frozen
 class Unmet:
-    """One reason for a refusal. `code` is the name of the guard that gave it."""
+    """One reason for a refusal.
+
+    Attributes:
+        message: What is wrong, in words for the model.
+        next_step: What to do about it. It must be safe to follow.
+        facts: The same as JSON data, for programs.
+        code: The name of the guard that gave it, which the library fills in.
+    """
 
     message: str
     next_step: str = ""
@@ -55,8 +62,8 @@ class Fact(Generic[T_co]):
 
     def gather(self, context: Any) -> T_co:
         value = not_async(self.function(context), f"The fact {self.name}")
-        # The first guard would use a generator up, and the next would find nothing to object to.
-        return cast(T_co, tuple(value)) if inspect.isgenerator(value) else value
+        # The first guard would use an iterator up, and the next would find nothing to object to.
+        return cast(T_co, tuple(value)) if isinstance(value, Iterator) else value
 
 
 @frozen(eq=False)
@@ -171,9 +178,15 @@ def fact(
 def fact(
     gather: Callable[[Any], Any] | None = None, /, *, slow: bool = False, name: str | None = None
 ) -> Any:
-    """Make a fact of `gather(context)`, which returns JSON data or frozen attrs values.
+    """Make a fact: something observed at most once a step, for guards to be given.
 
-    A `slow` fact is gathered only when every cheap guard of the move is met.
+    Args:
+        gather: Takes a `Context`, and returns JSON data or frozen attrs values.
+        slow: Gather it only once every cheap guard of the move is met.
+        name: What it is journalled as. The default is the function's name.
+
+    Returns:
+        The fact; or without `gather`, a decorator that makes it.
     """
 
     def make(gather: Callable[[Any], T]) -> Fact[T]:
@@ -189,10 +202,21 @@ def guard(
     *needs: Fact[Any], raises: type[Signal] | None = None, name: str | None = None
 ) -> Callable[[Check], Guard]: ...
 def guard(*needs: Any, raises: type[Signal] | None = None, name: str | None = None) -> Any:
-    """Make a guard of `check(run, action, *facts)`, which returns a bool or yields each `Unmet`.
+    """Make a guard of a function `check(run, action, *facts)`, used bare or with arguments.
 
-    Its name is the refusal's code, and its docstring is the rule that the briefing states. When it
-    refuses, the library sends the signal that it `raises`, if any.
+    The function returns a bool, or yields an `Unmet` for each reason to refuse. Anything else
+    refuses too. The first paragraph of its docstring is the rule that the briefing states.
+
+    Args:
+        *needs: The facts that it is given, in order.
+        raises: A signal for the library to send when it refuses.
+        name: The code of its refusals. The default is the function's name.
+
+    Returns:
+        The guard, or a decorator that makes it.
+
+    Raises:
+        RoleError: The function does not take those arguments, or a need is no fact.
     """
     if len(needs) == 1 and callable(needs[0]):
         return guard(raises=raises, name=name)(needs[0])
@@ -218,11 +242,19 @@ def effect(
     happened: Callable[[Any], bool] | None = None,
     name: str | None = None,
 ) -> Callable[[Callable[[Any], str | None]], Effect]:
-    """Make an effect of `perform(context)`, which may return text for the reply.
+    """Make an effect of a function `perform(context)`: what is done before its move is taken.
 
-    Unless it is `repeatable`, it is journalled as intended before it begins. After a crash,
-    `happened(context)` says whether it took place; without that, it is reported as unresolved.
-    It is never run again unasked. If it raises, the move is refused.
+    The function may return text for the reply. If it raises, the move is refused.
+
+    Args:
+        repeatable: Whether it is safe to do twice. If not, it is journalled as intended before it
+            begins, and is never run again unasked.
+        happened: Takes a `Context`, and says after a crash whether the effect took place. Without
+            it, that is listed in the handoff as unresolved.
+        name: What it is journalled as. The default is the function's name.
+
+    Returns:
+        A decorator that makes the effect.
     """
     return lambda perform: Effect(
         _name(name, perform), perform, repeatable, happened, declared=name is not None

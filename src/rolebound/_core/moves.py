@@ -48,12 +48,23 @@ def _guards(value: Iterable[Guard]) -> tuple[Guard, ...]:
 
 @frozen
 class State:
+    """A place where a run can be.
+
+    Attributes:
+        name: What moves call it.
+        about: What the worker should do here. It is told so on arriving, and in the briefing.
+        status: Running, waiting, complete, blocked or failed. The last three end the run.
+        permits: What the host's own tools may do here, of "read", "write" and "execute". The
+            default is all three while running, and otherwise only to read.
+
+    Raises:
+        RoleError: The status is none of those.
+    """
+
     name: str
     about: str = ""
-    """What the worker should do here. It is told so on arriving, and in the briefing."""
     status: Status = field(default=Status.RUNNING, converter=_status, kw_only=True)
     permits: frozenset[Access] = field(converter=_accesses, kw_only=True)
-    """What the host's own tools may do here: everything while running, else only read."""
 
     @permits.default
     def _permits(self) -> frozenset[Access]:
@@ -67,18 +78,27 @@ class State:
 
 @frozen
 class Move:
+    """What an action, a decision or a signal does in some states.
+
+    Attributes:
+        source: The state that it leaves, or several.
+        on: The class of the action, decision or signal.
+        to: The state that it leads to. None stays in the same one.
+        guards: All must be met, or the move is refused with the reasons of each.
+        when: Picks among moves on one trigger: the first whose condition holds, or that has none.
+        effect: Done before the move is taken.
+        opens: Whether the action becomes a request, open until a ruling settles it.
+        then: A signal that the library sends next.
+    """
+
     source: tuple[str, ...] = field(converter=_names)
     on: type[Trigger]
     to: str | None = None
-    """None stays in the same state."""
     guards: tuple[Guard, ...] = field(default=(), converter=_guards, kw_only=True)
     when: Guard | None = field(default=None, kw_only=True)
-    """Picks among moves on one trigger: the first whose condition holds, or that has none."""
     effect: Effect | None = field(default=None, kw_only=True)
     opens: bool = field(default=False, kw_only=True)
-    """Whether the action becomes a request, open until a ruling settles it."""
     then: type[Signal] | None = field(default=None, kw_only=True)
-    """A signal that the library sends next."""
 
     def label(self, source: str | None = None) -> str:
         condition = f" when {self.when.name}" if self.when else ""

@@ -44,7 +44,8 @@ class Policy(Parts):
     """One rule with all its parts, which a role lists in `policies`.
 
     Policies are applied each time that a role is built or derived, so a derived role cannot lose
-    part of one by accident. Only `without_guard` takes a guard away.
+    part of one by accident. Only `without_guard` takes a guard away. Where two give the same
+    action, default, fact or budget, the role's own stands, and then the one that is listed first.
 
     Attributes:
         name: What the policy is called.

@@ -1,3 +1,5 @@
+"""The library's answer to a call, and the wording of a refusal."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -13,7 +15,13 @@ _SMALLEST_SHARE = 240
 
 @frozen
 class Reply:
-    """The library's answer. `text` is written for a model; a reply is true when it is `ok`."""
+    """The library's answer to a call. It is true when it is `ok`.
+
+    Attributes:
+        ok: Whether the call was accepted.
+        text: What to tell the model.
+        unmet: Every reason for a refusal.
+    """
 
     ok: bool
     text: str

@@ -19,7 +19,8 @@ from rolebound._core.guards import Effect, Guard, qualified
 from rolebound._core.handoff import BaseHandoff
 from rolebound._core.machine import Machine
 from rolebound._core.moves import Move, State
-from rolebound._core.names import SYNONYM, name_of
+from rolebound._core.names import name_of
+from rolebound._core.outline import outline_of
 from rolebound._core.policy import Parts, Policy, as_tuple
 from rolebound._core.routes import Routes
 from rolebound._core.shortcuts import completes_on_trust, guarded_like_its_kind, shortcuts
@@ -80,17 +81,7 @@ class BaseRole(Parts):
     @cached_property
     def outline(self) -> bytes:
         """The definition less its wording and code, by which a run knows that it has changed."""
-        lines = [f"state {s.name}: {s.status}, {sorted(s.permits)}" for s in self.states]
-        lines += [f"tool guard {guard.name}" for guard in self.tool_guards]
-        for name, kind in self.triggers.items():
-            fields = sorted(f.name for f in attrs.fields(kind) if SYNONYM not in f.metadata)
-            lines.append(f"{kind.party} {name}({', '.join(fields)})")
-        for (source, _), branches in self.machine.table.items():
-            for rank, move in enumerate(branches):
-                edge = move.label(source) + (f" (branch {rank + 1})" if rank else "")
-                parts: list[Guard | Effect | None] = [*move.guards, move.effect]
-                lines += [edge, *(f"{edge}: {part.name}" for part in parts if part)]
-        return "\n".join(sorted(lines)).encode()
+        return outline_of(self.machine, self.triggers, self.tool_guards)
 
     def tools(self) -> tuple[Tool, ...]:
         """The worker's tools, each with its `name`, `description` and JSON `schema`."""
@@ -202,11 +193,9 @@ class BaseRole(Parts):
         Raises:
             RoleError: A run could complete by the new moves without the guards that it needed.
         """
-        if before and before not in (names := self.machine.states):
-            raise RoleError(f'{self.name} has no state "{before}".{suggest(before, names)}')
         derivation, routes = self._derivation, self._routes
         handovers = derivation.handover_states(self.states)
-        old = [evolve(m, to=state.name) if before and m.to == before else m for m in self.moves]
+        old = self._redirected(before, state.name) if before else self.moves
         new = [guarded_like_its_kind(m, old, routes) if m.to in handovers else m for m in moves]
 
         onward = [move for move in new if state.name in move.source]
@@ -266,7 +255,7 @@ class BaseRole(Parts):
     @property
     def _budget_of_policies(self) -> Budget:
         budgets = [policy.budget for policy in self.policies if policy.budget]
-        return budgets[-1] if budgets else _UNSET
+        return budgets[0] if budgets else _UNSET
 
     def _check(self) -> None:
         if not attrs.validators.get_disabled():
@@ -279,6 +268,12 @@ class BaseRole(Parts):
             fields = without_policy(parts, policy)
             parts = Parts(name=self.name, **fields)
         return fields | ({"budget": _UNSET} if self.budget is self._budget_of_policies else {})
+
+    def _redirected(self, target: str, to: str) -> tuple[Move, ...]:
+        """Its moves, with those that led to one state leading to another."""
+        if target not in (names := self.machine.states):
+            raise RoleError(f'{self.name} has no state "{target}".{suggest(target, names)}')
+        return tuple(evolve(move, to=to) if move.to == target else move for move in self.moves)
 
     def _refuse_shortcuts(self, derived: BaseRole, added: tuple[Move, ...]) -> None:
         derivations = self._derivation, derived._derivation

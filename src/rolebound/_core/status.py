@@ -1,3 +1,5 @@
+"""The five statuses that any state has one of."""
+
 from enum import Enum
 
 

@@ -30,26 +30,38 @@ def tool_for(kind: type[Trigger]) -> Tool:
 
 
 def schema_of(kind: Any) -> dict[str, Any]:
-    origin, args = get_origin(kind), get_args(kind)
+    """The JSON Schema of a type. Raises `TypeError` if it has no JSON form."""
+    if attrs.has(kind):
+        return _record_schema(kind)
+    if get_origin(kind) in (Union, UnionType):
+        members = [schema_of(member) for member in get_args(kind) if member is not NoneType]
+        return members[0] if len(members) == 1 else {"anyOf": members}
+    return _generic_schema(get_origin(kind), get_args(kind)) or _scalar_schema(kind)
+
+
+def _generic_schema(origin: Any, args: tuple[Any, ...]) -> dict[str, Any] | None:
     if origin is Annotated:
         return schema_of(args[0]) | {"description": args[1]}
-    if origin in (Union, UnionType):
-        members = [schema_of(member) for member in args if member is not NoneType]
-        return members[0] if len(members) == 1 else {"anyOf": members}
     if origin is Literal:
         return {"type": _JSON_TYPES[type(args[0])], "enum": list(args)}
     if origin is tuple and args[-1] is Ellipsis:
         return {"type": "array", "items": schema_of(args[0])}
     if origin is Mapping:
         return {"type": "object", "additionalProperties": schema_of(args[1])}
-    if attrs.has(kind):
-        fields, hints = attrs.fields(kind), get_type_hints(kind, include_extras=True)
-        return {
-            "type": "object",
-            "properties": {field.name: schema_of(hints[field.name]) for field in fields},
-            "required": [field.name for field in fields if field.default is attrs.NOTHING],
-            "additionalProperties": False,
-        }
+    return None
+
+
+def _record_schema(kind: Any) -> dict[str, Any]:
+    fields, hints = attrs.fields(kind), get_type_hints(kind, include_extras=True)
+    return {
+        "type": "object",
+        "properties": {field.name: schema_of(hints[field.name]) for field in fields},
+        "required": [field.name for field in fields if field.default is attrs.NOTHING],
+        "additionalProperties": False,
+    }
+
+
+def _scalar_schema(kind: Any) -> dict[str, Any]:
     if kind is Any:
         return {}
     if kind in _JSON_TYPES:

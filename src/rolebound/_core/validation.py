@@ -29,6 +29,8 @@ from rolebound._core.tools import schema_of
 from rolebound._text import suggest
 from rolebound.errors import RoleError
 
+_Described = tuple[str, Callable[..., Any]]
+
 
 def check_policies(name: str, policies: Iterable[object]) -> None:
     wrong = [policy for policy in policies if not isinstance(policy, Policy)]
@@ -43,7 +45,7 @@ def check_role(
     _refuse(role.name, chain(_parts(role, wind_ups), _defaults(role, brief)))
     effects = list(dict.fromkeys([*filter(None, (m.effect for m in role.moves)), *wind_ups]))
     _refuse(role.name, _functions(role, effects, reader))
-    _refuse(role.name, chain(_states(role), _names(role, effects)))
+    _refuse(role.name, chain(_states(role), _unknown_states(role), _names(role, effects)))
     _refuse(role.name, _graph(role))
 
 
@@ -104,22 +106,34 @@ def _functions(
     role: Parts, effects: Iterable[Effect], reader: Callable[..., Any] | None
 ) -> Iterator[str]:
     """Functions whose bodies would never run."""
-    called: list[tuple[str, Callable[..., Any] | None]] = [("Its reader", reader)]
-    called += [(f"The guard {guard.name}", guard.check) for guard in _guards(role)]
-    facts = (*_facts(role), *role.facts.values())
-    called += [(f"The fact {fact.name}", fact.function) for fact in facts]
-    called += [(f"The report {getattr(r, '__name__', r)}", r) for r in role.reports]
-    for effect in effects:
-        for part, function in (("effect", effect.function), ("`happened` of", effect.probe)):
-            called.append((f"The {part} {effect.name}", function))
-            if function and is_generator(function):
-                yield f"The {part} {effect.name} yields, so its body would never run. Use return."
-    for what, function in called:
-        if function and is_async(function):
+    acting = list(_functions_of(effects))
+    for what, function in acting:
+        if is_generator(function):
+            yield f"{what} yields, so its body would never run. Use return."
+    for what, function in (*_observing_functions(role, reader), *acting):
+        if is_async(function):
             yield (
                 f"{what} is async, and the library would never await it. Make it a plain `def`, "
                 "which may call asyncio.run."
             )
+
+
+def _observing_functions(role: Parts, reader: Callable[..., Any] | None) -> Iterator[_Described]:
+    if reader:
+        yield "Its reader", reader
+    for guard in _guards(role):
+        yield f"The guard {guard.name}", guard.check
+    for fact in (*_facts(role), *role.facts.values()):
+        yield f"The fact {fact.name}", fact.function
+    for report in role.reports:
+        yield f"The report {getattr(report, '__name__', report)}", report
+
+
+def _functions_of(effects: Iterable[Effect]) -> Iterator[_Described]:
+    for effect in effects:
+        yield f"The effect {effect.name}", effect.function
+        if effect.probe:
+            yield f"The `happened` of {effect.name}", effect.probe
 
 
 def _guards(role: Parts) -> list[Guard]:
@@ -140,6 +154,10 @@ def _states(role: Parts) -> Iterator[str]:
             yield f'There are two states named "{state.name}". Rename one.'
         for access in state.permits - set(get_args(Access)):
             yield f'State "{state.name}" permits "{access}". Use read, write or execute.'
+
+
+def _unknown_states(role: Parts) -> Iterator[str]:
+    states = [state.name for state in role.states]
     for move in role.moves:
         unknown = {*move.source} - {ANY_LIVE, ANY_RUNNING} | {move.to or BACK} - {BACK}
         for name in sorted(unknown - set(states)):
@@ -171,36 +189,53 @@ def _clashes(what: str, names: Iterable[str]) -> Iterator[str]:
 def _graph(role: Parts) -> Iterator[str]:
     table = tabulate(role.states, role.moves)
     status = {state.name: state.status for state in role.states}
-    leads: dict[str, set[str]] = {name: set() for name in status}
-    pauses = set()
     for (source, _), branches in table.items():
         yield from _ambiguities(source, branches)
         for move in branches:
-            if move.to == BACK:
-                # Going back reaches only a state that was reached before.
-                pauses.add(source)
-            else:
-                leads[source].add(move.to or source)
             yield from _loose_signals(table, source, move)
             if status[source] not in LIVE:
                 yield f'{move.label(source)}: "{source}" ends the run, so no move can leave it.'
-    reachable = _reach(leads, role.states[0].name)
+    yield from _unreachable_and_dead_ends(table, status)
     for name in status:
+        if status[name] in LIVE:
+            yield from _missing_exits(table, status, name)
+
+
+def _unreachable_and_dead_ends(table: Table, status: dict[str, Status]) -> Iterator[str]:
+    leads: dict[str, set[str]] = {name: set() for name in status}
+    for (source, _), branches in table.items():
+        leads[source].update(move.to or source for move in branches)
+    # Going back reaches only a state that was reached before, and is a way on.
+    goes_back = {name for name in leads if BACK in leads[name]}
+    leads = {name: onward - {BACK} for name, onward in leads.items()}
+    yield from _unreachable(leads)
+    yield from _dead_ends(leads, sorted(status.keys() - goes_back), status)
+
+
+def _dead_ends(
+    leads: dict[str, set[str]], suspects: Iterable[str], status: dict[str, Status]
+) -> Iterator[str]:
+    for name in suspects:
+        if status[name] in LIVE and Status.COMPLETE not in map(status.get, _reach(leads, name)):
+            yield f'"{name}" is a dead end: no complete state can be reached. Add a move out of it.'
+
+
+def _unreachable(leads: dict[str, set[str]]) -> Iterator[str]:
+    reachable = _reach(leads, start=next(iter(leads)))
+    for name in leads:
         if name not in reachable:
             yield f'No move leads to "{name}". Add one, or drop the state.'
-        if status[name] not in LIVE:
-            continue
-        ahead = {status[later] for later in _reach(leads, name)}
-        if Status.COMPLETE not in ahead and name not in pauses:
-            yield f'"{name}" is a dead end: no complete state can be reached. Add a move out of it.'
-        for kind in (GiveUp, Halt):
-            exits = table.get((name, name_of(kind)), [])
-            ends = {status.get(move.to or name) for move in exits}
-            if ends != {Status.BLOCKED, Status.FAILED} or exits[-1].when or _hindered(exits):
-                yield (
-                    f'"{name}" cannot give up: it needs unguarded moves on {kind.__name__} to a '
-                    "blocked and a failed state. `define` adds them."
-                )
+
+
+def _missing_exits(table: Table, status: dict[str, Status], name: str) -> Iterator[str]:
+    for kind in (GiveUp, Halt):
+        exits = table.get((name, name_of(kind)), [])
+        ends = {status.get(move.to or name) for move in exits}
+        if ends != {Status.BLOCKED, Status.FAILED} or exits[-1].when or _hindered(exits):
+            yield (
+                f'"{name}" cannot give up: it needs unguarded moves on {kind.__name__} to a '
+                "blocked and a failed state. `define` adds them."
+            )
 
 
 def _hindered(moves: list[Move]) -> bool:

@@ -103,12 +103,12 @@ class BaseRunView:
         self.status = role.states[0].status
         self.ended = False
         self.asked_in: str | None = None
-        self.requests: list[Taken[Trigger]] = []
+        self.requests: list[Taken[Trigger]] = Records()
         self.open: dict[str, Taken[Trigger]] = {}
         self.last_move: Taken[Trigger] | None = None
         self.last_refusal: Refused | None = None
         """The worker's latest refusal, unless that action has been accepted since."""
-        self.waived: list[Moved | Refused] = []
+        self.waived: list[Moved | Refused] = Records()
         self.intent: Intended | None = None
         self.due: str | None = None
         """A signal that the library has yet to send."""
@@ -117,7 +117,7 @@ class BaseRunView:
         self.handoff: Data | None = None
         self.ending: Moved | None = None
         """The move that ended the run."""
-        self.upgrades: list[Upgraded] = []
+        self.upgrades: list[Upgraded] = Records()
         self.stalls: dict[str, Stall] = {}
         self.steps = 0
         self.turn = 0
@@ -193,7 +193,7 @@ class BaseRunView:
     def _after(self: V, event: Event) -> V:
         """The run as it would be with one more event. This one is left as it is."""
         later = copy(self)
-        later.requests, later.waived = [*self.requests], [*self.waived]
+        later.requests, later.waived = Records(self.requests), Records(self.waived)
         later.open, later.stalls = {**self.open}, {**self.stalls}
         later._taken = {name: Records(taken) for name, taken in self._taken.items()}
         later._notes = {name: [*notes] for name, notes in self._notes.items()}

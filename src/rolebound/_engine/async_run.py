@@ -33,7 +33,13 @@ T = TypeVar("T")
 
 
 class AsyncRun:
-    """Mirrors `Run`. Cancelling a call stops its command, and waits for the step to settle."""
+    """`Run` for an event loop. Each method takes, returns and raises what `Run`'s does.
+
+    Steps run on a thread. Cancelling a call stops its command, and waits for the step to settle.
+
+    Args:
+        run: The run to wrap. `start`, `resume` and `retry` make one for you.
+    """
 
     def __init__(self, run: Run) -> None:
         self.sync = run
@@ -47,6 +53,7 @@ class AsyncRun:
         on_error: OnError = "fail",
         **options: Unpack[StartOptions],
     ) -> Opening:
+        """As `Run.start`. Await the result, or enter it with `async with`."""
         return Opening(partial(Run.start, role, brief, on_error=on_error, **options))
 
     @staticmethod
@@ -59,6 +66,7 @@ class AsyncRun:
         on_error: OnError = "fail",
         **options: Unpack[PortOptions],
     ) -> Opening:
+        """As `Run.resume`. Await the result, or enter it with `async with`."""
         resume = partial(
             Run.resume, take_over=take_over, upgrade=upgrade, on_error=on_error, **options
         )
@@ -72,40 +80,51 @@ class AsyncRun:
         on_error: OnError = "fail",
         **options: Unpack[StartOptions],
     ) -> Opening:
+        """As `Run.retry`. Await the result, or enter it with `async with`."""
         return Opening(partial(Run.retry, role, earlier_run_id, on_error=on_error, **options))
 
     async def briefing(self) -> str:
+        """As `Run.briefing`."""
         return await _off_loop(self.sync.briefing)
 
     def tools(self) -> tuple[Tool, ...]:
+        """As `Run.tools`."""
         return self.sync.tools()
 
     async def call(self, action: str | Action, arguments: Arguments = None) -> Reply:
+        """As `Run.call`."""
         return await _cancellable(partial(self.sync.call, action, arguments))
 
     async def judge_tool(
         self, name: str, arguments: Arguments = None, tool: HostTool | None = None
     ) -> Reply:
+        """As `Run.judge_tool`."""
         return await _off_loop(partial(self.sync.judge_tool, name, arguments, tool))
 
     async def may_stop(self) -> Reply:
+        """As `Run.may_stop`."""
         return await _off_loop(self.sync.may_stop)
 
     async def try_stop(self) -> Reply:
+        """As `Run.try_stop`."""
         return await _off_loop(self.sync.try_stop)
 
     async def decide(self, decision: str | Decision, arguments: Arguments = None) -> Reply:
+        """As `Run.decide`."""
         return await _cancellable(partial(self.sync.decide, decision, arguments))
 
     async def dry_run(
         self, action: str | Action | Decision, arguments: Arguments = None, *, slow: bool = True
     ) -> Reply:
+        """As `Run.dry_run`."""
         return await _cancellable(partial(self.sync.dry_run, action, arguments, slow=slow))
 
     async def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
+        """As `Run.abort`."""
         await _off_loop(partial(self.sync.abort, reason, status))
 
     def detach(self) -> None:
+        """As `Run.detach`."""
         self.sync.detach()
 
     def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
@@ -113,6 +132,7 @@ class AsyncRun:
         return self.sync.subscribe(subscriber)
 
     def diagram(self, format: Literal["mermaid", "dot"] = "mermaid") -> str:
+        """As `Run.diagram`."""
         return self.sync.diagram(format)
 
     @property

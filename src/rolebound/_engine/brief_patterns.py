@@ -70,9 +70,7 @@ class _Speller:
             return self.respell(bare)
         if relative := self._relative(pattern):
             return self.respell(relative)
-        if braces := _BRACES.search(pattern):
-            head, tail = pattern[: braces.start()], pattern[braces.end() :]
-            choices = (head + choice.strip() + tail for choice in braces[1].split(","))
+        if choices := _braces_expanded(pattern):
             return [each for choice in choices for each in self.respell(choice)]
         self._refuse_joined(pattern)
         self._refuse_outside(pattern)
@@ -139,6 +137,14 @@ class _Speller:
         is_a_home = found[1] in ("/home", "/Users")
         is_beside_ours = self.workspace.root.startswith(f"{found[1]}/")
         return is_a_home or is_beside_ours or os.path.exists(found[0])
+
+
+def _braces_expanded(pattern: str) -> list[str]:
+    """One pattern for each choice in its first braces; none if it has no braces."""
+    if not (braces := _BRACES.search(pattern)):
+        return []
+    head, tail = pattern[: braces.start()], pattern[braces.end() :]
+    return [head + choice.strip() + tail for choice in braces[1].split(",")]
 
 
 def _unwrapped(pattern: str) -> str:

@@ -6,18 +6,43 @@ nothing in the way, it first says in its store which process is starting it.
 
 from __future__ import annotations
 
+from rolebound._core.guards import Unmet
 from rolebound._engine.processes import is_alive, this_process
+from rolebound._engine.relocation import workspace_gone
 from rolebound._work.context import Context
 from rolebound.errors import WorkspaceError
-from rolebound.ports import Store
+from rolebound.ports import Store, Workspace
 
 _STARTING = "starting"
 
 
 def require_claim(context: Context) -> None:
     run_id = context.run.run_id
-    if (holder := context.workspace.claim(run_id)) != run_id:
-        raise WorkspaceError(f"Run {holder} has taken over the workspace.")
+    if (other := context.workspace.claim(run_id)) != run_id:
+        raise WorkspaceError(f"Run {other} has taken over the workspace.")
+
+
+def holder(workspace: Workspace, run_id: str) -> str | None:
+    """Who has the claim. A workspace that cannot say is taken to be this run's."""
+    return workspace.holder() if hasattr(workspace, "holder") else run_id
+
+
+def taken_over(context: Context) -> Unmet | None:
+    """Why the work that was judged may be another run's, if it may."""
+    run_id = context.run.run_id
+    try:
+        if (other := holder(context.workspace, run_id)) in (None, run_id):
+            return None
+    except WorkspaceError as error:
+        return workspace_gone(str(error))
+    return workspace_gone(f"Run {other} has taken over the workspace.")
+
+
+def require_unbroken_claim(context: Context) -> None:
+    """A free claim is not enough: a new checkout at the old path holds nothing of the worker's."""
+    if holder(context.workspace, context.run.run_id) is None:
+        raise WorkspaceError("The run has lost its claim, so the files may not be the worker's.")
+    require_claim(context)
 
 
 def announce_start(store: Store, run_id: str) -> None:

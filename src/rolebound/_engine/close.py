@@ -14,7 +14,7 @@ from attrs import evolve
 from rolebound._codec import unstructure
 from rolebound._core.events import Closed
 from rolebound._engine import handoffs
-from rolebound._engine.claims import require_claim
+from rolebound._engine.claims import require_unbroken_claim
 from rolebound._engine.endings import ending_of, needs_winding_up, seeing
 from rolebound._engine.guards import explain
 from rolebound._engine.handoff_folder import HandoffFolder
@@ -27,8 +27,8 @@ from rolebound.errors import WorkspaceError
 from rolebound.ports import Snapshot, Workspace
 
 _UNSEEN = (
-    "The files were not seen when the run ended. They are shown as they were later, with any "
-    "changes of other people's, and were left as they are."
+    "The files and the commit were not seen when the run ended. Anything listed of them was seen "
+    "later, may include other people's changes, and was left as it is."
 )
 _NOT_CLOSED = "The run has ended, but its work has not been wound up. Aborting it does that."
 
@@ -94,16 +94,19 @@ def _wind_up(context: Context, end: Snapshot | None) -> Snapshot | None:
     spare_all = end is None or now.unfinished not in ("", end.unfinished)
     workspace = _SparingWorkspace(context.workspace, lambda path: spare_all or path in later)
     _perform_wind_ups(context._with_workspace(cast("Workspace", workspace)), end)
-    if end is None:
-        return None
     try:
-        after = context.afresh().get(snapshot)
-        if not later and now.head == end.head:
-            return after
-        tree = context.workspace.overlay(after.tree, end.tree, later)
+        return end and _as_wound_up(context, end, now, later)
     except Exception as error:
         _note_failure(context, "wind_up", error)
         return None
+
+
+def _as_wound_up(context: Context, end: Snapshot, before: Snapshot, later: set[str]) -> Snapshot:
+    """The files as they are now, less what was changed between the end and the winding up."""
+    after = context.afresh().get(snapshot)
+    if not later and before.head == end.head:
+        return after
+    tree = context.workspace.overlay(after.tree, end.tree, later)
     staged = tuple(path for path in end.staged if path in later or path in after.staged)
     return evolve(end, tree=tree, staged=staged)
 
@@ -112,7 +115,7 @@ def _perform_wind_ups(context: Context, end: Snapshot | None) -> None:
     """The role's own and then each policy's. One that fails does not stop the next."""
     for effect in context.run.role._wind_ups:
         try:
-            require_claim(context)
+            require_unbroken_claim(context)
             effect.perform(seeing(context, end))
         except Exception as error:
             _note_failure(context, effect.name, error)

@@ -38,6 +38,7 @@ _BUILT_IN_IN_FORMAT_1 = frozenset(
 """The outlines of the built-in roles in 0.1.0, whose runs did not say that they were built in."""
 
 _ON_A_MOVE = re.compile(r"(?P<source>.*?) --(?P<action>[\w-]+?)(?: when .*?)?--> .*: (?P<name>\S+)")
+_CONDITION = re.compile(r"(.*?) --([\w-]+?) when (\S+?)--> [^:]*")
 _TOOL_GUARD = "tool guard "
 
 
@@ -120,7 +121,11 @@ class Definition:
             return recorded.built_in or recorded.outline in _BUILT_IN_IN_FORMAT_1
         if difference.gone or difference.dropped_fields:
             return False
-        return all(_guard_in(line) in self._built_in_guards for line in difference.new)
+        # The library may add guards of its own, or put the user's on more of the ways to complete.
+        outline = recorded_outline(self._view, self._journal.store).splitlines()
+        known = self._built_in_guards.union(filter(None, map(_guard_in, outline)))
+        known &= {guard.name for guard in role.guards.values()}
+        return all(_guard_in(line) in known for line in difference.new)
 
     @cached_property
     def _built_in_guards(self) -> set[str]:
@@ -185,8 +190,10 @@ def _dropped_guards(then: Counter[str], now: Counter[str], role: Role) -> Iterat
 
 
 def _on_moves(outline: Counter[str]) -> Counter[tuple[str, ...]]:
-    """The source, action and name of each guard and effect."""
-    found = map(_ON_A_MOVE.fullmatch, outline.elements())
+    """The source, action and name of each guard, effect and `when` condition."""
+    found = (
+        _ON_A_MOVE.fullmatch(line) or _CONDITION.fullmatch(line) for line in outline.elements()
+    )
     return Counter(match.groups() for match in found if match)
 
 

@@ -9,7 +9,7 @@ from rolebound._core.events import Abandoned, Intended, Moved
 from rolebound._core.guards import Effect
 from rolebound._engine import endings
 from rolebound._engine.claims import require_claim
-from rolebound._engine.guards import NotAMoveError, explain, scrub
+from rolebound._engine.guards import CallRefusedError, explain, scrub
 from rolebound._engine.journal import Journal, OvertakenError
 from rolebound._engine.processes import is_alive, this_process
 from rolebound._work.context import Context, Unresolved
@@ -34,12 +34,12 @@ def perform(journal: Journal, context: Context, effect: Effect, move: Moved, tur
         journal.append(intent, turn)
         try:
             text = _attempt(context, effect)
-        except NotAMoveError as failure:
+        except CallRefusedError as failure:
             if not reconcile(journal, context.afresh(), failure.unmet.message):
                 raise
             return ""
         if not _take(journal, context, intent):
-            raise NotAMoveError("effect_failed", "It was done, but the run had moved on.", "")
+            raise CallRefusedError("effect_failed", "It was done, but the run had moved on.", "")
         return text
     finally:
         _under_way.discard(key)
@@ -96,7 +96,7 @@ def _attempt(context: Context, effect: Effect) -> str:
     except Exception as error:
         context._failed_at("effect_failed", effect=effect.name)
         next_step = "Mend the cause and try again, or give up as blocked and quote it."
-        raise NotAMoveError("effect_failed", explain(error), next_step) from error
+        raise CallRefusedError("effect_failed", explain(error), next_step) from error
 
 
 def _as_text(result: object) -> str:

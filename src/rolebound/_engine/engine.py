@@ -31,6 +31,8 @@ MAX_EVENTS = 1_000_000
 
 
 class Engine:
+    """Drives one run. `Run` is a thin public face on it."""
+
     def __init__(self, journal: Journal, ports: Ports, folder: HandoffFolder) -> None:
         self.journal, self.ports, self.view, self.folder = journal, ports, journal.view, folder
         self.budget = structure(self.view.started.budget, Budget)
@@ -49,7 +51,7 @@ class Engine:
         self, party: Party, action: object, arguments: object = None, cancel: Flag | None = None
     ) -> Reply:
         """Take one step. Every move of every run comes through here."""
-        name, given = _spelt_out(action, arguments)
+        name, given = _name_and_arguments(action, arguments)
         with self.lock:
             self.cancel, turn = cancel, self.view.turn
             before = [] if name in EXITS else self._follow_up()
@@ -64,13 +66,13 @@ class Engine:
     def dry_run(
         self, party: Party, action: object, arguments: object, cancel: Flag | None, *, slow: bool
     ) -> Reply:
-        name, given = _spelt_out(action, arguments)
+        name, given = _name_and_arguments(action, arguments)
         with self.lock:
             self.cancel = cancel
             self.journal.catch_up()
             if name not in EXITS and (obstacle := self.obstacle()):
                 return refusal(name, [obstacle], verb="would be")
-            return Step(self.journal, self.context(), party, name).rehearse(given, slow=slow)
+            return Step(self.journal, self.context(), party, name).dry_run(given, slow=slow)
 
     def recover(self, *, force: bool = False) -> None:
         """Settle an effect whose process died, or with `force`, is said to have."""
@@ -159,6 +161,6 @@ class Engine:
                 continue
 
 
-def _spelt_out(action: object, arguments: object) -> tuple[str, object]:
+def _name_and_arguments(action: object, arguments: object) -> tuple[str, object]:
     """A typed caller's value is both the name and the arguments."""
     return name_in(action), action if isinstance(action, Trigger) else arguments

@@ -25,8 +25,8 @@ VERBATIM = "$verbatim"
 _INLINE_SIZE = 1024
 
 
-class NotAMoveError(Exception):
-    """A call that never reaches the guards: it is unknown, malformed or out of turn."""
+class CallRefusedError(Exception):
+    """A call is refused by the engine and not by a guard, such as when it is malformed."""
 
     def __init__(self, code: str, message: str, next_step: str) -> None:
         self.unmet = Unmet(message, next_step, code=code)
@@ -43,17 +43,21 @@ def read_call(
     if kind is None or kind.party != party:
         what = "tool" if party == "worker" else "decision"
         whose = " Only the coordinator decides." if kind and kind.party == "coordinator" else ""
-        raise NotAMoveError("unknown_action", f'"{name}" is no {what}.{whose}', offer(run, party))
+        raise CallRefusedError(
+            "unknown_action", f'"{name}" is no {what}.{whose}', offer(run, party)
+        )
     if (run.state, name) not in run.role.machine.table:
-        raise NotAMoveError("out_of_turn", standing(run), offer(run, party))
+        raise CallRefusedError("out_of_turn", standing(run), offer(run, party))
     try:
         return read_arguments(kind, arguments)
     except MalformedError as error:
         next_step = f"Send {name} again, with arguments that fit its schema."
-        raise NotAMoveError("bad_arguments", listing(error.problems, 12, " "), next_step) from None
+        raise CallRefusedError(
+            "bad_arguments", listing(error.problems, 12, " "), next_step
+        ) from None
 
 
-class Assessor:
+class GuardAsker:
     """Asks guards about one action. A guard that cannot answer has not been met."""
 
     def __init__(self, context: Context) -> None:

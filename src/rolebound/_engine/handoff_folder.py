@@ -43,6 +43,8 @@ class HandoffFolder:
     """
 
     path: str | None
+    known_as: str | None = None
+    """Its path when the run began, if it may have moved since."""
 
     def require_writable(self) -> None:
         if self.path:
@@ -54,18 +56,20 @@ class HandoffFolder:
         """Returns the handoff as written, which lists the files that it replaced."""
         if self.path is None:
             return handoff
+        run, record = context.run, self._written(context.store)
+        if _is_superseded(context, record):
+            return handoff
         with self._writing():
             Path(self.path).mkdir(parents=True, exist_ok=True)
-            files, ours = _encoded(handoff), self._written(context.store).get("digests")
+            files, ours = _encoded(handoff), record.get("digests", [])
             # Format 1 kept no digests, and has overwritten whatever else was there already.
-            if ours is not None or context.run.started.format > 1:
-                for name in files:
-                    _save_unless_ours(context, Path(self.path, name), ours or [])
-            if replaced := context.run.notes(Replaced):
+            for name in files if record or run.started.format > 1 else ():
+                _save_unless_ours(context, Path(self.path, name), ours)
+            if replaced := run.notes(Replaced):
                 handoff = _listing(handoff, replaced)
                 files = _encoded(handoff)
-            digests = [*(ours or []), *map(_digest, files.values())][-_REMEMBERED * len(files) :]
-            record = {"run_id": context.run.run_id, "digests": digests}
+            digests = [*ours, *map(_digest, files.values())][-_REMEMBERED * len(files) :]
+            record = {"run_id": run.run_id, "started_at": run.started.at, "digests": digests}
             context.store.put(self._shelf, _WRITTEN, json.dumps(record).encode())
             for name, data in files.items():
                 write_atomically(Path(self.path, name), data)
@@ -78,7 +82,9 @@ class HandoffFolder:
 
     @property
     def _shelf(self) -> str:
-        return f"handoff:{_digest(str(self.path).encode(errors='surrogateescape'))}"
+        return (
+            f"handoff:{_digest(str(self.known_as or self.path).encode(errors='surrogateescape'))}"
+        )
 
     def _written(self, store: Store) -> Mapping[str, Any]:
         return dict(json.loads(store.get(self._shelf, _WRITTEN) or b"{}"))
@@ -90,6 +96,12 @@ class HandoffFolder:
         except OSError as error:
             message = f"The handoff folder {self.path} cannot be written: {error.strerror}."
             raise HandoffError(message) from error
+
+
+def _is_superseded(context: Context, record: Mapping[str, Any]) -> bool:
+    """A run that is closed late must not write over the handoff of one that began since."""
+    is_older = context.run.ended and record.get("started_at", 0) > context.run.started.at
+    return is_older and bool(context.store.read(record["run_id"], 0, 1))
 
 
 def _save_unless_ours(context: Context, file: Path, ours: list[str]) -> None:
@@ -108,12 +120,12 @@ def _save(context: Context, file: Path, data: bytes) -> Replaced:
 
 def _listing(handoff: Handoff, replaced: list[Replaced]) -> Handoff:
     lines = dict.fromkeys(
-        f"{file.path} held something else. It is {file.whereabouts}: {file.command}"
+        f"{file.path} was replaced. What it held is {file.whereabouts}: {file.command}"
         for file in replaced
     )
     commands = tuple(file.command for file in replaced)
     others = [section for section in handoff.sections if section.title != _REPLACED]
-    section = Section(_REPLACED, tuple(lines), "issue", commands=commands)
+    section = Section(_REPLACED, tuple(lines), commands=commands)
     return evolve(handoff, sections=(*others, section))
 
 

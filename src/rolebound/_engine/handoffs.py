@@ -51,7 +51,7 @@ def draft(context: Context, *doubts: str) -> Handoff:
     for report in run.role.reports:
         # A report that fails midway keeps the sections that it had given.
         attempt(lambda: sections.extend(report(context)), None)  # noqa: B023
-    status, reason = _verdict(run)
+    status, reason = _how_it_ended(run) if run.ended else _if_it_ends_here(run)
     handoff = run.role.handoff(
         run_id=run.run_id,
         role=run.role.name,
@@ -77,17 +77,19 @@ def stored(data: Data, role: Role) -> Handoff:
         return structure(known_fields(data, Handoff), Handoff)
 
 
-def _verdict(run: RunView) -> tuple[Status, str]:
-    last = run.last_move.action if run.last_move and run.ended else None
+def _if_it_ends_here(run: RunView) -> tuple[Status, str]:
     if run.status is Status.WAITING:
         return Status.BLOCKED, f"{standing(run)} Resume run {run.run_id} to decide."
-    if run.status is Status.RUNNING:
-        cause = run.suspended_by or "If nothing replaces this handoff, its host died."
-        cause += "" if run.last_move else " If its store does not list it, it never began."
-        return Status.FAILED, (
-            f"Run {run.run_id} has not ended. {cause} This shows the run at its last move; "
-            "resume it to go on, or to close it with all its work listed."
-        )
+    cause = run.suspended_by or "If nothing replaces this handoff, its host died."
+    cause += "" if run.last_move else " If its store does not list it, it never began."
+    return Status.FAILED, (
+        f"Run {run.run_id} has not ended. {cause} This shows the run at its last move; "
+        "resume it to go on, or to close it with all its work listed."
+    )
+
+
+def _how_it_ended(run: RunView) -> tuple[Status, str]:
+    last = run.last_move.action if run.last_move else None
     if isinstance(last, GiveUp):
         return run.status, f"The worker gave up: {last.reason}"
     if isinstance(last, Halt):

@@ -14,7 +14,7 @@ from rolebound._core.guards import Unmet
 from rolebound._core.replies import Reply, refusal
 from rolebound._core.status import Status
 from rolebound._engine.engine import Engine
-from rolebound._engine.guards import Assessor, redacted
+from rolebound._engine.guards import GuardAsker, redacted
 from rolebound._engine.step import version_seen
 from rolebound._text import clip
 from rolebound._work.host_tools import HostTool, ToolUse, executes, reads, writes
@@ -45,16 +45,16 @@ def judge_tool(engine: Engine, name: str, arguments: object, tool: HostTool | No
         return _ALLOWED if tool.access == "read" else refusal(name, [obstacle])
     paths = tuple(map(engine.ports.workspace.locate, _paths(tool, arguments)))
     use = ToolUse(name, tool.access, paths)
-    assess = Assessor(engine.context(use))
+    ask = GuardAsker(engine.context(use))
     if use.access in view.role.machine.states[view.state].permits:
-        unmet = [reason for guard in view.role.tool_guards for reason in assess(guard)]
+        unmet = [reason for guard in view.role.tool_guards for reason in ask(guard)]
     else:
         message = f"You may not {_VERBS[use.access]} now. {standing(view)}"
         unmet = [Unmet(message, offer(view), {"access": use.access}, "not_permitted")]
     if not unmet:
         return _ALLOWED
     given = {"access": use.access, "paths": list(paths)}
-    return _object(engine, "tool", clip(name, 80), unmet, arguments=given, facts=assess.record())
+    return _refuse(engine, "tool", clip(name, 80), unmet, arguments=given, facts=ask.record())
 
 
 def may_stop(engine: Engine) -> Reply:
@@ -79,7 +79,7 @@ def try_stop(engine: Engine) -> Reply:
         tree, stall = version_seen(engine.context()), view.stalls.get("stop")
         vetoes = stall.count if stall and stall.version == tree else 0
         if limit is None or vetoes < limit:
-            reply = _object(engine, "stop", "Stopping", veto.unmet, tree=tree)
+            reply = _refuse(engine, "stop", "Stopping", veto.unmet, tree=tree)
             if not reply.ok:
                 return reply
         reason = f"The worker stopped without finishing or giving up, after {vetoes} reminders."
@@ -87,7 +87,7 @@ def try_stop(engine: Engine) -> Reply:
         return Reply(True, f"{reason} {standing(view)}")
 
 
-def _object(engine: Engine, party: str, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:
+def _refuse(engine: Engine, party: str, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:
     """Journal a refusal, which in an observe-only run stops nothing."""
     view, waived, unmet = engine.view, engine.view.started.observe_only, redacted(unmet)
     if not view.ended:

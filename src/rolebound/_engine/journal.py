@@ -1,4 +1,18 @@
-"""A run's events in a store: hash-chained, appended by position, and folded as they come."""
+"""A run's events in a store: hash-chained, appended by position, and folded as they come.
+
+Theory of operation. The journal is the truth, and the run's view is its events applied in order,
+by the same code live and on resume. Opening a run therefore runs no guard and no effect.
+
+- **Order.** Each entry has the next position, and the store refuses any other. So of two writers
+  one wins, and the other catches up and tries again. There is no lock between processes.
+- **Stale judgements.** A note is true whenever it is appended. A move or a refusal is true only of
+  the state that it was judged in, so it is appended with the view's `turn` at that time. If
+  catching up has changed the turn, `OvertakenError` has it judged again.
+- **Damage.** Each digest covers the entry's body and the digest before it. A gap or an edit is a
+  `StoreError`, and is never skipped. The chain shows accidents, not forgery.
+- **Formats.** An event is JSON with its stored name as `kind`, less the fields that are at their
+  defaults. So an older format needs no migration, and a newer one is refused untouched.
+"""
 
 from __future__ import annotations
 
@@ -67,7 +81,7 @@ class Journal:
         return journal
 
     def append(self, event: Event, judged_at: int | None = None) -> None:
-        """Add an event. One that follows from a verdict gives the turn at which it was judged."""
+        """Add an event. One that follows from guards' answers gives the turn of that time."""
         view = self.view
         with self._lock:
             while True:

@@ -16,10 +16,16 @@ from rolebound.ports import Origin, Store, Workspace
 
 
 def prune(run_id: str, *, store: Store, workspace: Workspace, discard_work: bool = False) -> None:
-    """Drop an ended run's journal, saved files and scratch copies. Its handoff files stay.
+    """Drop an ended run's journal, saved work and scratch checkouts. Its handoff files stay.
 
-    It raises `RunError`, and drops nothing, if the run has not ended, or unless you `discard_work`,
-    if it holds the only copy of a file.
+    Args:
+        run_id: The run's id.
+        store: Where its journal is.
+        workspace: Where it worked; or if that worktree is gone, another of the same repository.
+        discard_work: Drop it even if it holds the only copy of a file.
+
+    Raises:
+        RunError: It is not closed, or holds the only copy of a file. Nothing was dropped.
     """
     if not any(isinstance(event, Closed) for event in read_events(store, run_id)):
         raise RunError(f"Run {run_id} has no final handoff yet. Abort it first.")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn, cast
 
 from attrs import frozen
 
@@ -66,26 +67,33 @@ class Relocation:
 
 @frozen
 class MissingWorkspace:
-    """Stands for a folder that is gone, so that its run can still be read and ended."""
+    """Stands for a folder that a run has lost, so that the run can still be read and ended."""
 
     root: str
+    release: Callable[[str], None]
+    fate: str
+
+    @classmethod
+    def of(cls, root: str, opened: Workspace, fate: str) -> Workspace:
+        """`opened` is what the host gave in its place, which may hold the run's claim still."""
+        return cast("Workspace", cls(root, opened.release, fate))
 
     @property
     def obstacle(self) -> Unmet:
-        message = f"The run's folder, {self.root}, is gone."
-        return Unmet(message, "Put it back, or give up as failed.", code="workspace_gone")
+        return workspace_gone(f"The run's folder, {self.root}, {self.fate}.")
 
     def locate(self, path: str) -> str:
         return os.path.join(self.root, path)
-
-    def release(self, run_id: str) -> None:
-        pass
 
     def __getattr__(self, name: str) -> Any:
         def fail(*_: object, **__: object) -> NoReturn:
             raise WorkspaceError(self.obstacle.message)
 
         return fail
+
+
+def workspace_gone(message: str) -> Unmet:
+    return Unmet(message, "Put it back if you can, or give up as failed.", code="workspace_gone")
 
 
 def _is_same(one: str, other: str) -> bool:

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypedDict, cast
+from typing import TypedDict
 
 from attrs import evolve
 
@@ -14,6 +14,7 @@ from rolebound import executors, stores, workspaces
 from rolebound._codec import MalformedError
 from rolebound._core.budget import Budget
 from rolebound._core.events import Owned
+from rolebound._engine import claims
 from rolebound._engine.close import has_work_to_wind_up
 from rolebound._engine.definitions import digest_of
 from rolebound._engine.engine import Engine
@@ -50,20 +51,33 @@ class StartOptions(PortOptions, total=False):
 
 
 def connect(role: Role, options: PortOptions) -> Ports:
+    """The ports that the options name, with a default for each that they leave out."""
+    workspace = _workspace(role, options)
+    executor = options.get("executor") or getattr(workspace, "executor", None)
+    return Ports(
+        workspace=workspace,
+        executor=executor or executors.SubprocessExecutor(),
+        store=_store(options.get("store"), workspace),
+        clock=options.get("clock", time.time),
+    )
+
+
+def _workspace(role: Role, options: PortOptions) -> Workspace:
     workspace, repo = options.get("workspace"), options.get("repo")
     if workspace is None:
         kind = workspaces.GitWorkspace if role.workspace == "git" else workspaces.FolderWorkspace
-        workspace = kind(os.fspath(repo or "."))
-    elif repo is not None:
+        return kind(os.fspath(repo or "."))
+    if repo is not None:
         raise RunError("Give repo= or workspace=, not both.")
-    store = options.get("store")
+    return workspace
+
+
+def _store(store: Store | str | None, workspace: Workspace) -> Store:
     if isinstance(store, os.PathLike):
         raise RunError(f'store= takes a store or its URL, such as "sqlite:///{os.fspath(store)}".')
     if store is None or isinstance(store, str):
-        store = stores.open_store(store or workspace.default_store())
-    executor = options.get("executor") or getattr(workspace, "executor", None)
-    clock = options.get("clock", time.time)
-    return Ports(workspace, executor or executors.SubprocessExecutor(), store, clock)
+        return stores.open_store(store or workspace.default_store())
+    return store
 
 
 def look(role: Role, run_id: str, ports: Ports) -> Engine:
@@ -75,12 +89,12 @@ def look(role: Role, run_id: str, ports: Ports) -> Engine:
     began, folder = view.started.root, view.started.handoff_dir
     if isinstance(ports.workspace, MissingWorkspace):
         # Writing a handoff there would bring back a folder that someone has removed.
-        if folder and not os.path.isdir(folder):
+        if folder and not os.path.isdir(folder) and not os.path.isdir(began):
             folder = None
     elif moved := Relocation.find(began, ports.workspace, ports.store):
         view.root, view.brief = ports.workspace.root, view.brief.relocated(moved.place_of)
         folder = folder and moved.handoff_dir(folder)
-    return Engine(journal, ports, HandoffFolder(folder))
+    return Engine(journal, ports, HandoffFolder(folder, known_as=view.started.handoff_dir))
 
 
 def resume_run(
@@ -91,20 +105,30 @@ def resume_run(
     view = engine.view
     if take_over and not view.ended:
         _require_no_live_owner(view)
-    while upgrade and not view.ended:
-        with suppress(OvertakenError):
-            engine.definition.upgrade(ports.clock)
-            break
+    if upgrade:
+        _upgrade(engine)
     if take_over and not view.ended:
         engine.journal.append(Owned(at=ports.clock(), owner=new_owner()))
-    if take_over and view.handoff is None:
+    if view.handoff is None and take_over:
         engine.carry_on()
-    elif view.handoff is None and (view.intent or view.ended) and not engine.obstacle():
+    elif view.handoff is None:
+        _settle_without_winding_up(engine)
+    engine.journal.observers.reached(view, "resumed")
+    return engine
+
+
+def _upgrade(engine: Engine) -> None:
+    while not engine.view.ended:
+        with suppress(OvertakenError):
+            engine.definition.upgrade(engine.ports.clock)
+            return
+
+
+def _settle_without_winding_up(engine: Engine) -> None:
+    if (engine.view.intent or engine.view.ended) and not engine.obstacle():
         engine.recover()
         if not has_work_to_wind_up(engine.context()):
             engine.leave_handoff()
-    engine.journal.observers.reached(view, "resumed")
-    return engine
 
 
 def new_owner() -> str:
@@ -138,18 +162,23 @@ def _lost_state(view: RunView) -> str | None:
 
 
 def _attach(view: RunView, ports: Ports) -> Workspace:
-    began, workspace = view.started.root, ports.workspace
-    if moved := Relocation.find(began, workspace, ports.store):
+    """The workspace, serving the run; or a stand-in, if the run has lost it."""
+    began, workspace, run_id = view.started.root, ports.workspace, view.run_id
+    holder, moved = claims.holder(workspace, run_id), Relocation.find(began, workspace, ports.store)
+    if not moved and holder not in (None, run_id):
+        return MissingWorkspace.of(began, workspace, f"has been taken over by run {holder}")
+    try:
         # A project that was moved or copied takes its claim along. Anywhere else, other people's
         # files would pass for the worker's.
-        holder = getattr(workspace, "holder", lambda: view.run_id)()
-        if holder != view.run_id and not os.path.isdir(began):
-            return cast("Workspace", MissingWorkspace(began))
-        if holder != view.run_id or moved.shares_its_journal:
+        if moved and (holder != run_id or moved.shares_its_journal):
             raise WorkspaceError(
-                f"Run {view.run_id} works in {began}, not {workspace.root}. Open it there."
+                f"Run {run_id} works in {began}, not {workspace.root}. Open it there."
             )
-    workspace.attach(view.run_id, view.origin)
+        workspace.attach(run_id, view.origin)
+    except WorkspaceError:
+        if not moved or os.path.isdir(began):
+            raise
+        return MissingWorkspace.of(began, workspace, "is gone")
     return workspace
 
 

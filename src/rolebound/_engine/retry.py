@@ -45,7 +45,7 @@ def retry_run(role: Role, run_id: str, options: StartOptions) -> Engine:
     handoff, set_aside = previous.handoff(), earlier.notes(SetAside)
     brief = read_brief(role, known_fields(unstructure(earlier.brief), role.brief))
 
-    def carry_on(origin: Origin) -> tuple[Brief, Origin]:
+    def settle(origin: Origin) -> tuple[Brief, Origin]:
         """Start from where the earlier attempt did, so that its changes are judged too."""
         workspace, then, now = ports.workspace, earlier.origin.snapshot, origin.snapshot
         saved = {path for work in set_aside for path in work.paths}
@@ -92,7 +92,7 @@ def retry_run(role: Role, run_id: str, options: StartOptions) -> Engine:
         notes.append(
             Unresolved(f"Run {run_id} had guards that this one lacks: {listing(dropped)}.")
         )
-    return begin(role, brief, ports, inherited | options, carry_on, notes)
+    return begin(role, brief, ports, inherited | options, settle, notes)
 
 
 def _changed_by(workspace: Workspace, since: str | None, otherwise: set[str]) -> set[str]:

@@ -43,7 +43,11 @@ _HOW_IT_IS_JUDGED = "The library looks at the files itself, and a refusal says w
 
 
 class Run:
-    """One worker on one assignment. Safe to share between threads: steps take turns."""
+    """One worker on one assignment. Safe to share between threads: steps take turns.
+
+    A model's mistakes never raise: they get a refusal. Any method may raise `StoreError` if the
+    store fails, and one that ends the run `HandoffError` if the handoff cannot be written.
+    """
 
     def __init__(self, engine: Engine, *, owned: bool, on_error: OnError = "fail") -> None:
         """Use `start`, `resume` or `retry`."""
@@ -60,9 +64,21 @@ class Run:
         on_error: OnError = "fail",
         **options: Unpack[StartOptions],
     ) -> Run:
-        """Begin a run and own it: leaving the `with` block ends it as failed if it is running.
+        """Begin a run and own it: leaving its `with` block ends it as failed if it is running.
 
-        With `on_error="suspend"`, an exception leaves it resumable, with its work in place.
+        Args:
+            role: What the worker is held to.
+            brief: The assignment, as the role's brief class or a mapping of its fields.
+            on_error: With "suspend", an exception in the block leaves the run resumable, with its
+                work in place.
+            **options: Where and how it runs: `repo` or `workspace`, `store`, `executor`, `clock`,
+                `run_id`, `handoff_dir`, `budget`, `observe_only` and `take_over`.
+
+        Raises:
+            BriefError: The brief cannot be used.
+            RunError: An option is wrong, or another run is live in the workspace.
+            WorkspaceError: The folder cannot be worked in.
+            HandoffError: The handoff folder cannot be written.
         """
         _check(role, options, StartOptions, on_error)
         return cls(start_run(role, brief, options), owned=True, on_error=on_error)
@@ -78,11 +94,22 @@ class Run:
         on_error: OnError = "fail",
         **options: Unpack[PortOptions],
     ) -> Run:
-        """Pick a run up in any process. Leaving ends nothing, unless you `take_over` as owner.
+        """Pick a run up, in any process.
 
-        If your role has changed since the run began, the run can be read, aborted and given up.
-        With `upgrade` it goes on under the new definition, and its handoff names any guard that
-        was dropped.
+        Args:
+            role: The role that it began under. If that has changed since, the run can only be
+                read, aborted and given up, unless you `upgrade`.
+            run_id: The run's id.
+            take_over: Own the run, so that leaving the `with` block ends it, and finish whatever
+                its last host left half done.
+            upgrade: Go on under the role as it is now. The handoff names any dropped guard.
+            on_error: As for `start`.
+            **options: `repo` or `workspace`, `store`, `executor` and `clock`.
+
+        Raises:
+            RunError: There is no such run, it is another role's, or its owner is still alive.
+            RoleError: It cannot be upgraded to this role.
+            WorkspaceError: It works in another folder.
         """
         _check(role, options, PortOptions, on_error)
         ports = connect(role, options)
@@ -98,7 +125,18 @@ class Run:
         on_error: OnError = "fail",
         **options: Unpack[StartOptions],
     ) -> Run:
-        """Start a new attempt with a blocked or failed run's brief, saved work and handoff."""
+        """Start a new attempt with a blocked or failed run's brief, saved work and handoff.
+
+        Args:
+            role: The role of the new run, which has the earlier one's name.
+            earlier_run_id: The run to start again from.
+            on_error: As for `start`.
+            **options: As for `start`. The handoff folder, the budget and `observe_only` are the
+                earlier run's unless they are given.
+
+        Raises:
+            RunError: That run is live or complete, or its work would overwrite newer changes.
+        """
         _check(role, options, StartOptions, on_error)
         return cls(retry_run(role, earlier_run_id, options), owned=True, on_error=on_error)
 
@@ -122,16 +160,33 @@ class Run:
     def call(
         self, action: str | Action, arguments: Arguments = None, *, cancel: Flag | None = None
     ) -> Reply:
-        """Take a worker's action. Setting `cancel` stops any command that it is running."""
+        """Take one of the worker's actions.
+
+        Args:
+            action: The tool's name, or an instance of its `Action` class.
+            arguments: A mapping or JSON text, unless an instance was given.
+            cancel: Set it from another thread to stop any command that the step is running.
+
+        Returns:
+            The reply for the model. It is false if the action was refused.
+        """
         return self._engine.send("worker", action, arguments, cancel)
 
     def judge_tool(
         self, name: str, arguments: Arguments = None, tool: HostTool | None = None
     ) -> Reply:
-        """Whether the worker may make this call to one of the host's own tools.
+        """Say whether the worker may make a call to one of the host's own tools.
 
-        `tool` says what the tool does. Without it, common file tools are known by name, and any
-        other is taken to run commands. This is a courtesy: the verdict comes from the files.
+        This is a courtesy that saves the worker time. The work is judged by its files in the end.
+
+        Args:
+            name: The tool's name.
+            arguments: The call's arguments, as a mapping or JSON text.
+            tool: What the tool does, from `reads`, `writes` or `executes`. Without it, common file
+                tools are known by name, and any other is taken to run commands.
+
+        Returns:
+            A true reply, or a refusal to give the model in place of the tool's result.
         """
         return host_calls.judge_tool(self._engine, name, arguments, tool)
 
@@ -148,7 +203,16 @@ class Run:
     def decide(
         self, decision: str | Decision, arguments: Arguments = None, *, cancel: Flag | None = None
     ) -> Reply:
-        """Take a coordinator's decision, which names who decided in `by`."""
+        """Take one of the coordinator's decisions, which names who decided in `by`.
+
+        Args:
+            decision: Its name, or an instance of its `Decision` class.
+            arguments: A mapping or JSON text, unless an instance was given.
+            cancel: Set it from another thread to stop any command that the step is running.
+
+        Returns:
+            The reply. It is false if the decision was refused.
+        """
         return self._engine.send("coordinator", decision, arguments, cancel)
 
     def dry_run(
@@ -159,16 +223,31 @@ class Run:
         slow: bool = True,
         cancel: Flag | None = None,
     ) -> Reply:
-        """Whether a move would be allowed, and what is missing, without making it.
+        """Say whether a move would be allowed, and what is missing, without making it.
 
-        Slow checks do run unless `slow` is off, and their evidence is kept for the real move.
+        Args:
+            action: An action or a decision, as its name or an instance.
+            arguments: A mapping or JSON text, unless an instance was given.
+            slow: Whether to run the slow checks. Their results are kept for the real move.
+            cancel: Set it from another thread to stop any command that the step is running.
+
+        Returns:
+            The reply. It is false if the move would be refused.
         """
         kind = self.role.triggers.get(name_in(action))
         party: Party = "coordinator" if kind and kind.party == "coordinator" else "worker"
         return self._engine.dry_run(party, action, arguments, cancel, slow=slow)
 
     def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
-        """End the run now, with a handoff. One that has ended stays as it is."""
+        """End the run now, with a handoff. One that has ended keeps its status, and is closed.
+
+        Args:
+            reason: Why, for the handoff.
+            status: "blocked" if others must act first.
+
+        Raises:
+            RunError: The status is neither of the two.
+        """
         if status not in ("blocked", "failed"):
             raise RunError(f'A run is aborted as "blocked" or "failed", not {status!r}.')
         reason = clip(reason.strip(), 10_000) or "The host aborted the run."
@@ -179,7 +258,14 @@ class Run:
         self._let_go()
 
     def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
-        """Have it called with each new event and each `Progress`. Returns how to unsubscribe."""
+        """Be told of each new event, and of `Progress` while a command runs.
+
+        Args:
+            subscriber: Called on the step's thread. What it raises is logged, and stops nothing.
+
+        Returns:
+            A function that ends the subscription.
+        """
         observers = self._engine.journal.observers
         return observers.add(Subscription(subscriber, observers))
 
@@ -187,26 +273,32 @@ class Run:
 
     @property
     def id(self) -> str:
+        """What the run is known by in its store."""
         return self._engine.view.run_id
 
     @property
     def role(self) -> Role:
+        """The role that the run is under."""
         return self._engine.view.role
 
     @property
     def workspace(self) -> Workspace:
+        """Where the worker's files are."""
         return self._engine.ports.workspace
 
     @property
     def store(self) -> Store:
+        """Where the journal is kept."""
         return self._engine.ports.store
 
     @property
     def state(self) -> str:
+        """The name of the state that the run is in."""
         return self._current().state
 
     @property
     def status(self) -> Status:
+        """Whether it is running, waiting, complete, blocked or failed."""
         return self._current().status
 
     @property
@@ -217,6 +309,7 @@ class Run:
 
     @property
     def events(self) -> Sequence[Event]:
+        """The journal, oldest first. It is read from the store on demand."""
         self._current()
         return Events(self.store, self.id, len(self._engine.journal))
 
@@ -227,7 +320,11 @@ class Run:
         return self._engine.handoff()
 
     def diagram(self, format: Literal["mermaid", "dot"] = "mermaid") -> str:
-        """The path that the run has taken, and where it was refused."""
+        """Draw the path that the run has taken, and where it was refused.
+
+        Args:
+            format: The language of the text that is returned.
+        """
         return draw_run(self.role, self.events, format)
 
     def _repr_markdown_(self) -> str:

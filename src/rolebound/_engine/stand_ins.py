@@ -44,13 +44,21 @@ def stand_in(store: Store, run_id: str, cause: str, like: Role | None = None) ->
     states = _states((store.get(run_id, digest) or b"").decode(), events)
     ends = {state.status: state.name for state in states}
     exits = exit_moves(ends[Status.BLOCKED], ends[Status.FAILED])
-    fields: dict[str, Any] = {"reports": [report_requests, report_others]}
-    if like is not None:
-        fields = {name: getattr(like, name) for name in _BORROWED}
-        fields["policies"] = [Policy(name=p.name, wind_up=p.wind_up) for p in like.policies]
-        # Without their triggers, its reports could not read what the run has done.
-        exits += [attrs.evolve(m, source=()) for m in like.moves if m.on not in (GiveUp, Halt)]
-    return StandIn(name=started.role, states=states, moves=tuple(exits), cause=cause, **fields)
+    fields: dict[str, Any] = (
+        _borrowed(like) if like else {"moves": [], "reports": [report_requests, report_others]}
+    )
+    fields["moves"] += exits
+    return StandIn(name=started.role, states=states, cause=cause, **fields)
+
+
+def _borrowed(role: Role) -> dict[str, Any]:
+    # Moves from no state, only so that its reports can read the actions that the run has taken.
+    moves = [attrs.evolve(move, source=()) for move in role.moves if move.on not in (GiveUp, Halt)]
+    wind_ups = [Policy(name=policy.name, wind_up=policy.wind_up) for policy in role.policies]
+    return {name: getattr(role, name) for name in _BORROWED} | {
+        "moves": moves,
+        "policies": wind_ups,
+    }
 
 
 def _states(outline: str, events: list[Event]) -> list[State]:

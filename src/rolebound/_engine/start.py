@@ -150,14 +150,12 @@ def _withdraw(run_id: str, ports: Ports, *, keep_shelf: bool) -> None:
 
 
 def _claim(role: Role, run_id: str, ports: Ports, *, take_over: bool) -> None:
-    workspace, store = ports.workspace, ports.store
+    workspace = ports.workspace
     holder = workspace.claim(run_id)
     if holder == run_id:
         return
-    if not claims.never_began(store, holder):
-        status = next((info.status for info in store.runs() if info.run_id == holder), None)
-        if status and _works_elsewhere(holder, ports):
-            status = None  # This folder is a copy, which brought the claim along.
+    if not claims.never_began(ports.store, holder):
+        status = _status_here(holder, ports)
         if not take_over and (status is None or status in LIVE):
             raise RunError(
                 f"Run {holder} is {status or 'live'} in {workspace.root}, and a workspace has one "
@@ -171,9 +169,14 @@ def _claim(role: Role, run_id: str, ports: Ports, *, take_over: bool) -> None:
         raise RunError(f"Run {first} took {workspace.root} first.")
 
 
-def _works_elsewhere(run_id: str, ports: Ports) -> bool:
-    moved = Relocation.find(read_start(ports.store, run_id)[1].root, ports.workspace, ports.store)
-    return bool(moved and moved.shares_its_journal)
+def _status_here(run_id: str, ports: Ports) -> str | None:
+    """None if the run is in another store, or this is a copy that only brought its claim along."""
+    for info in ports.store.runs():
+        if info.run_id == run_id:
+            began = read_start(ports.store, run_id)[1].root
+            moved = Relocation.find(began, ports.workspace, ports.store)
+            return None if moved and moved.shares_its_journal else info.status
+    return None
 
 
 def _end(run_id: str, role: Role, ports: Ports, reason: str) -> None:

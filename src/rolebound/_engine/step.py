@@ -1,4 +1,21 @@
-"""One step: read the action, gather facts, judge, then journal the move or the refusal."""
+"""One step: from a call to the event that records it.
+
+Theory of operation. `Engine.send` holds the run's lock and makes a `Step` for each attempt.
+
+1. **Read.** `read_call` turns a name and arguments into a frozen action. An unknown, malformed or
+   out-of-turn call is refused here, and reaches no guard.
+2. **Judge.** The role's `transitions` machine picks the move and asks its guards, through a
+   `GuardAsker`. That gathers the facts which each guard declares, once a step, from the `Context`.
+3. **Act.** If the move has an effect, `effects.perform` carries it out, and journals the move only
+   once it has happened. A move that ends the run first takes its snapshot and handoff along: see
+   `endings`.
+4. **Record.** Exactly one `Moved` or `Refused` is appended, with the facts that the guards saw. The
+   journal folds it into the run's view, and the observers are told.
+
+The step remembers the view's `turn` from before it judged. If another process has moved the run by
+the time of the append, the journal raises `OvertakenError`, and the engine judges the call afresh.
+Afterwards the engine sends any signal that the step set off, and writes the handoff.
+"""
 
 from __future__ import annotations
 
@@ -16,8 +33,8 @@ from rolebound._core.moves import Move
 from rolebound._core.names import name_of
 from rolebound._core.replies import Reply, refusal
 from rolebound._core.status import LIVE, Status
-from rolebound._engine import effects, endings
-from rolebound._engine.guards import Assessor, NotAMoveError, read_call, redacted
+from rolebound._engine import claims, effects, endings
+from rolebound._engine.guards import CallRefusedError, GuardAsker, read_call, redacted
 from rolebound._engine.journal import Journal
 from rolebound._work.changes import snapshot, version
 from rolebound._work.context import Context
@@ -36,53 +53,64 @@ class Step:
         self.journal, self.context, self.party, self.name = journal, context, party, name
         self.view = journal.view
         self.turn = self.view.turn
-        self.assess = Assessor(context)
+        self.ask = GuardAsker(context)
         self.arguments: Any = None
 
     def take(self, arguments: object) -> Reply:
         enforce = self.party != "worker" or not self.view.started.observe_only
         try:
-            trial = self._try(arguments, self.assess, enforce)
-        except NotAMoveError as mistake:
+            trial = self._try(arguments, self.ask, enforce)
+        except CallRefusedError as mistake:
             return self._refuse([mistake.unmet])
         if trial.allowed and trial.move:
             return self._move(trial.move, trial)
         signal = name_of(trial.signal) if trial.signal else None
         return self._refuse(trial.unmet, signal, _SLOW_SKIPPED if trial.slow_skipped else "")
 
-    def rehearse(self, arguments: object, *, slow: bool) -> Reply:
-        """The verdict, with no move and no refusal journalled."""
+    def dry_run(self, arguments: object, *, slow: bool) -> Reply:
+        """The reply that `take` would give, with no move and no refusal journalled."""
         skipped = []
 
-        def assess(guard: Guard) -> Sequence[Unmet]:
+        def ask(guard: Guard) -> Sequence[Unmet]:
             if slow or not guard.slow:
-                return self.assess(guard)
+                return self.ask(guard)
             skipped.append(guard)
             return ()
 
         try:
-            trial = self._try(arguments, assess, enforce=True)
-        except NotAMoveError as mistake:
+            trial = self._try(arguments, ask, enforce=True)
+        except CallRefusedError as mistake:
             return refusal(self.name, redacted([mistake.unmet]), verb="would be")
         closing = _SLOW_SKIPPED if skipped or trial.slow_skipped else ""
         if trial.allowed:
             return Reply(True, f"{self.name} would be allowed. {closing}".rstrip())
         return refusal(self.name, redacted(trial.unmet), closing, verb="would be")
 
-    def _try(self, arguments: object, assess: AskGuard, enforce: bool) -> Trial:
+    def _try(self, arguments: object, ask: AskGuard, enforce: bool) -> Trial:
         view = self.view
         self.context.action, self.arguments = read_call(view, self.party, self.name, arguments)
         if view.intent and self.name not in EXITS:
             busy = f"{view.intent.move.action} is still under way."
-            raise NotAMoveError("busy", busy, "Wait for it, then try again.")
-        trial = Trial(view.state, view.asked_in, assess, enforce)
+            raise CallRefusedError("busy", busy, "Wait for it, then try again.")
+        trial = Trial(view.state, view.asked_in, ask, enforce)
         return view.role.machine.choose(trial, self.name)
 
     def _move(self, move: Move, trial: Trial) -> Reply:
-        view, context, action = self.view, self.context, self.context.action
+        moved = self._event_for(move, trial)
+        try:
+            if moved.status not in LIVE:
+                moved = self._ending(moved)
+            text = self._carry_out(move, moved)
+        except CallRefusedError as failure:
+            return self._refuse([failure.unmet])
+        self.journal.observers.moved(self.view, move, moved)
+        return Reply(True, self._reply_text(moved, text))
+
+    def _event_for(self, move: Move, trial: Trial) -> Moved:
+        view, action = self.view, self.context.action
         request = view.request_for(action) if isinstance(action, Ruling) else None
-        moved = Moved(
-            at=context.now(),
+        return Moved(
+            at=self.context.now(),
             action=self.name,
             arguments=self.arguments,
             source=view.state,
@@ -91,31 +119,36 @@ class Step:
             opens=f"q{len(view.requests) + 1}" if move.opens else None,
             settles=request.id if request else None,
             then=name_of(move.then) if move.then else None,
-            facts=self.assess.record(),
+            facts=self.ask.record(),
             tree=self._version(),
             waived=trial.unmet and redacted(trial.unmet),
         )
-        if moved.status not in LIVE:
-            moved = endings.with_snapshot(context, moved)
-        if move.effect:
-            try:
-                text = effects.perform(self.journal, context, move.effect, moved, self.turn)
-            except NotAMoveError as failure:
-                self.turn = view.turn  # Its own intent moved the turn on.
-                return self._refuse([failure.unmet])
-        else:
-            if moved.ending:
-                moved = endings.with_handoff(context, moved)
-            self.journal.append(moved, self.turn)
-            text = action.describe() if self.party == "coordinator" else ""
-        self.journal.observers.moved(view, move, moved)
+
+    def _ending(self, moved: Moved) -> Moved:
+        if moved.status == Status.COMPLETE and (lost := claims.taken_over(self.context)):
+            raise CallRefusedError(lost.code, lost.message, lost.next_step)
+        return endings.with_snapshot(self.context, moved)
+
+    def _carry_out(self, move: Move, moved: Moved) -> str:
+        """Journal the move, after its effect if it has one. Returns what there is to say of it."""
+        if move.effect is None:
+            final = endings.with_handoff(self.context, moved) if moved.ending else moved
+            self.journal.append(final, self.turn)
+            return str(self.context.action.describe()) if self.party == "coordinator" else ""
+        try:
+            return effects.perform(self.journal, self.context, move.effect, moved, self.turn)
+        except CallRefusedError:
+            self.turn = self.view.turn  # Its own intent moved the turn on.
+            raise
+
+    def _reply_text(self, moved: Moved, text: str) -> str:
         if moved.opens:
-            text = f"{text}\nIt is request {moved.opens}. {whereabouts(view)}"
+            text = f"{text}\nIt is request {moved.opens}. {whereabouts(self.view)}"
         elif moved.to != moved.source and not moved.then:
-            text = f"{text}\n{whereabouts(view)}"
+            text = f"{text}\n{whereabouts(self.view)}"
         elif not text and self.party != "library":
             text = f"{self.name} was accepted."
-        return Reply(True, text.lstrip())
+        return text.lstrip()
 
     def _version(self) -> str | None:
         """Looking at the files costs time, so it is recorded only if it is known or wanted."""
@@ -135,7 +168,7 @@ class Step:
                 state=view.state,
                 unmet=unmet,
                 arguments=self.arguments,
-                facts=self.assess.record(),
+                facts=self.ask.record(),
                 then=signal,
             )
             if self.party == "worker" and view.status is Status.RUNNING and not view.intent:

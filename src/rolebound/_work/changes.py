@@ -16,7 +16,12 @@ from rolebound.ports import Commit, Lineage, Snapshot
 
 @frozen
 class Changes:
-    """The worker's own changes."""
+    """The worker's own changes.
+
+    Attributes:
+        paths: Every file that it has added, changed or deleted.
+        uncommitted: Those that are not as the current commit has them.
+    """
 
     paths: tuple[str, ...]
     uncommitted: tuple[str, ...]
@@ -39,6 +44,13 @@ class History:
 
 @frozen
 class Trees:
+    """The two versions of the files that checks compare.
+
+    Attributes:
+        before: The tree that the work began from.
+        after: The tree that is handed over.
+    """
+
     before: str
     after: str
 
@@ -51,6 +63,7 @@ def without_content(context: Context, tree: str, paths: Collection[str]) -> set[
 
 @fact(name="snapshot")
 def snapshot(context: Context) -> Snapshot:
+    """The workspace as it is now."""
     return context.workspace.snapshot()
 
 
@@ -85,6 +98,7 @@ def starting_point(context: Context) -> Snapshot:
 
 @fact(name="history")
 def history(context: Context) -> History:
+    """The worker's commits since the start."""
     found, start = context.get(lineage), context.run.origin.snapshot.head
     to_the_start = f"git reset --soft {start[:12]}" if start else "git update-ref -d HEAD"
     undo = found.undo if found.upstream else to_the_start
@@ -93,6 +107,7 @@ def history(context: Context) -> History:
 
 @fact(name="changes")
 def changes(context: Context) -> Changes:
+    """The files that the worker has changed since the start, other people's left out."""
     start, now = context.get(starting_point), context.get(snapshot)
     others = context.run.protected | context.run.disowned
     uncommitted = (context.changed_paths(now.head_tree, now.tree) | set(now.staged)) - others

@@ -25,7 +25,11 @@ T = TypeVar("T")
 @stored_as("unresolved")
 @frozen
 class Unresolved:
-    """Something that could not be observed. Note one, and every handoff lists it."""
+    """Something that could not be observed. Note one, and every handoff lists it.
+
+    Attributes:
+        text: A sentence for the handoff.
+    """
 
     text: str
 
@@ -39,7 +43,16 @@ class Ports:
 
 
 class Context:
-    """One look at the world: each fact is gathered at most once, even if that fails."""
+    """What facts, effects and reports are given: one look at the run and the world.
+
+    Attributes:
+        run: The run as it stands.
+        action: What the step is about, if there is a step.
+        workspace: The worker's files.
+        executor: What runs commands. Prefer `execute`, which redacts and reports progress.
+        store: Where the journal is kept. Prefer `note`, `keep` and `fetch`.
+        now: The run's clock.
+    """
 
     def __init__(
         self,
@@ -59,6 +72,11 @@ class Context:
         self._failed: dict[Fact[Any], Exception] = {}
 
     def get(self, fact: Fact[T]) -> T:
+        """Gather a fact, at most once for this context even if that fails.
+
+        Args:
+            fact: The fact. The role may have another gathered in its place.
+        """
         if fact in self._failed:
             raise self._failed[fact]
         if fact not in self._gathered:
@@ -113,29 +131,65 @@ class Context:
         return Context(run, self._ports, record, self._observer)
 
     def note(self, record: object) -> None:
-        """Journal a small frozen value, which `run.notes(its class)` gives back from now on."""
+        """Journal a record, which `run.notes` gives back from now on.
+
+        Args:
+            record: A small frozen attrs value.
+        """
         kind, data = type(record), unstructure(record)
         self._record(
             Noted(at=self.now(), subject=name_of(kind), data=data, built_in=is_built_in(kind))
         )
 
     def keep(self, data: bytes) -> str:
-        """Store something large, once. Returns the digest to `fetch` it by."""
+        """Store something large beside the journal.
+
+        Args:
+            data: What to keep. Equal data is kept once.
+
+        Returns:
+            The digest to `fetch` it by.
+        """
         digest = hashlib.sha256(data).hexdigest()
         self.store.put(self.run.run_id, digest, data)
         return digest
 
     def fetch(self, digest: str) -> bytes:
+        """Read what was kept.
+
+        Args:
+            digest: What `keep` returned.
+
+        Raises:
+            StoreError: It is lost or damaged.
+        """
         data = self.store.get(self.run.run_id, digest)
         if data is None or hashlib.sha256(data).hexdigest() != digest:
             raise StoreError(f"Run {self.run.run_id} has lost or damaged the value {digest}.")
         return data
 
     def progress(self, text: str, seconds: float = 0.0) -> None:
+        """Tell the run's subscribers what a long step is doing.
+
+        Args:
+            text: What it is doing.
+            seconds: How long it has taken so far.
+        """
         self._observer.progressed(self.run, Progress(text, seconds))
 
     def execute(self, command: Command, label: str) -> Outcome:
-        """Run a command, reporting progress under `label`. Its output comes back redacted."""
+        """Run a command with the run's executor.
+
+        Args:
+            command: What to run.
+            label: What subscribers are told while it runs.
+
+        Returns:
+            How it ended, with secrets redacted from its output.
+
+        Raises:
+            ExecutorError: It could not be run, or the host cancelled it.
+        """
         self.progress(label)
         outcome = self.executor.run(
             command, cancel=self._cancel, heartbeat=lambda seconds: self.progress(label, seconds)

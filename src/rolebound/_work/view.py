@@ -54,5 +54,6 @@ class RunView(BaseRunView):
 
     def _move(self, event: Moved) -> None:
         super()._move(event)
-        if event.tree and event.to != event.source and not event.opens:
+        # A question and its answer judge nothing, even if one of their guards looks at the files.
+        if event.tree and event.to != event.source and not (event.opens or event.settles):
             self.judged_tree = event.tree

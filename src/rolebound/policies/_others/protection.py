@@ -52,12 +52,7 @@ def harm(context: Context) -> Harm:
         return Harm()
     first, start = context.run.origin.snapshot, context.get(starting_point)
     now, past = context.get(snapshot), context.get(history)
-    # A file is intact either as it was, or with upstream's changes merged into it.
-    changed = theirs & context.changed_paths(first.tree, now.tree)
-    touched = [c for c in context.workspace.diff(start.tree, now.tree) if c.path in changed]
-    unlike_commit = context.changed_paths(start.head_tree, now.tree)
-    wiped = [c.path for c in touched if c.kind == "deleted" or c.path not in unlike_commit]
-    altered = sorted({change.path for change in touched}.difference(wiped))
+    wiped, altered = _wiped_and_altered(context)
     committed = context.changed_paths(start.head_tree, now.head_tree).union(
         *(commit.paths for commit in past.commits)
     )
@@ -69,6 +64,18 @@ def harm(context: Context) -> Harm:
         unfinished=now.unfinished,
         undo=past.undo,
     )
+
+
+def _wiped_and_altered(context: Context) -> tuple[list[str], list[str]]:
+    """The protected files that are deleted or as committed again, and those with other content."""
+    first, start = context.run.origin.snapshot, context.get(starting_point)
+    now = context.get(snapshot)
+    # A file is intact either as it was, or with upstream's changes merged into it.
+    changed = context.run.protected & context.changed_paths(first.tree, now.tree)
+    touched = [c for c in context.workspace.diff(start.tree, now.tree) if c.path in changed]
+    unlike_commit = context.changed_paths(start.head_tree, now.tree)
+    wiped = [c.path for c in touched if c.kind == "deleted" or c.path not in unlike_commit]
+    return wiped, sorted({change.path for change in touched}.difference(wiped))
 
 
 def _swept_up(context: Context) -> set[str]:

@@ -83,16 +83,26 @@ def _set_aside(run: RunView) -> Iterator[str]:
 
 
 def _harm_done(context: Context) -> Iterator[str]:
+    yield from _harm_to_the_index(context)
+    yield from _harm_to_files(context)
+    yield from _lost_stashes(context)
+
+
+def _harm_to_the_index(context: Context) -> Iterator[str]:
     run, found, now = context.run, context.get(harm), context.get(snapshot)
-
-    def way_back(path: str) -> str:
-        return _NO_COPY if path in found.no_copy else _as_at_the_start(run)
-
     if run.origin.linked and (ignored := once_ignored(context)):
         yield f"Ignored at the start, and now added to git: {listing(ignored, 50)}."
     staged = run.protected.intersection(run.origin.snapshot.staged)
     for path in sorted(staged.difference(now.staged, found.committed)):
         yield f"{path} was staged at the start, and no longer is."
+
+
+def _harm_to_files(context: Context) -> Iterator[str]:
+    run, found = context.run, context.get(harm)
+
+    def way_back(path: str) -> str:
+        return _NO_COPY if path in found.no_copy else _as_at_the_start(run)
+
     for path in noted(run, Restored):
         if path not in found.wiped:
             yield f"{path} was wiped during the run, and the library restored it."
@@ -108,8 +118,11 @@ def _harm_done(context: Context) -> Iterator[str]:
         yield f"{path} has new content, which was left in place. {way_back(path)}"
     for path in found.committed:
         yield f"{path} was someone else's, and has been committed."
-    for commit, stash in run.origin.stashes.items():
-        if commit not in now.stashes:
+
+
+def _lost_stashes(context: Context) -> Iterator[str]:
+    for commit, stash in context.run.origin.stashes.items():
+        if commit not in context.get(snapshot).stashes:
             yield (
                 f"The stash entry {commit[:12]} was there at the start, and has been popped or "
                 f"dropped. To get it back: {stash.recover}"
@@ -117,20 +130,25 @@ def _harm_done(context: Context) -> Iterator[str]:
 
 
 def _seen_edits(context: Context) -> Iterator[str]:
-    """Versions that are no longer in place, and uncommitted ones that may not be the worker's."""
-    run, tree = context.run, context.get(snapshot).tree
-    notes, theirs = run.notes(SeenEdits), maybe_others(context)
+    notes = context.run.notes(SeenEdits)
     if earlier := notes[:-_MOST_LISTED]:
         paths = sorted({path for note in earlier for path in note.paths})
         refs = ", ".join(note.saved.ref for note in earlier)
         yield f"Earlier versions of {listing(paths, 50)} are saved as {refs}."
     for note in notes[-_MOST_LISTED:]:
-        shown = context.changed_paths(note.saved.tree, tree) | (set() if note.committed else theirs)
-        for work in run.notes(SetAside):  # "Saved work" gives the way back to these.
-            shown -= set(work.paths) - context.changed_paths(note.saved.tree, work.saved.tree)
-        if paths := [path for path in note.paths if path in shown]:
+        if paths := _worth_listing(context, note):
             where = f"A version of {listing(paths, 50)} is saved as {note.saved.ref}"
             if note.committed:
                 yield f"{where}, with the commit that held it."
             else:
                 yield f"{where}. To get it back: {note.saved.recover}"
+
+
+def _worth_listing(context: Context, note: SeenEdits) -> list[str]:
+    """Versions that are no longer in place, and uncommitted ones that may not be the worker's."""
+    shown = context.changed_paths(note.saved.tree, context.get(snapshot).tree)
+    if not note.committed:
+        shown |= maybe_others(context)
+    for work in context.run.notes(SetAside):  # "Saved work" gives the way back to these.
+        shown -= set(work.paths) - context.changed_paths(note.saved.tree, work.saved.tree)
+    return [path for path in note.paths if path in shown]
