@@ -51,5 +51,5 @@ def _require_other_copies(run_id: str, workspace: Workspace) -> None:
     if paths := only_copies(run_id):
         raise RunError(
             f"Run {run_id} holds the only copy of a version of {listing(paths)}. "
-            "Recover what you want, or prune it with discard_work."
+            "Recover what you want, or prune it with discard_work (--discard-work)."
         )

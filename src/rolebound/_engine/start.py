@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple, cast
 
 from attrs import evolve
 
@@ -23,28 +24,33 @@ from rolebound._engine.handoff_folder import HandoffFolder
 from rolebound._engine.journal import Journal, read_start
 from rolebound._engine.observers import Observers
 from rolebound._engine.relocation import Relocation, store_path
-from rolebound._engine.resume import StartOptions, connect, new_owner, resume_run
+from rolebound._engine.resume import StartOptions, connect, look, new_owner, resume_run
 from rolebound._engine.stand_ins import stand_in
 from rolebound._work.brief import Brief
 from rolebound._work.context import Context, Ports
 from rolebound._work.role import Role
 from rolebound._work.view import RunView
-from rolebound.errors import BriefError, HandoffError, RoleboundError, RunError
+from rolebound.errors import BriefError, HandoffError, RoleboundError, RunError, WorkspaceError
 from rolebound.ports import Origin
 
 _RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}(\.[A-Za-z0-9_-]+)*(?<!\.lock)")
 
-Settle = Callable[[Origin], tuple[Brief, Origin]]
-"""Completes the brief and the starting point, once the workspace has been looked at."""
+
+class Settled(NamedTuple):
+    """What a run begins with, once its workspace has been looked at."""
+
+    brief: Brief
+    origin: Origin
+    notes: Sequence[object] = ()
 
 
 def start_run(role: Role, given: Brief | Mapping[str, object], options: StartOptions) -> Engine:
     brief = read_brief(role, given)
     ports = connect(role, options)
 
-    def settle(origin: Origin) -> tuple[Brief, Origin]:
+    def settle(origin: Origin) -> Settled:
         checked = checked_patterns(brief, ports.workspace, origin)
-        return checked.resolve(ports.workspace, origin), origin
+        return Settled(checked.resolve(ports.workspace, origin), origin)
 
     return begin(role, brief, ports, options, settle)
 
@@ -54,8 +60,7 @@ def begin(
     brief: Brief,
     ports: Ports,
     options: StartOptions,
-    settle: Settle,
-    notes: Iterable[object] = (),
+    settle: Callable[[Origin], Settled],
 ) -> Engine:
     run_id = require_valid_run_id(options.get("run_id") or new_run_id(brief))
     given_folder = options.get("handoff_dir")
@@ -69,9 +74,11 @@ def begin(
     keeps_something = False
     try:
         claims.announce_start(ports.store, run_id)
-        _claim(role, run_id, ports, take_over=options.get("take_over", False))
+        _claim(role, brief, run_id, ports, take_over=options.get("take_over", False))
         folder.require_writable()
-        brief, origin = settle(ports.workspace.begin(run_id, _own_files(role, ports, folder.path)))
+        brief, origin, notes = settle(
+            ports.workspace.begin(run_id, _own_files(role, ports, folder.path))
+        )
         ports.workspace.attach(run_id, origin)  # By the starting point as it was settled.
         started = Started(
             at=ports.clock(),
@@ -149,7 +156,7 @@ def _withdraw(run_id: str, ports: Ports, *, keep_shelf: bool) -> None:
             ports.store.delete(run_id)
 
 
-def _claim(role: Role, run_id: str, ports: Ports, *, take_over: bool) -> None:
+def _claim(role: Role, brief: Brief, run_id: str, ports: Ports, *, take_over: bool) -> None:
     workspace = ports.workspace
     holder = workspace.claim(run_id)
     if holder == run_id:
@@ -164,6 +171,9 @@ def _claim(role: Role, run_id: str, ports: Ports, *, take_over: bool) -> None:
                 "take_over=True. Either leaves a handoff."
             )
         if status:
+            role = _role_of(holder, role, ports)
+            if status in LIVE:
+                check_before_taking_over(brief, look(role, holder, ports))
             _end(holder, role, ports, f"Run {run_id} took over the workspace.")
     if (first := workspace.claim(run_id, replacing=holder)) != run_id:
         raise RunError(f"Run {first} took {workspace.root} first.")
@@ -179,13 +189,22 @@ def _status_here(run_id: str, ports: Ports) -> str | None:
     return None
 
 
-def _end(run_id: str, role: Role, ports: Ports, reason: str) -> None:
+def check_before_taking_over(brief: Brief, live: Engine) -> None:
+    """A mistyped pattern must not cost the live run its life and then start nothing."""
+    with suppress(WorkspaceError):
+        checked_patterns(brief, live.ports.workspace, live.view.origin)
+
+
+def _role_of(run_id: str, at_hand: Role, ports: Ports) -> Role:
     name = read_start(ports.store, run_id)[1].role
-    if name != role.name:
-        cause = f"The role {name} is not at hand."
-        role = (
-            getattr(roles, name) if name in roles.__all__ else stand_in(ports.store, run_id, cause)
-        )
+    if name == at_hand.name:
+        return at_hand
+    if name in roles.__all__:
+        return cast("Role", getattr(roles, name))
+    return stand_in(ports.store, run_id, f"The role {name} is not at hand.")
+
+
+def _end(run_id: str, role: Role, ports: Ports, reason: str) -> None:
     with suppress(HandoffError):  # Its ending is journalled, and the handoff can be written later.
         resume_run(role, run_id, ports, take_over=True).send("library", Halt("failed", reason))
 
