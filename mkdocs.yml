@@ -75,4 +75,5 @@ nav:
   - Reference:
       - reference.md
       - refusals.md
+      - glossary.md
       - contributing.md
