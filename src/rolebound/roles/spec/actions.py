@@ -1,4 +1,4 @@
-"""What moves a spec worker's run."""
+"""The worker's actions, the coordinator's decisions and the library's signals."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from typing import Annotated, Any
 
 from attrs import frozen
 
-from rolebound._core.actions import Action, Decision, Ruling, Signal
-from rolebound._core.names import stored_as
-from rolebound.policies._questions import Ask
+from rolebound import Action, Decision, Ruling, Signal, stored_as
+from rolebound.actions import Ask
 
 # The worker
 
@@ -21,6 +20,17 @@ class Begin(Action):
 
 @frozen
 class Setting:
+    """A row of the settings table: one value that the work uses.
+
+    Attributes:
+        name: What the code calls it.
+        value: Its effective value.
+        decision: The id of the approved decision that it comes from.
+        source: How the code gets it.
+        used_at: The file and line where it takes effect.
+        derivation: The decision's expression, if the value is derived.
+    """
+
     name: str
     value: Any
     decision: Annotated[str, "Its id."]
@@ -31,6 +41,14 @@ class Setting:
 
 @frozen
 class Call:
+    """A command for the library to run, with no shell.
+
+    Attributes:
+        argv: The program and its arguments.
+        cwd: The folder to run it in, relative to the workspace.
+        environment: The names of the settings to export. It inherits no variable.
+    """
+
     argv: tuple[str, ...]
     cwd: str = "."
     environment: Annotated[tuple[str, ...], "Names of the settings to export."] = ()
@@ -38,6 +56,15 @@ class Call:
 
 @frozen
 class Observation:
+    """Where a check finds the value that it judges.
+
+    Attributes:
+        check: The check's id.
+        path: The output to read.
+        pointer: A JSON pointer into that output. Empty is all of it.
+        pairwise: If paired, the id of the decision with the rule for comparing the two runs.
+    """
+
     check: str
     path: Annotated[str, "The output to read."]
     pointer: Annotated[str, "JSON pointer."] = ""
@@ -63,6 +90,15 @@ class Execute(Action):
 
 @frozen
 class Edit:
+    """One file that a reopened step would create.
+
+    Attributes:
+        path: A new path, since accepted files are preserved.
+        planned_change: What the file would do or hold.
+        necessity: Why it is needed.
+        replaces: The accepted script or output that it replaces, if any.
+    """
+
     path: Annotated[str, "A new path."]
     planned_change: str
     necessity: str

@@ -7,21 +7,19 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from attrs import evolve, field, frozen
+from attrs import evolve, field, fields, frozen
 
-from rolebound._codec import MalformedError, structure
-from rolebound._core.brief import not_blank
-from rolebound._text import listing
-from rolebound._work.brief import Brief
-from rolebound._work.patterns import valid_patterns
-from rolebound.errors import BriefError
+from rolebound import Brief, BriefError
 from rolebound.ports import Origin, Workspace
 from rolebound.roles.spec.records.graph import Actor, Graph, load
 from rolebound.roles.spec.records.readiness import current
 from rolebound.roles.spec.records.shapes import Link
-from rolebound.roles.spec.records.strict import Finding
+from rolebound.roles.spec.records.strict_json import Finding
+from rolebound.text import listing
 
 _SHOWN = 100
+_NOT_BLANK = fields(Brief).id.validator
+_VALID_PATTERNS: Any = fields(Brief).scope.validator
 
 
 class RecordsError(BriefError):
@@ -38,25 +36,47 @@ class RecordsError(BriefError):
 
 @frozen(kw_only=True)
 class SpecBrief(Brief):
-    project: str = field(validator=not_blank)
-    """The project record, as a path in the workspace."""
+    """An assignment to prepare and execute the current step of a project.
+
+    Attributes:
+        project: The project record, as a path in the workspace.
+        project_sha256: Its fingerprint. None takes the record as it is when the run starts.
+        scope: Where prepared code may go. No record says, and no folder is assumed.
+        outside_scope: Always "forbid".
+        worker: Who the records name as the worker. None is the session "rolebound" and the
+            run's id.
+        partner: In paired validation, the other worker's copy of the workspace.
+        external: Absolute paths of the files outside the workspace that records may refer to.
+        allow_example: Whether to read records whose context is not "project".
+    """
+
+    project: str = field(validator=_NOT_BLANK)
     project_sha256: str | None = None
-    """Its fingerprint. None takes the record as it is when the run starts."""
-    scope: tuple[str, ...] | None = field(default=(), validator=valid_patterns)
-    """Where prepared code may go. No record says, and no folder is assumed."""
+    scope: tuple[str, ...] | None = field(default=(), validator=_VALID_PATTERNS)
     outside_scope: Literal["forbid"] = "forbid"
     worker: Actor | None = None
-    """Who the records name as the worker. None is the session "rolebound" and the run's id."""
     partner: str | None = None
-    """In paired validation, the other worker's copy of the workspace."""
     external: tuple[str, ...] = ()
-    """Absolute paths of the files outside the workspace that records may refer to."""
     allow_example: bool = False
 
     def assignment(self) -> str:
+        """The part of the briefing that says what to do, with the project record's path."""
         return f"{super().assignment()}\nProject record: {self.project}"
 
     def resolve(self, workspace: Workspace, origin: Origin) -> SpecBrief:
+        """Verify the records as the run starts.
+
+        Args:
+            workspace: Where the run works.
+            origin: What the workspace holds at the start.
+
+        Returns:
+            The brief with the project record's fingerprint, and the partner's absolute path.
+
+        Raises:
+            BriefError: The records cannot be used, the partner's workspace overlaps this one, or
+                the worker lacks an id.
+        """
         root = Path(workspace.root)
         partner = Path(self.partner).resolve() if self.partner else None
         if partner and (partner.is_relative_to(root) or root.is_relative_to(partner)):
@@ -73,6 +93,14 @@ class SpecBrief(Brief):
         )
 
     def relocated(self, move: Callable[[str], str]) -> SpecBrief:
+        """The brief of a run whose folder was moved or copied after it began.
+
+        Args:
+            move: Gives today's place of an absolute path that was recorded at the start.
+
+        Returns:
+            The brief with the partner's workspace at its new place.
+        """
         # `external` stays: frozen records name those files by these very paths.
         return evolve(self, partner=self.partner and move(self.partner))
 
@@ -84,14 +112,28 @@ def read_brief(
     workspace: str | os.PathLike[str] = ".",
     **overrides: Any,
 ) -> SpecBrief:
-    """Verify all that a project record reaches, whatever state the project is in."""
+    """Make a brief from a project record, verifying all that it reaches.
+
+    The project may be in any state: whether its step is ready is for `begin` to say.
+
+    Args:
+        project_record: The record's path, in the workspace or from the current folder.
+        workspace: The folder that the records' paths are relative to.
+        **overrides: Fields of the brief, such as `scope`.
+
+    Returns:
+        The brief, with its id and goal from the current step unless they are given.
+
+    Raises:
+        BriefError: A field is wrong, or the records cannot be used.
+    """
     root, given = Path(workspace), os.fspath(project_record)
     if not os.path.lexists(root / given) and os.path.lexists(given):
         given = os.path.abspath(given)
     path = within(root, given)
     try:
-        brief = structure({"id": "-", "goal": "-", "project": path, **overrides}, SpecBrief)
-    except MalformedError as error:
+        brief = SpecBrief.from_data({"id": "-", "goal": "-", "project": path, **overrides})
+    except BriefError as error:
         raise BriefError(f"The brief cannot be used: {error}") from error
     project = Link("", path, brief.project_sha256, kinds=("project",))
     graph = _verified(root, project, brief.external, brief.allow_example)

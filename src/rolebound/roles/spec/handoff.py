@@ -7,22 +7,20 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from rolebound._core.handoff import Section
-from rolebound._text import clip
-from rolebound._work.context import Context
-from rolebound._work.handoff import Handoff
+from rolebound import Context, Handoff, Section
+from rolebound.roles.spec.acceptance import acceptance_links
 from rolebound.roles.spec.actions import Accept
-from rolebound.roles.spec.checking import project_link, read
-from rolebound.roles.spec.comparing import Results
+from rolebound.roles.spec.amendment import Proposal
+from rolebound.roles.spec.comparison import Results
+from rolebound.roles.spec.project import project_link, read_records
 from rolebound.roles.spec.records.graph import Actor, entry
 from rolebound.roles.spec.records.writer import first_revision
-from rolebound.roles.spec.reopening import Proposal
-from rolebound.roles.spec.results import Report
-from rolebound.roles.spec.reviewing import Verdict, acceptance_links, request
-from rolebound.roles.spec.submitting import Submission
+from rolebound.roles.spec.reviews import ReviewOutcome, review_request
+from rolebound.roles.spec.run_record import AttemptReport
+from rolebound.roles.spec.states import AWAITING_ACCEPTANCE
+from rolebound.roles.spec.submission import Submission
 from rolebound.roles.spec.work import Output, early_outputs, own_changes, unpermitted
-
-AWAITING_ACCEPTANCE = "awaiting_acceptance"
+from rolebound.text import clip
 
 _OF_RESULTS = (
     "Each output keeps to its own rule, which no check evaluates.",
@@ -32,25 +30,38 @@ _OF_RESULTS = (
 
 @frozen(kw_only=True)
 class SpecHandoff(Handoff):
-    """Paths are relative to the workspace."""
+    """A spec worker's handoff. Paths are relative to the workspace.
+
+    Attributes:
+        project: The project record in force.
+        to_review: The snapshot that awaits a review.
+        workers: Whom that review must list as workers.
+        checklist: What its reviewer must confirm, since code cannot.
+        to_accept: The content of the awaited acceptance, less the user's response.
+        attempts: The run record of each attempt, failed ones too.
+        comparisons: The latest comparison record of each unit.
+        amendment: The record that proposes reopening a finished step.
+    """
 
     project: str = ""
-    """The project record in force."""
     to_review: str | None = None
-    """The snapshot that awaits a review."""
     workers: tuple[Actor, ...] = ()
-    """Whom that review must list as workers."""
     checklist: tuple[str, ...] = ()
-    """What its reviewer must confirm, since code cannot."""
     to_accept: Mapping[str, Any] | None = None
-    """The content of the awaited acceptance, less the user's response."""
     attempts: tuple[str, ...] = ()
-    """The run record of each attempt, failed ones too."""
     comparisons: tuple[str, ...] = ()
     amendment: str | None = None
 
     def observe(self, context: Context) -> SpecHandoff:
-        run, wanted = context.run, request(context.run)
+        """Fill in the fields above.
+
+        Args:
+            context: The run and its workspace, as they are now.
+
+        Returns:
+            A copy with those fields set.
+        """
+        run, wanted = context.run, review_request(context.run)
         checklist: tuple[str, ...] = ()
         if wanted:
             prepared = run.notes(Submission, last=1)[0].checklist
@@ -62,21 +73,29 @@ class SpecHandoff(Handoff):
             workers=wanted.workers if wanted else (),
             checklist=checklist,
             to_accept=acceptance_links(run) if run.state == AWAITING_ACCEPTANCE else None,
-            attempts=tuple(_record_of(context, report) for report in run.notes(Report)),
+            attempts=tuple(_record_of(context, report) for report in run.notes(AttemptReport)),
             comparisons=tuple(f.path for r in run.notes(Results, last=1) for f in r.comparisons),
             amendment=next((each.record.path for each in run.notes(Proposal)), None),
         )
 
     def markdown(self, *extra: Section) -> str:
+        """The handoff as a page, with the checklist of any awaited review.
+
+        Args:
+            *extra: More sections to show.
+
+        Returns:
+            Markdown text.
+        """
         lines = (self.to_review, *self.checklist) if self.to_review else ()
         return super().markdown(Section("To review", lines), *extra)
 
 
-def _record_of(context: Context, report: Report) -> str:
+def _record_of(context: Context, report: AttemptReport) -> str:
     """The last revision of an attempt's record that still holds."""
     record = report.entrant.record
     lasting = first_revision(record.path)
-    holds = lasting == record.path or not read(context, entry(record)).findings
+    holds = lasting == record.path or not read_records(context, entry(record)).findings
     return record.path if holds else lasting
 
 
@@ -84,12 +103,14 @@ def report_records(context: Context) -> Iterator[Section]:
     run = context.run
     attempts = [
         f"{_record_of(context, each)}: {clip(' '.join(each.problems), 2000) or 'passed.'}"
-        for each in run.notes(Report)
+        for each in run.notes(AttemptReport)
     ]
     yield Section("Attempts", tuple(attempts))
     for results in run.notes(Results, last=1):
         yield Section("Comparison", (*(f.path for f in results.comparisons), *results.problems))
-    yield Section("Reviews", tuple(clip(verdict.summary, 2000) for verdict in run.notes(Verdict)))
+    yield Section(
+        "Reviews", tuple(clip(review.summary, 2000) for review in run.notes(ReviewOutcome))
+    )
     yield Section("Acceptance", tuple(taken.action.describe() for taken in run.taken(Accept)))
     yield Section("Reopening", tuple(each.record.path for each in run.notes(Proposal)), "undone")
 

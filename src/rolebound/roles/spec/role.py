@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from rolebound._core.guards import Guard
-from rolebound._core.moves import ANY_LIVE, Move, State
-from rolebound._core.status import Status
-from rolebound._work.changes import changes
-from rolebound.policies._define import define
-from rolebound.policies._others.disown import Disown, note_disowned
-from rolebound.policies._questions import WAITING, Ask, more_are_open, names_an_open_request
+from typing import Any
+
+from rolebound import Move, State, Status, define
+from rolebound.actions import Ask
+from rolebound.facts import changes
+from rolebound.policies import disowning, ruling_moves
 from rolebound.roles.spec import (
-    checking,
-    executing,
-    pairing,
-    reopening,
-    results,
-    reviewing,
-    submitting,
+    acceptance,
+    amendment,
+    answers,
+    attempt,
+    drift,
+    partner,
+    plan,
+    preconditions,
+    project,
+    reviews,
+    run_record,
+    submission,
     work,
 )
 from rolebound.roles.spec.actions import (
@@ -34,48 +38,46 @@ from rolebound.roles.spec.actions import (
     Voided,
 )
 from rolebound.roles.spec.brief import SpecBrief, read_brief
-from rolebound.roles.spec.handoff import (
+from rolebound.roles.spec.handoff import SpecHandoff, report_records, report_unapproved
+from rolebound.roles.spec.states import (
     AWAITING_ACCEPTANCE,
-    SpecHandoff,
-    report_records,
-    report_unapproved,
+    AWAITING_PARTNER,
+    AWAITING_RESULTS_REVIEW,
+    AWAITING_REVIEW,
+    WAITING,
 )
-from rolebound.roles.spec.reviewing import AWAITING_RESULTS_REVIEW, AWAITING_REVIEW
 
-AWAITING_PARTNER = "awaiting_partner"
-
-_ANSWERED = [names_an_open_request, checking.carries_new_project]
-_UNEDITED = [checking.records_unchanged, work.accepted_work_is_closed]
+_UNEDITED = [project.records_unchanged, work.accepted_work_is_closed]
 _SUBMITTED = [
     *_UNEDITED,
     work.in_scope,
     work.work_is_plain_files,
-    submitting.settings_are_decided,
-    submitting.commands_can_run,
-    submitting.within_bounds,
-    submitting.every_check_is_observed,
-    executing.is_no_retry,
+    plan.settings_are_decided,
+    plan.commands_can_run,
+    plan.within_bounds,
+    plan.every_check_is_observed,
+    attempt.is_no_retry,
 ]
 _AS_REVIEWED = [
-    checking.inputs_as_reviewed,
-    executing.work_as_reviewed,
-    executing.environment_as_reviewed,
+    project.inputs_as_reviewed,
+    drift.work_as_reviewed,
+    drift.environment_as_reviewed,
 ]
 _PAIRED = [
-    pairing.partner_run_is_sound,
-    pairing.same_specification_and_inputs,
-    pairing.separate_contexts,
+    partner.partner_run_is_sound,
+    partner.same_specification_and_inputs,
+    partner.separate_contexts,
 ]
-_ACCEPTED = [reviewing.accepts_these_results, executing.accepted_work_is_in_place]
+_ACCEPTED = [acceptance.accepts_these_results, drift.accepted_work_is_in_place]
 
 
 def _waiting(name: str, what: str) -> State:
     return State(name, f"Change nothing, and stop until {what}.", status=Status.WAITING)
 
 
-def _review(source: str, to: str, when: Guard | None = None) -> Move:
-    guards = [reviewing.reviews_this_snapshot, reviewing.review_is_independent]
-    return Move(source, Review, to, when=when, guards=guards, effect=reviewing.take_review)
+def _review(source: str, to: str, when: Any = None) -> Move:
+    guards = [reviews.reviews_this_snapshot, reviews.review_is_independent]
+    return Move(source, Review, to, when=when, guards=guards, effect=reviews.take_review)
 
 
 spec_worker = define(
@@ -89,6 +91,7 @@ spec_worker = define(
     handoff=SpecHandoff,
     workspace="folder",
     scoped=False,
+    policies=[disowning],
     states=[
         State("checking", "Call begin.", permits=["read"]),
         State("preparing", "Write the code, then submit. Run nothing.", permits=["read", "write"]),
@@ -104,26 +107,26 @@ spec_worker = define(
             "checking",
             Begin,
             "preparing",
-            guards=[checking.step_is_ready, checking.host_gave_paths],
-            effect=checking.fix_terms,
+            guards=[preconditions.step_is_ready, preconditions.host_gave_paths],
+            effect=preconditions.fix_terms,
         ),
         # Only where it is the worker's turn: a question must not end a wait for someone else.
         Move(["checking", "preparing", "ready", WAITING], Ask, WAITING, opens=True),
-        Move(WAITING, Answer, when=more_are_open, guards=_ANSWERED),
-        Move(WAITING, Answer, "checking", guards=_ANSWERED, effect=checking.adopt_project),
-        Move(ANY_LIVE, Disown, effect=note_disowned),
+        *ruling_moves(
+            Answer, "checking", guards=[answers.carries_new_project], effect=answers.adopt_project
+        ),
         # Preparing
         Move(
-            "preparing", Submit, AWAITING_REVIEW, guards=_SUBMITTED, effect=submitting.preserve_work
+            "preparing", Submit, AWAITING_REVIEW, guards=_SUBMITTED, effect=submission.preserve_work
         ),
         Move(
             "preparing",
             ProposeReopening,
             "blocked",
-            guards=[*_UNEDITED, reopening.lists_all_that_is_affected],
-            effect=reopening.write_amendment,
+            guards=[*_UNEDITED, amendment.lists_all_that_is_affected],
+            effect=amendment.write_amendment,
         ),
-        _review(AWAITING_REVIEW, "ready", when=reviewing.it_passes),
+        _review(AWAITING_REVIEW, "ready", when=reviews.it_passes),
         _review(AWAITING_REVIEW, "preparing"),
         # Executing
         Move(
@@ -131,34 +134,34 @@ spec_worker = define(
             Execute,
             "executing",
             guards=_AS_REVIEWED,
-            effect=executing.run_commands,
+            effect=attempt.run_commands,
             then=Executed,
         ),
         Move("ready", Voided, "preparing"),
         Move("executing", Execute, then=Executed),
-        Move("executing", Executed, effect=results.record_attempt, then=Recorded),
-        Move("executing", Recorded, "blocked", when=results.went_beyond_approval),
-        Move("executing", Recorded, "preparing", when=results.attempt_failed),
-        Move("executing", Recorded, AWAITING_PARTNER, when=results.is_paired),
+        Move("executing", Executed, effect=run_record.record_attempt, then=Recorded),
+        Move("executing", Recorded, "blocked", when=run_record.went_beyond_approval),
+        Move("executing", Recorded, "preparing", when=run_record.attempt_failed),
+        Move("executing", Recorded, AWAITING_PARTNER, when=run_record.is_paired),
         Move("executing", Recorded, AWAITING_RESULTS_REVIEW),
         # Pairing. A worker that has seen its partner's code cannot go back to preparing.
         Move(
             AWAITING_PARTNER,
             Pair,
             guards=_PAIRED,
-            effect=pairing.compare_with_partner,
+            effect=partner.compare_with_partner,
             then=Compared,
         ),
-        Move(AWAITING_PARTNER, Compared, AWAITING_RESULTS_REVIEW, when=pairing.they_agree),
+        Move(AWAITING_PARTNER, Compared, AWAITING_RESULTS_REVIEW, when=partner.they_agree),
         Move(AWAITING_PARTNER, Compared, "blocked"),
         # Finishing
-        _review(AWAITING_RESULTS_REVIEW, AWAITING_ACCEPTANCE, when=reviewing.it_passes),
-        _review(AWAITING_RESULTS_REVIEW, "blocked", when=results.is_paired),
+        _review(AWAITING_RESULTS_REVIEW, AWAITING_ACCEPTANCE, when=reviews.it_passes),
+        _review(AWAITING_RESULTS_REVIEW, "blocked", when=run_record.is_paired),
         _review(AWAITING_RESULTS_REVIEW, "preparing"),
         Move(AWAITING_ACCEPTANCE, Accept, "complete", guards=_ACCEPTED),
     ],
-    tool_guards=[work.writes_only_prepared_work, pairing.keeps_to_own_workspace],
+    tool_guards=[work.writes_only_prepared_work, partner.keeps_to_own_workspace],
     facts={changes: work.own_changes},
-    wind_up=results.record_attempt,
+    wind_up=run_record.record_attempt,
     reports=[report_records, report_unapproved],
 )

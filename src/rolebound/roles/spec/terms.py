@@ -1,24 +1,23 @@
-"""The terms of a step: what its records hold a worker to, fixed in the journal as work begins.
+"""The terms of a step: what its records require of the worker, journalled as work begins.
 
-Later steps judge by these, so that an attempt that damages a record can still be written up.
+Later moves judge by these, so that an attempt that damages a record can still be recorded.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from attrs import evolve, frozen
 
-from rolebound._core.names import stored_as
-from rolebound._disk import read_limited
-from rolebound._work.context import Context
-from rolebound._work.view import RunView
+from rolebound import Context, RunView, stored_as
+from rolebound.files import read_limited
+from rolebound.roles.spec.actions import Submit
 from rolebound.roles.spec.records.graph import Actor, File, Graph, Record
 from rolebound.roles.spec.records.readiness import Contract, step_of
-from rolebound.roles.spec.records.strict import MAX_JSON_BYTES
+from rolebound.roles.spec.records.strict_json import MAX_JSON_BYTES
 from rolebound.roles.spec.records.writer import Writer, is_stored, store_of
 
 T = TypeVar("T")
@@ -96,6 +95,7 @@ class Terms:
 
     @property
     def closed(self) -> set[str]:
+        """The paths of accepted work, which may not change."""
         return {file.path for each in self.accepted for file in each.files}
 
     def choice(self, name: str) -> Choice | None:
@@ -109,6 +109,11 @@ def latest(run: RunView, kind: type[T]) -> T:
     return run.notes(kind, last=1)[0]
 
 
+def submitted_plan(run: RunView) -> Submit:
+    """The settings, commands and observations that were last submitted."""
+    return run.taken(Submit)[-1].action
+
+
 def worker(run: RunView) -> Actor:
     return run.brief.worker or Actor("rolebound", run.run_id)
 
@@ -120,9 +125,7 @@ def writer(context: Context, author: Actor | None = None) -> Writer:
 
 
 def terms_of(contract: Contract) -> Terms:
-    graph, step, units = contract.graph, contract.step, contract.units
-    keys = ("argument_decision_refs", "environment_decision_refs")
-    used = {ref["path"] for unit in units for key in keys for ref in unit[key]}
+    graph, step = contract.graph, contract.step
     approval, amendment = contract.approvals[0], contract.state["amendment_ref"]
     return Terms(
         project_id=step.project_id,
@@ -130,49 +133,53 @@ def terms_of(contract: Contract) -> Terms:
         revision=step.revision,
         specification=graph.files[approval["snapshot_ref"]["path"]],
         authority=(graph.files[approval.path], graph.files[contract.reviews[0].path]),
-        choices=tuple(
-            Choice(
-                each.id,
-                graph.files[each.path],
-                each["selection"],
-                each.path in used and each["selection"]["mode"] != "inapplicable",
-            )
-            for each in contract.decisions
-        ),
+        choices=_choices(contract),
         checks=tuple(Check(c["id"], c["expected"], c["rule"]) for c in step["checks"]),
-        units=tuple(
-            Unit(
-                graph.files[unit.path],
-                tuple(unit["check_ids"]),
-                unit.id in step["paired_validation"]["unit_ids"],
-                tuple(unit["failure_rules"]),
-            )
-            for unit in units
-        ),
+        units=tuple(_unit(contract, unit) for unit in contract.units),
         inputs=tuple(contract.inputs),
         outputs=tuple(contract.outputs),
         write_paths=tuple(contract.write_paths),
         bounds=contract.bounds,
-        unenforced=tuple(
-            ref["path"]
-            for ref in step["resource_decision_refs"]
-            if not isinstance(value := graph[ref]["selection"].get("value"), dict)
-            or value.keys() - contract.bounds.keys()
-        ),
+        unenforced=tuple(_unenforced(contract)),
         accepted=tuple(_accepted(contract, a) for a in graph.of_kind("acceptance") if a.frozen),
         inventory=tuple(edit["path"] for edit in graph[amendment]["edits"]) if amendment else None,
     )
 
 
+def _choices(contract: Contract) -> tuple[Choice, ...]:
+    keys = ("argument_decision_refs", "environment_decision_refs")
+    used = {ref["path"] for unit in contract.units for key in keys for ref in unit[key]}
+    return tuple(
+        Choice(
+            id=decision.id,
+            file=contract.graph.files[decision.path],
+            selection=decision["selection"],
+            needs_row=decision.path in used and decision["selection"]["mode"] != "inapplicable",
+        )
+        for decision in contract.decisions
+    )
+
+
+def _unit(contract: Contract, unit: Record) -> Unit:
+    return Unit(
+        file=contract.graph.files[unit.path],
+        checks=tuple(unit["check_ids"]),
+        paired=unit.id in contract.step["paired_validation"]["unit_ids"],
+        failure_rules=tuple(unit["failure_rules"]),
+    )
+
+
+def _unenforced(contract: Contract) -> Iterator[str]:
+    for ref in contract.step["resource_decision_refs"]:
+        value = contract.graph[ref]["selection"].get("value")
+        if not isinstance(value, dict) or value.keys() - contract.bounds.keys():
+            yield ref["path"]
+
+
 def _accepted(contract: Contract, acceptance: Record) -> Accepted:
     graph, states = contract.graph, contract.project["states"]
     reached = graph.reach(acceptance.path)
-    runs = [graph[ref] for ref in acceptance["run_refs"]]
-    specified = graph.reach(acceptance["spec_snapshot_ref"]["path"])
-    made = graph.reach(acceptance["work_snapshot_ref"]["path"], through=["snapshot"]).union(
-        *(graph.entries(run["output_snapshot_ref"]) for run in runs)
-    )
-    made -= specified | graph.records.keys()
+    made = _files_made(graph, acceptance)
     scripts = _scripts(graph, [path for path in made if path.endswith(f"/{PLAN}")])
     in_place = {path for path in made if not is_stored(store_of(contract.project.path), path)}
     return Accepted(
@@ -185,6 +192,15 @@ def _accepted(contract: Contract, acceptance: Record) -> Accepted:
         dependents=_dependents(contract, acceptance["step_id"]),
         finished=any(s["acceptance_ref"] == graph.files[acceptance.path].ref for s in states),
     )
+
+
+def _files_made(graph: Graph, acceptance: Record) -> set[str]:
+    """The accepted work and outputs, less the specification and the records."""
+    made = graph.reach(acceptance["work_snapshot_ref"]["path"], through=["snapshot"])
+    for run in acceptance["run_refs"]:
+        made |= graph.entries(graph[run]["output_snapshot_ref"])
+    specified = graph.reach(acceptance["spec_snapshot_ref"]["path"])
+    return made - specified - graph.records.keys()
 
 
 def _scripts(graph: Graph, plans: list[str]) -> list[File]:

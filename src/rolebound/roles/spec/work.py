@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-import json
 import os
-import platform
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
-from rolebound._core.guards import Unmet, fact, guard
-from rolebound._core.names import stored_as
-from rolebound._text import listing
-from rolebound._work.changes import Changes, snapshot, starting_point
-from rolebound._work.context import Context
-from rolebound._work.host_tools import ToolUse
-from rolebound._work.view import RunView
-from rolebound.policies._scope import NOT_YOURS
-from rolebound.roles.spec.actions import Call, Submit
-from rolebound.roles.spec.checking import given, project_graph
-from rolebound.roles.spec.records.graph import File, fingerprint, fingerprints
+from rolebound import Context, RunView, ToolUse, Unmet, fact, guard, stored_as
+from rolebound.facts import Changes, snapshot, starting_point
+from rolebound.roles.spec.project import given_files, project_graph
+from rolebound.roles.spec.records.graph import File, fingerprints
 from rolebound.roles.spec.records.writer import is_stored, store_of
 from rolebound.roles.spec.terms import Terms, latest, writer
+from rolebound.text import listing
 
+_NOT_YOURS = "If you did not change a file, leave it alone and ask: the coordinator can disown it."
 _REOPEN = (
     "Finished steps are closed. Leave it as it was, and call propose_reopening if it must change."
 )
@@ -49,15 +41,6 @@ class Output:
     authorised: bool
 
 
-@frozen
-class Environment:
-    platform: str
-    programs: tuple[File | None, ...]
-    """What each command would start. None if it is missing, or is yet to be built."""
-    consulted: tuple[File, ...] = ()
-    """Files that are no work or input, yet may bear on it: named by an argument, or disowned."""
-
-
 def write_paths(run: RunView) -> set[str]:
     return {path for terms in run.notes(Terms) for path in terms.write_paths}
 
@@ -66,7 +49,7 @@ def write_paths(run: RunView) -> set[str]:
 def not_work(context: Context) -> set[str]:
     """What the coordinator gave, is handing in now, or the commands may write."""
     run, handed_in = context.run, getattr(context.action, "record", "")
-    theirs, pinned = given(run), context.get(project_graph).files.keys()
+    theirs, pinned = given_files(run), context.get(project_graph).files.keys()
     # A file that only an earlier project record reached becomes the worker's once it is edited.
     now = fingerprints(context.workspace.root, theirs.keys() - pinned)
     unedited = {path for path, file in theirs.items() if now.get(path, file) == file}
@@ -93,13 +76,17 @@ def work(context: Context) -> Work:
     }
     files = fingerprints(root, paths)
     linked = {path for path in terms.write_paths if context.workspace.locate(path) != path}
-    accepted = {file for each in terms.accepted for file in each.files}
-    intact = {file.path for file in fingerprints(root, terms.closed).values() if file in accepted}
     return Work(
         files=tuple(files.values()),
-        irregular=tuple(sorted(paths - files.keys() | linked)),
-        reopened=tuple(sorted(terms.closed - intact)),
+        irregular=tuple(sorted((paths - files.keys()) | linked)),
+        reopened=_changed_since_acceptance(root, terms),
     )
+
+
+def _changed_since_acceptance(root: str, terms: Terms) -> tuple[str, ...]:
+    accepted = {file for each in terms.accepted for file in each.files}
+    intact = {file.path for file in fingerprints(root, terms.closed).values() if file in accepted}
+    return tuple(sorted(terms.closed - intact))
 
 
 def _at_write_paths(context: Context) -> dict[str, File]:
@@ -114,68 +101,12 @@ def early_outputs(context: Context) -> list[File]:
     return [file for file in _at_write_paths(context).values() if file not in made]
 
 
-def set_aside(context: Context) -> None:
+def empty_write_paths(context: Context) -> None:
     """Empty the write paths, so that only what the commands write can be observed there."""
     for file in early_outputs(context):
         context.note(Output(file, writer(context).keep(file), authorised=False))
     for path in _at_write_paths(context):
         os.unlink(os.path.join(context.workspace.root, path))
-
-
-def variables(plan: Submit, call: Call) -> dict[str, str]:
-    """A command's whole environment."""
-    values = {row.name: row.value for row in plan.settings if row.name in call.environment}
-    return {name: as_text(value) for name, value in values.items()}
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
-
-
-@fact(name="environment")
-def environment(context: Context) -> Environment:
-    action = context.action
-    plan = action if isinstance(action, Submit) else context.run.taken(Submit)[-1].action
-    inherited = context.executor.environment()
-    programs = (
-        None
-        if is_built(context.run, call)
-        else _program(context.workspace.root, call, {**inherited, **variables(plan, call)})
-        for call in plan.commands
-    )
-    return Environment(platform.platform(), tuple(programs), _consulted(context, plan))
-
-
-def _consulted(context: Context, plan: Submit) -> tuple[File, ...]:
-    named = {
-        os.path.join(call.cwd, text)
-        for call in plan.commands
-        for argument in call.argv[1:]
-        for text in (argument, argument.partition("=")[2])
-        if not text.startswith(("/dev/", "/proc/", "/sys/"))
-    }
-    paths = set(map(context.workspace.locate, named | context.run.disowned))
-    paths -= context.get(not_work) | {file.path for file in context.get(work).files}
-    return tuple(fingerprints(context.workspace.root, paths).values())
-
-
-def is_built(run: RunView, call: Call) -> bool:
-    """Whether a command's program is itself an output, of an earlier command."""
-    path = os.path.normpath(os.path.join(call.cwd, *call.argv[:1]))
-    return path in latest(run, Terms).write_paths
-
-
-def _program(root: str, call: Call, variables: Mapping[str, str]) -> File | None:
-    name, folder = "".join(call.argv[:1]), os.path.join(root, call.cwd)
-    search = [os.path.join(folder, place) for place in variables.get("PATH", "").split(os.pathsep)]
-    if "\0" in name + folder + "".join(search):
-        return None
-    found = shutil.which(os.path.join(folder, name) if "/" in name else name, path=":".join(search))
-    if not found:
-        return None
-    # Started by the name that it was found under: that is how a virtual environment is chosen.
-    real = fingerprint(root, os.path.realpath(found))
-    return File(os.path.normpath(found), real.sha256, real.size)
 
 
 @guard(own_changes, name="in_scope")
@@ -184,7 +115,7 @@ def in_scope(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
     if outside := unpermitted(run, changed.paths):
         yield Unmet(
             f"Changed outside the permitted paths: {listing(outside)}.",
-            f"Undo any edit of your own there. {NOT_YOURS}",
+            f"Undo any edit of your own there. {_NOT_YOURS}",
             {"paths": outside},
         )
 
@@ -213,7 +144,7 @@ def writes_only_prepared_work(run: RunView, use: ToolUse) -> Iterator[Unmet]:
     if use.access != "write":
         return
     terms, store = latest(run, Terms), store_of(run.brief.project)
-    fixed = given(run).keys() | write_paths(run)
+    fixed = given_files(run).keys() | write_paths(run)
     for path in use.paths:
         kept = is_stored(store, path) or path.split("/")[0] in (".git", ".rolebound")
         if path in terms.closed:

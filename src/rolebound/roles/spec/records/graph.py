@@ -1,4 +1,4 @@
-"""Following Refs from a named record, and verifying every fingerprint on the way."""
+"""The graph of files that a record reaches by its Refs, with every fingerprint verified."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from typing import Any
 
 from attrs import Factory, define, frozen
 
-from rolebound._disk import file_digest
+from rolebound.files import file_digest
 from rolebound.roles.spec.records.kinds import examine
 from rolebound.roles.spec.records.shapes import PATH, Link, is_path
-from rolebound.roles.spec.records.strict import MAX_JSON_BYTES, UNFORGIVEN, Finding, parse
+from rolebound.roles.spec.records.strict_json import MAX_JSON_BYTES, NO_REPAIR, Finding, parse
 
 MAX_FILES = 10_000
 MAX_REFS = 100_000
@@ -21,6 +21,8 @@ MAX_REFS = 100_000
 
 @frozen
 class File:
+    """A path with the fingerprint of its content."""
+
     path: str
     sha256: str
     size: int
@@ -32,7 +34,12 @@ class File:
 
 @frozen(order=True)
 class Actor:
-    """Who wrote a record. Independence is judged by `context_id`."""
+    """Who wrote a record.
+
+    Attributes:
+        session_id: The session in which it was written.
+        context_id: The model context, or the person. Independence is judged by this.
+    """
 
     session_id: str
     context_id: str
@@ -40,6 +47,8 @@ class Actor:
 
 @frozen
 class Record:
+    """A well-formed record. Indexing it reads its content."""
+
     path: str
     kind: str
     id: str
@@ -88,7 +97,7 @@ class Graph:
         return found
 
     def entries(self, ref: Mapping[str, Any] | None) -> set[str]:
-        """What a frozen snapshot lists directly. A draft vouches for nothing."""
+        """What a frozen snapshot lists directly. For a draft, nothing."""
         snapshot = self.records.get(ref["path"]) if ref else None
         return {link.path for link in snapshot.links} if snapshot and snapshot.frozen else set()
 
@@ -153,29 +162,31 @@ class _Loader:
     faulty: set[str] = Factory(set)
 
     def follow(self, entries: Iterable[Link]) -> None:
-        trail = {"": iter(entries)}  # the files being read, outermost first
+        """Read depth first, without recursion, until no link is left or a limit is reached."""
+        trail = {"": iter(entries)}  # the files being read, outermost first, with their links
         for _ in range(MAX_REFS):
-            while (link := next(trail[source := next(reversed(trail))], None)) is None:
-                del trail[source]
-                if not trail:
-                    return
+            if not (following := _next_link(trail)):
+                return
+            source, link = following
+            if link.path not in self.files and len(self.files) == MAX_FILES:
+                break
             try:
-                if link.path and link.path in trail:
-                    raise Unreadable("reference-cycle", f"{link.path} leads back to this file.")
-                if link.path not in self.files:
-                    if len(self.files) == MAX_FILES:
-                        break
-                    trail[link.path] = iter(self._read(link))
-                self._verify(link)
+                self._visit(link, trail)
             except Unreadable as fault:
                 code, message = fault.args
                 self.findings.append(Finding(code, source or link.path, link.pointer, message))
         message = f"A project may reach {MAX_FILES} files through {MAX_REFS} Refs, and no more."
-        self.findings.append(
-            Finding("limit-exceeded", source, link.pointer if link else "", message)
-        )
+        self.findings.append(Finding("limit-exceeded", source, link.pointer, message))
+
+    def _visit(self, link: Link, trail: dict[str, Iterator[Link]]) -> None:
+        if link.path and link.path in trail:
+            raise Unreadable("reference-cycle", f"{link.path} leads back to this file.")
+        if link.path not in self.files:
+            trail[link.path] = iter(self._read(link))
+        self._verify(link)
 
     def _read(self, link: Link) -> list[Link]:
+        """Fingerprint a file, and return its links if it is a record."""
         path = link.path
         if path.startswith("/") and path not in self.external:
             raise Unreadable("invalid-path", f"{path} is outside, and not listed in `external`.")
@@ -185,7 +196,10 @@ class _Loader:
         file = self.files[path] = fingerprint(self.root, path)
         if file.size > MAX_JSON_BYTES or not (link.kinds or path.lower().endswith(".json")):
             return []
-        value, findings = parse(place.read_bytes(), path)
+        return self._parse(place.read_bytes(), path)
+
+    def _parse(self, data: bytes, path: str) -> list[Link]:
+        value, findings = parse(data, path)
         links: list[Link] = []
         if isinstance(value, dict) and {"kind", "schema_version"} <= value.keys():
             walk = examine(value, path)
@@ -200,12 +214,22 @@ class _Loader:
     def _verify(self, link: Link) -> None:
         file, record = self.files[link.path], self.records.get(link.path)
         if link.sha256 not in (None, file.sha256):
-            raise Unreadable("digest-mismatch", f"{link.path} has changed. {UNFORGIVEN}")
+            raise Unreadable("digest-mismatch", f"{link.path} has changed. {NO_REPAIR}")
         if link.size not in (None, file.size):
             raise Unreadable("size-mismatch", f"{link.path} has {file.size} bytes.")
         expected = not link.kinds or (record and record.kind in link.kinds)
         if not expected and link.path not in self.faulty:
             raise Unreadable("wrong-kind", f"{link.path} is no {' or '.join(link.kinds)} record.")
+
+
+def _next_link(trail: dict[str, Iterator[Link]]) -> tuple[str, Link] | None:
+    """The innermost file's next link, with that file's path. Finished files leave the trail."""
+    while trail:
+        source = next(reversed(trail))
+        if link := next(trail[source], None):
+            return source, link
+        del trail[source]
+    return None
 
 
 def _record(path: str, value: dict[str, Any], links: list[Link]) -> Record:
@@ -232,9 +256,8 @@ def _disagreements(loaded: _Loader) -> Iterator[Finding]:
         for key in ("project_id", "context"):
             if getattr(record, key) != (wanted := getattr(first, key)):
                 yield record.finding("context-conflict", f"/{key}", f"The others have {wanted}.")
-        if (
-            other := revisions.setdefault((record.id, record.revision), record.path)
-        ) != record.path:
+        other = revisions.setdefault((record.id, record.revision), record.path)
+        if other != record.path:
             yield record.finding("duplicate-identity", "/id", f"{other} has this id and revision.")
         elif (kind := kinds.setdefault(record.id, record.kind)) != record.kind:
             yield record.finding("duplicate-identity", "/kind", f"This id belongs to a {kind}.")

@@ -1,10 +1,10 @@
-"""The twelve kinds of record in format version 1, and what each must agree with in itself."""
+"""The shapes of the twelve kinds of record in format version 1."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
+from rolebound.roles.spec.records.consistency import contradictions
 from rolebound.roles.spec.records.shapes import (
     ANY,
     COUNT,
@@ -58,7 +58,7 @@ RULE = Variant(
         },
     },
 )
-VERDICT = {"pass", "changes_required", "unable_to_determine"}
+REVIEW_OUTCOME = {"pass", "changes_required", "unable_to_determine"}
 READY_STATES = {
     "awaiting_specification",
     "ready_to_implement",
@@ -83,7 +83,7 @@ COVERAGE = {
     "input_refs": Items(FILE, 1),
     "dependency_refs": Items(FILE),
     "check_ids": Items(ID),
-    "outcome": VERDICT,
+    "outcome": REVIEW_OUTCOME,
 }
 RESOLUTION = {"code": ID, "path": STRING, "coverage_ids": Items(ID, 1), "detail": TEXT}
 COMMAND = {"program": TEXT, "args": Items(STRING), "cwd": FOLDER, "environment": SETTINGS}
@@ -175,7 +175,7 @@ KINDS: dict[str, dict[str, Shape]] = {
         "reviewer": ACTOR,
         "artifact_authors": Items(ACTOR, 1, ("",)),
         "workers": Items(ACTOR),
-        "outcome": VERDICT,
+        "outcome": REVIEW_OUTCOME,
         "findings": Items({"code": ID, "path": STRING, "message": TEXT}),
         "coverage": Omissible(Items(COVERAGE, 1, ("id",))),
         "continuation": Omissible(
@@ -269,53 +269,6 @@ def examine(record: dict[str, Any], path: str) -> Walk:
         walk.draft = record.get("lifecycle") == "draft"
         walk.check(record["content"], KINDS[kind], "/content")
     if not walk.findings:
-        for pointer, message in _contradictions(record, walk.draft):
+        for pointer, message in contradictions(record, walk.draft):
             walk.fault("record-inconsistency", pointer, message)
     return walk
-
-
-def _contradictions(record: dict[str, Any], draft: bool) -> Iterator[tuple[str, str]]:
-    kind, content, author = record["kind"], record["content"], record["author"]
-    if record["context"] == "example" and not all(
-        name.startswith("example-") for name in author.values()
-    ):
-        yield "/author", "In an example, both of an actor's names start with example-."
-    if draft:
-        return
-    for key in ("reviewer", "worker"):
-        if content.get(key, author) != author:
-            yield f"/content/{key}", f"The {key} must be the record's author."
-    if kind == "project":
-        yield from _project(content)
-    elif kind == "snapshot":
-        paths = [entry["path"] for entry in content["entries"]]
-        if paths != sorted(paths):  # code points sort as their UTF-8 bytes do
-            yield "/content/entries", "Entries must be sorted by the bytes of their paths."
-    elif kind == "review":
-        authors = [tuple(actor.values()) for actor in content["artifact_authors"]]
-        if authors != sorted(authors):
-            yield "/content/artifact_authors", "Authors must be sorted by session, then context."
-    elif kind == "step":
-        pairing = content["paired_validation"]
-        if (pairing["mode"] == "enabled") != bool(pairing["unit_ids"]):
-            yield "/content/paired_validation/unit_ids", "Units are listed exactly when enabled."
-    elif kind == "run" and content["finished_at"] < content["started_at"]:
-        yield "/content/finished_at", "The run finishes before it starts."
-    elif kind == "comparison":
-        count = 2 if content["mode"] == "paired" else 1
-        for key in ("run_refs", "worker_contexts", "correctness_results"):
-            if len(content[key]) != count:
-                yield f"/content/{key}", f"A {content['mode']} comparison has {count} of these."
-
-
-def _project(content: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    states = content["states"]
-    if [state["step_id"] for state in states] != content["step_order"]:
-        yield "/content/states", "There must be one state for each step, in step_order."
-    unfinished = (state["step_id"] for state in states if state["state"] != "finished")
-    if content["current_step_id"] != next(unfinished, None):
-        yield "/content/current_step_id", "The current step must be the first unfinished one."
-    for index, state in enumerate(states):
-        for key, when in (("acceptance_ref", "finished"), ("blocked_by", "suspended")):
-            if bool(state[key]) != (state["state"] == when):
-                yield f"/content/states/{index}/{key}", f"This is set exactly when {when}."

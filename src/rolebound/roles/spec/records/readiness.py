@@ -1,4 +1,4 @@
-"""Whether a project's current step may be prepared, and what it then holds a worker to."""
+"""A project's current step, and the obstacles to preparing it."""
 
 from __future__ import annotations
 
@@ -10,14 +10,15 @@ from attrs import frozen
 from rolebound.roles.spec.records.graph import File, Graph, Record
 from rolebound.roles.spec.records.kinds import READY_STATES
 from rolebound.roles.spec.records.reviews import objections
-from rolebound.roles.spec.records.strict import Finding, child
+from rolebound.roles.spec.records.strict_json import Finding, child
 
 BOUNDS = ("max_calls", "max_elapsed_ms", "max_input_bytes", "max_output_bytes")
+_MISMATCH = "association-mismatch"
 
 
 @frozen
 class Contract:
-    """A project's current step. Past `scope`, it is meaningful only when the step is ready."""
+    """A project's current step. Its properties, but for `scope`, assume that the step is ready."""
 
     graph: Graph
     project: Record
@@ -112,7 +113,7 @@ def approving(graph: Graph, paths: set[str], *purposes: str) -> list[Record]:
 
 
 def obstacles(graph: Graph, project: Record) -> Iterator[Finding]:
-    """Everything that stands between a sound graph and preparing its current step."""
+    """Every reason why the current step may not be prepared. The graph must have no findings."""
     if project.context != "project":
         yield project.finding("non-project-context", "/context", "This is not a real project.")
     if not project.frozen:
@@ -131,10 +132,13 @@ def obstacles(graph: Graph, project: Record) -> Iterator[Finding]:
     yield from unresolved
     yield from _unapproved(contract)
     if all(finding.code == "unresolved-decision" for finding in unresolved):
-        yield from _mismatches(contract)
-        yield from _dependencies(contract)
+        yield from _uncovered(contract)
+        yield from _unit_mismatches(contract)
+        yield from _pairing_mismatches(contract)
+        yield from _unwritable_outputs(contract)
+        yield from _unmet_dependencies(contract)
         if amendment := contract.state["amendment_ref"]:
-            yield from _reopening(contract, graph[amendment])
+            yield from _amendment_faults(contract, graph[amendment])
 
 
 def _nulls(value: Any, at: str) -> Iterator[str]:
@@ -175,38 +179,51 @@ def _unapproved(contract: Contract) -> Iterator[Finding]:
         yield step.finding("missing-specification-review", "", message)
 
 
-def _mismatches(contract: Contract) -> Iterator[Finding]:
-    step, units, checks = contract.step, contract.units, contract.checks.keys()
-    uncovered, mismatch = "missing-comparison-coverage", "association-mismatch"
+def _uncovered(contract: Contract) -> Iterator[Finding]:
+    """Requirements that no check covers, and checks that no unit has."""
+    step, checks, code = contract.step, contract.checks.keys(), "missing-comparison-coverage"
     for index, requirement in enumerate(step["requirements"]):
         ids = set(requirement["check_ids"])
         if not (ids and ids <= checks and requirement["decision_refs"]):
             message = "A requirement needs a decision, and checks that the step defines."
-            yield step.finding(uncovered, f"/content/requirements/{index}", message)
-    for id in sorted(checks - {id for unit in units for id in unit["check_ids"]}):
-        yield step.finding(uncovered, "/content/checks", f"The check {id} belongs to no unit.")
+            yield step.finding(code, f"/content/requirements/{index}", message)
+    in_units = {id for unit in contract.units for id in unit["check_ids"]}
+    for id in sorted(checks - in_units):
+        yield step.finding(code, "/content/checks", f"The check {id} belongs to no unit.")
+
+
+def _unit_mismatches(contract: Contract) -> Iterator[Finding]:
+    step, checks = contract.step, set(contract.checks)
     requirements = {requirement["id"] for requirement in step["requirements"]}
-    for unit in units:
+    for unit in contract.units:
         if (unit["step_id"], unit["step_revision"]) != (step.id, step.revision):
-            yield unit.finding(mismatch, "/content/step_id", "It names another step or revision.")
+            yield unit.finding(_MISMATCH, "/content/step_id", "It names another step or revision.")
         for key, known in (("check_ids", checks), ("requirement_ids", requirements)):
-            for id in sorted(set(unit[key]) - set(known)):
-                yield unit.finding(mismatch, f"/content/{key}", f"The step has no {id}.")
-    pairing, at = step["paired_validation"], "/content/paired_validation"
+            for id in sorted(set(unit[key]) - known):
+                yield unit.finding(_MISMATCH, f"/content/{key}", f"The step has no {id}.")
+
+
+def _pairing_mismatches(contract: Contract) -> Iterator[Finding]:
+    step, at = contract.step, "/content/paired_validation"
+    pairing = step["paired_validation"]
     chosen = (contract.graph[pairing["decision_ref"]]["selection"] or {}).get("value")
     if chosen in ("enabled", "disabled") and chosen != pairing["mode"]:
-        yield step.finding(mismatch, f"{at}/mode", f"Its decision says {chosen}.")
-    for id in sorted(set(pairing["unit_ids"]) - {unit.id for unit in units}):
-        yield step.finding(mismatch, f"{at}/unit_ids", f"The step has no unit {id}.")
+        yield step.finding(_MISMATCH, f"{at}/mode", f"Its decision says {chosen}.")
+    for id in sorted(set(pairing["unit_ids"]) - {unit.id for unit in contract.units}):
+        yield step.finding(_MISMATCH, f"{at}/unit_ids", f"The step has no unit {id}.")
+
+
+def _unwritable_outputs(contract: Contract) -> Iterator[Finding]:
+    step = contract.step
     for path in sorted(set(contract.outputs) - set(contract.write_paths)):
-        yield step.finding(mismatch, "/content/outputs", f"No unit may write {path}.")
+        yield step.finding(_MISMATCH, "/content/outputs", f"No unit may write {path}.")
     for path in contract.write_paths:
         if path in contract.graph.files or path.startswith("/"):
             message = f"{path} is outside the workspace, or is fingerprinted by a record."
             yield step.finding("unapproved-output", "/content/unit_refs", message)
 
 
-def _reopening(contract: Contract, amendment: Record) -> Iterator[Finding]:
+def _amendment_faults(contract: Contract, amendment: Record) -> Iterator[Finding]:
     step = contract.step
     if not (amendment.frozen and approving(contract.graph, {amendment.path}, "reopen")):
         message = "The amendment is a draft, or is not approved."
@@ -214,13 +231,13 @@ def _reopening(contract: Contract, amendment: Record) -> Iterator[Finding]:
         return
     if (amendment["step_id"], amendment["proposed_revision"]) != (step.id, step.revision):
         message = "It reopens another step or revision."
-        yield amendment.finding("association-mismatch", "/content/step_id", message)
+        yield amendment.finding(_MISMATCH, "/content/step_id", message)
     for path in sorted(set(contract.write_paths) - {edit["path"] for edit in amendment["edits"]}):
         message = f"It does not list {path}, which the step may write."
         yield amendment.finding("amendment-scope-changed", "/content/edits", message)
 
 
-def _dependencies(contract: Contract) -> Iterator[Finding]:
+def _unmet_dependencies(contract: Contract) -> Iterator[Finding]:
     known = {state["step_id"]: state for state in states(contract.project)}
     for index, needed in enumerate(contract.step["depends_on"]):
         id, revision, at = needed["step_id"], needed["revision"], f"/content/depends_on/{index}"
@@ -230,9 +247,7 @@ def _dependencies(contract: Contract) -> Iterator[Finding]:
             yield contract.step.finding("dependency-not-current", at, message)
             continue
         accepted = contract.graph[state["acceptance_ref"]]
-        if not accepted.frozen or (accepted["step_id"], accepted["step_revision"]) != (
-            id,
-            revision,
-        ):
+        accepted_step = (accepted["step_id"], accepted["step_revision"])
+        if not accepted.frozen or accepted_step != (id, revision):
             message = f"{accepted.path} is no frozen acceptance of {id} at revision {revision}."
             yield contract.step.finding("missing-acceptance", at, message)

@@ -12,7 +12,7 @@ from typing import Any
 
 from attrs import Factory, define, frozen
 
-from rolebound.roles.spec.records.strict import Finding, child
+from rolebound.roles.spec.records.strict_json import Finding, child
 
 Shape = Any
 
@@ -127,18 +127,30 @@ class Walk:
     def check(self, value: Any, shape: Shape, at: str) -> None:
         if value is None and (self.draft or isinstance(shape, Nullable)):
             return
-        if isinstance(shape, (Nullable, Omissible)):
-            self.check(value, shape.shape, at)
-        elif isinstance(shape, Leaf):
-            if not shape.holds(value):
-                self.fault(shape.code, at, f"Expected {shape.wanted}, found {value!r:.80}.")
-        elif isinstance(shape, set):
-            if not isinstance(value, str) or value not in shape:
-                wanted = ", ".join(sorted(shape))
-                self.fault("invalid-enumeration", at, f"Expected one of {wanted}: {value!r:.80}.")
-        elif isinstance(shape, Items):
-            self._items(value, shape, at)
-        elif not isinstance(value, dict):
+        match shape:
+            case Nullable() | Omissible():
+                self.check(value, shape.shape, at)
+            case Leaf():
+                self._leaf(value, shape, at)
+            case set():
+                self._choice(value, shape, at)
+            case Items():
+                self._items(value, shape, at)
+            case _:
+                self._mapping(value, shape, at)
+
+    def _leaf(self, value: Any, shape: Leaf, at: str) -> None:
+        if not shape.holds(value):
+            self.fault(shape.code, at, f"Expected {shape.wanted}, found {value!r:.80}.")
+
+    def _choice(self, value: Any, choices: set[str], at: str) -> None:
+        if not isinstance(value, str) or value not in choices:
+            wanted = ", ".join(sorted(choices))
+            self.fault("invalid-enumeration", at, f"Expected one of {wanted}: {value!r:.80}.")
+
+    def _mapping(self, value: Any, shape: Shape, at: str) -> None:
+        """Check against any of the shapes that JSON writes as an object."""
+        if not isinstance(value, dict):
             self.fault("invalid-type", at, f"Expected an object, found {value!r:.80}.")
         elif isinstance(shape, Ref):
             self._ref(value, shape, at)
@@ -152,17 +164,20 @@ class Walk:
             self._object(value, shape, at)
 
     def _object(self, value: dict[str, Any], shape: Mapping[str, Shape], at: str) -> None:
+        self._keys(value, shape, at)
+        for key, inner in shape.items():
+            if key in value:
+                self.check(value[key], inner, f"{at}/{key}")
+            elif not isinstance(inner, Omissible):
+                self.fault("missing-field", f"{at}/{key}", "This key is required.")
+
+    def _keys(self, value: dict[str, Any], shape: Mapping[str, Shape], at: str) -> None:
         for key in value:
             if key not in shape:
                 self.fault("unknown-field", child(at, key), "The format has no such key.")
         order = [key for key in shape if key in value]
         if order != [key for key in value if key in shape]:
             self.fault("invalid-field-order", at, f"Keys must come in order: {', '.join(order)}.")
-        for key, inner in shape.items():
-            if key in value:
-                self.check(value[key], inner, f"{at}/{key}")
-            elif not isinstance(inner, Omissible):
-                self.fault("missing-field", f"{at}/{key}", "This key is required.")
 
     def _items(self, value: Any, shape: Items, at: str) -> None:
         if not isinstance(value, list):

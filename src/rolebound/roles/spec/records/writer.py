@@ -1,4 +1,4 @@
-"""Writing the records that a worker owes. Decisions, approvals and reviews are not among them."""
+"""The writer of a worker's own records, and the places where they go."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from typing import Any
 
 from attrs import asdict, frozen
 
-from rolebound.errors import WorkspaceError
+from rolebound import WorkspaceError
 from rolebound.ports import Workspace
 from rolebound.roles.spec.records.graph import Actor, File, fingerprint, fingerprints
 from rolebound.roles.spec.records.kinds import KINDS, examine
-from rolebound.roles.spec.records.strict import dump, parse
+from rolebound.roles.spec.records.strict_json import dump, parse
 
 
 def store_of(project: str) -> str:

@@ -9,7 +9,7 @@ import pytest
 from attrs import evolve
 
 from rolebound.roles.spec.records import graph as graphs
-from rolebound.roles.spec.records import strict
+from rolebound.roles.spec.records import strict_json
 from rolebound.roles.spec.records.readiness import obstacles
 from tests.roles.spec.support import DRAFT, Meddlers, both, put
 
@@ -48,23 +48,23 @@ def listing(people, *paths, id="list"):
     ids=lambda value: repr(value)[:24],
 )
 def test_json_that_upstream_refuses_is_refused(data, code, pointer):
-    [finding] = strict.parse(data, "x.json")[1]
+    [finding] = strict_json.parse(data, "x.json")[1]
     assert (finding.code, finding.path, finding.pointer) == (code, "x.json", pointer)
     assert ("cannot be forgiven" in finding.message) == (code in ("bom", "invalid-utf8"))
 
 
 def test_json_at_the_edge_of_the_rules_is_read():
     text = b'[9007199254740991, 1.0, 1e2, 0.1, -0, "\\ud83d\\ude00", ' + b"[" * 63 + b"]" * 64
-    value, findings = strict.parse(text.replace(b", ", b",\r\n\t"), "x.json")
+    value, findings = strict_json.parse(text.replace(b", ", b",\r\n\t"), "x.json")
     assert not findings
     assert repr(value[:6]) == "[9007199254740991, 1, 100, 0.1, -0.0, '😀']"
 
 
 def test_a_pointer_selects_a_part():
-    assert strict.select({"a/b": [0, {"~": 7}]}, "/a~1b/1/~0") == 7
+    assert strict_json.select({"a/b": [0, {"~": 7}]}, "/a~1b/1/~0") == 7
     for pointer in ("/x", "/a/-1", "/a/2", "/a/0/b"):
         with pytest.raises(LookupError):
-            strict.select({"a": [0]}, pointer)
+            strict_json.select({"a": [0]}, pointer)
 
 
 def reordered(record):
@@ -233,7 +233,7 @@ def test_reading_stops_at_a_limit(people, monkeypatch, limit, value):
 
 def test_an_oversized_record_is_refused_unread_but_data_of_that_size_is_hashed(people):
     with (people.root / "big.json").open("wb") as big:
-        big.truncate(strict.MAX_JSON_BYTES + 1)
+        big.truncate(strict_json.MAX_JSON_BYTES + 1)
     graph = graphs.load(str(people.root), graphs.entry("big.json", "project"))
     assert (found(graph), graph.files) == ({("limit-exceeded", "")}, {})
     assert not people.graph("big.json").findings

@@ -1,4 +1,4 @@
-"""Running the reviewed commands: the last look before, and the watch kept after each."""
+"""An attempt: one execution of the reviewed commands, checked after each of them."""
 
 from __future__ import annotations
 
@@ -7,33 +7,18 @@ from collections.abc import Iterator
 
 from attrs import evolve, frozen
 
-from rolebound._core.guards import Unmet, effect, guard
-from rolebound._core.names import stored_as
-from rolebound._text import clip, listing
-from rolebound._work.changes import Changes, snapshot
-from rolebound._work.context import Context
-from rolebound._work.view import RunView
-from rolebound.errors import ExecutorError
+from rolebound import Context, ExecutorError, RunView, Unmet, effect, guard, stored_as
+from rolebound.facts import snapshot
 from rolebound.ports import Command, Outcome
-from rolebound.roles.spec.actions import Submit, Voided
-from rolebound.roles.spec.checking import project_link, read
+from rolebound.roles.spec.actions import Submit
+from rolebound.roles.spec.environment import Environment, environment, variables
+from rolebound.roles.spec.project import project_link, read_records
 from rolebound.roles.spec.records.graph import File, entry, fingerprints
-from rolebound.roles.spec.records.strict import Finding
-from rolebound.roles.spec.reviewing import Verdict, review_faults
-from rolebound.roles.spec.submitting import Submission, behaviour
-from rolebound.roles.spec.terms import Terms, latest
-from rolebound.roles.spec.work import (
-    Environment,
-    Work,
-    environment,
-    own_changes,
-    set_aside,
-    unpermitted,
-    variables,
-    work,
-)
-
-_VOID = "The review is void. Submit the work again."
+from rolebound.roles.spec.reviews import ReviewOutcome
+from rolebound.roles.spec.submission import Submission, behaviour
+from rolebound.roles.spec.terms import Terms, latest, submitted_plan
+from rolebound.roles.spec.work import Work, empty_write_paths, work
+from rolebound.text import clip, listing
 
 
 @stored_as("attempt")
@@ -67,61 +52,21 @@ def is_no_retry(run: RunView, plan: Submit, prepared: Work, found: Environment) 
         )
 
 
-def differences(run: RunView, prepared: Work, changed: Changes) -> list[str]:
-    """The files that are not as they were when the work was submitted."""
-    files = set(prepared.files) ^ set(latest(run, Submission).files)
-    strays = set(unpermitted(run, changed.paths))
-    return sorted({file.path for file in files} | strays | set(prepared.irregular))
-
-
-@guard(work, own_changes, review_faults, raises=Voided, name="work_as_reviewed")
-def work_as_reviewed(
-    run: RunView, _: object, prepared: Work, changed: Changes, faults: tuple[Finding, ...]
-) -> Iterator[Unmet]:
-    """Any change after the review voids it."""
-    if paths := differences(run, prepared, changed):
-        yield Unmet(f"Changed since the review: {listing(paths)}.", _VOID, {"paths": paths})
-    if faults:
-        yield Unmet(f"The review no longer holds: {faults[0]}", _VOID)
-
-
-@guard(environment, raises=Voided, name="environment_as_reviewed")
-def environment_as_reviewed(run: RunView, _: object, found: Environment) -> Iterator[Unmet]:
-    reviewed = latest(run, Submission).environment
-    if found != reviewed:
-        now, then = ({*each.programs, *each.consulted} for each in (found, reviewed))
-        moved = sorted({file.path for file in now ^ then if file})
-        yield Unmet(f"Changed since the review: {listing(moved) or 'the platform'}.", _VOID)
-
-
-@guard(work, own_changes, name="accepted_work_is_in_place")
-def accepted_work_is_in_place(
-    run: RunView, _: object, prepared: Work, changed: Changes
-) -> Iterator[Unmet]:
-    others = run.disowned - {file.path for file in latest(run, Submission).files}
-    if paths := [path for path in differences(run, prepared, changed) if path not in others]:
-        yield Unmet(
-            f"Changed since the work was reviewed: {listing(paths)}.",
-            "Put a prepared file back from its copy in the work snapshot. Disown any other.",
-            {"paths": paths},
-        )
-
-
 def has_started(context: Context) -> bool:
     attempts = context.run.notes(Attempt, last=1)
-    return bool(attempts) and attempts[0].review == len(context.run.notes(Verdict))
+    return bool(attempts) and attempts[0].review == len(context.run.notes(ReviewOutcome))
 
 
 @effect(happened=has_started, name="run_commands")
 def run_commands(context: Context) -> None:
     run, root = context.run, context.workspace.root
     terms, submission = latest(run, Terms), latest(run, Submission)
-    set_aside(context)
+    empty_write_paths(context)
     for path in terms.write_paths:
         os.makedirs(os.path.join(root, os.path.dirname(path)), exist_ok=True)
     before, now = context.afresh().get(snapshot).tree, context.now()
     attempt = Attempt(
-        review=len(run.notes(Verdict)), behaviour=submission.behaviour, started=now, seen=now
+        review=len(run.notes(ReviewOutcome)), behaviour=submission.behaviour, started=now, seen=now
     )
     for command in commands(context):
         attempt = evolve(attempt, calls=attempt.calls + 1)
@@ -137,7 +82,7 @@ def run_commands(context: Context) -> None:
 
 def commands(context: Context) -> Iterator[Command]:
     run, root = context.run, context.workspace.root
-    plan, terms = run.taken(Submit)[-1].action, latest(run, Terms)
+    plan, terms = submitted_plan(run), latest(run, Terms)
     folders = {os.path.dirname(os.path.join(root, path)) for path in terms.write_paths}
     programs = latest(run, Submission).environment.programs
     for call, program in zip(plan.commands, programs, strict=True):
@@ -179,11 +124,14 @@ def _ending(outcome: Outcome) -> str:
 
 
 def _breaches(context: Context, attempt: Attempt, before: str) -> Iterator[str]:
+    """How the commands so far went beyond what was approved. `before` is the tree at the start."""
     run, terms = context.run, latest(context.run, Terms)
     written = context.changed_paths(before, context.get(snapshot).tree)
     if strays := sorted(written - set(terms.write_paths)):
         yield f"It wrote outside write_paths: {listing(strays)}."
-    graph = read(context, project_link(run), entry(latest(run, Verdict).record, "review"))
+    graph = read_records(
+        context, project_link(run), entry(latest(run, ReviewOutcome).record, "review")
+    )
     if graph.findings:
         yield f"It changed an input or a record: {graph.findings[0].message.split('. ')[0]}."
     used = {

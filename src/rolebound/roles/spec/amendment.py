@@ -1,4 +1,4 @@
-"""The one way to change accepted work: propose it, in full, before editing anything."""
+"""The amendment: a worker's proposal to reopen a finished step, made before any edit."""
 
 from __future__ import annotations
 
@@ -6,15 +6,12 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from rolebound._core.guards import Unmet, effect, guard
-from rolebound._core.names import stored_as
-from rolebound._text import listing
-from rolebound._work.context import Context
-from rolebound._work.view import RunView
+from rolebound import Context, RunView, Unmet, effect, guard, stored_as
 from rolebound.roles.spec.actions import ProposeReopening
 from rolebound.roles.spec.records.graph import File
 from rolebound.roles.spec.records.shapes import is_path
 from rolebound.roles.spec.terms import Accepted, Terms, latest, writer
+from rolebound.text import listing
 
 
 @stored_as("proposal")
@@ -33,7 +30,13 @@ def lists_all_that_is_affected(run: RunView, proposal: ProposeReopening) -> Iter
         finished = listing(_finished(run)) or "none"
         yield Unmet(f"{proposal.step} is not finished. These are: {finished}.", "Name one, or ask.")
         return
-    closed = latest(run, Terms).closed
+    yield from _unaccounted_products(proposal, accepted)
+    yield from _unfit_edits(proposal, latest(run, Terms).closed)
+    if unknown := set(proposal.superseded) - {file.path for file in accepted.decisions}:
+        yield Unmet(f"No decision of that step: {listing(sorted(unknown))}.", "Give their paths.")
+
+
+def _unaccounted_products(proposal: ProposeReopening, accepted: Accepted) -> Iterator[Unmet]:
     accounted = {edit.replaces for edit in proposal.edits} | set(proposal.unaffected)
     if left := [path for path in accepted.products if path not in accounted]:
         yield Unmet(
@@ -41,6 +44,9 @@ def lists_all_that_is_affected(run: RunView, proposal: ProposeReopening) -> Iter
             "Give each an edit that replaces it, or list it as unaffected.",
             {"paths": left},
         )
+
+
+def _unfit_edits(proposal: ProposeReopening, closed: set[str]) -> Iterator[Unmet]:
     for edit in proposal.edits:
         described = edit.planned_change.strip() and edit.necessity.strip()
         if edit.path in closed or not is_path(edit.path) or not described:
@@ -48,8 +54,6 @@ def lists_all_that_is_affected(run: RunView, proposal: ProposeReopening) -> Iter
                 f"The edit of {edit.path} cannot be proposed: accepted files are preserved.",
                 "Give a new path for the replacement, the planned change and its necessity.",
             )
-    if unknown := set(proposal.superseded) - {file.path for file in accepted.decisions}:
-        yield Unmet(f"No decision of that step: {listing(sorted(unknown))}.", "Give their paths.")
 
 
 @effect(repeatable=True, name="write_amendment")

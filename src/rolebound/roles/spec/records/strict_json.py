@@ -14,7 +14,7 @@ from attrs import frozen
 MAX_DEPTH = 64
 MAX_JSON_BYTES = 16 << 20
 
-UNFORGIVEN = (
+NO_REPAIR = (
     "Fingerprints cover exact bytes, so this cannot be forgiven: "
     "a repaired file is not the one that was approved."
 )
@@ -24,6 +24,8 @@ _TOO_DEEP = f"Values nest more than {MAX_DEPTH} deep."
 
 @frozen
 class Finding:
+    """Something wrong in a file, located by a JSON pointer."""
+
     code: str
     path: str
     pointer: str
@@ -38,11 +40,11 @@ def parse(data: bytes, path: str) -> tuple[Any, list[Finding]]:
     """The value and its faults. The value means nothing unless there are none."""
     found = []
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return None, [Finding("invalid-utf8", path, "", f"This is UTF-16, not UTF-8. {UNFORGIVEN}")]
+        return None, [Finding("invalid-utf8", path, "", f"This is UTF-16, not UTF-8. {NO_REPAIR}")]
     # Broken bytes become surrogates, so that the walk below can say where they are.
     text = data.decode(errors="surrogateescape")
     if text.startswith("\ufeff"):
-        found.append(Finding("bom", path, "", f"It starts with a byte order mark. {UNFORGIVEN}"))
+        found.append(Finding("bom", path, "", f"It starts with a byte order mark. {NO_REPAIR}"))
     try:
         value = json.loads(
             text.removeprefix("\ufeff"),
@@ -53,7 +55,7 @@ def parse(data: bytes, path: str) -> tuple[Any, list[Finding]]:
         )
     except json.JSONDecodeError as error:
         if _SURROGATE.match(error.doc, error.pos):
-            message = f"Line {error.lineno} is not valid UTF-8. {UNFORGIVEN}"
+            message = f"Line {error.lineno} is not valid UTF-8. {NO_REPAIR}"
             return None, [*found, Finding("invalid-utf8", path, "", message)]
         return None, [*found, Finding("invalid-json", path, "", f"Not JSON: {error}.")]
     except RecursionError:
@@ -83,6 +85,8 @@ def select(value: Any, pointer: str) -> Any:
 
 
 class _Object(dict[str, Any]):
+    """A JSON object that remembers its repeated keys."""
+
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         super().__init__()
         self.repeated = []
@@ -94,6 +98,8 @@ class _Object(dict[str, Any]):
 
 @frozen
 class _Inexact:
+    """Stands for a number that a double cannot hold exactly."""
+
     text: str
 
 
@@ -110,24 +116,25 @@ def _number(text: str) -> int | float | _Inexact:
 
 
 def _faults(value: Any, at: str, depth: int) -> Iterator[tuple[str, str, str]]:
-    if isinstance(value, _Inexact):
-        yield (
-            "invalid-number",
-            at,
-            f"{value.text[:40]} is not a number that a double holds exactly.",
-        )
-    elif isinstance(value, str):
-        if _SURROGATE.search(value):
-            yield "invalid-utf8", at, f"This text is not valid UTF-8. {UNFORGIVEN}"
-    elif isinstance(value, (list, _Object)) and depth > MAX_DEPTH:
-        yield "limit-exceeded", at, _TOO_DEEP
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _faults(item, f"{at}/{index}", depth + 1)
-    elif isinstance(value, _Object):
-        for key in value.repeated:
-            yield "duplicate-key", child(at, key), "This key appears twice. Keep one of them."
-        for key, item in value.items():
-            for part in (key, item):
-                if not (isinstance(part, str) and part.isascii()):
-                    yield from _faults(part, child(at, key), depth + 1)
+    """The code, pointer and message of each fault in a parsed value."""
+    match value:
+        case _Inexact(text):
+            yield "invalid-number", at, f"{text[:40]} is not a number that a double holds exactly."
+        case str() if _SURROGATE.search(value):
+            yield "invalid-utf8", at, f"This text is not valid UTF-8. {NO_REPAIR}"
+        case list() | _Object() if depth > MAX_DEPTH:
+            yield "limit-exceeded", at, _TOO_DEEP
+        case list():
+            for index, item in enumerate(value):
+                yield from _faults(item, f"{at}/{index}", depth + 1)
+        case _Object():
+            yield from _member_faults(value, at, depth)
+
+
+def _member_faults(value: _Object, at: str, depth: int) -> Iterator[tuple[str, str, str]]:
+    for key in value.repeated:
+        yield "duplicate-key", child(at, key), "This key appears twice. Keep one of them."
+    for key, item in value.items():
+        for part in (key, item):
+            if not (isinstance(part, str) and part.isascii()):  # most are, and have no fault
+                yield from _faults(part, child(at, key), depth + 1)

@@ -10,11 +10,11 @@ from typing import Any, Literal
 from rolebound.roles.spec.records.kinds import RULE
 from rolebound.roles.spec.records.shapes import Walk
 
-Verdict = tuple[Literal["pass", "fail", "unable_to_determine"], str]
-"""An outcome and its reason."""
+CheckOutcome = tuple[Literal["pass", "fail", "unable_to_determine"], str]
+"""How a check came out, and why."""
 
 
-def compare(observed: Any, expected: Any, rule: Mapping[str, Any]) -> Verdict:
+def compare(observed: Any, expected: Any, rule: Mapping[str, Any]) -> CheckOutcome:
     if rule["category"] == "numerical":
         return _numerical(observed, expected, rule)
     if rule["category"] == "exact_bytes":
@@ -26,8 +26,9 @@ def compare(observed: Any, expected: Any, rule: Mapping[str, Any]) -> Verdict:
     return "fail", f"Not equal by {rule['category']}."
 
 
-def result(check: str, observed: Any, verdict: Verdict) -> dict[str, Any]:
-    return {"check_id": check, "outcome": verdict[0], "observed": observed, "detail": verdict[1]}
+def result(check: str, observed: Any, outcome: CheckOutcome) -> dict[str, Any]:
+    """A check's result, as records hold it."""
+    return {"check_id": check, "outcome": outcome[0], "observed": observed, "detail": outcome[1]}
 
 
 def equal(left: Any, right: Any) -> bool:
@@ -36,8 +37,8 @@ def equal(left: Any, right: Any) -> bool:
         return left.keys() == right.keys() and all(equal(left[key], right[key]) for key in left)
     if isinstance(left, list) and isinstance(right, list):
         return len(left) == len(right) and all(map(equal, left, right))
-    if _is_number(left) and _is_number(right):
-        return bool(left == right) and math.copysign(1, left) == math.copysign(1, right)
+    if all(map(_is_number, (left, right))):
+        return _same_number(left, right)
     return type(left) is type(right) and bool(left == right)
 
 
@@ -58,35 +59,54 @@ def _is_number(value: Any) -> bool:
     return type(value) in (int, float)
 
 
+def _same_number(left: float, right: float) -> bool:
+    return left == right and math.copysign(1, left) == math.copysign(1, right)
+
+
 def _digest(value: Any) -> Any:
     if isinstance(value, str):
         return hashlib.sha256(value.encode()).hexdigest()
     return value.get("sha256") if isinstance(value, dict) else None
 
 
-def _numerical(observed: Any, expected: Any, rule: Mapping[str, Any]) -> Verdict:
-    metric, tolerance = rule["metric"], rule["tolerance"]
-    if not (
-        metric in ("absolute_error", "relative_error")
-        and _is_number(tolerance)
-        and rule["zero_policy"] in ("exact", "reject")
-        and (rule["nonfinite_policy"], rule["alignment"]) == ("reject", "position")
-    ):
+def _numerical(observed: Any, expected: Any, rule: Mapping[str, Any]) -> CheckOutcome:
+    if not _is_computable(rule):
         return "unable_to_determine", "This numerical rule is not one that can be computed."
-    got, wanted = (v if isinstance(v, list) else [v] for v in (observed, expected))
-    if not all(_is_number(number) and math.isfinite(number) for number in got + wanted):
+    numbers, references = _as_list(observed), _as_list(expected)
+    if not all(map(_is_finite, numbers + references)):
         return "unable_to_determine", "Only a finite number or a flat list of them is compared."
-    if isinstance(observed, list) != isinstance(expected, list) or len(got) != len(wanted):
+    if isinstance(observed, list) != isinstance(expected, list) or len(numbers) != len(references):
         return "fail", "The shapes differ."
-    relative = metric == "relative_error"
-    if relative and rule["zero_policy"] == "reject" and 0 in wanted:
+    metric, tolerance = rule["metric"], rule["tolerance"]
+    if metric == "relative_error" and rule["zero_policy"] == "reject" and 0 in references:
         return "unable_to_determine", "The rule rejects a relative error at a zero reference."
-    for index, (number, reference) in enumerate(zip(got, wanted, strict=True)):
-        if relative and reference == 0:
-            within = equal(number, reference)
-        else:
-            error = abs((number - reference) / (reference if relative else 1))
-            within = error <= tolerance if rule["boundary"] == "inclusive" else error < tolerance
-        if not within:
+    for index, (number, reference) in enumerate(zip(numbers, references, strict=True)):
+        if not _is_within_tolerance(number, reference, rule):
             return "fail", f"Value {index}, {number}, is beyond the {metric} of {tolerance}."
     return "pass", f"Within the {metric} of {tolerance}."
+
+
+def _is_computable(rule: Mapping[str, Any]) -> bool:
+    return (
+        rule["metric"] in ("absolute_error", "relative_error")
+        and _is_number(rule["tolerance"])
+        and rule["zero_policy"] in ("exact", "reject")
+        and (rule["nonfinite_policy"], rule["alignment"]) == ("reject", "position")
+    )
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _is_finite(value: Any) -> bool:
+    return _is_number(value) and math.isfinite(value)
+
+
+def _is_within_tolerance(number: float, reference: float, rule: Mapping[str, Any]) -> bool:
+    relative = rule["metric"] == "relative_error"
+    if relative and reference == 0:
+        return equal(number, reference)
+    error = abs((number - reference) / (reference if relative else 1))
+    tolerance: float = rule["tolerance"]
+    return error <= tolerance if rule["boundary"] == "inclusive" else error < tolerance

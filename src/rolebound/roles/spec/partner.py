@@ -1,4 +1,4 @@
-"""Paired validation: two runs, each in its own workspace, meet only when both are fixed."""
+"""The partner's run in paired validation, which is read only once both runs are recorded."""
 
 from __future__ import annotations
 
@@ -8,22 +8,19 @@ from pathlib import Path
 
 from attrs import frozen
 
-from rolebound._core.guards import Unmet, effect, fact, guard
-from rolebound._text import listing
-from rolebound._work.context import Context
-from rolebound._work.host_tools import ToolUse
-from rolebound._work.view import RunView
+from rolebound import Context, RunView, ToolUse, Unmet, effect, fact, guard
 from rolebound.roles.spec.brief import within
-from rolebound.roles.spec.checking import note_given, refuse
-from rolebound.roles.spec.comparing import Entrant, Results, write_results
-from rolebound.roles.spec.records.compare import compare
+from rolebound.roles.spec.comparison import Entrant, Results, write_results
+from rolebound.roles.spec.project import note_given, refuse
 from rolebound.roles.spec.records.graph import Actor, Graph, Record, entry, fingerprints, load
 from rolebound.roles.spec.records.reviews import objections
-from rolebound.roles.spec.records.strict import Finding
+from rolebound.roles.spec.records.rules import compare
+from rolebound.roles.spec.records.strict_json import Finding
 from rolebound.roles.spec.records.writer import first_revision
-from rolebound.roles.spec.results import Report
-from rolebound.roles.spec.reviewing import Verdict
+from rolebound.roles.spec.reviews import ReviewOutcome
+from rolebound.roles.spec.run_record import AttemptReport
 from rolebound.roles.spec.terms import Terms, latest, writer
+from rolebound.text import listing
 
 
 @frozen
@@ -95,12 +92,22 @@ def partner(context: Context) -> Partner:
 
 
 def _faults(context: Context, graph: Graph, record: Record) -> Iterator[Finding]:
+    yield from _review_faults(graph, record)
+    yield from _result_faults(context, record)
+    if clashes := _clashes(context, graph):
+        yield record.finding("digest-mismatch", "", f"These differ here: {listing(clashes)}.")
+
+
+def _review_faults(graph: Graph, record: Record) -> Iterator[Finding]:
     review = graph[record["pre_execution_review_ref"]]
     yield from objections(graph, review)
     if (review["phase"], review["snapshot_ref"]) != ("pre_execution", record["work_snapshot_ref"]):
         yield review.finding("missing-pre-execution-review", "", "It is not of the partner's work.")
     if record["worker"] not in (review["workers"] or ()):
         yield review.finding("association-mismatch", "/content/workers", "It omits the partner.")
+
+
+def _result_faults(context: Context, record: Record) -> Iterator[Finding]:
     terms = latest(context.run, Terms)
     results = {each["check_id"]: each for each in record["check_results"]}
     # An attempt can pass every check and still have failed. It then lists no output in place.
@@ -114,8 +121,6 @@ def _faults(context: Context, graph: Graph, record: Record) -> Iterator[Finding]
         if not told or (told["outcome"] == "pass" and outcome != "pass"):
             message = f"The check {check.id} is missing, or does not pass as it claims."
             yield record.finding("check-not-passing", "/content/check_results", message)
-    if clashes := _clashes(context, graph):
-        yield record.finding("digest-mismatch", "", f"These differ here: {listing(clashes)}.")
 
 
 @guard(partner, name="partner_run_is_sound")
@@ -125,7 +130,7 @@ def partner_run_is_sound(run: RunView, _: object, other: Partner) -> Iterator[Un
 
 @guard(partner, name="same_specification_and_inputs")
 def same_specification_and_inputs(run: RunView, _: object, other: Partner) -> Iterator[Unmet]:
-    if other.entrant and other.entrant.inputs != latest(run, Report).entrant.inputs:
+    if other.entrant and other.entrant.inputs != latest(run, AttemptReport).entrant.inputs:
         yield Unmet(
             "The runs do not have the same saved input snapshot. Sharing a seed is not enough.",
             "Generate the fixtures once, by an approved procedure, and give both runs those bytes.",
@@ -138,8 +143,11 @@ def same_specification_and_inputs(run: RunView, _: object, other: Partner) -> It
 def separate_contexts(run: RunView, _: object, other: Partner) -> Iterator[Unmet]:
     if not (other.entrant and other.reviewer):
         return
-    workers = {latest(run, Report).entrant.worker.context_id, other.entrant.worker.context_id}
-    reviewers = {latest(run, Verdict).reviewer.context_id, other.reviewer.context_id}
+    workers = {
+        latest(run, AttemptReport).entrant.worker.context_id,
+        other.entrant.worker.context_id,
+    }
+    reviewers = {latest(run, ReviewOutcome).reviewer.context_id, other.reviewer.context_id}
     if len(workers) < 2 or workers & reviewers:
         yield Unmet(
             "One context wrote both implementations, or wrote one and reviewed the other.",
@@ -154,7 +162,7 @@ def compare_with_partner(context: Context) -> str:
     note_given(context, graph)
     for file in graph.files.values():
         write.copy(graph.root, file, file.path)
-    results = write_results(context, latest(context.run, Report).entrant, other.entrant)
+    results = write_results(context, latest(context.run, AttemptReport).entrant, other.entrant)
     return " ".join(results.problems) or "Both runs are correct, and they agree."
 
 

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from attrs import asdict, frozen
 
-from rolebound._core.names import stored_as
-from rolebound._work.context import Context
+from rolebound import Context, stored_as
 from rolebound.roles.spec.actions import Submit
-from rolebound.roles.spec.records.compare import as_rule, compare, result
 from rolebound.roles.spec.records.graph import Actor, File
-from rolebound.roles.spec.terms import Terms, Unit, latest, writer
+from rolebound.roles.spec.records.rules import as_rule, compare, result
+from rolebound.roles.spec.terms import Terms, Unit, latest, submitted_plan, writer
 
 
 @frozen
 class Entrant:
-    """A run, as a comparison needs it."""
+    """One of the runs in a comparison: ours, or the partner's."""
 
     record: File
     worker: Actor
@@ -33,6 +32,8 @@ class Entrant:
 @stored_as("results")
 @frozen
 class Results:
+    """What goes to the results review."""
+
     snapshot: File
     work: File
     entrants: tuple[Entrant, ...]
@@ -43,51 +44,67 @@ class Results:
 def write_results(context: Context, *entrants: Entrant) -> Results:
     """Compare this run, and in a paired step its partner's, which comes second."""
     terms, write = latest(context.run, Terms), writer(context)
-    plan = context.run.taken(Submit)[-1].action
+    plan = submitted_plan(context.run)
     contents = [
         _comparison(terms, plan, unit, entrants if unit.paired else entrants[:1])
         for unit in terms.units
     ]
     comparisons = [write.record("comparison", "comparison", content) for content in contents]
-    problems = [
-        f"{where}, {each['check_id']}: {each['detail']}"
-        for where, results in [
-            *((entrant.record.path, entrant.results) for entrant in entrants),
-            *(("Compared directly", content["pairwise_results"]) for content in contents),
-        ]
-        for each in results
-        if each["outcome"] != "pass"
-    ]
+    problems = tuple(_problems(entrants, contents))
     work, *others = [entrant.work for entrant in entrants]
     if others:
         work = write.snapshot("work", "Both implementations.", [work, *others])
     files = [terms.specification, work, *comparisons, *(entrant.record for entrant in entrants)]
     snapshot = write.snapshot("results", f"The results of {terms.step}.", files)
-    results = Results(snapshot, work, entrants, tuple(comparisons), tuple(problems))
+    results = Results(snapshot, work, entrants, tuple(comparisons), problems)
     context.note(results)
     return results
+
+
+def failures(results: Iterable[Mapping[str, Any]]) -> list[str]:
+    """A line for each check that did not pass."""
+    return [f"{r['check_id']}: {r['detail']}" for r in results if r["outcome"] != "pass"]
+
+
+def _problems(entrants: Sequence[Entrant], contents: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    for entrant in entrants:
+        for failure in failures(entrant.results):
+            yield f"{entrant.record.path}, {failure}"
+    for content in contents:
+        for failure in failures(content["pairwise_results"]):
+            yield f"Compared directly, {failure}"
+
+
+def _rules(terms: Terms, plan: Submit, unit: Unit) -> Iterator[dict[str, Any]]:
+    """For each check, the rule against its expected value and the rule between the two runs."""
+    approved = {check.id: check.rule for check in terms.checks}
+    named = {each.check: terms.choice(each.pairwise) for each in plan.observations}
+    for id in unit.checks:
+        choice = named[id] if unit.paired else None
+        yield {
+            "check_id": id,
+            "correctness_rule": as_rule(dict(approved[id])),
+            "pairwise_rule": as_rule(choice.selection["value"]) if choice else None,
+            "pairwise_decision_ref": choice.file.ref if choice else None,
+        }
+
+
+def _pairwise_result(
+    check: str, rule: Mapping[str, Any], entrants: Sequence[Entrant]
+) -> dict[str, Any]:
+    left, right = (entrant.result(check)["observed"] for entrant in entrants)
+    return result(check, {"left": left, "right": right}, compare(left, right, rule))
 
 
 def _comparison(
     terms: Terms, plan: Submit, unit: Unit, entrants: Sequence[Entrant]
 ) -> dict[str, Any]:
-    approved = {check.id: check.rule for check in terms.checks}
-    named = {each.check: terms.choice(each.pairwise) for each in plan.observations}
-    rules, direct = [], []
-    for id in unit.checks:
-        choice = named[id] if unit.paired else None
-        rule = as_rule(choice.selection["value"]) if choice else None
-        rules.append(
-            {
-                "check_id": id,
-                "correctness_rule": as_rule(dict(approved[id])),
-                "pairwise_rule": rule,
-                "pairwise_decision_ref": choice.file.ref if choice else None,
-            }
-        )
-        if rule:
-            left, right = (entrant.result(id)["observed"] for entrant in entrants)
-            direct.append(result(id, {"left": left, "right": right}, compare(left, right, rule)))
+    rules = list(_rules(terms, plan, unit))
+    direct = [
+        _pairwise_result(each["check_id"], each["pairwise_rule"], entrants)
+        for each in rules
+        if each["pairwise_rule"]
+    ]
     return {
         "mode": "paired" if unit.paired else "single",
         "unit_ref": unit.file.ref,

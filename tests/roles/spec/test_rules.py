@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from examples.spec_people import EXACT
-from rolebound.roles.spec.records.compare import as_rule, compare
+from rolebound.roles.spec.records.rules import as_rule, compare
 
 UNKNOWN = "unable_to_determine"
 CLOSE = {

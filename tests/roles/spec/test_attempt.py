@@ -1,4 +1,4 @@
-"""The last look, the watch on the commands, the evidence, and what finishes the step."""
+"""The guards before an attempt, the checks on its commands, its records, and the acceptance."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import pytest
 from rolebound import ExecutorError, Run
 from rolebound.executors import ScriptedExecutor
 from rolebound.roles import spec_worker
-from rolebound.roles.spec import results
+from rolebound.roles.spec import observations, run_record
 from tests.roles.spec.support import (
     DRAFT,
     QUESTION,
@@ -221,7 +221,7 @@ def test_what_cannot_be_observed_is_unresolved(story, text, said):
 
 
 def test_an_output_too_large_to_parse_is_not_observed(story, monkeypatch):
-    monkeypatch.setattr(results, "MAX_JSON_BYTES", 10)
+    monkeypatch.setattr(observations, "MAX_JSON_BYTES", 10)
     assert outcomes(story.executed()) == ["unable_to_determine"] * 2
 
 
@@ -284,7 +284,7 @@ def test_an_interrupted_attempt_is_recorded_on_resume_and_not_repeated(start):
 def test_an_attempt_whose_record_could_not_be_written_gets_it_later(story, then):
     story.reviewed()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(results, "_write_up", lambda *_: (story.root / "no/disk").read_bytes())
+        patch.setattr(run_record, "_write_record", lambda *_: (story.root / "no/disk").read_bytes())
         assert "effect_failed" in story.run.call("execute").text
     written = (story.root / OUTPUT).stat().st_mtime_ns
     arguments = {"status": "failed", "reason": "The disk is full."} if then == "give_up" else {}
