@@ -95,3 +95,71 @@ def test_a_run_whose_worktree_is_gone_is_aborted_and_pruned(project, tmp_path, r
     project("prune", "r1").failed("only copy", "README.md")
     project.ok("prune", "r1", "--discard-work")
     assert sh(project.folder, "git for-each-ref refs/rolebound") == ""
+
+
+@pytest.mark.parametrize("store", [(), ("--store", "sqlite:///runs.db")])
+@pytest.mark.parametrize("how", ["mv", "cp -a"])
+def test_an_ended_run_is_found_without_its_id(project, tmp_path, how, store):
+    project.ok(*START, *store)
+    project.write("shop/price.py", "half mended\n")
+    project.ok("abort")
+    sh(tmp_path, f"{how} shop there")
+    there = Project(tmp_path / "there")
+
+    assert there.status()["run_id"] == "r1"
+    assert there.ok("retry", "--run-id", "r2", "--json").json["run_id"] == "r2"
+    assert there.read("shop/price.py") == "half mended\n"
+
+
+def test_so_is_one_that_python_started(project, tmp_path):
+    brief = {"id": "F1", "goal": "Mend it.", "scope": ["shop/**"], "checks": ["true"]}
+    Run.start(roles.mission_worker, brief, repo=project.folder, run_id="r1").abort("Enough.")
+    sh(tmp_path, "mv shop there")
+    assert Project(tmp_path / "there").status()["run_id"] == "r1"
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        "true",
+        "rm -r ../other",
+        "git worktree move ../other ../elsewhere",
+        "git worktree remove ../other; git checkout -q other",
+    ],
+)
+def test_a_run_of_another_worktree_is_not_picked(project, tmp_path, then):
+    sh(project.folder, "git worktree add -q ../other")
+    project.ok(*START[:-1], "theirs", "-C", "../other")
+    project.ok("abort", "theirs")
+    sh(project.folder, then)
+    project("status").failed("No run has begun")
+
+
+def test_nor_after_the_project_has_moved(started, tmp_path):
+    started.ok("abort")
+    sh(started.folder, "git worktree add -q ../other")
+    started.ok(*START[:-1], "theirs", "-C", "../other")
+    started.ok("abort", "theirs")
+    sh(started.folder, "git worktree remove ../other; mv ../shop ../there")
+    assert Project(tmp_path / "there").status()["run_id"] == "r1"
+
+
+def test_nor_in_a_copy_of_a_worktree(project, tmp_path):
+    sh(project.folder, "git worktree add -q ../other")
+    project.ok(*START, "-C", "../other")
+    sh(tmp_path, "cp -a other copy")
+    Project(tmp_path / "copy")("abort").failed("No run has begun")
+
+
+def test_a_run_is_followed_to_where_its_worktree_was_moved(project, tmp_path):
+    sh(project.folder, "git worktree add -q ../other")
+    project.ok(*START, "-C", "../other")
+    sh(project.folder, "echo mine > ../other/shop/price.py; git worktree move ../other ../there")
+    there = Project(tmp_path / "there")
+
+    aborted = project.ok("abort", "r1", "--json").json
+    assert aborted["root"] == str(there.folder)
+    assert there.read("shop/price.py") == "broken\n"
+    assert there.status()["run_id"] == "r1"
+    project.ok("retry", "r1")
+    assert (there.read("shop/price.py"), project.read("shop/price.py")) == ("mine\n", "broken\n")

@@ -27,6 +27,7 @@ from rolebound._text import listing, suggest
 from rolebound._work.host_tools import HostTool, executes, reads, writes
 from rolebound._work.role import Role
 from rolebound.cli import pinning
+from rolebound.cli._worktrees import Worktree, worktrees
 from rolebound.cli.commands import Args, UsageError
 from rolebound.cli.vouching import is_vouched
 from rolebound.errors import RoleError, RunError, StoreError, WorkspaceError
@@ -102,6 +103,8 @@ class Place:
         self.store().put(run_id, _LAUNCH, json.dumps(launch._asdict()).encode())
         if launch.store:
             self.store().put(_STORES, launch.store, b"")
+        if self._worktree:
+            self._worktree.note_root(self.workspace.root)
 
     def forget(self, run_id: str) -> None:
         """Drop what `keep` noted, unless another run of the same id lives in the default store."""
@@ -141,9 +144,49 @@ class Place:
         return any(claims.never_began(store, run_id) for store in stores)
 
     def latest(self, role: str | None = None) -> Found | None:
-        starts = [(read_start(store, info.run_id)[1], info.run_id) for info, store in self.runs()]
-        ours = [(started.at, run_id) for started, run_id in starts if self.holds(started.root)]
-        return self.open(max(ours)[1], role) if ours else None
+        """The last run that began in this work tree, at its present path or an earlier one."""
+        runs = [Found(self, info.run_id, store, None, None) for info, store in self.runs()]
+        ours = [found for found in runs if self._began_here(found)]
+        ours = ours or [found for found in runs if self._probably_began_here(found)]
+        last = max(ours, key=lambda found: (found.started.at, found.id), default=None)
+        return last and self.open(last.id, role)
+
+    def top_for(self, run_id: str, began: str) -> Path:
+        """The top of the worktree that has a run now: the one that moved with it, else this one."""
+        if self._worktree is None or self.workspace.holder() == run_id:
+            return self.top
+        others = [tree for tree in worktrees(self.home.parent) if self.is_beside(str(tree.top))]
+        for tree in others:
+            if workspaces.GitWorkspace(tree.top).holder() == run_id:
+                return tree.top
+        moved = (tree.top for tree in [self._worktree, *others] if tree.had_root(began))
+        return next(moved, self.top)
+
+    def _began_here(self, found: Found) -> bool:
+        began = found.started.root
+        if self.holds(began):
+            return True
+        if self._worktree is None:
+            came_along = found.store is self.store() or self._launch(found.id) is not None
+        else:
+            came_along = self._worktree.had_root(began)
+        return came_along and not self._stayed_behind(found)
+
+    def _probably_began_here(self, found: Found) -> bool:
+        branch = found.started.origin["snapshot"].get("branch")
+        if self._worktree is None or not self._worktree.may_have_had_run_on(branch):
+            return False
+        is_anothers = any(tree.had_root(found.started.root) for tree in worktrees(self.home.parent))
+        return not (is_anothers or self._stayed_behind(found))
+
+    def _stayed_behind(self, found: Found) -> bool:
+        """Whether the folder where a run began still has it, and this is only a copy."""
+        return self.is_beside(found.started.root) or found.is_the_originals
+
+    @cached_property
+    def _worktree(self) -> Worktree | None:
+        is_git = isinstance(self.workspace, workspaces.GitWorkspace)
+        return Worktree.at(self.top) if is_git else None
 
     def is_beside(self, root: str) -> bool:
         """Whether a folder is this one, or another worktree of the same repository."""
@@ -220,12 +263,16 @@ class Found:
 
     @cached_property
     def root(self) -> str:
-        """Where it began, in whichever worktree; but here, if the project was moved or copied."""
+        """Where it began, in whichever worktree; or where that is now, if moved or copied."""
         began, place = self.started.root, self.place
         is_shared = place.named_store and os.path.isdir(began)
         if place.is_beside(began) or (is_shared and place.workspace.holder() != self.id):
             return began
-        return str(place.top / (self._launch.subfolder if self._launch else ""))
+        return str(self._top / (self._launch.subfolder if self._launch else ""))
+
+    @cached_property
+    def _top(self) -> Path:
+        return self.place.top_for(self.id, self.started.root)
 
     @property
     def is_the_originals(self) -> bool:
@@ -235,7 +282,7 @@ class Found:
 
     @cached_property
     def workspace(self) -> Local:
-        return type(self.place.workspace)(self.root if os.path.isdir(self.root) else self.place.top)
+        return type(self.place.workspace)(self.root if os.path.isdir(self.root) else self._top)
 
     @cached_property
     def engine(self) -> Engine:
