@@ -11,7 +11,7 @@ LIMITS = {
     "The arguments of one call": "_core.actions:MAX_ARGUMENT_SIZE",
     "Nesting in arguments": "_codec:MAX_DEPTH",
     "One run's journal": "_engine.engine:MAX_EVENTS",
-    "A file given to the command line": "cli.reading:_MAX_SIZE",
+    "A file given to the command line": "cli._input:_MAX_SIZE",
     "A file read from a mission": "roles.mission.reader:MAX_FILE_SIZE",
     "A file read from a Builder's": "roles._builder.reader:MAX_FILE_SIZE",
     "A Builder's `QA.md`": "roles._builder.vault:MAX_QA_SIZE",

@@ -20,7 +20,7 @@ from benchmarks.soak.trials import run_all
 from examples.spec_people import People
 from rolebound import RoleboundError, Run, cli, errors, roles, stores
 from rolebound import runners as reports
-from rolebound.cli.commands import UsageError
+from rolebound.cli._command import UsageError
 from rolebound.roles._builder import qa
 from rolebound.roles.spec.records import graph, readiness
 from rolebound.runners.native import read_native

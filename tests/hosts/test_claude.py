@@ -258,5 +258,5 @@ print(*sys.modules, file=sys.stderr)
     event = shared.event("PreToolUse", tool_name="Write", tool_input=OUTSIDE)
     done = shared.process(stdin=json.dumps(event), program=[sys.executable, "-c", program])
     assert "Outside the scope: README.md" in done.out
-    heavy = {"markdown_it", "mcp", "structlog", "xml", "rolebound.cli.settings"}
+    heavy = {"markdown_it", "mcp", "structlog", "xml", "rolebound.cli._settings"}
     assert not heavy & set(done.err.split())

@@ -1,4 +1,7 @@
-"""`hook claude`. It is a new process on every tool call, so it imports and starts very little."""
+"""`rolebound hook`: answer one hook event.
+
+It is a new process on every tool call, so it imports and starts very little.
+"""
 
 from __future__ import annotations
 
@@ -12,16 +15,15 @@ from threading import Timer
 
 from rolebound._core.status import LIVE
 from rolebound._disk import write_atomically
-from rolebound.cli.commands import PLACE, Args, Exit, Result, UsageError, command, option
-from rolebound.cli.finding import Found, Place, places
+from rolebound.cli._catalog import RunCatalog, StoredRun
+from rolebound.cli._command import RUN_OPTIONS, Args, Exit, Result, UsageError, command, option
+from rolebound.cli._lookup import catalogs_around
 from rolebound.hosts import claude
 
-TIME_LIMIT = 60
-"""The seconds that `install` asks the client to allow. Past them, it lets the action through."""
-_PATIENCE = TIME_LIMIT - 10.0
+_PATIENCE = claude.HOOK_TIME_LIMIT - 10.0
 
 
-@command(option("client", choices=["claude"]), *PLACE)
+@command(option("client", choices=["claude"]), *RUN_OPTIONS)
 def hook(args: Args) -> Result:
     """Answer one of Claude Code's hook events, read from standard input."""
     event = _read_event()
@@ -58,8 +60,8 @@ def _answer(event: claude.HookEvent, args: Args) -> claude.Answer:
     # The project's folder comes first, since the worker can change the session's.
     folders = [args.repo] if args.repo else [os.environ.get("CLAUDE_PROJECT_DIR"), event.get("cwd")]
     for folder in dict.fromkeys([*filter(None, folders)] or ["."]):
-        for place in places(folder, args.store):
-            if (answer := _Session(place, event, args.role).answer()) is not None:
+        for catalog in catalogs_around(folder, args.store):
+            if (answer := _Session(catalog, event, args.role).answer()) is not None:
                 return answer
     return {}
 
@@ -71,30 +73,37 @@ class _Session:
     that has ended until a person speaks again.
     """
 
-    def __init__(self, place: Place, event: claude.HookEvent, role: str | None) -> None:
-        self._place, self._event, self._role = place, event, role
-        self._file = place.home / "sessions" / _digest(event.get("session_id") or "")
+    def __init__(self, catalog: RunCatalog, event: claude.HookEvent, role: str | None) -> None:
+        self._catalog, self._event, self._role = catalog, event, role
+        self._file = catalog.home / "sessions" / _digest(event.get("session_id") or "")
         try:
             self._run_id, _, self._briefing = self._file.read_text().partition(" ")
         except FileNotFoundError:
             self._run_id = self._briefing = ""
 
     def answer(self) -> claude.Answer | None:
-        """None if this place has no run to hold the session to."""
+        """None if this workspace has no run to hold the session to."""
         event, name = self._event, self._event["hook_event_name"]
-        found = self._place.live(self._role)
+        found = self._catalog.live(self._role)
         if name == "SessionEnd":
-            is_own = found and (found.id == self._run_id or not event.get("session_id"))
-            self._forget()
-            is_last = found and is_own and not self._others_work_on(found.id)
-            return claude.respond(found.run, event) if found and is_last else None
+            return self._end(found)
         if found is None or found.run.status not in LIVE:
             if name in claude.BRIEFING_EVENTS and event.get("source") != "compact":
                 self._forget()
-            found = self._place.open(self._run_id, self._role) if self._run_id else None
+            found = self._catalog.open(self._run_id, self._role) if self._run_id else None
         return self._respond(found) if found else None
 
-    def _respond(self, found: Found) -> claude.Answer:
+    def _end(self, live: StoredRun | None) -> claude.Answer | None:
+        """Pass the session's end on to the live run, if this was its last session."""
+        worked_on = self._run_id
+        self._forget()
+        if live is None:
+            return None
+        is_own = live.id == worked_on or not self._event.get("session_id")
+        is_last = is_own and not self._others_work_on(live.id)
+        return claude.respond(live.run, self._event) if is_last else None
+
+    def _respond(self, found: StoredRun) -> claude.Answer:
         name = self._event["hook_event_name"]
         known = self._briefing if found.id == self._run_id else ""
         answer, briefing = claude.respond(found.run, self._event, found.tools()), known

@@ -31,6 +31,8 @@ SERVER = "rolebound"
 """The name that the MCP server must have for its tools to be known as ours."""
 BRIEFING_EVENTS = ("SessionStart", "UserPromptSubmit")
 EVENTS = (*BRIEFING_EVENTS, "PreToolUse", "Stop", "SessionEnd")
+HOOK_TIME_LIMIT = 60
+"""The seconds that `install` asks the client to allow. Past them, it lets the action through."""
 
 # A subagent's own calls come through the hook one by one, so starting one changes nothing.
 _HARMLESS = (
@@ -45,15 +47,23 @@ _TOOLS: Mapping[str, HostTool] = {
     "Read": reads("file_path"),
     "NotebookEdit": writes("notebook_path"),
 }
-_COORDINATORS = frozenset({"abort", "decide", "install", "prune", "retry", "start", "upgrade"})
+_COORDINATOR_COMMANDS = frozenset(
+    {"abort", "decide", "install", "prune", "retry", "start", "upgrade"}
+)
 _SETTINGS = re.compile(r"(^|/)(\.claude/settings(\.local)?\.json|\.mcp\.json)$")
 _SESSION_GOES_ON = ("clear", "resume")
 
 
 def respond(run: Run, event: HookEvent, describe: Mapping[str, HostTool] | None = None) -> Answer:
-    """The JSON answer to one hook event. It never raises: what cannot be judged is blocked.
+    """Answer one hook event. It never raises: what cannot be judged is blocked.
 
-    `describe` says what tools beyond Claude Code's own do. Any other is taken to run commands.
+    Args:
+        run: The run that the session works on.
+        event: The event's JSON object, as Claude Code sends it.
+        describe: What tools beyond Claude Code's own do. Any other is taken to run commands.
+
+    Returns:
+        The JSON object to send back. It is empty if there is nothing to say.
     """
     try:
         match event["hook_event_name"]:
@@ -63,7 +73,11 @@ def respond(run: Run, event: HookEvent, describe: Mapping[str, HostTool] | None 
                 return {} if reply.ok else _deny(reply.text)
             case "Stop":
                 reply = run.try_stop()
-                return {"systemMessage": _about(run, reply)} if reply.ok else _block(reply.text)
+                return (
+                    {"systemMessage": _message_for_user(run, reply)}
+                    if reply.ok
+                    else _block(reply.text)
+                )
             case "SessionEnd":
                 _end(run, event.get("reason"))
             case name if name in BRIEFING_EVENTS:
@@ -76,7 +90,7 @@ def respond(run: Run, event: HookEvent, describe: Mapping[str, HostTool] | None 
 
 
 def failure(event: HookEvent, error: BaseException) -> Answer:
-    """The answer when there can be no verdict, since the client lets a crash through."""
+    """The answer when an event cannot be judged, since the client lets a crash through."""
     text = f"rolebound could not judge this: {explain(error)}"
     if event.get("hook_event_name") == "PreToolUse":
         return _deny(f"{text}\nStop, and tell the user.")
@@ -95,7 +109,7 @@ def _judge(run: Run, event: HookEvent, described: Mapping[str, HostTool]) -> Rep
     if is_ours(event):
         return Reply(True, "")
     name, given = event["tool_name"], event["tool_input"]
-    tool = described.get(name) or _TOOLS.get(name) or executes()
+    tool = _describe(name, described)
     folder = event.get("cwd") or run.workspace.root
     paths = {key: _paths(given.get(key), folder) for key in tool.path_arguments}
     every = [path for found in paths.values() for path in found]
@@ -108,6 +122,10 @@ def _judge(run: Run, event: HookEvent, described: Mapping[str, HostTool]) -> Rep
     return reply
 
 
+def _describe(name: str, described: Mapping[str, HostTool]) -> HostTool:
+    return described.get(name) or _TOOLS.get(name) or executes()
+
+
 def _paths(value: object, folder: str) -> list[str]:
     """As the client reads them: from the session's current folder, which may not be the root."""
     return [
@@ -118,8 +136,9 @@ def _paths(value: object, folder: str) -> list[str]:
 
 
 def _objection(run: Run, tool: HostTool, paths: list[str], command: object) -> Unmet | None:
-    """What only this host can get wrong."""
-    if tool.access == "execute" and isinstance(command, str) and _coordinates(command):
+    """Why to refuse a call, by the rules that only this host needs."""
+    is_shell = tool.access == "execute"
+    if is_shell and isinstance(command, str) and _runs_coordinator_command(command):
         message = "That rolebound command is the coordinator's, not the worker's."
         return Unmet(message, "Use ask or give_up, then stop.", code="not_coordinator")
     if tool.access != "write":
@@ -133,8 +152,8 @@ def _objection(run: Run, tool: HostTool, paths: list[str], command: object) -> U
     return None
 
 
-def _coordinates(command: str) -> bool:
-    """Whether it plainly runs a coordinator's command. A courtesy: a shell has other ways."""
+def _runs_coordinator_command(command: str) -> bool:
+    """This catches only the plain forms. It is no security boundary: a shell has other ways."""
     if "rolebound" not in command:
         return False
     lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&`")
@@ -144,8 +163,8 @@ def _coordinates(command: str) -> bool:
     except ValueError:
         words = re.split(r"[\s();&|`]+", command)
     return any(
-        (os.path.basename(word) == "rolebound" and following in _COORDINATORS)
-        or (re.fullmatch(r"-[a-z]*c|eval", word) and _coordinates(following))
+        (os.path.basename(word) == "rolebound" and following in _COORDINATOR_COMMANDS)
+        or (re.fullmatch(r"-[a-z]*c|eval", word) and _runs_coordinator_command(following))
         for word, following in pairwise(words)
     )
 
@@ -159,7 +178,7 @@ def _end(run: Run, reason: object) -> None:
         run.abort("The session ended before the worker finished or gave up.")
 
 
-def _about(run: Run, reply: Reply) -> str:
+def _message_for_user(run: Run, reply: Reply) -> str:
     """For the person at the keyboard, once the agent has stopped."""
     if run.status is Status.WAITING:
         return f"{reply.text}\nSettle it with `rolebound decide`, then tell the agent to go on."

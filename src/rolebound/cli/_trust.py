@@ -1,4 +1,4 @@
-"""What this user has chosen on this machine, noted outside every project.
+"""The roles and stores that this user trusts on this machine, noted outside every project.
 
 A folder that was cloned or unpacked can bring a store of its own. The code and the addresses in
 that are a stranger's, so a command uses them only if `start` was given the same here.
@@ -11,10 +11,11 @@ import os
 from hashlib import sha256
 from pathlib import Path
 
-from rolebound.cli.commands import UsageError
+from rolebound.cli._command import UsageError
+from rolebound.cli._launch_record import LaunchRecord
 
 
-def vouch(*value: object) -> None:
+def trust(*value: object) -> None:
     note = _note(value)
     try:
         note.parent.mkdir(parents=True, exist_ok=True)
@@ -26,7 +27,7 @@ def vouch(*value: object) -> None:
         ) from error
 
 
-def is_vouched(*value: object) -> bool:
+def is_trusted(*value: object) -> bool:
     return os.path.isfile(_note(value))
 
 
@@ -36,3 +37,12 @@ def _note(value: object) -> Path:
         state = os.path.expanduser("~/.local/state")
     digest = sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
     return Path(state, "rolebound", "vouched", digest)
+
+
+def trust_launch(launch: LaunchRecord) -> LaunchRecord:
+    """Trust a launch's own role and store, and return it."""
+    if ":" in launch.role:
+        trust(launch.role, launch.sources)
+    if launch.store:
+        trust(launch.store)
+    return launch

@@ -1,4 +1,4 @@
-"""Reading what people save and type: JSON and TOML files, and `name=value` words."""
+"""Input that people save and type: JSON and TOML files, and `name=value` words."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from rolebound.cli.commands import UsageError
+from rolebound.cli._command import UsageError
 
 Table = dict[str, Any]
 
@@ -98,9 +98,7 @@ def read_arguments(words: Iterable[str], types: Mapping[str, str]) -> Table:
                 f'"{word}" is not name=value or a JSON object. Quote any spaces.{names}'
             )
         elif types.get(name) == "array":
-            items = _json_or_text(value)
-            earlier = table[name] if isinstance(table.get(name), list) else []
-            table[name] = [*earlier, *(items if isinstance(items, list) else [value])]
+            table[name] = _extended(table.get(name), value)
         elif name in table:
             raise UsageError(f"{name} is given twice. Keep one.")
         else:
@@ -108,8 +106,19 @@ def read_arguments(words: Iterable[str], types: Mapping[str, str]) -> Table:
     return table
 
 
+def _extended(earlier: object, value: str) -> list[object]:
+    """A list with one more item; or with several, if the value is a JSON list."""
+    items = _json_or_text(value)
+    added = items if isinstance(items, list) else [value]
+    return [*earlier, *added] if isinstance(earlier, list) else added
+
+
 def _json_or_text(value: str) -> object:
     try:
         return json.loads(value)
     except (ValueError, RecursionError):
         return value
+
+
+def without_none(**values: Any) -> Table:
+    return {name: value for name, value in values.items() if value is not None}

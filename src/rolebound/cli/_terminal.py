@@ -1,10 +1,11 @@
-"""Writing for a person: colour and progress on a terminal, and plain text anywhere else."""
+"""Terminal output: colour and progress for a person, and plain text anywhere else."""
 
 from __future__ import annotations
 
 import os
 import re
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
@@ -21,7 +22,7 @@ class Painted(str):
 
 
 def safe(text: str) -> str:
-    """A worker's words must not move the cursor or retitle the window."""
+    """Escape control characters, so that a worker's text cannot drive the terminal."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -70,3 +71,7 @@ def progress() -> Iterator[_ProgressLine]:
 
 def _is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def local_time(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(at))

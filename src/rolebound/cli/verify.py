@@ -1,4 +1,4 @@
-"""`verify`: judge commits, with the defaults of the commit that they are to be merged into."""
+"""`rolebound verify`: judge commits, with the settings of the commit they are to merge into."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import rolebound
 from rolebound import workspaces
 from rolebound._codec import unstructure
 from rolebound._text import suggest
-from rolebound.cli import settings
-from rolebound.cli.commands import JSON, REPO, Args, Exit, Result, command, option
-from rolebound.cli.starting import BRIEF, given_fields
-from rolebound.cli.terminal import progress
+from rolebound.cli._briefs import BRIEF_OPTIONS, given_fields
+from rolebound.cli._command import JSON, REPO, Args, Exit, Result, command, option
+from rolebound.cli._settings import SETTINGS_FILE, Settings, parse_settings
+from rolebound.cli._terminal import progress
 from rolebound.errors import BriefError
 from rolebound.testproof import CheckedBrief
 
@@ -21,7 +21,7 @@ _ONLY_LIVE = {"in_place": True, "test_changes": "ask"}
 @command(
     option("--base", required=True, metavar="COMMIT", help="what they are to be merged into"),
     option("--head", default="HEAD", metavar="COMMIT"),
-    *BRIEF,
+    *BRIEF_OPTIONS,
     option("--changed-test", action="append", metavar="TEST", help="declare one; repeat it"),
     option("--handoff", metavar="PATH", help="a handoff.json to hold against the commits"),
     REPO,
@@ -36,7 +36,7 @@ def verify(args: Args) -> Result:
     if fields.get("checks") is None:
         raise BriefError(
             f"There are no checks to run. Give --check, or commit them to {args.base} as checks "
-            f"under [tool.rolebound] in {settings.FILE}."
+            f"under [tool.rolebound] in {SETTINGS_FILE}."
         )
     known = attrs.fields_dict(CheckedBrief)
     if unknown := sorted(fields.keys() - known):
@@ -54,12 +54,12 @@ def verify(args: Args) -> Result:
     return Result(verdict.text, unstructure(verdict), Exit.OK if verdict.ok else Exit.REFUSED)
 
 
-def _settings_at(repo: str, commit: str) -> settings.Settings:
+def _settings_at(repo: str, commit: str) -> Settings:
     """Never the work tree's: a pull request must not choose its own checks."""
     workspace = workspaces.GitWorkspace.between(repo, commit, commit)
     try:
         tree = workspace.begin("settings").snapshot.tree
-        data = workspace.read(tree, [settings.FILE]).get(settings.FILE, b"")
+        data = workspace.read(tree, [SETTINGS_FILE]).get(SETTINGS_FILE, b"")
     finally:
         workspace.forget("settings")
-    return settings.parse(data) or settings.Settings()
+    return parse_settings(data) or Settings()

@@ -1,4 +1,4 @@
-"""`install claude`: the hook and the server, added to a project's settings."""
+"""`rolebound install`: add the hook and the MCP server to a project's settings."""
 
 from __future__ import annotations
 
@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from rolebound._disk import write_atomically
-from rolebound.cli.commands import JSON, REPO, Args, Result, UsageError, command, option
-from rolebound.cli.hook import TIME_LIMIT
-from rolebound.cli.reading import Table, decode, from_json, read_bytes
-from rolebound.hosts.claude import EVENTS, SERVER
+from rolebound.cli._command import JSON, REPO, Args, Result, UsageError, command, option
+from rolebound.cli._input import Table, decode, from_json, read_bytes
+from rolebound.hosts.claude import EVENTS, HOOK_TIME_LIMIT, SERVER
 
 T = TypeVar("T", list[Any], Table)
 
@@ -38,17 +37,24 @@ def install(args: Args) -> Result:
         raise UsageError(f"There is no folder {folder}.")
     program = _program(args.command)
     # Both are read and checked before either is written.
-    settings, servers = _File(folder / ".claude" / "settings.json"), _File(folder / ".mcp.json")
+    settings, servers = (
+        _JSONFile(folder / ".claude" / "settings.json"),
+        _JSONFile(folder / ".mcp.json"),
+    )
     _add_hooks(settings, args.command or shlex.join(program))
     ours = servers.part(servers.part(servers.table, "mcpServers", {}), SERVER, {})
     ours |= {"command": program[0], "args": [*program[1:], "mcp"]}
     changed = [str(file.path) for file in (settings, servers) if file.save()]
+    return Result(_message(changed, names_this_machine=not args.command), {"changed": changed})
+
+
+def _message(changed: list[str], *, names_this_machine: bool) -> str:
     lines = [f"Updated {path}." for path in changed] or ["Already installed."]
-    if changed and not args.command:
+    if changed and names_this_machine:
         lines.append('They name this machine\'s rolebound. To share them, use --command "...".')
-    if not args.command and find_spec("mcp") is None:
+    if names_this_machine and find_spec("mcp") is None:
         lines.append("The agent has no tools until you run: pip install 'rolebound[mcp]'")
-    return Result("\n".join(lines), {"changed": changed})
+    return "\n".join(lines)
 
 
 def _program(given: str | None) -> list[str]:
@@ -65,25 +71,31 @@ def _program(given: str | None) -> list[str]:
     return words
 
 
-def _add_hooks(file: _File, program: str) -> None:
+def _add_hooks(file: _JSONFile, program: str) -> None:
     for event in EVENTS:
         groups = file.part(file.part(file.table, "hooks", {}), event, [])
         # If the program cannot even start, only exit code 2 keeps the tool from running.
         line = f"{program} hook claude{' || exit 2' if event == 'PreToolUse' else ''}"
-        ours = [
-            handler
-            for group in groups
-            if isinstance(group, dict) and group.get("matcher") in (None, "", "*")
-            for handler in file.part(group, "hooks", [])
-            if isinstance(handler, dict) and _OURS.search(str(handler.get("command")))
-        ]
+        ours = _our_handlers(file, groups)
         for handler in ours:
             handler["command"] = line
         if not ours:
-            groups.append({"hooks": [{"type": "command", "command": line, "timeout": TIME_LIMIT}]})
+            handler = {"type": "command", "command": line, "timeout": HOOK_TIME_LIMIT}
+            groups.append({"hooks": [handler]})
 
 
-class _File:
+def _our_handlers(file: _JSONFile, groups: list[Any]) -> list[Table]:
+    """The handlers that already run our hook, for every tool."""
+    return [
+        handler
+        for group in groups
+        if isinstance(group, dict) and group.get("matcher") in (None, "", "*")
+        for handler in file.part(group, "hooks", [])
+        if isinstance(handler, dict) and _OURS.search(str(handler.get("command")))
+    ]
+
+
+class _JSONFile:
     """A JSON file that is written back with its own indent and line ends, if it has changed."""
 
     def __init__(self, path: Path) -> None:

@@ -1,4 +1,8 @@
-"""Loading a role by name, and later as it was: a worker can edit the project, but not its rules."""
+"""The role loader, which imports a role by name and can later import it again as it was.
+
+A worker can edit the project, and with it the file that defines its own role. So `start` records
+the source of the project's modules that the role imports, and later commands run that source.
+"""
 
 from __future__ import annotations
 
@@ -25,10 +29,10 @@ Sources = Mapping[str, tuple[str, ...]]
 _loaded: set[str] = set()
 
 
-def pin(name: str, root: Path) -> tuple[Role, Sources]:
-    """The role as it is now, with what `load` needs to make it again."""
+def load_current_role(name: str, root: Path) -> tuple[Role, Sources]:
+    """The role as it is now, with what `load_recorded_role` needs to make it again."""
     if ":" not in name:
-        return load(name, {}), {}
+        return load_recorded_role(name, {}), {}
     _unload()
     root, before = root.resolve(), set(sys.modules)
     with _importing_from(root):
@@ -42,13 +46,13 @@ def pin(name: str, root: Path) -> tuple[Role, Sources]:
     return role, sources
 
 
-def load(name: str, sources: Sources) -> Role:
+def load_recorded_role(name: str, sources: Sources) -> Role:
     if ":" not in name:
         if (built_in := name.replace("-", "_")) in roles.__all__:
             return getattr(roles, built_in)  # type: ignore[no-any-return]
         hint = suggest(name, roles.__all__) or f" Use {', '.join(roles.__all__)}."
         raise RoleError(f'There is no role "{name}".{hint} Name your own as module:attribute.')
-    finder: Any = _Pinned(sources)
+    finder: Any = _RecordedModules(sources)
     _unload()
     _loaded.update(sources)
     sys.meta_path.insert(0, finder)
@@ -97,14 +101,18 @@ def _source(name: str, root: Path) -> tuple[str, str] | None:
     folders = list(spec.submodule_search_locations or ())
     # A namespace package has no file, and comes back as an empty one.
     path = Path(spec.origin or (f"{folders[0]}/__init__.py" if folders else ""))
-    installed = "site-packages" in path.parts or path.is_relative_to(Path(sys.base_prefix, "lib"))
-    if path.suffix != ".py" or installed or not path.resolve().is_relative_to(root):
+    if not _is_project_module(path, root):
         return None
     return str(path), decode_source(path.read_bytes()) if spec.origin else ""
 
 
-class _Pinned:
-    """A finder that serves modules from their kept text."""
+def _is_project_module(path: Path, root: Path) -> bool:
+    installed = "site-packages" in path.parts or path.is_relative_to(Path(sys.base_prefix, "lib"))
+    return path.suffix == ".py" and not installed and path.resolve().is_relative_to(root)
+
+
+class _RecordedModules:
+    """A finder that serves modules from their recorded source."""
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources

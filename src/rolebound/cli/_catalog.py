@@ -1,18 +1,18 @@
-"""Finding a run again in a later process, with its role, store and settings as they began.
+"""The catalog of a workspace's runs, from which a later process opens one as it began.
 
-Nothing here reads the project's own files, which are the worker's to change. `start` leaves a
-`Launch` in the workspace's default store, and a run with none has a built-in role and that store.
+`start` leaves a `LaunchRecord` in the workspace's default store, which names the run's role and its
+own store. A run with no record, such as one that Python started, is taken to have a built-in role
+and the default store. Nothing here reads the project's files, which are the worker's to change.
 """
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from rolebound import roles, stores, workspaces
 from rolebound._core.events import Started
@@ -23,52 +23,28 @@ from rolebound._engine.relocation import Relocation
 from rolebound._engine.resume import connect, look
 from rolebound._engine.run import Run
 from rolebound._engine.stand_ins import stand_in
-from rolebound._text import listing, suggest
-from rolebound._work.host_tools import HostTool, executes, reads, writes
+from rolebound._work.host_tools import HostTool
 from rolebound._work.role import Role
-from rolebound.cli import pinning
+from rolebound.cli._command import UsageError
+from rolebound.cli._launch_record import LaunchRecord, parse_host_tool
+from rolebound.cli._role_loader import load_current_role, load_recorded_role
+from rolebound.cli._trust import is_trusted
 from rolebound.cli._worktrees import Worktree, worktrees
-from rolebound.cli.commands import Args, UsageError
-from rolebound.cli.vouching import is_vouched
 from rolebound.errors import RoleError, RunError, StoreError, WorkspaceError
 from rolebound.ports import RunInfo, Store
 
 if TYPE_CHECKING:
-    Local = workspaces.GitWorkspace | workspaces.FolderWorkspace
+    LocalWorkspace = workspaces.GitWorkspace | workspaces.FolderWorkspace
 
 _LAUNCH = "launch"
 _STORES = "cli:stores"
-"""The shelf that lists every other store that `start` has used. No run can have this id."""
+"""No run can have this id. Its keys are the URLs of the other stores that `start` has used."""
 
 
-class Launch(NamedTuple):
-    role: str
-    store: str | None
-    sources: pinning.Sources
-    tools: Mapping[str, str]
-    subfolder: str = ""
-    """The run's root within its work tree, for when that has moved."""
+class RunCatalog:
+    """A workspace, and the runs in the stores that it knows of, or in the one that was named."""
 
-
-def host_tool(description: str) -> HostTool:
-    """A tool from its one-line description, such as "writes path"."""
-    match description.replace(",", " ").split():
-        case ["reads", *arguments]:
-            return reads(*arguments)
-        case ["writes", *arguments]:
-            return writes(*arguments)
-        case ["executes"]:
-            return executes()
-    raise ValueError(
-        f'a tool is "reads" or "writes", with its path arguments, or "executes"; '
-        f"not {description!r}."
-    )
-
-
-class Place:
-    """A workspace, and the runs that it knows of."""
-
-    def __init__(self, workspace: Local, store: str | None = None) -> None:
+    def __init__(self, workspace: LocalWorkspace, store: str | None = None) -> None:
         self.workspace, self.named_store = workspace, store
         self._opened: dict[str, Store] = {}
 
@@ -81,9 +57,9 @@ class Place:
     def top(self) -> Path:
         """The whole work tree, of which the workspace may be a part."""
         root = Path(self.workspace.root)
-        return [f for f in (root, *root.parents) if self.holds(str(f))][-1]
+        return [f for f in (root, *root.parents) if self.contains(str(f))][-1]
 
-    def holds(self, path: str) -> bool:
+    def contains(self, path: str) -> bool:
         return not os.path.isabs(self.workspace.locate(path))
 
     def store(self, url: str | None = None) -> Store:
@@ -95,7 +71,7 @@ class Place:
                 raise UsageError(str(error)) from error
         return self._opened[url]
 
-    def keep(self, run_id: str, launch: Launch) -> None:
+    def record_launch(self, run_id: str, launch: LaunchRecord) -> None:
         launch = launch._replace(
             store=launch.store and self._portable(launch.store),
             subfolder=os.path.relpath(self.workspace.root, self.top),
@@ -106,8 +82,8 @@ class Place:
         if self._worktree:
             self._worktree.note_root(self.workspace.root)
 
-    def forget(self, run_id: str) -> None:
-        """Drop what `keep` noted, unless another run of the same id lives in the default store."""
+    def forget_launch(self, run_id: str) -> None:
+        """Drop the launch record, unless another run of the same id lives in the default store."""
         if self.home.exists() and not self.store().read(run_id, 0, 1):
             self.store().delete(run_id)
 
@@ -116,20 +92,22 @@ class Place:
         for store in self._stores([self._resolved(url) for url in urls]):
             yield from ((info, store) for info in store.runs(status))
 
-    def open(self, run_id: str, role: str | None = None) -> Found | None:
+    def open(self, run_id: str, role: str | None = None) -> StoredRun | None:
+        """The run of this id. `role` is for one whose launch record is missing or untrusted."""
         launch = self._launch(run_id)
         for store in self._stores_of(launch):
             if store.read(run_id, 0, 1):
                 # An id is unique only within a store, so the launch may be another run's.
-                is_its = launch and _url(self.store(launch.store)) == _url(store)
-                return Found(self, run_id, store, launch if is_its else None, role)
+                is_same_store = launch and _url(self.store(launch.store)) == _url(store)
+                return StoredRun(self, run_id, store, launch if is_same_store else None, role)
         return None
 
-    def live(self, role: str | None = None) -> Found | None:
+    def live(self, role: str | None = None) -> StoredRun | None:
+        """The run that has claimed the workspace. None while that run is still starting."""
         if (holder := self.workspace.holder()) is None:
             return None
         if found := self.open(holder, role):
-            return None if found.is_the_originals else found
+            return None if found.belongs_to_original else found
         if any(claims.starter(store, holder) for store in self._stores_of(self._launch(holder))):
             return None
         if found := self.open(holder, role):  # Its journal began just now.
@@ -143,9 +121,9 @@ class Place:
         stores = self._stores_of(self._launch(run_id))
         return any(claims.never_began(store, run_id) for store in stores)
 
-    def latest(self, role: str | None = None) -> Found | None:
+    def latest(self, role: str | None = None) -> StoredRun | None:
         """The last run that began in this work tree, at its present path or an earlier one."""
-        runs = [Found(self, info.run_id, store, None, None) for info, store in self.runs()]
+        runs = [StoredRun(self, info.run_id, store, None, None) for info, store in self.runs()]
         ours = [found for found in runs if self._began_here(found)]
         ours = ours or [found for found in runs if self._probably_began_here(found)]
         last = max(ours, key=lambda found: (found.started.at, found.id), default=None)
@@ -155,16 +133,18 @@ class Place:
         """The top of the worktree that has a run now: the one that moved with it, else this one."""
         if self._worktree is None or self.workspace.holder() == run_id:
             return self.top
-        others = [tree for tree in worktrees(self.home.parent) if self.is_beside(str(tree.top))]
+        others = [
+            tree for tree in worktrees(self.home.parent) if self.is_same_repository(str(tree.top))
+        ]
         for tree in others:
             if workspaces.GitWorkspace(tree.top).holder() == run_id:
                 return tree.top
         moved = (tree.top for tree in [self._worktree, *others] if tree.had_root(began))
         return next(moved, self.top)
 
-    def _began_here(self, found: Found) -> bool:
+    def _began_here(self, found: StoredRun) -> bool:
         began = found.started.root
-        if self.holds(began):
+        if self.contains(began):
             return True
         if self._worktree is None:
             came_along = found.store is self.store() or self._launch(found.id) is not None
@@ -172,42 +152,42 @@ class Place:
             came_along = self._worktree.had_root(began)
         return came_along and not self._stayed_behind(found)
 
-    def _probably_began_here(self, found: Found) -> bool:
+    def _probably_began_here(self, found: StoredRun) -> bool:
         branch = found.started.origin["snapshot"].get("branch")
         if self._worktree is None or not self._worktree.may_have_had_run_on(branch):
             return False
         is_anothers = any(tree.had_root(found.started.root) for tree in worktrees(self.home.parent))
         return not (is_anothers or self._stayed_behind(found))
 
-    def _stayed_behind(self, found: Found) -> bool:
+    def _stayed_behind(self, found: StoredRun) -> bool:
         """Whether the folder where a run began still has it, and this is only a copy."""
-        return self.is_beside(found.started.root) or found.is_the_originals
+        return self.is_same_repository(found.started.root) or found.belongs_to_original
 
     @cached_property
     def _worktree(self) -> Worktree | None:
         is_git = isinstance(self.workspace, workspaces.GitWorkspace)
         return Worktree.at(self.top) if is_git else None
 
-    def is_beside(self, root: str) -> bool:
+    def is_same_repository(self, root: str) -> bool:
         """Whether a folder is this one, or another worktree of the same repository."""
         try:
             return type(self.workspace)(root).default_store() == self.workspace.default_store()
         except WorkspaceError:
             return False
 
-    def _launch(self, run_id: str) -> Launch | None:
+    def _launch(self, run_id: str) -> LaunchRecord | None:
         kept = self.store().get(run_id, _LAUNCH) if self.home.exists() else None
-        launch = Launch(**json.loads(kept)) if kept else None
+        launch = LaunchRecord(**json.loads(kept)) if kept else None
         return launch and launch._replace(store=launch.store and self._resolved(launch.store))
 
-    def _stores_of(self, launch: Launch | None) -> Iterable[Store]:
+    def _stores_of(self, launch: LaunchRecord | None) -> Iterable[Store]:
         return self._stores([launch.store] if launch and launch.store else [])
 
     def _stores(self, others: Sequence[str]) -> Iterable[Store]:
         """The one that was named; else the default, unless looking would create it, and others."""
         if self.named_store:
             return [self.store(self.named_store)]
-        trusted = [url for url in others if self._portable(url) != url or is_vouched(url)]
+        trusted = [url for url in others if self._portable(url) != url or is_trusted(url)]
         return dict.fromkeys(map(self.store, [None, *trusted] if self.home.exists() else []))
 
     @cached_property
@@ -216,7 +196,7 @@ class Place:
         return self.home.parents[1] if self.home.parent.name == ".git" else self.home.parent
 
     def _portable(self, url: str) -> str:
-        """A store within the project is noted by its relative path, so that it can move too."""
+        """A store within the project is recorded by its relative path, so that it can move too."""
         scheme, _, path = url.partition(":///")
         if scheme in ("sqlite", "jsonl") and Path(path).resolve().is_relative_to(self._project):
             return f"{scheme}:///{Path(path).resolve().relative_to(self._project)}"
@@ -227,62 +207,74 @@ class Place:
         return f"{scheme}:///{self._project / path}" if scheme in ("sqlite", "jsonl") else url
 
 
-class Found:
+class StoredRun:
     """A run in its store. Its role is loaded only if it is needed."""
 
     def __init__(
-        self, place: Place, run_id: str, store: Store, launch: Launch | None, role: str | None
+        self,
+        catalog: RunCatalog,
+        run_id: str,
+        store: Store,
+        launch: LaunchRecord | None,
+        role: str | None,
     ) -> None:
-        self.place, self.id, self.store = place, run_id, store
+        self.catalog, self.id, self.store = catalog, run_id, store
         self.started: Started = read_start(store, run_id)[1]
         self._launch, self._named_role = launch, role
 
     @cached_property
-    def launch(self) -> Launch:
+    def launch(self) -> LaunchRecord:
+        """The stored record if it can be trusted; else one made from what is known now."""
         kept = self._launch
-        if kept and (":" not in kept.role or is_vouched(kept.role, kept.sources)):
+        if kept and (":" not in kept.role or is_trusted(kept.role, kept.sources)):
             return kept
-        if kept and not self._named_role:
+        name = self._named_role or self._built_in_role()
+        sources = load_current_role(name, Path(self.root))[1] if ":" in name else {}
+        url = None if self.store is self.catalog.store() else _url(self.store)
+        return LaunchRecord(name, url, sources, kept.tools if kept else {})
+
+    def _built_in_role(self) -> str:
+        if kept := self._launch:
             raise RoleError(
                 f"Run {self.id} was started by another user or on another machine, so the code "
                 f"of its role was not run. If you trust this folder, add --role {kept.role}."
             )
-        name = self._named_role or self.started.role
-        if not self._named_role and name not in roles.__all__:
+        name = self.started.role
+        if name not in roles.__all__:
             raise RoleError(
                 f"Run {self.id} was started from Python with the role {name}, which is not built "
                 "in. Name it with --role module:attribute."
             )
-        sources = pinning.pin(name, Path(self.root))[1] if ":" in name else {}
-        url = None if self.store is self.place.store() else _url(self.store)
-        return Launch(name, url, sources, kept.tools if kept else {})
+        return name
 
     @cached_property
     def role(self) -> Role:
-        return pinning.load(self.launch.role, self.launch.sources)
+        return load_recorded_role(self.launch.role, self.launch.sources)
 
     @cached_property
     def root(self) -> str:
         """Where it began, in whichever worktree; or where that is now, if moved or copied."""
-        began, place = self.started.root, self.place
-        is_shared = place.named_store and os.path.isdir(began)
-        if place.is_beside(began) or (is_shared and place.workspace.holder() != self.id):
+        began, catalog = self.started.root, self.catalog
+        is_shared = catalog.named_store and os.path.isdir(began)
+        if catalog.is_same_repository(began) or (
+            is_shared and catalog.workspace.holder() != self.id
+        ):
             return began
         return str(self._top / (self._launch.subfolder if self._launch else ""))
 
     @cached_property
     def _top(self) -> Path:
-        return self.place.top_for(self.id, self.started.root)
+        return self.catalog.top_for(self.id, self.started.root)
 
     @property
-    def is_the_originals(self) -> bool:
+    def belongs_to_original(self) -> bool:
         """Whether this folder is a copy, whose claim is that of a run at work in the original."""
-        moved = Relocation.find(self.started.root, self.place.workspace, self.store)
+        moved = Relocation.find(self.started.root, self.catalog.workspace, self.store)
         return bool(moved and moved.shares_its_journal)
 
     @cached_property
-    def workspace(self) -> Local:
-        return type(self.place.workspace)(self.root if os.path.isdir(self.root) else self._top)
+    def workspace(self) -> LocalWorkspace:
+        return type(self.catalog.workspace)(self.root if os.path.isdir(self.root) else self._top)
 
     @cached_property
     def engine(self) -> Engine:
@@ -300,46 +292,7 @@ class Found:
 
     def tools(self) -> dict[str, HostTool]:
         described = self._launch.tools if self._launch else {}
-        return {name: host_tool(text) for name, text in described.items()}
-
-
-def places(folder: str | None, store: str | None = None) -> list[Place]:
-    """The workspaces around a folder: plain folders that have had a run, then its repository."""
-    here = Path(folder or ".").absolute()
-    found: list[Local] = [
-        workspaces.FolderWorkspace(candidate)
-        for candidate in (here, *here.parents)
-        if os.path.isdir(candidate / ".rolebound")
-    ]
-    with suppress(WorkspaceError):
-        found.append(workspaces.GitWorkspace(here))
-    return [Place(workspace, store) for workspace in found]
-
-
-def around(args: Args) -> list[Place]:
-    if found := places(args.repo, args.store):
-        return found
-    folder = os.path.abspath(args.repo or ".")
-    if args.store or not os.path.isdir(folder):
-        return [Place(workspaces.FolderWorkspace(folder), args.store)]
-    raise RunError(f"{folder} is in no git repository, and has had no run. Name one with --repo.")
-
-
-def find(args: Args) -> Found:
-    """The run that was named; else the live one; else the last that began here."""
-    here, role = around(args), args.role
-    if args.run is not None:
-        if found := next(filter(None, (place.open(args.run, role) for place in here)), None):
-            return found
-        known = [info.run_id for place in here for info, _ in place.runs()]
-        longer = [run_id for run_id in known if run_id.startswith(args.run)]
-        hint = f" Did you mean {listing(longer)}?" if longer else suggest(args.run, known)
-        hint = hint or " `rolebound runs` lists them; or name its --store."
-        raise RunError(f'There is no run "{args.run}" here.{hint}')
-    for search in (Place.live, Place.latest):
-        if found := next(filter(None, (search(place, role) for place in here)), None):
-            return found
-    raise RunError(f"No run has begun in {here[0].workspace.root}. Begin with `rolebound start`.")
+        return {name: parse_host_tool(text) for name, text in described.items()}
 
 
 def _url(store: Store) -> str | None:

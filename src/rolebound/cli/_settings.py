@@ -15,11 +15,11 @@ from rolebound._core.budget import Budget
 from rolebound._text import suggest
 from rolebound._work.brief import Brief
 from rolebound._work.role import Role
-from rolebound.cli.commands import UsageError
-from rolebound.cli.finding import host_tool
-from rolebound.cli.reading import Table, decode, from_toml, read_bytes
+from rolebound.cli._command import UsageError
+from rolebound.cli._input import Table, decode, from_toml, read_bytes
+from rolebound.cli._launch_record import parse_host_tool
 
-FILE = "pyproject.toml"
+SETTINGS_FILE = "pyproject.toml"
 
 
 @frozen(kw_only=True)
@@ -60,38 +60,48 @@ class Settings:
 _OWN = [name for name in attrs.fields_dict(Settings) if name != "brief"]
 
 
-def project(repo: str | None) -> tuple[Path, Settings]:
+def find_settings(repo: str | None) -> tuple[Path, Settings]:
     """The folder that was named; else the nearest with settings, within this repository."""
     here = Path(repo or ".").absolute()
     for folder in [here] if repo else [here, *here.parents]:
-        if (folder / FILE).is_file() and (found := parse(read_bytes(folder / FILE))):
+        if (folder / SETTINGS_FILE).is_file() and (
+            found := parse_settings(read_bytes(folder / SETTINGS_FILE))
+        ):
             return folder, found
         if (folder / ".git").exists():
             break
     return here, Settings()
 
 
-def parse(data: bytes) -> Settings | None:
-    tools = from_toml(decode(data, FILE), FILE).get("tool")
-    if not isinstance(tools, dict):
+def parse_settings(data: bytes) -> Settings | None:
+    """The settings in a pyproject.toml. None if it has no table of ours."""
+    given = _our_table(from_toml(decode(data, SETTINGS_FILE), SETTINGS_FILE))
+    if given is None:
         return None
-    if "rolebound" not in tools:
-        for name in tools:
-            if name.lower().replace("-", "").replace("_", "") == "rolebound":
-                raise UsageError(f"{FILE} has [tool.{name}]. Spell it [tool.rolebound].")
-        return None
-    if not isinstance(tools["rolebound"], dict):
-        raise _bad("it must be a table.")
-    table = {key.replace("-", "_"): value for key, value in tools["rolebound"].items()}
+    table = {key.replace("-", "_"): value for key, value in given.items()}
     own = {key: table.pop(key) for key in _OWN if key in table}
     try:
         settings = structure(own | {"brief": table}, Settings)
         for description in settings.tools.values():
-            host_tool(description)
+            parse_host_tool(description)
     except ValueError as error:
         raise _bad(str(error).removeprefix("brief")) from error
     return settings
 
 
+def _our_table(document: Table) -> Table | None:
+    tools = document.get("tool")
+    if not isinstance(tools, dict):
+        return None
+    if "rolebound" not in tools:
+        for name in tools:
+            if name.lower().replace("-", "").replace("_", "") == "rolebound":
+                raise UsageError(f"{SETTINGS_FILE} has [tool.{name}]. Spell it [tool.rolebound].")
+        return None
+    if not isinstance(table := tools["rolebound"], dict):
+        raise _bad("it must be a table.")
+    return table
+
+
 def _bad(problem: str) -> UsageError:
-    return UsageError(f"[tool.rolebound] in {FILE}: {problem}")
+    return UsageError(f"[tool.rolebound] in {SETTINGS_FILE}: {problem}")

@@ -1,27 +1,28 @@
-"""`mcp`: the worker's tools on standard input and output."""
+"""`rolebound mcp`: serve the worker's tools on standard input and output."""
 
 from __future__ import annotations
 
+import asyncio
 import sys
 from contextlib import redirect_stdout
 
 from rolebound._engine.run import Run
 from rolebound._work.role import Role
-from rolebound.cli import pinning, settings
-from rolebound.cli.commands import PLACE, RUN_FLAG, Args, Result, UsageError, command
-from rolebound.cli.finding import Found, find, places
+from rolebound.cli._catalog import StoredRun
+from rolebound.cli._command import RUN_FLAG, RUN_OPTIONS, Args, Result, UsageError, command
+from rolebound.cli._lookup import catalogs_around, find_run
+from rolebound.cli._role_loader import load_current_role
+from rolebound.cli._settings import find_settings
 
 
-@command(RUN_FLAG, *PLACE)
+@command(RUN_FLAG, *RUN_OPTIONS)
 def mcp(args: Args) -> Result:
     """Serve the worker's tools to an MCP client, over standard input and output."""
-    import asyncio
-
     try:
         from rolebound.hosts.mcp import following, over_stdio
     except ImportError as error:
         raise UsageError(str(error)) from error
-    served = _Served(args)
+    served = _ServedRun(args)
     if args.run:
         served.run()
     # The transport takes the real stream for itself, and sends stray output to standard error.
@@ -30,12 +31,12 @@ def mcp(args: Args) -> Result:
     return Result("")
 
 
-class _Served:
+class _ServedRun:
     """The named run, or whichever is live: a client starts its servers before there is one."""
 
     def __init__(self, args: Args) -> None:
         self._args = args
-        self._last: Found | None = None
+        self._last: StoredRun | None = None
 
     def run(self) -> Run:
         if found := self._current():
@@ -45,17 +46,17 @@ class _Served:
     def role(self) -> Role:
         if found := self._current():
             return found.run.role
-        root, defaults = settings.project(self._args.repo)
-        return pinning.pin(self._args.role or defaults.role, root)[0]
+        root, defaults = find_settings(self._args.repo)
+        return load_current_role(self._args.role or defaults.role, root)[0]
 
-    def _current(self) -> Found | None:
+    def _current(self) -> StoredRun | None:
         args = self._args
         if args.run:
-            self._last = self._last or find(args)
+            self._last = self._last or find_run(args)
             return self._last
-        for place in places(args.repo, args.store):
-            if holder := place.workspace.holder():
+        for catalog in catalogs_around(args.repo, args.store):
+            if holder := catalog.workspace.holder():
                 if self._last is None or self._last.id != holder:
-                    self._last = place.live(args.role)
+                    self._last = catalog.live(args.role)
                 break
         return self._last

@@ -1,0 +1,93 @@
+"""`rolebound start`: begin a run, which goes on after the command returns."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from rolebound import workspaces
+from rolebound._disk import file_name
+from rolebound._engine.run import Run
+from rolebound._engine.start import new_run_id
+from rolebound._secrets import redact
+from rolebound._work.brief import Brief
+from rolebound.cli._briefs import BRIEF_OPTIONS, build_brief, given_fields
+from rolebound.cli._catalog import RunCatalog
+from rolebound.cli._command import JSON, RUN_OPTIONS, Args, Result, UsageError, command, option
+from rolebound.cli._input import without_none
+from rolebound.cli._launch_record import LaunchRecord
+from rolebound.cli._new_run import (
+    HANDOFF_DIR,
+    NEW_RUN_ID,
+    detach_and_report,
+    free_workspace,
+    recording_launch,
+)
+from rolebound.cli._role_loader import load_current_role
+from rolebound.cli._settings import Settings, find_settings
+from rolebound.cli._trust import trust_launch
+
+
+@command(
+    *BRIEF_OPTIONS,
+    option("--id", help="the assignment's id"),
+    option("--goal", help="what to do"),
+    option("--from", dest="upstream", metavar="PATH", help="the role's own files, such as a plan"),
+    NEW_RUN_ID,
+    HANDOFF_DIR,
+    option("--observe-only", action="store_true", help="record refusals, and enforce none"),
+    option("--take-over", action="store_true", help="end the live run here first"),
+    *RUN_OPTIONS,
+    JSON,
+)
+def start(args: Args) -> Result:
+    """Begin a run."""
+    root, defaults = find_settings(args.repo)
+    name = args.role or defaults.role
+    role, sources = load_current_role(name, root)
+    kind = workspaces.GitWorkspace if role.workspace == "git" else workspaces.FolderWorkspace
+    catalog = RunCatalog(kind(root))
+    given = given_fields(args, role.brief) | without_none(id=args.id, goal=args.goal)
+    brief = build_brief(
+        role, args.upstream, given, defaults.for_brief(role.brief, is_own=name == defaults.role)
+    )
+    url = _durable_url(args.store, Path.cwd()) or _durable_url(defaults.store, root)
+    handoff_dir = args.handoff_dir or _default_handoff_dir(defaults, root, brief)
+    budget = defaults.budget_for(role)
+    launch = trust_launch(LaunchRecord(name, url, sources, defaults.tools))
+    run_id = args.run_id or new_run_id(brief)
+    free_workspace(catalog, run_id, take_over=args.take_over)
+    with recording_launch(catalog, run_id, launch):
+        run = Run.start(
+            role,
+            brief,
+            workspace=catalog.workspace,
+            store=catalog.store(url),
+            run_id=run_id,
+            handoff_dir=handoff_dir,
+            budget=budget,
+            observe_only=args.observe_only or defaults.observe_only,
+            take_over=args.take_over,
+        )
+    return detach_and_report(run)
+
+
+def _default_handoff_dir(defaults: Settings, root: Path, brief: Brief) -> Path | None:
+    if not defaults.handoff_dir:
+        return None
+    named = defaults.handoff_dir.replace("{id}", file_name(brief.id))
+    return root / os.path.expanduser(named)
+
+
+def _durable_url(url: str | None, folder: Path) -> str | None:
+    """The store's URL in a form that a later process, in any folder, can use."""
+    if url is None:
+        return None
+    if url == "memory:":
+        raise UsageError("A memory store ends with this command. Use sqlite:///FILE.")
+    scheme, _, path = url.partition(":///")
+    if scheme in ("sqlite", "jsonl") and path:
+        return f"{scheme}:///{folder / os.path.expanduser(path)}"
+    if redact(url) != url:
+        raise UsageError("The store's URL is kept on disk. Put its password in ~/.pgpass instead.")
+    return url
