@@ -33,7 +33,7 @@ class Binding:
         for name, description in self.described.items():
             if not isinstance(description, HostTool):
                 raise TypeError(f'Describe {name} as reads(), writes("path") or executes().')
-        self._had_last_word = False
+        self._had_final_turn = False
 
     @property
     def waiting(self) -> bool:
@@ -46,10 +46,10 @@ class Binding:
         return await self.aio.judge_tool(name, arguments, self.described.get(name))
 
     def grant_turn(self) -> bool:
-        """Whether the model may speak again. Once the run stops running, it has one last word."""
+        """Whether the model may speak again. Once the run stops running, it gets one more turn."""
         running = self.run.status is Status.RUNNING
-        granted = running or not self._had_last_word
-        self._had_last_word = granted and not running
+        granted = running or not self._had_final_turn
+        self._had_final_turn = granted and not running
         return granted
 
     def question(self) -> dict[str, Any]:
@@ -66,6 +66,6 @@ class Binding:
             "refused": [f"{reason.message} {reason.next_step}".strip() for reason in refused],
         }
 
-    def refuse_namesakes(self, host_tools: Iterable[str]) -> None:
+    def refuse_name_clashes(self, host_tools: Iterable[str]) -> None:
         if taken := sorted(self.tools.keys() & host_tools):
             raise RunError(f"The role has its own tool named {listing(taken)}. Rename yours.")

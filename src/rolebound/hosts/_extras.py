@@ -1,4 +1,4 @@
-"""One clear line for an adapter whose framework is not installed."""
+"""The error message for an adapter whose framework is not installed."""
 
 import sys
 from collections.abc import Iterator

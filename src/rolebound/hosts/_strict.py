@@ -41,27 +41,27 @@ def strict_schema(schema: Schema, *, all_required: bool) -> Schema:
         return {"type": "array", "items": convert(pair), **_about(schema)}
     if "properties" in schema:
         fields = {name: convert(field) for name, field in schema["properties"].items()}
-        if not all_required:
-            return schema | {"properties": fields}
-        fields |= {
-            name: _nullable(f) for name, f in fields.items() if name not in schema["required"]
-        }
-        return schema | {"properties": fields, "required": list(fields)}
+        converted = schema | {"properties": fields}
+        return _with_all_required(converted) if all_required else converted
     return schema
+
+
+def _with_all_required(schema: Schema) -> Schema:
+    fields = {
+        name: field if name in schema["required"] else _nullable(field)
+        for name, field in schema["properties"].items()
+    }
+    return schema | {"properties": fields, "required": list(fields)}
 
 
 def from_strict(value: Any, schema: Schema) -> Any:
     """The value as `schema` has it. What does not fit is left for the run to refuse."""
     if "anyOf" in schema:
-        fitting = (member for member in schema["anyOf"] if _fits(value, member))
-        return from_strict(value, next(fitting, {"type": "null"}))
+        return from_strict(value, _fitting_member(value, schema))
     if not _fits(value, schema):
         return value
     if "type" not in schema:
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            return TextThatIsNotJSON()
+        return _parsed(value)
     if "items" in schema:
         return [from_strict(item, schema["items"]) for item in value]
     if _is_mapping(schema):
@@ -69,6 +69,17 @@ def from_strict(value: Any, schema: Schema) -> Any:
     if "properties" in schema:
         return {name: from_strict(v, schema["properties"][name]) for name, v in value.items()}
     return value
+
+
+def _fitting_member(value: Any, union: Schema) -> Schema:
+    return next((member for member in union["anyOf"] if _fits(value, member)), {"type": "null"})
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return TextThatIsNotJSON()
 
 
 def _fits(value: Any, schema: Schema) -> bool:

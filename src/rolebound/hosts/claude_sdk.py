@@ -27,9 +27,19 @@ def bind(
     *,
     describe: Descriptions | None = None,
 ) -> ClaudeAgentOptions:
-    """A copy of the options with the run's briefing, tools and hooks added to those there.
+    """Add a run's briefing, tools and hooks to the SDK's options.
 
-    `describe` says what your own tools do, by full name. Any other is taken to run commands.
+    Args:
+        run: A `Run`, or an `AsyncRun` that has been opened.
+        options: Your own options, whose hooks and servers are kept.
+        describe: What your own tools do, by full name. Any other is taken to run commands.
+
+    Returns:
+        A copy of the options, with the additions.
+
+    Raises:
+        RunError: `options.mcp_servers` is not a dict.
+        TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
     """
     sync = Binding(run, describe).run
     options = options or ClaudeAgentOptions()

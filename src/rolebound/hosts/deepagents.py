@@ -35,6 +35,18 @@ def create_deep_agent(
 
     The backend defaults to the run's own files. Subagents have their tool calls judged by the run,
     but only the main agent can ask, commit or finish.
+
+    Args:
+        run: A `Run`, or an `AsyncRun` that has been opened.
+        *arguments: Passed on to deepagents.
+        describe: What your own tools do, by name, such as `{"save": writes("path")}`.
+        **options: Passed on to deepagents.
+
+    Returns:
+        The compiled agent.
+
+    Raises:
+        TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
     """
     backend = options.get("backend") or FilesystemBackend(
         root_dir=Binding(run).run.workspace.root, virtual_mode=True
@@ -43,31 +55,32 @@ def create_deep_agent(
     if all(spec["name"] != GENERAL_PURPOSE_SUBAGENT["name"] for spec in specs):
         # The default subagent inherits no middleware, so it is spelt out here.
         specs.insert(0, {**GENERAL_PURPOSE_SUBAGENT, "skills": options.get("skills")})
-    held = [spec["name"] for spec in specs if not {"runnable", "graph_id"} & spec.keys()]
+    guarded = [spec["name"] for spec in specs if not {"runnable", "graph_id"} & spec.keys()]
 
     def adding(kind: type[_DeepGuard], to: Mapping[str, Any]) -> dict[str, Any]:
-        guard = kind(run, {**_HARMLESS, **(describe or {})}, backend, held)
+        guard = kind(run, {**_HARMLESS, **(describe or {})}, backend, guarded)
         return {**to, "middleware": [*(to.get("middleware") or ()), guard]}
 
-    subagents = [adding(_DeepGuard, spec) if spec["name"] in held else spec for spec in specs]
+    subagents = [adding(_DeepGuard, spec) if spec["name"] in guarded else spec for spec in specs]
     options = adding(_DeepMiddleware, options) | {"backend": backend, "subagents": subagents}
     return deepagents.create_deep_agent(*arguments, **options)
 
 
 class _DeepGuard(ToolGuard):
     def __init__(
-        self, run: Run | AsyncRun, describe: Descriptions, backend: object, held: list[str]
+        self, run: Run | AsyncRun, describe: Descriptions, backend: object, guarded: list[str]
     ) -> None:
         super().__init__(run, describe)
-        self._backend, self._held = backend, held
+        self._backend, self._guarded = backend, guarded
 
     def _use(self, call: ToolCall) -> tuple[str, Mapping[str, Any], HostTool | None]:
         name, given = call["name"], call["args"]
         if name in self._bound.described:
             return super()._use(call)
         if name == "task":
-            # A held subagent's calls are judged one by one. Any other could do anything.
-            return name, given, reads() if given.get("subagent_type") in self._held else executes()
+            # A guarded subagent's calls are judged one by one. Any other could do anything.
+            is_guarded = given.get("subagent_type") in self._guarded
+            return name, given, reads() if is_guarded else executes()
         if name in (*_WRITERS, "read_file"):
             path = _real_path(self._backend, given.get("file_path"))
             does = writes if path and name in _WRITERS else reads

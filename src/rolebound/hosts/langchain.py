@@ -38,7 +38,15 @@ class _State(AgentState[Any]):
 
 
 class ToolGuard(AgentMiddleware[Any, Any]):
-    """Refuses the tool calls that a run does not permit, and nothing more. For subagents."""
+    """Refuses the tool calls that a run does not permit, and nothing more. For subagents.
+
+    Args:
+        run: A `Run`, or an `AsyncRun` that has been opened.
+        describe: What your own tools do, by name, such as `{"save": writes("path")}`.
+
+    Raises:
+        TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
+    """
 
     def __init__(self, run: Run | AsyncRun, describe: Descriptions | None = None) -> None:
         self._bound = Binding(run, describe)
@@ -51,27 +59,35 @@ class ToolGuard(AgentMiddleware[Any, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
     ) -> Any:
         call = request.tool_call
-        verdict = self._bound.run.judge_tool(*self._use(call))
-        return handler(request) if verdict.ok else _message(call, verdict)
+        reply = self._bound.run.judge_tool(*self._use(call))
+        return handler(request) if reply.ok else _message(call, reply)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
         call = request.tool_call
-        verdict = await self._bound.aio.judge_tool(*self._use(call))
-        return await handler(request) if verdict.ok else _message(call, verdict)
+        reply = await self._bound.aio.judge_tool(*self._use(call))
+        return await handler(request) if reply.ok else _message(call, reply)
 
     def _use(self, call: ToolCall) -> tuple[str, Mapping[str, Any], HostTool | None]:
         return call["name"], call["args"], self._bound.described.get(call["name"])
 
 
 class RoleMiddleware(ToolGuard):
-    """Adds the role's tools and briefing, refuses what the run does not permit, vetoes an early
+    """Holds a `create_agent` agent to a run.
+
+    It adds the role's tools and briefing, refuses what the run does not permit, vetoes an early
     stop, and turns a question into an interrupt.
 
-    List it last, so that it judges arguments as other middleware leaves them. `describe` says what
-    your own tools do, such as `{"save": writes("path")}`. It is the `with` block of `Run.start`
-    that leaves a handoff when the agent raises.
+    List it last, so that it judges arguments as other middleware leaves them. It is the `with`
+    block of `Run.start` that leaves a handoff when the agent raises.
+
+    Args:
+        run: A `Run`, or an `AsyncRun` that has been opened.
+        describe: What your own tools do, by name, such as `{"save": writes("path")}`.
+
+    Raises:
+        TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
     """
 
     state_schema = _State
@@ -99,7 +115,7 @@ class RoleMiddleware(ToolGuard):
         return await handler(self._briefed(request, await self._bound.aio.briefing()))
 
     def _briefed(self, request: ModelRequest[Any], briefing: str) -> ModelRequest[Any]:
-        self._bound.refuse_namesakes(
+        self._bound.refuse_name_clashes(
             tool.name
             for tool in request.tools
             if isinstance(tool, BaseTool) and not isinstance(tool, _RoleTool)
@@ -131,13 +147,16 @@ class RoleMiddleware(ToolGuard):
 
     @hook_config(can_jump_to=["end"])
     def before_model(self, state: Any, runtime: Any) -> _Update:
-        return self._next_turn(self._settle(state))
+        return self._next_turn(self._make_pending_calls(state))
 
     @hook_config(can_jump_to=["end"])
     async def abefore_model(self, state: Any, runtime: Any) -> _Update:
         call = self._bound.aio.call
         return self._next_turn(
-            [_message(c, await call(c["name"], c["args"]), id) for c, id in self._owed(state)]
+            [
+                _message(c, await call(c["name"], c["args"]), id)
+                for c, id in self._pending_calls(state)
+            ]
         )
 
     def _queue(self, request: ToolCallRequest) -> ToolMessage | None:
@@ -152,11 +171,11 @@ class RoleMiddleware(ToolGuard):
         artifact = getattr(message, "artifact", None)
         return isinstance(artifact, Mapping) and artifact.get("queued_for") == self._bound.run.id
 
-    def _settle(self, state: Any) -> list[ToolMessage]:
+    def _make_pending_calls(self, state: Any) -> list[ToolMessage]:
         call = self._bound.run.call
-        return [_message(c, call(c["name"], c["args"]), id) for c, id in self._owed(state)]
+        return [_message(c, call(c["name"], c["args"]), id) for c, id in self._pending_calls(state)]
 
-    def _owed(self, state: Any) -> list[tuple[Mapping[str, Any], str | None]]:
+    def _pending_calls(self, state: Any) -> list[tuple[Mapping[str, Any], str | None]]:
         """The role's calls that are queued or are not JSON, each with the message to replace."""
         turn, results = _last_turn(state["messages"])
         answered = {result.tool_call_id for result in results}
@@ -180,7 +199,7 @@ class RoleMiddleware(ToolGuard):
     ) -> _Update:
         if question := state.get("rolebound_question"):
             return self._pause(question)
-        if results := self._settle(state):
+        if results := self._make_pending_calls(state):
             return {"jump_to": "model", "messages": results}
         if self._bound.waiting:
             return {"jump_to": "model", "rolebound_question": self._bound.question()}

@@ -37,11 +37,21 @@ def role_node(
     on_error: OnError = "fail",
     **options: Unpack[StartOptions],
 ) -> Runnable[Mapping[str, Any], dict[str, Any]]:
-    """A node that takes a brief from the graph's state and puts the handoff there, as plain data.
+    """Make a node that takes a brief from the graph's state and puts the handoff there.
 
-    `agent(run)` builds an agent with `RoleMiddleware(run)`. Each visit to the node is one run, and
-    a graph resumed from its checkpoint, in any process, picks that run up. The options are those
-    of `Run.start`.
+    Each visit to the node is one run, and a graph resumed from its checkpoint, in any process,
+    picks that run up.
+
+    Args:
+        role: The role of each run.
+        agent: Builds, from a run, an agent that has `RoleMiddleware(run)`.
+        brief_key: The key of the graph's state that holds the brief.
+        handoff_key: The key that receives the handoff, as plain data.
+        on_error: As for `Run.start`.
+        **options: Those of `Run.start`.
+
+    Returns:
+        The node, for `add_node`. It works in sync and async graphs.
     """
 
     def open_run(brief: Brief | Mapping[str, Any], config: RunnableConfig) -> Run:

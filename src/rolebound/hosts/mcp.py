@@ -39,7 +39,14 @@ _INSTRUCTIONS = (
 
 
 def server(run: Run | AsyncRun) -> Server[Any]:
-    """The server for one run, for any transport."""
+    """Make an MCP server with a run's worker tools, and a `briefing` tool.
+
+    Args:
+        run: A `Run`, or an `AsyncRun` that has been opened.
+
+    Returns:
+        The server, ready to run on any transport.
+    """
     sync = run.sync if isinstance(run, AsyncRun) else run
     return following(lambda: sync, lambda: sync.role)
 

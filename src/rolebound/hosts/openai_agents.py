@@ -22,6 +22,7 @@ with needs_extra("openai-agents"):
         Runner,
         RunResult,
         RunState,
+        ToolApprovalItem,
         ToolExecutionConfig,
         ToolGuardrailFunctionOutput,
         ToolInputGuardrail,
@@ -37,17 +38,26 @@ _Input = str | list[TResponseInputItem] | RunState[Any]
 
 
 class RoleRunner:
-    """Use it in place of `Runner`. The agent gains the role's tools and briefing, its function
-    tools are judged, and it is run again if it stops early.
+    """Use it in place of `Runner`, to hold an agent to a run.
 
-    `describe` says what your own tools do, such as `{"save": writes("path")}`.
+    The agent gains the role's tools and briefing, its function tools are judged, and it is run
+    again if it stops early.
+
+    Args:
+        run: A `Run`, or an `AsyncRun` that has been opened.
+        agent: Your agent. It is cloned, and not changed.
+        describe: What your own tools do, by name, such as `{"save": writes("path")}`.
+
+    Raises:
+        RunError: One of the agent's tools has the name of one of the role's.
+        TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
     """
 
     def __init__(
         self, run: Run | AsyncRun, agent: Agent[Any], describe: Descriptions | None = None
     ) -> None:
         self._bound, self._tools = Binding(run, describe), RoleTools(run, strict=True)
-        self._bound.refuse_namesakes(tool.name for tool in agent.tools)
+        self._bound.refuse_name_clashes(tool.name for tool in agent.tools)
         self._original = agent
         self._questions = {name_of(m.on) for m in run.role.moves if m.opens and not m.when}
         self._replies: dict[str | None, str] = {}
@@ -73,19 +83,23 @@ class RoleRunner:
         """Like `Runner.run`, until the run ends or waits. A question is among the `interruptions`.
 
         Once the coordinator has decided, pass the result or its state back in to go on.
+
+        Args:
+            input: What `Runner.run` takes, or an earlier result to go on from.
+            **options: Passed on to `Runner.run`.
+
+        Returns:
+            The result of the last `Runner.run`.
         """
         options["run_config"] = _in_order(options.get("run_config"))
         if isinstance(input, RunResult):
-            input = input.to_state() if input.interruptions else _sequel(input, DECIDED, options)
+            done = input
+            input = done.to_state() if done.interruptions else _continuation(done, DECIDED, options)
         while True:
             asked = self._release(input) if isinstance(input, RunState) else set()
             result = await Runner.run(self.agent, input, **options)
-            questions = [item for item in result.interruptions if item.name in self._questions]
-            for item in questions:
-                if item.call_id not in asked:
-                    reply = await self._tools.acall(str(item.name), item.arguments)
-                    if not (reply.ok and self._bound.waiting):
-                        self._replies[item.call_id] = reply.text
+            questions = self._questions_in(result.interruptions)
+            await self._put(questions, asked)
             if self._bound.waiting or len(questions) < len(result.interruptions):
                 return result
             if questions:
@@ -93,14 +107,34 @@ class RoleRunner:
             elif (stop := await self._bound.aio.try_stop()).ok:
                 return result
             else:
-                input = _sequel(result, stop.text, options)
+                input = _continuation(result, stop.text, options)
 
     def run_sync(self, input: _Input | RunResult, **options: Any) -> RunResult:
+        """Like `run`, for a caller that has no event loop.
+
+        Args:
+            input: What `Runner.run` takes, or an earlier result to go on from.
+            **options: Passed on to `Runner.run`.
+
+        Returns:
+            The result of the last `Runner.run`.
+        """
         return asyncio.run(self.run(input, **options))
+
+    def _questions_in(self, interruptions: list[ToolApprovalItem]) -> list[ToolApprovalItem]:
+        return [item for item in interruptions if item.name in self._questions]
+
+    async def _put(self, questions: list[ToolApprovalItem], asked: set[str | None]) -> None:
+        """Put each new question to the run. Keep the reply to any that does not make it wait."""
+        for item in questions:
+            if item.call_id not in asked:
+                reply = await self._tools.acall(str(item.name), item.arguments)
+                if not (reply.ok and self._bound.waiting):
+                    self._replies[item.call_id] = reply.text
 
     def _release(self, state: RunState[Any]) -> set[str | None]:
         """Let the questions that were put return, unless the run still waits. Gives their ids."""
-        questions = [item for item in state.get_interruptions() if item.name in self._questions]
+        questions = self._questions_in(state.get_interruptions())
         if not self._bound.waiting:
             for item in questions:
                 state.approve(item)
@@ -125,10 +159,10 @@ class RoleRunner:
         return tool
 
     async def _judge(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        verdict = await self._bound.ajudge(data.context.tool_name, data.context.tool_arguments)
-        if verdict.ok:
+        reply = await self._bound.ajudge(data.context.tool_name, data.context.tool_arguments)
+        if reply.ok:
             return ToolGuardrailFunctionOutput.allow()
-        return ToolGuardrailFunctionOutput.reject_content(verdict.text)
+        return ToolGuardrailFunctionOutput.reject_content(reply.text)
 
     async def _after_tools(self, *_: object) -> ToolsToFinalOutputResult:
         if self._bound.grant_turn():
@@ -147,7 +181,7 @@ def _in_order(given: RunConfig | dict[str, Any] | None) -> RunConfig:
     )
 
 
-def _sequel(result: RunResult, text: str, options: dict[str, Any]) -> _Input:
+def _continuation(result: RunResult, text: str, options: dict[str, Any]) -> _Input:
     """The input that goes on from a result, without repeating a history that is kept elsewhere."""
     if options.get("previous_response_id") or options.get("auto_previous_response_id"):
         options["previous_response_id"] = result.last_response_id

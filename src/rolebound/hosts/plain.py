@@ -18,21 +18,41 @@ __all__ = ["RoleTools"]
 
 
 class RoleTools:
-    """A run's tools: offer them to a model, and pass its calls to `call`."""
+    """A run's tools: offer them to a model, and pass its calls to `call`.
+
+    Args:
+        run: A `Run`, or an `AsyncRun` that has been opened.
+        strict: Give schemas that a provider's strict mode accepts.
+
+    Raises:
+        TypeError: `run` is not a run.
+    """
 
     def __init__(self, run: Run | AsyncRun, *, strict: bool = False) -> None:
         self._bound, self._strict = Binding(run), strict
 
     def openai(self) -> list[dict[str, Any]]:
-        """For `tools=` of OpenAI's Chat Completions API."""
+        """Describe the tools for OpenAI's Chat Completions API.
+
+        Returns:
+            The value for `tools=`.
+        """
         return [{"type": "function", "function": function} for function in self._functions()]
 
     def openai_responses(self) -> list[dict[str, Any]]:
-        """For `tools=` of OpenAI's Responses API."""
+        """Describe the tools for OpenAI's Responses API.
+
+        Returns:
+            The value for `tools=`.
+        """
         return [{"type": "function", **function} for function in self._functions()]
 
     def anthropic(self) -> list[dict[str, Any]]:
-        """For `tools=` of Anthropic's Messages API."""
+        """Describe the tools for Anthropic's Messages API.
+
+        Returns:
+            The value for `tools=`.
+        """
         return [
             {
                 "name": tool.name,
@@ -44,13 +64,31 @@ class RoleTools:
         ]
 
     def __contains__(self, name: object) -> bool:
+        """Whether a tool of this name is the role's."""
         return name in self._bound.tools
 
     def call(self, name: str, arguments: Arguments = None) -> Reply:
-        """Like `Run.call`, and it also reads the forms that strict mode gives some arguments."""
+        """Like `Run.call`, and it also reads the forms that strict mode gives some arguments.
+
+        Args:
+            name: The tool's name.
+            arguments: A mapping, or JSON text, as the model sent it.
+
+        Returns:
+            The reply. Give its `text` to the model, whether or not it is `ok`.
+        """
         return self._bound.run.call(name, self._read(name, arguments))
 
     async def acall(self, name: str, arguments: Arguments = None) -> Reply:
+        """Like `call`, without blocking the event loop.
+
+        Args:
+            name: The tool's name.
+            arguments: A mapping, or JSON text, as the model sent it.
+
+        Returns:
+            The reply. Give its `text` to the model, whether or not it is `ok`.
+        """
         return await self._bound.aio.call(name, self._read(name, arguments))
 
     def _functions(self) -> list[dict[str, Any]]:

@@ -30,10 +30,17 @@ __all__ = ["RoleCapability"]
 
 
 class RoleCapability(AbstractCapability[Any]):
-    """Adds the role's tools and briefing, refuses what the run does not permit, and vetoes an
-    early stop. If the agent's `output_type` lists `DeferredToolRequests`, a question is deferred.
+    """Holds a Pydantic AI agent to a run.
 
-    `describe` says what your own tools do, such as `{"save": writes("path")}`.
+    It adds the role's tools and briefing, refuses what the run does not permit, and vetoes an early
+    stop. If the agent's `output_type` lists `DeferredToolRequests`, a question is deferred.
+
+    Args:
+        run: A `Run`, or an `AsyncRun` that has been opened.
+        describe: What your own tools do, by name, such as `{"save": writes("path")}`.
+
+    Raises:
+        TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
     """
 
     def __init__(self, run: Run | AsyncRun, describe: Descriptions | None = None) -> None:
@@ -69,11 +76,9 @@ class RoleCapability(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: object, args: Any
     ) -> Any:
         if call.tool_name not in self._bound.tools:
-            verdict = await self._bound.ajudge(
-                call.tool_name, to_jsonable_python(args, fallback=str)
-            )
-            if not verdict.ok:
-                raise ToolFailed(verdict.text)
+            reply = await self._bound.ajudge(call.tool_name, to_jsonable_python(args, fallback=str))
+            if not reply.ok:
+                raise ToolFailed(reply.text)
         return args
 
     async def before_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:

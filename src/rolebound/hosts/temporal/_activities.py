@@ -1,4 +1,4 @@
-"""The side that has the repository and the store. It keeps nothing between steps."""
+"""The activity that takes a step, where the repository and the store are. It keeps no state."""
 
 from __future__ import annotations
 
@@ -36,10 +36,17 @@ def activities(
     workspace: Callable[[str], Workspace] | None = None,
     executor: Executor | None = None,
 ) -> list[Callable[..., Any]]:
-    """What to give a Temporal `Worker`, so that it takes steps in runs of these roles.
+    """Make the activities with which a Temporal `Worker` takes steps in runs.
 
-    A run's `repo` is a path on whichever worker takes a step, unless `workspace` is given to turn
-    it into a new `Workspace` there.
+    Args:
+        *roles: The roles that this worker knows.
+        store: The store that every worker shares.
+        workspace: Turns a run's `repo` into a new `Workspace`. Without it, `repo` is a path on
+            whichever worker takes the step.
+        executor: What runs the checks. The default is as for `Run.start`.
+
+    Returns:
+        The value for `activities=`.
     """
 
     @activity.defn(name=ACTIVITY)

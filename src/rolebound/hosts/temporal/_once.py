@@ -41,9 +41,9 @@ class _Fence:
 
     def __init__(self, engine: Engine, cancel: Flag) -> None:
         self._store, self._view, self._cancel = engine.journal.store, engine.view, cancel
-        self.raise_here()
+        self.accept_latest_attempt()
 
-    def raise_here(self) -> None:
+    def accept_latest_attempt(self) -> None:
         self._latest = self._view.notes(StepAttempt, last=1)
 
     def append(self, run_id: str, entry: Entry) -> None:
@@ -62,15 +62,10 @@ def once(
     view, store, key = engine.view, engine.ports.store, f"reply-{step}"
     if kept := store.get(view.run_id, key):
         return structure(json.loads(kept), Reply)
-    attempts = view.notes(StepAttempt)
-    earlier = [attempt for attempt in attempts if attempt.step == step]
-    if earlier and (attempts[-1] != earlier[-1] or earlier[-1].number >= number):
-        raise StoreError(f"A later attempt at a step of run {view.run_id} has begun.")
+    earlier = _earlier_attempts(engine, step, number)
     since = earlier[0].since if earlier else len(engine.journal)
     if view.handoff is None:
-        engine.journal.store = fence = _Fence(engine, cancel)
-        engine.context().note(StepAttempt(step, number, since))
-        fence.raise_here()
+        _shut_out_earlier_attempts(engine, StepAttempt(step, number, since), cancel)
         if earlier or view.intent or view.due:
             engine.carry_on()
     reply = None
@@ -82,8 +77,23 @@ def once(
     return reply
 
 
+def _earlier_attempts(engine: Engine, step: str, number: int) -> list[StepAttempt]:
+    """The attempts at this step so far. It raises if this attempt has been overtaken."""
+    attempts = engine.view.notes(StepAttempt)
+    earlier = [attempt for attempt in attempts if attempt.step == step]
+    if earlier and (attempts[-1] != earlier[-1] or earlier[-1].number >= number):
+        raise StoreError(f"A later attempt at a step of run {engine.view.run_id} has begun.")
+    return earlier
+
+
+def _shut_out_earlier_attempts(engine: Engine, attempt: StepAttempt, cancel: Flag) -> None:
+    engine.journal.store = fence = _Fence(engine, cancel)
+    engine.context().note(attempt)
+    fence.accept_latest_attempt()
+
+
 def _recalled(engine: Engine, name: str, events: Sequence[Event]) -> Reply | None:
-    """The verdict of an attempt that died before it could reply. None if it did nothing."""
+    """The reply of an attempt that died before it could give one. None if it did nothing."""
     doubt = ""
     for event in events:
         match event:

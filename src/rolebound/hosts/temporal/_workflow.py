@@ -1,4 +1,4 @@
-"""The side that lives in a workflow. It does no I/O, and holds only where the run stands."""
+"""The run as a workflow holds it. It does no I/O, and holds only where the run stands."""
 
 from __future__ import annotations
 
@@ -40,7 +40,14 @@ _OPTIONS: workflow.ActivityConfig = {
 
 
 def workflow_runner(*roles: Role) -> SandboxedWorkflowRunner:
-    """Temporal's sandbox, with the library and the modules of these roles passed through."""
+    """Temporal's sandbox, with the library and the modules of these roles passed through.
+
+    Args:
+        *roles: The roles that the workflows use.
+
+    Returns:
+        The value for a `Worker`'s `workflow_runner=`.
+    """
     classes = (
         kind for role in roles for kind in (role.brief, role.handoff, *role.triggers.values())
     )
@@ -52,7 +59,20 @@ class WorkflowRun:
     """A run for a workflow to hold in `async with`, which starts it and leaves it ended.
 
     Decisions arrive as the update `decide`, with a name and its arguments, so a workflow holds one
-    run at a time. `activity_options` are those of `workflow.execute_activity`.
+    run at a time.
+
+    Args:
+        role: The role, which the workers must also be given.
+        brief: The assignment, as the role's brief or a mapping of its fields.
+        repo: The folder to work in, as the workers see it.
+        run_id: The default is made from the workflow's id.
+        handoff_dir: Where a worker writes the handoff.
+        budget: Limits, in place of the role's.
+        observe_only: Record refusals, and enforce none.
+        activity_options: Those of `workflow.execute_activity`, for each step.
+
+    Raises:
+        RunError: The `Worker` was not given `workflow_runner`.
     """
 
     def __init__(
@@ -83,43 +103,89 @@ class WorkflowRun:
 
     @property
     def state(self) -> str:
+        """The state after the latest step."""
         return self._latest.state
 
     @property
     def status(self) -> Status:
+        """The status after the latest step."""
         return Status(self._latest.status)
 
     @property
     def handoff(self) -> Handoff | None:
-        """None until the run has ended."""
+        """The final handoff. None until the run has ended."""
         data = self._latest.handoff
         return None if data is None else structure(data, self.role.handoff)
 
     def tools(self) -> tuple[Tool, ...]:
+        """List the worker's tools.
+
+        Returns:
+            The name, description and schema of each.
+        """
         return self.role.tools()
 
     async def briefing(self) -> str:
+        """Brief the worker, as `Run.briefing` does.
+
+        Returns:
+            Text for the model.
+        """
         return (await self._step("briefing")).text
 
     async def call(self, action: str | Action, arguments: Arguments = None) -> Reply:
+        """Call one of the worker's tools, as `Run.call` does.
+
+        Args:
+            action: The tool's name, or an action.
+            arguments: With a name, a mapping or JSON text.
+
+        Returns:
+            The reply, which may be a refusal.
+        """
         given = unstructure(action) if isinstance(action, Action) else arguments
         return await self._step("call", name=name_in(action), arguments=given)
 
     async def judge_tool(
         self, name: str, arguments: Arguments = None, tool: HostTool | None = None
     ) -> Reply:
+        """Ask whether the worker may use one of the host's tools, as `Run.judge_tool` does.
+
+        Args:
+            name: The tool's name.
+            arguments: A mapping, or JSON text.
+            tool: What it does, from `reads`, `writes` or `executes`.
+
+        Returns:
+            A reply that is `ok` if the host may go ahead.
+        """
         return await self._step(
             "judge_tool", name=name, arguments=arguments, tool=unstructure(tool)
         )
 
     async def try_stop(self) -> Reply:
+        """Say that the worker has stopped talking, as `Run.try_stop` does.
+
+        Returns:
+            A reply that is `ok` if it may stop. If not, give its `text` to the model.
+        """
         return await self._step("try_stop")
 
     async def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
+        """End the run now, with a handoff.
+
+        Args:
+            reason: Why, for the handoff.
+            status: How the run ends.
+        """
         await self._step("abort", reason=reason, status=status)
 
     async def workers_turn(self) -> bool:
-        """Wait for any decision that is awaited. False once the run has ended."""
+        """Wait until no decision is awaited.
+
+        Returns:
+            True if the worker can go on, and False once the run has ended.
+        """
         await workflow.wait_condition(lambda: self.status is not Status.WAITING)
         return self.status is Status.RUNNING
 
