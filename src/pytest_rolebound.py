@@ -25,17 +25,17 @@ def pytest_sessionstart(session: "pytest.Session") -> None:
     config = session.config
     covered, mutated = config.getoption("role_coverage"), config.getoption("role_mutation")
     if covered or mutated:
-        from rolebound.testing._plugin import Measures
+        from rolebound.testing._plugin import RoleMeasurement
 
-        config.pluginmanager.register(Measures(config, covered or [], mutated or []))
+        config.pluginmanager.register(RoleMeasurement(config, covered or [], mutated or []))
 
 
 @pytest.fixture
 def simulate(request: "pytest.FixtureRequest") -> "Callable[..., Simulation]":
     """`rolebound.testing.simulate`, with the path shown when the test fails for any reason."""
-    from rolebound.testing._plugin import Paths
+    from rolebound.testing._plugin import SimulationPaths
 
-    return partial(Paths.simulate, request.node)
+    return partial(SimulationPaths.simulate, request.node)
 
 
 @pytest.fixture

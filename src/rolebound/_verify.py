@@ -36,7 +36,7 @@ from rolebound.workspaces import GitWorkspace
 
 MAX_HANDOFF_SIZE = 64 << 20
 
-_TRANSLATION = (
+_INSTEAD_OF_TOOLS = (
     "Outside a live run, declare tests with changed_tests (--changed-test TEST), give leave with "
     "may_change_tests (--set may_change_tests=TEST), and widen the scope itself."
 )
@@ -44,20 +44,26 @@ _TRANSLATION = (
 
 @frozen
 class Verdict:
-    """True when it is `ok`. `text` is the proof in Markdown, or every reason for the refusal."""
+    """The result of `verify`. It is true when it is `ok`.
+
+    Attributes:
+        ok: Whether every guard was met.
+        text: The proof in Markdown, or every reason for the refusal.
+        unmet: Those reasons.
+        proof: What the checks showed. None if the commits were refused before they ran.
+    """
 
     ok: bool
     text: str
     unmet: tuple[Unmet, ...] = ()
     proof: tests.Proof | None = None
-    """None if the commits were refused before the checks ran."""
 
     def __bool__(self) -> bool:
         return self.ok
 
 
 @frozen
-class Claims:
+class ReportedWork:
     """What a `handoff.json` says that the repository can confirm."""
 
     status: str
@@ -73,7 +79,7 @@ class Claims:
 class Accept(Action):
     """Accept the commits."""
 
-    claims: Claims | None = None
+    claims: ReportedWork | None = None
 
 
 @frozen(kw_only=True)
@@ -141,15 +147,30 @@ def verify(
 ) -> Verdict:
     """Judge the commits that `head` has and `base` lacks, as `finish` would judge a worker's.
 
-    Other keywords are a brief's fields, of which `checks` is required. `changed_tests` declares
-    what a worker would with `change_tests`. `handoff` is a `handoff.json`, or its folder, to hold
-    against the repository. No file or ref of the repository is changed.
+    No file or ref of the repository is changed.
+
+    Args:
+        repo: A folder of the git repository.
+        base: What the commits are to be merged into.
+        head: The last of the commits.
+        changed_tests: Declares what a worker would with `change_tests`.
+        handoff: A `handoff.json`, or its folder, to compare with the commits.
+        executor: What runs the checks. The default is this machine.
+        on_progress: Called with news of each running check.
+        **brief: A brief's fields, of which `checks` is required.
+
+    Returns:
+        The verdict. A refusal is a verdict too, and not an error.
+
+    Raises:
+        BriefError: The fields do not make a brief, or the handoff cannot be read.
+        WorkspaceError: There is no such repository or commit.
     """
     if brief.get("in_place") or brief.get("test_changes") == "ask":
         raise BriefError("verify judges commits by itself, so it cannot run in place or ask.")
-    claims = _read_claims(Path(handoff)) if handoff is not None else None
-    names = [changed_tests] if isinstance(changed_tests, str) else [*changed_tests]
-    names += claims.changed_tests if claims else ()
+    reported = _read_handoff(Path(handoff)) if handoff is not None else None
+    declared = [changed_tests] if isinstance(changed_tests, str) else [*changed_tests]
+    declared += reported.changed_tests if reported else ()
     with Run.start(
         _VERIFIER,
         {"id": "verify", "goal": f"{base}..{head}", **brief},
@@ -159,20 +180,32 @@ def verify(
     ) as run:
         if on_progress:
             run.subscribe(lambda news: on_progress(news) if isinstance(news, Progress) else None)
-        unmet = run.call(tests.ChangeTests(tuple(names), "Declared.")).unmet if names else ()
-        unmet = unmet or run.call(Accept(claims)).unmet
+        unmet = _submit(run, declared, reported)
     found = cast("_Findings", run.handoff)
-    if not unmet:
-        return Verdict(True, markdown_sections(found.sections).strip(), (), found.proof)
-    names_a_tool = any(re.search("change_tests|extend_scope", u.next_step) for u in unmet)
-    closing = _TRANSLATION if names_a_tool else ""
-    if closing and claims and claims.unnamed_tests:
-        closing += f" The handoff leaves {claims.unnamed_tests} of its changed tests unnamed."
-    text = refusal(f"{base}..{head}", unmet, closing).text
-    return Verdict(False, text, unmet, found.proof)
+    if unmet:
+        text = refusal(f"{base}..{head}", unmet, _closing_advice(unmet, reported)).text
+        return Verdict(False, text, unmet, found.proof)
+    return Verdict(True, markdown_sections(found.sections).strip(), (), found.proof)
 
 
-def _read_claims(path: Path) -> Claims:
+def _submit(run: Run, declared: Sequence[str], reported: ReportedWork | None) -> tuple[Unmet, ...]:
+    """Do as a worker would: declare the changed tests, then ask to complete."""
+    if declared and (unmet := run.call(tests.ChangeTests(tuple(declared), "Declared.")).unmet):
+        return unmet
+    return run.call(Accept(reported)).unmet
+
+
+def _closing_advice(unmet: Sequence[Unmet], reported: ReportedWork | None) -> str:
+    """What to do instead, if a reason names a tool that only a live run has."""
+    if not any(re.search("change_tests|extend_scope", reason.next_step) for reason in unmet):
+        return ""
+    if reported and reported.unnamed_tests:
+        count = reported.unnamed_tests
+        return f"{_INSTEAD_OF_TOOLS} The handoff leaves {count} of its changed tests unnamed."
+    return _INSTEAD_OF_TOOLS
+
+
+def _read_handoff(path: Path) -> ReportedWork:
     file = path / "handoff.json" if path.is_dir() else path
     try:
         data = json.loads(read_limited(file, MAX_HANDOFF_SIZE, allow_pipe=file == path))
@@ -182,7 +215,7 @@ def _read_claims(path: Path) -> Claims:
             "files": data["files_changed" if "files_changed" in data else "filesChanged"],
             **_declared(data.get("rolebound", data).get("sections", ())),
         }
-        return structure(claims, Claims)
+        return structure(claims, ReportedWork)
     except KeyError as error:
         raise BriefError(f"The handoff {file} has no {error}.") from error
     except OSError as error:
@@ -192,7 +225,7 @@ def _read_claims(path: Path) -> Claims:
 
 
 def _declared(sections: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """A declaration takes no one's leave, and is proved afresh. Leave is never read from here."""
+    """The changed tests that a handoff declares. Each is proved afresh, and permits nothing."""
     for section in sections:
         if CHANGED_TESTS in section.get("data", {}):
             return {"changed_tests": section["data"][CHANGED_TESTS]}

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from rolebound._lazy import lazy
-from rolebound.testing._explore import explore
+from rolebound.testing._exploration import explore
 from rolebound.testing._graph import Attempt
 from rolebound.testing._promises import never, only_through
 from rolebound.testing._replay import replay

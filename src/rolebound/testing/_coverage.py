@@ -48,11 +48,11 @@ class Coverage(Findings):
     def __str__(self) -> str:
         moves, guards = {move.label() for move in self.role.moves}, set(self.role.guards)
         outcomes = len(guards & self.passed) + len(guards & self.refused)
-        verdict = (
+        headline = (
             f"{self.role.name}: {len(moves & self.taken)} of {len(moves)} moves and "
             f"{outcomes} of {2 * len(guards)} guard outcomes were reached."
         )
-        return "\n  ".join([verdict, *self.missed])
+        return "\n  ".join([headline, *self.missed])
 
 
 class _Recorder(Observer):
@@ -105,12 +105,12 @@ class Mutation(Findings):
 
     def __str__(self) -> str:
         total, survivors = len(self.noticed_by), self.survivors
-        verdict = f"{self.role}: a test fails without {total - len(survivors)} of {total} guards."
-        return "\n  ".join([verdict, *(f"no test misses: {guard}" for guard in survivors)])
+        headline = f"{self.role}: a test fails without {total - len(survivors)} of {total} guards."
+        return "\n  ".join([headline, *(f"no test misses: {guard}" for guard in survivors)])
 
 
 @frozen
-class Witness:
+class PassedTest:
     """A test that passed, and the guards that it saw refuse. No other guard can matter to it."""
 
     name: str
@@ -119,28 +119,37 @@ class Witness:
 
 
 def mutate(role: Role, tests: Iterable[Callable[[], object]]) -> Mutation:
-    """Turn each guard off in turn, and find a test that then fails. All must pass as they are."""
-    witnesses = []
+    """Turn each guard off in turn, and look for a test that then fails.
+
+    Args:
+        role: The guards of any role with its name are turned off.
+        tests: Functions that take no arguments, and raise to fail. All must pass as they are.
+
+    Returns:
+        The result, which is true if every guard is missed by some test. Its `survivors` are the
+        guards that are not.
+    """
+    passed = []
     for test in tests:
         with coverage(role) as seen:
             test()
         name = getattr(test, "__name__", repr(test))
-        witnesses.append(Witness(name, frozenset(seen.refused), partial(_passes, test)))
-    return try_without_each_guard(role, witnesses)
+        passed.append(PassedTest(name, frozenset(seen.refused), partial(_passes, test)))
+    return try_without_each_guard(role, passed)
 
 
-def try_without_each_guard(role: Role, witnesses: Sequence[Witness]) -> Mutation:
-    def notices(witness: Witness, guard: str) -> bool:
-        if guard not in witness.refused:
+def try_without_each_guard(role: Role, passed: Sequence[PassedTest]) -> Mutation:
+    def notices(test: PassedTest, guard: str) -> bool:
+        if guard not in test.refused:
             return False
         with observing(_TurnedOff(role, guard)):
-            failed = not witness.passes()
+            failed = not test.passes()
         # A test that cannot be run twice fails with or without the guard.
-        return failed and witness.passes()
+        return failed and test.passes()
 
     return Mutation(
         role.name,
-        {g: next((w.name for w in witnesses if notices(w, g)), None) for g in role.guards},
+        {g: next((w.name for w in passed if notices(w, g)), None) for g in role.guards},
     )
 
 

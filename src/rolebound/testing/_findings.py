@@ -1,8 +1,10 @@
+"""The base of the results of `explore`, `coverage`, `mutate` and `replay`."""
+
 from abc import ABC, abstractmethod
 
 
 class Findings(ABC):
-    """A verdict that explains itself when printed. It is true when it is `ok`."""
+    """A result that explains itself when printed. It is true when it is `ok`."""
 
     @property
     @abstractmethod

@@ -37,17 +37,26 @@ class Position(NamedTuple):
 
 @frozen(kw_only=True)
 class Attempt:
-    """One action, decision or signal in one state, and one way that it can turn out."""
+    """One action, decision or signal in one state, and one way that it can turn out.
+
+    Attributes:
+        source: The state before.
+        action: The name of the action, decision or signal.
+        target: The state afterwards.
+        allowed: Whether the move was taken.
+        party: Who caused it. A signal counts for the party whose move or refusal set it off.
+        met: The guards and conditions that held.
+        unmet: The codes of the reasons for a refusal.
+        move: The move that was chosen, if any.
+        after: Where the search goes on from. For the library's own use.
+    """
 
     source: str
     action: str
     target: str
-    """The state afterwards."""
     allowed: bool
     party: Party
-    """Who caused it. A signal counts for the party whose move or refusal set it off."""
     met: frozenset[str] = frozenset()
-    """The guards and conditions that held."""
     unmet: tuple[str, ...] = ()
     move: Move | None = field(default=None, repr=False)
     after: Position = field(repr=False)
@@ -106,12 +115,7 @@ class Graph:
 
     def _attempts(self, here: Position) -> Iterator[Attempt]:
         for name in self.role.machine.open_in(here.state):
-            party = self.role.triggers[name].party
-            if name == here.due:
-                party = here.due_to or party
-            elif name not in EXITS and (
-                here.due or (party == "library" and name not in _UNPROMPTED)
-            ):
+            if (party := self._sender(here, name)) is None:
                 continue
             for failing in _outcomes(self.role.machine.table[here.state, name]):
                 attempt = self._try(here, name, party, failing)
@@ -122,6 +126,16 @@ class Graph:
                     yield evolve(
                         attempt, target=here.state, allowed=False, unmet=failure, after=stay
                     )
+
+    def _sender(self, here: Position, name: str) -> Party | None:
+        """The party that a trigger counts for here. None if no one can send it now."""
+        party = self.role.triggers[name].party
+        if name == here.due:
+            return here.due_to or party
+        if name in EXITS:
+            return party
+        needs_a_cause = party == "library" and name not in _UNPROMPTED
+        return None if here.due or needs_a_cause else party
 
     def _try(self, here: Position, name: str, party: Party, failing: set[Guard]) -> Attempt:
         met = set()

@@ -16,7 +16,7 @@ from rolebound._work.role import Role
 from rolebound.testing._coverage import (
     Coverage,
     Mutation,
-    Witness,
+    PassedTest,
     coverage,
     try_without_each_guard,
 )
@@ -26,13 +26,13 @@ from rolebound.testing._simulation import Simulation, simulate
 _SIMULATIONS = pytest.StashKey[list[Simulation]]()
 
 
-class Paths:
+class SimulationPaths:
     """Adds the path of each of a test's simulations to its failure."""
 
     @staticmethod
     def simulate(item: pytest.Item, *args: Any, **options: Any) -> Simulation:
         if not item.config.pluginmanager.has_plugin("rolebound-paths"):
-            item.config.pluginmanager.register(Paths(), "rolebound-paths")
+            item.config.pluginmanager.register(SimulationPaths(), "rolebound-paths")
         simulation = simulate(*args, **options)
         item.stash.setdefault(_SIMULATIONS, []).append(simulation)
         return simulation
@@ -48,7 +48,7 @@ class Paths:
         return report
 
 
-class Measures:
+class RoleMeasurement:
     """`--role-coverage` and `--role-mutation`."""
 
     def __init__(self, config: pytest.Config, covered: Sequence[str], mutated: Sequence[str]):
@@ -56,13 +56,13 @@ class Measures:
             raise pytest.UsageError("Roles are measured in one process. Leave out -n.")
         self._covered = covered
         self._coverage: dict[str, Coverage] = {}
-        self._witnesses: dict[str, list[Witness]] = {name: [] for name in mutated}
+        self._passed: dict[str, list[PassedTest]] = {name: [] for name in mutated}
         self._findings: list[Findings] = []
         self._failed: set[str] = set()
 
     def pytest_collection_finish(self) -> None:
         """Only now can a role be imported from wherever its tests find it."""
-        names = dict.fromkeys([*self._covered, *self._witnesses])
+        names = dict.fromkeys([*self._covered, *self._passed])
         self._coverage = {name: Coverage(_load(name)) for name in names}
         self._findings += [self._coverage[name] for name in self._covered]
 
@@ -80,18 +80,18 @@ class Measures:
             total.taken |= reached.taken
             total.passed |= reached.passed
             total.refused |= reached.refused
-            if name in self._witnesses and item.nodeid not in self._failed:
-                witness = Witness(item.nodeid, frozenset(reached.refused), partial(_passes, item))
-                self._witnesses[name].append(witness)
+            if name in self._passed and item.nodeid not in self._failed:
+                test = PassedTest(item.nodeid, frozenset(reached.refused), partial(_passes, item))
+                self._passed[name].append(test)
         return result
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, Any]:
         result = yield
         if not session.config.option.collectonly:
-            for name, witnesses in self._witnesses.items():
+            for name, passed in self._passed.items():
                 role = self._coverage[name].role
-                mutation = try_without_each_guard(role, witnesses)
+                mutation = try_without_each_guard(role, passed)
                 if name not in roles.__all__:
                     mutation = _of_own_guards(role, mutation)
                 self._findings.append(mutation)

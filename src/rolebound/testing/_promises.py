@@ -1,4 +1,4 @@
-"""What must hold on every path through a role."""
+"""Promises: what must hold on every path through a role."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from itertools import permutations
 from attrs import field, frozen
 
 from rolebound._codec import structure, unstructure
-from rolebound._core.actions import Decision, GiveUp, Halt, Ruling, Trigger
+from rolebound._core.actions import Decision, GiveUp, Halt, Ruling
 from rolebound._core.assembly import complete_states
 from rolebound._core.guards import Effect, Guard
 from rolebound._core.moves import BACK
@@ -18,14 +18,20 @@ from rolebound._core.status import LIVE, Status
 from rolebound._engine.guards import explain
 from rolebound._text import listing, suggest
 from rolebound._work.role import Role
-from rolebound.errors import RoleError
 from rolebound.testing._graph import Attempt, Graph, Path, Position
+from rolebound.testing._patterns import (
+    Pattern,
+    effect_names,
+    guard_names,
+    has_effect,
+    key_of,
+    label_of,
+    matcher,
+    means_effect,
+)
 
 Breach = tuple[str, Path] | None
 """What is wrong, and the shortest way there."""
-
-Pattern = str | type[Trigger] | Guard | Effect | Callable[[Attempt], bool]
-"""A state or status entered, an action taken, a guard met, an effect done, or a predicate."""
 
 _Past = tuple[frozenset[str], bool]
 _UNFINISHED = (Status.BLOCKED, Status.FAILED)
@@ -42,12 +48,25 @@ class Promise:
 def never(
     this: Pattern, *, before: Pattern | None = None, voided_by: Pattern | None = None
 ) -> Promise:
-    """`this` never happens; or never `before` that has, nor after it was `voided_by` another."""
+    """Promise that something never happens, or never before something else has.
+
+    Args:
+        this: What must not happen. A state, status, action, guard or effect, or its name; or a
+            predicate on an `Attempt`.
+        before: What allows it, once it has happened.
+        voided_by: What undoes `before`, so that it must happen again.
+
+    Returns:
+        A promise, for `explore`.
+
+    Raises:
+        TypeError: `voided_by` is given without `before`.
+    """
     if voided_by is not None and before is None:
         raise TypeError("voided_by= says what undoes before=, so it needs one.")
 
     def breach(graph: Graph) -> Breach:
-        happens, allows, voids = (_matcher(graph.role, p) for p in (this, before, voided_by))
+        happens, allows, voids = (matcher(graph.role, p) for p in (this, before, voided_by))
         path = graph.shortest(
             lambda allowed, attempt: happens(attempt) and not (allowed or allows(attempt)),
             lambda allowed, attempt: (allowed or allows(attempt)) and not voids(attempt),
@@ -56,25 +75,36 @@ def never(
         return _because("This path breaks it.", path)
 
     parts = {"never": this, "before": before, "voided by": voided_by}
-    return Promise(" ".join(f"{k} {_name(v)}" for k, v in parts.items() if v is not None), breach)
+    return Promise(
+        " ".join(f"{k} {label_of(v)}" for k, v in parts.items() if v is not None), breach
+    )
 
 
 def only_through(this: Pattern, guard: Guard | Effect | str) -> Promise:
-    """Each move that brings `this` about is held by the guard, or has the effect."""
+    """Promise that each move which brings something about has a guard, or an effect.
+
+    Args:
+        this: What is brought about. A state, status, action, guard or effect, or its name; or a
+            predicate on an `Attempt`.
+        guard: The guard or the effect, or its name.
+
+    Returns:
+        A promise, for `explore`.
+    """
 
     def breach(graph: Graph) -> Breach:
         role = graph.role
-        happens, name = _matcher(role, this), _key(role, guard)
-        is_effect = _means_effect(role, guard)
-        holds = _has_effect(name) if is_effect else lambda attempt: name in attempt.met
+        happens, name = matcher(role, this), key_of(role, guard)
+        is_effect = means_effect(role, guard)
+        holds = has_effect(name) if is_effect else lambda attempt: name in attempt.met
         path = graph.first(lambda attempt: happens(attempt) and not holds(attempt))
-        known = _guard_names(role) | _effect_names(role)
+        known = guard_names(role) | effect_names(role)
         hint = "" if name in known else suggest(name, known)
         return _because(
             f"The last move does not {'do' if is_effect else 'ask'} {name}.{hint}", path
         )
 
-    return Promise(f"{_name(this)} only through {_name(guard)}", breach)
+    return Promise(f"{label_of(this)} only through {label_of(guard)}", breach)
 
 
 def _giving_up_is_open(graph: Graph) -> Breach:
@@ -171,23 +201,29 @@ def _decisions_are_the_coordinators(graph: Graph) -> Breach:
 
 
 def _nothing_is_stuck(graph: Graph) -> Breach:
-    leads_here: dict[Position, set[Position]] = {here: set() for here in graph.paths}
-    for here, attempts in graph.attempts.items():
-        for attempt in attempts:
-            leads_here[attempt.after].add(here)
-    queue = [here for here in graph.paths if graph.status(here.state) is Status.COMPLETE]
-    hopeful = set(queue)
-    for here in queue:
-        queue += leads_here[here] - hopeful
-        hopeful |= leads_here[here]
+    can_complete = _positions_that_can_complete(graph)
     for here in graph.live():
-        if here not in hopeful:
+        if here not in can_complete:
             return f"From here, in {here.state}, the run can never complete.", graph.paths[here]
 
     triggers = graph.role.triggers
     settled = tuple(kind.settles for kind in triggers.values() if issubclass(kind, Ruling))
     path = graph.first(lambda a: _opens(a) and not issubclass(triggers[a.action], settled))
     return _because("No ruling can settle this request.", path)
+
+
+def _positions_that_can_complete(graph: Graph) -> set[Position]:
+    """A search backwards from the complete states."""
+    leads_here: dict[Position, set[Position]] = {here: set() for here in graph.paths}
+    for here, attempts in graph.attempts.items():
+        for attempt in attempts:
+            leads_here[attempt.after].add(here)
+    queue = [here for here in graph.paths if graph.status(here.state) is Status.COMPLETE]
+    found = set(queue)
+    for here in queue:
+        queue += leads_here[here] - found
+        found |= leads_here[here]
+    return found
 
 
 def _no_shortcuts(graph: Graph) -> Breach:
@@ -237,61 +273,3 @@ def _because(why: str, path: Path | None) -> Breach:
 
 def _opens(attempt: Attempt) -> bool:
     return attempt.allowed and attempt.move is not None and attempt.move.opens
-
-
-def _name(pattern: Pattern) -> str:
-    if isinstance(pattern, str):
-        return pattern
-    if isinstance(pattern, type):
-        return name_of(pattern)
-    if isinstance(pattern, Guard | Effect):
-        return pattern.name
-    return getattr(pattern, "__name__", "it")
-
-
-def _key(role: Role, pattern: Pattern) -> str:
-    return role._key_of(pattern) if isinstance(pattern, Guard) else _name(pattern)
-
-
-def _guard_names(role: Role) -> set[str]:
-    return {role._key_of(g) for move in role.moves for g in (*move.guards, move.when) if g}
-
-
-def _effect_names(role: Role) -> set[str]:
-    return {move.effect.name for move in role.moves if move.effect}
-
-
-def _means_effect(role: Role, pattern: Pattern) -> bool:
-    if isinstance(pattern, str):
-        return pattern in _effect_names(role) - _guard_names(role)
-    return isinstance(pattern, Effect)
-
-
-def _has_effect(name: str) -> Callable[[Attempt], bool]:
-    def matches(attempt: Attempt) -> bool:
-        effect = attempt.move.effect if attempt.allowed and attempt.move else None
-        return effect is not None and effect.name == name
-
-    return matches
-
-
-def _matcher(role: Role, pattern: Pattern | None) -> Callable[[Attempt], bool]:
-    if pattern is None:
-        return lambda _: False
-    if not isinstance(pattern, str | type | Guard | Effect):
-        return pattern
-    name = _key(role, pattern)
-    if name in role.machine.states and isinstance(pattern, str):
-        return lambda attempt: attempt.target == name != attempt.source
-    if ends := {state.name for state in role.states if state.status == pattern}:
-        return lambda attempt: attempt.target in ends and attempt.source not in ends
-    if name in role.triggers and isinstance(pattern, str | type):
-        return lambda attempt: attempt.allowed and attempt.action == name
-    if name in _guard_names(role) and not isinstance(pattern, Effect):
-        return lambda attempt: attempt.allowed and name in attempt.met
-    if name in _effect_names(role) and _means_effect(role, pattern):
-        return _has_effect(name)
-    # A promise about a misspelt name would hold for ever.
-    known = [*role.machine.states, *role.triggers, *_guard_names(role), *_effect_names(role)]
-    hint = suggest(name, known)
-    raise RoleError(f'{role.name} has no state, action, guard or effect "{name}".{hint}')

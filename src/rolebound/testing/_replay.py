@@ -1,4 +1,4 @@
-"""Judging a recorded run again under another role, from the facts in its journal."""
+"""`replay` and its result: a recorded run judged again, from the facts in its journal."""
 
 from __future__ import annotations
 
@@ -27,17 +27,19 @@ from rolebound.errors import BriefError, StoreError
 from rolebound.ports import Store
 from rolebound.testing._findings import Findings
 
-_NO_VERDICT = frozenset({"bad_arguments", "busy", "effect_failed", "still_running", UNJUDGED})
+_NOT_THE_RULES = frozenset({"bad_arguments", "busy", "effect_failed", "still_running", UNJUDGED})
 """Refusals that say nothing of the role's rules."""
 
 
 @frozen
-class Verdict:
+class StepResult:
+    """How one step was judged, then or now."""
+
     to: str | None = None
     """Where an allowed move led."""
     refused_by: frozenset[str] = frozenset()
     unknown: str = ""
-    """Why the record does not suffice for a verdict."""
+    """Why the record does not suffice to judge the step."""
 
     def __str__(self) -> str:
         if self.unknown:
@@ -53,8 +55,8 @@ class Difference:
     """The event's place in the journal."""
     state: str
     action: str
-    was: Verdict
-    now: Verdict
+    was: StepResult
+    now: StepResult
 
     def __str__(self) -> str:
         return (
@@ -72,8 +74,8 @@ class Replay(Findings):
         return not self.differences
 
     def __str__(self) -> str:
-        verdict = f"{self.judged - len(self.differences)} of {self.judged} verdicts are the same."
-        return "\n".join([verdict, *map(str, self.differences)])
+        headline = f"{self.judged - len(self.differences)} of {self.judged} verdicts are the same."
+        return "\n".join([headline, *map(str, self.differences)])
 
 
 def replay(
@@ -83,10 +85,25 @@ def replay(
     *,
     brief: Mapping[str, Any] | None = None,
 ) -> Replay:
-    """Judge each step of a run, or of a run id in a store, as `role` would. Nothing is run.
+    """Judge each step of a recorded run as `role` would. Nothing is run.
 
-    Each step is judged on the history that really came before it. The recorded brief holds the
-    policies of its day: `brief` replaces fields of it.
+    Each step is judged on the history that really came before it.
+
+    Args:
+        role: The role to judge by, such as a changed one.
+        run: A run, or a run's id.
+        store: With an id, the store that holds the run, or its URL.
+        brief: Fields to replace in the recorded brief, such as a permission mode.
+
+    Returns:
+        The result, which is true if every step is judged as it was. Its `differences` are the steps
+        that are not.
+
+    Raises:
+        TypeError: An id is given without a store.
+        RunError: The store has no such run.
+        BriefError: The recorded brief does not fit `role`.
+        StoreError: The record is damaged.
     """
     if isinstance(run, Run):
         return replay(role, run.id, run.store, brief=brief)
@@ -109,8 +126,8 @@ def _compare(view: RunView, store: Store) -> Iterator[Difference]:
     for position, event in enumerate(read_events(store, view.run_id)):
         if step := _judged(view, event):
             was = _recorded(step, view)
-            if not was.refused_by & _NO_VERDICT:
-                now = _Judge(view, store, step, names).verdict()
+            if not was.refused_by & _NOT_THE_RULES:
+                now = _Judge(view, store, step, names).result()
                 yield Difference(position, view.state, step.action, was, now)
         view.apply(event)
 
@@ -122,7 +139,7 @@ def _names_in_outline(view: RunView, store: Store) -> frozenset[str]:
 
 
 def _judged(view: RunView, event: Event) -> Moved | Refused | None:
-    """The step whose verdict was reached at this point. With an effect, that is its intent."""
+    """The step that was judged at this point. With an effect, that is its intent."""
     if isinstance(event, Intended):
         return event.move
     if isinstance(event, Moved) and view.intent and view.intent.move.action == event.action:
@@ -130,18 +147,18 @@ def _judged(view: RunView, event: Event) -> Moved | Refused | None:
     return event if isinstance(event, Moved | Refused) else None
 
 
-def _recorded(step: Moved | Refused, view: RunView) -> Verdict:
+def _recorded(step: Moved | Refused, view: RunView) -> StepResult:
     if isinstance(step, Moved):
-        return _verdict(step.to, step.waived)
-    return _verdict(view.state, step.unmet)
+        return _result_of(step.to, step.waived)
+    return _result_of(view.state, step.unmet)
 
 
-def _verdict(to: str, unmet: Sequence[Unmet]) -> Verdict:
-    return _refused(*(reason.code for reason in unmet)) if unmet else Verdict(to)
+def _result_of(to: str, unmet: Sequence[Unmet]) -> StepResult:
+    return _refused(*(reason.code for reason in unmet)) if unmet else StepResult(to)
 
 
-def _refused(*codes: str) -> Verdict:
-    return Verdict(refused_by=frozenset(codes))
+def _refused(*codes: str) -> StepResult:
+    return StepResult(refused_by=frozenset(codes))
 
 
 class _GapError(Exception):
@@ -159,44 +176,51 @@ class _Judge:
         self._action: object = None
         self._gaps: dict[Guard, str] = {}
 
-    def verdict(self) -> Verdict:
+    def result(self) -> StepResult:
         view, role, step = self._view, self._view.role, self._step
         if view.state not in role.machine.states:
-            return Verdict(unknown=f"there is no state {view.state}")
+            return StepResult(unknown=f"there is no state {view.state}")
         party = step.party if isinstance(step, Refused) else None
         if party == "tool":
             return self._tool(structure({"name": step.action, **(step.arguments or {})}, ToolUse))
+        return self._trigger(party)
+
+    def _trigger(self, party: str | None) -> StepResult:
+        view, role, step = self._view, self._view.role, self._step
         kind = role.triggers.get(step.action)
         if kind is None or party not in (None, kind.party):
             return _refused("unknown_action")
         if (view.state, step.action) not in role.machine.table:
             return _refused("out_of_turn")
         if step.arguments is None:
-            return Verdict(unknown="its arguments were not recorded")
+            return StepResult(unknown="its arguments were not recorded")
         try:
             self._action = structure(step.arguments, kind)
         except MalformedError:
             return _refused("bad_arguments")
-        enforce = not (view.started.observe_only and kind.party == "worker")
+        return self._move(enforce=not (view.started.observe_only and kind.party == "worker"))
+
+    def _move(self, *, enforce: bool) -> StepResult:
+        view, role, step = self._view, self._view.role, self._step
         trial = Trial(view.state, view.asked_in, self._assess, enforce)
         role.machine.choose(trial, step.action)
         conditions = {move.when for move in role.machine.table[view.state, step.action]}
         return self._settled(trial.state, () if conditions & set(self._gaps) else trial.unmet)
 
-    def _tool(self, use: ToolUse) -> Verdict:
+    def _tool(self, use: ToolUse) -> StepResult:
         view, self._action = self._view, use
         if use.access not in view.role.machine.states[view.state].permits:
             return _refused("not_permitted")
         unmet = [reason for guard in view.role.tool_guards for reason in self._assess(guard)]
         return self._settled(view.state, unmet)
 
-    def _settled(self, to: str, unmet: Sequence[Unmet]) -> Verdict:
+    def _settled(self, to: str, unmet: Sequence[Unmet]) -> StepResult:
         """One unmet guard refuses a move whatever the unanswered ones would say."""
         if self._gaps and not unmet:
-            return Verdict(unknown="; ".join(f"{g.name} {why}" for g, why in self._gaps.items()))
+            return StepResult(unknown="; ".join(f"{g.name} {why}" for g, why in self._gaps.items()))
         # Nothing shows that an unanswered guard which refused then would not refuse now.
         standing = _recorded(self._step, self._view).refused_by & {g.name for g in self._gaps}
-        return _refused(*standing, *(reason.code for reason in unmet)) if unmet else Verdict(to)
+        return _refused(*standing, *(reason.code for reason in unmet)) if unmet else StepResult(to)
 
     def _assess(self, guard: Guard) -> Sequence[Unmet]:
         try:

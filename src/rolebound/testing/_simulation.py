@@ -1,4 +1,4 @@
-"""A run through the real driver and guards, on files, commands and time that a test scripts."""
+"""A run through the real engine and guards, on files, commands and time that a test scripts."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from rolebound._work.host_tools import HostTool
 from rolebound._work.role import Role
 from rolebound.executors.scripted import ScriptedExecutor
 from rolebound.stores.memory import MemoryStore
-from rolebound.testing._commands import Commands, Files, Script, Tests, as_text, line_of
+from rolebound.testing._script import Commands, Files, Script, Tests, as_text, line_of
 from rolebound.workspaces.memory import MemoryWorkspace
 
 _ACCIDENTS = frozenset({"unknown_action", "bad_arguments", "effect_failed", UNJUDGED})
@@ -41,11 +41,26 @@ def simulate(
     observe_only: bool = False,
     briefed: bool = True,
 ) -> Simulation:
-    """Start a run in memory, with `files` committed and `dirty` ones uncommitted.
+    """Start a run in memory, with no model, git or disk.
 
-    `tests` maps test ids to results, and `commands` maps words of a command line to its exit code.
-    Each may be a function of the files instead. Any other command runs the tests, or succeeds.
-    A brief's id, goal, scope and checks have placeholders.
+    Args:
+        role: The role to run.
+        brief: A brief, or a mapping of its fields. In a mapping, the id, goal, scope and checks
+            have placeholders.
+        files: The committed files, by path.
+        dirty: Changes that are uncommitted when the run starts.
+        tests: Results by test id, or a function from the files to those.
+        commands: Maps words of a command line to an exit code or an `Outcome`, or to a function
+            from the files to one. Any other command runs the tests, or succeeds.
+        budget: Limits, in place of the role's.
+        observe_only: Record refusals, and enforce none.
+        briefed: Whether the worker has read its briefing already.
+
+    Returns:
+        The simulation, through which a test plays the worker and the coordinator.
+
+    Raises:
+        BriefError: The brief does not fit the role.
     """
     workspace = MemoryWorkspace(files)
     for path, content in (dirty or {}).items():
@@ -60,7 +75,12 @@ def simulate(
 
 
 class Simulation:
-    """Plays the worker, the coordinator and the clock. Printing it shows the path so far."""
+    """Plays the worker, the coordinator and the clock. Printing it shows the path so far.
+
+    Attributes:
+        run: The real `Run`.
+        workspace: Its files, in memory.
+    """
 
     def __init__(
         self,
@@ -92,57 +112,111 @@ class Simulation:
     # What happens behind the library's back
 
     def write(self, path: str, content: str | bytes) -> None:
+        """Write a file, as the worker's own tools could.
+
+        Args:
+            path: Relative to the workspace's root.
+            content: The file's whole content.
+        """
         self.workspace.write(path, content)
         self._path.append(f"write {path}")
 
     def remove(self, path: str) -> None:
+        """Remove a file, as the worker's own tools could.
+
+        Args:
+            path: Relative to the workspace's root.
+        """
         self.workspace.remove(path)
         self._path.append(f"remove {path}")
 
     def git_commit(self, message: str) -> None:
-        """Commit every change, as the worker's own shell could."""
+        """Commit every change, as the worker's own shell could.
+
+        Args:
+            message: The commit's message.
+        """
         now = self.workspace.snapshot()
         changed = self.workspace.diff(now.head_tree, now.tree)
         self.workspace.commit([change.path for change in changed], message)
         self._path.append(f"git commit {message!r}")
 
     def wait(self, seconds: float) -> None:
+        """Move the run's clock on.
+
+        Args:
+            seconds: How far.
+        """
         self._now += seconds
         self._path.append(f"wait {seconds:g} seconds")
 
     # What the library is asked
 
     def call(self, action: str | Action, /, **arguments: Any) -> Step:
-        """The worker calls one of the role's tools."""
+        """The worker calls one of the role's tools.
+
+        Args:
+            action: The tool's name, or an action.
+            **arguments: With a name, the tool's arguments.
+
+        Returns:
+            The step, on which to call `allowed` or `refused`.
+        """
         return self._step(self.run.call(action, arguments))
 
     def decide(self, decision: str | Decision, /, **arguments: Any) -> Step:
+        """The coordinator makes a decision.
+
+        Args:
+            decision: Its name, or a decision.
+            **arguments: With a name, its arguments. `by` has a placeholder.
+
+        Returns:
+            The step, on which to call `allowed` or `refused`.
+        """
         return self._step(self.run.decide(decision, {"by": "coordinator", **arguments}))
 
     def use(self, name: str, tool: HostTool | None = None, /, **arguments: Any) -> Step:
-        """The worker asks to use one of the host's tools. It is judged, and not carried out."""
+        """The worker asks to use one of the host's tools. It is judged, and not carried out.
+
+        Args:
+            name: The tool's name.
+            tool: What it does, from `reads`, `writes` or `executes`.
+            **arguments: The tool's arguments.
+
+        Returns:
+            The step, on which to call `allowed` or `refused`.
+        """
         return self._step(self.run.judge_tool(name, arguments, tool))
 
     def stop(self) -> Step:
-        """The worker stops talking."""
+        """The worker stops talking.
+
+        Returns:
+            The step, which is refused if the run vetoes the stop.
+        """
         return self._step(self.run.try_stop())
 
     # Where things stand
 
     @property
     def state(self) -> str:
+        """The run's state."""
         return self.run.state
 
     @property
     def status(self) -> Status:
+        """The run's status."""
         return self.run.status
 
     @property
     def handoff(self) -> Handoff:
+        """The handoff, which is provisional until the run ends."""
         return self.run.handoff
 
     @property
     def files(self) -> Files:
+        """The text of each file as it is now, by path."""
         return as_text(self.workspace.checkout_at(self.workspace.root).files)
 
     @property
@@ -151,7 +225,7 @@ class Simulation:
         return tuple(map(line_of, self._executor.commands))
 
     def __str__(self) -> str:
-        return self._told(len(self._path))
+        return self._describe_path(len(self._path))
 
     def __repr__(self) -> str:
         return f"<Simulation of {self.run.role.name}: {self.state}>"
@@ -159,7 +233,7 @@ class Simulation:
     def _step(self, reply: Reply) -> Step:
         return Step(reply.ok, reply.text, reply.unmet, self.state, self, len(self._path))
 
-    def _told(self, length: int) -> str:
+    def _describe_path(self, length: int) -> str:
         role = self.run.role
         lines = [f"  {line}" for item in self._path[:length] for line in _lines(item)]
         return "\n".join([f"The path of {role.name}, from {role.states[0].name}:", *lines])
@@ -167,7 +241,11 @@ class Simulation:
 
 @frozen(repr=False)
 class Step(Reply):
-    """A reply, and the state that it left the run in. A failed expectation shows the path."""
+    """A reply, and the state that it left the run in. A failed expectation shows the path.
+
+    Attributes:
+        state: The state after the step.
+    """
 
     state: str = ""
     _simulation: Simulation | None = None
@@ -175,10 +253,21 @@ class Step(Reply):
 
     @property
     def codes(self) -> set[str]:
+        """The codes of the reasons for a refusal."""
         return {reason.code for reason in self.unmet}
 
     def allowed(self, to: str | None = None) -> Step:
-        """Expect that it was allowed, and if a state is named, that the run came to it."""
+        """Expect that the step was allowed.
+
+        Args:
+            to: The state that the run must have come to, if it matters.
+
+        Returns:
+            This step.
+
+        Raises:
+            AssertionError: It was refused, or led elsewhere.
+        """
         __tracebackhide__ = True
         if not self.ok:
             self._fail("to be allowed")
@@ -187,9 +276,17 @@ class Step(Reply):
         return self
 
     def refused(self, *codes: str) -> Step:
-        """Expect a refusal with exactly these codes.
+        """Expect that the step was refused.
 
-        With none, any will do but a typo's or a crash's, which would pass a test by accident.
+        Args:
+            *codes: Exactly the codes to expect. With none, any will do but a typo's or a crash's,
+                which would pass a test by accident.
+
+        Returns:
+            This step.
+
+        Raises:
+            AssertionError: It was allowed, or refused for other reasons.
         """
         __tracebackhide__ = True
         if codes and self.codes != set(codes):
@@ -199,12 +296,12 @@ class Step(Reply):
         return self
 
     def __repr__(self) -> str:
-        verdict = "allowed" if self.ok else f"refused by {', '.join(sorted(self.codes))}"
-        return f"<{verdict}, in {self.state}>"
+        outcome = "allowed" if self.ok else f"refused by {', '.join(sorted(self.codes))}"
+        return f"<{outcome}, in {self.state}>"
 
     def _fail(self, expected: str) -> NoReturn:
         __tracebackhide__ = True
-        path = self._simulation._told(self._length) if self._simulation else ""
+        path = self._simulation._describe_path(self._length) if self._simulation else ""
         raise AssertionError(
             f"Expected this step {expected}, but it was {repr(self)[1:-1]}.\n\n"
             f"{path}\n\nThe reply:\n{self.text}"

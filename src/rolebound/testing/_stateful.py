@@ -30,6 +30,11 @@ class RoleMachine(RuleBasedStateMachine):
     """Text that your guards look for, in arguments or in files."""
 
     def start(self) -> Simulation:
+        """Begin one example. Override it.
+
+        Returns:
+            A new simulation, from `simulate`.
+        """
         raise NotImplementedError("Define start(self), returning simulate(your_role, ...).")
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Checking a role's promises on every path, without running anything."""
+"""`explore` and its result: a role's promises checked on every path, with nothing run."""
 
 from __future__ import annotations
 
@@ -35,8 +35,8 @@ class Exploration(Findings):
 
     def __str__(self) -> str:
         kept, made = len(self.promises) - len(self.broken), len(self.promises)
-        verdict = f"{self.role} keeps {kept} of {made} promises, over {self.attempts} attempts."
-        return "\n".join([verdict, *map(str, self.broken)])
+        headline = f"{self.role} keeps {kept} of {made} promises, over {self.attempts} attempts."
+        return "\n".join([headline, *map(str, self.broken)])
 
 
 def explore(role: Role, *promises: Promise) -> Exploration:
@@ -44,6 +44,17 @@ def explore(role: Role, *promises: Promise) -> Exploration:
 
     No guard, fact or effect is called: each guard is taken to go both ways, and each effect to
     succeed and to fail. So this finds faults in the graph, and `simulate` those in the guards.
+
+    Args:
+        role: The role to check.
+        *promises: Your own, from `never` and `only_through`.
+
+    Returns:
+        The result, which is true if every promise is kept. Printing it shows the shortest path that
+        breaks each of the others.
+
+    Raises:
+        RoleError: A promise names something that the role does not have.
     """
     graph, promises = Graph(role), (*SHARED, *promises)
     return Exploration(

@@ -1,4 +1,4 @@
-"""What commands do in a simulation.
+"""The script of a simulation: what each command does.
 
 Results are functions of the files that a command sees, because the library chooses which tree to
 run the checks on, and when: the starting one, the finished one, or a mix of the two.
@@ -43,8 +43,8 @@ class Script:
                 return result if isinstance(result, Outcome) else _exit(result, words)
         if self.tests is None:
             return Outcome(exit_code=0)
-        verdicts = self.tests(files) if callable(self.tests) else self.tests
-        return _run([_result(*pair) for pair in verdicts.items()], command, checkout)
+        outcomes = self.tests(files) if callable(self.tests) else self.tests
+        return _run([_result(*pair) for pair in outcomes.items()], command, checkout)
 
 
 def line_of(command: Command) -> str:
@@ -68,13 +68,13 @@ def _exit(code: object, words: str) -> Outcome:
     return Outcome(exit_code=code)
 
 
-def _result(test: str, verdict: bool | Verdict) -> TestResult:
-    if isinstance(verdict, bool):
-        verdict = "passed" if verdict else "failed"
-    if verdict not in get_args(Verdict):
-        raise TypeError(f"The test {test} needs a bool or one of {get_args(Verdict)}: {verdict!r}.")
-    result = TestResult(test, verdict, file=test.partition("::")[0])
-    return evolve(result, detail="AssertionError") if verdict == "failed" else result
+def _result(test: str, outcome: bool | Verdict) -> TestResult:
+    if isinstance(outcome, bool):
+        outcome = "passed" if outcome else "failed"
+    if outcome not in get_args(Verdict):
+        raise TypeError(f"The test {test} needs a bool or one of {get_args(Verdict)}: {outcome!r}.")
+    result = TestResult(test, outcome, file=test.partition("::")[0])
+    return evolve(result, detail="AssertionError") if outcome == "failed" else result
 
 
 def _run(results: list[TestResult], command: Command, checkout: MemoryCheckout) -> Outcome:
