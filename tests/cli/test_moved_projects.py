@@ -163,3 +163,14 @@ def test_a_run_is_followed_to_where_its_worktree_was_moved(project, tmp_path):
     assert there.status()["run_id"] == "r1"
     project.ok("retry", "r1")
     assert (there.read("shop/price.py"), project.read("shop/price.py")) == ("mine\n", "broken\n")
+
+
+def test_a_run_whose_subfolder_is_gone_is_aborted_and_pruned(project):
+    project.ok(*START, "-C", "shop", "--scope", "**", "--check", "true")
+    sh(project.folder, "git mv shop store")
+
+    assert "is gone" in project.ok("status").out
+    assert project.ok("abort", "--json").json["closed"]
+    project.ok("prune", "r1")
+    project.ok(*START[:-1], "r2")
+    assert project.read("store/price.py") == "broken\n"
