@@ -14,7 +14,7 @@ PUBLIC = {
         Run AsyncRun verify prune Reply Unmet Status Handoff Progress Brief Check Budget reads
         writes executes roles stores executors workspaces
         define Role State Move Action Decision Signal Briefed guard fact effect RunView Context
-        Section stored_as Ruling ToolUse Unresolved Policy policies
+        Section stored_as Guard Ruling ToolUse Unresolved Policy policies
         RoleboundError BriefError RoleError RunError HandoffError WorkspaceError ExecutorError
         StoreError ConflictError
     """,

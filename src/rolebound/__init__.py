@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rolebound import executors, policies, roles, stores, workspaces
 from rolebound._core.actions import Action, Briefed, Decision, Ruling, Signal
 from rolebound._core.budget import Budget
-from rolebound._core.guards import Unmet, effect, fact, guard
+from rolebound._core.guards import Guard, Unmet, effect, fact, guard
 from rolebound._core.handoff import Section
 from rolebound._core.moves import Move, State
 from rolebound._core.names import stored_as
@@ -60,7 +60,7 @@ __all__ = [  # noqa: RUF022
     "roles", "stores", "executors", "workspaces",
     # Defining one
     "define", "Role", "State", "Move", "Action", "Decision", "Ruling", "Signal", "Briefed",
-    "guard", "fact", "effect", "stored_as", "RunView", "Context", "ToolUse",
+    "guard", "Guard", "fact", "effect", "stored_as", "RunView", "Context", "ToolUse",
     "Section", "Unresolved", "Policy", "policies",
     # Errors
     "RoleboundError", "BriefError", "RoleError", "RunError", "HandoffError",

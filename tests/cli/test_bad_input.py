@@ -54,6 +54,12 @@ def test_a_mistake_gets_one_line(idle, words, said):
     idle(*words).failed(said)
 
 
+@pytest.mark.parametrize("mistake", [("--scope", "shop,tests"), ("--store", "runs.db")])
+def test_a_mistake_takes_no_run_over(started, mistake):
+    started(*START[:-2], "--take-over", *mistake).failed()
+    assert started.status()["status"] == "running"
+
+
 def test_an_error_is_json_too(idle):
     assert idle("status", "nope", "--json").json["error"]["type"] == "RunError"
 

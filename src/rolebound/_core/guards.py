@@ -68,7 +68,12 @@ class Fact(Generic[T_co]):
 
 @frozen(eq=False)
 class Guard:
-    """A pure, named condition on a move. Make one with `@guard`."""
+    """A pure, named condition on a move. Make one with `@guard`; this class is for annotations.
+
+    Attributes:
+        name: The code of its refusals.
+        rule: What the briefing says of it.
+    """
 
     name: str
     rule: str

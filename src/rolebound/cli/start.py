@@ -8,7 +8,7 @@ from pathlib import Path
 from rolebound import workspaces
 from rolebound._disk import file_name
 from rolebound._engine.run import Run
-from rolebound._engine.start import new_run_id
+from rolebound._engine.start import check_before_taking_over, new_run_id
 from rolebound._secrets import redact
 from rolebound._work.brief import Brief
 from rolebound.cli._briefs import BRIEF_OPTIONS, build_brief, given_fields
@@ -56,6 +56,8 @@ def start(args: Args) -> Result:
     budget = defaults.budget_for(role)
     launch = trust_launch(LaunchRecord(name, url, sources, defaults.tools))
     run_id = args.run_id or new_run_id(brief)
+    if args.take_over:
+        _check_before_ending_a_run(catalog, brief, url)
     free_workspace(catalog, run_id, take_over=args.take_over)
     with recording_launch(catalog, run_id, launch):
         run = Run.start(
@@ -70,6 +72,14 @@ def start(args: Args) -> Result:
             take_over=args.take_over,
         )
     return detach_and_report(run)
+
+
+def _check_before_ending_a_run(catalog: RunCatalog, brief: Brief, url: str | None) -> None:
+    catalog.store(url).runs("running")  # It raises if the store cannot be used.
+    holder = catalog.workspace.holder()
+    live = catalog.open(holder) if holder else None
+    if live and not live.belongs_to_original:
+        check_before_taking_over(brief, live.engine)
 
 
 def _default_handoff_dir(defaults: Settings, root: Path, brief: Brief) -> Path | None:

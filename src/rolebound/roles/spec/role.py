@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from rolebound import Move, State, Status, define
+from rolebound import Guard, Move, State, Status, define
 from rolebound.actions import Ask
 from rolebound.facts import changes
 from rolebound.policies import disowning, ruling_moves
@@ -75,7 +73,7 @@ def _waiting(name: str, what: str) -> State:
     return State(name, f"Change nothing, and stop until {what}.", status=Status.WAITING)
 
 
-def _review(source: str, to: str, when: Any = None) -> Move:
+def _review(source: str, to: str, when: Guard | None = None) -> Move:
     guards = [reviews.reviews_this_snapshot, reviews.review_is_independent]
     return Move(source, Review, to, when=when, guards=guards, effect=reviews.take_review)
 
