@@ -9,7 +9,7 @@ from rolebound import Handoff, Section, Status
 from rolebound._markdown import markdown_text
 from rolebound._text import one_line
 from rolebound.roles._builder.qa import add_row
-from rolebound.roles._builder.reproducing import Reproduction
+from rolebound.roles._builder.reproductions import Reproduction
 from rolebound.roles._builder.summary import BuilderHandoff, Criterion
 from rolebound.roles.mission.handoff import CommandRun, MissionHandoff
 

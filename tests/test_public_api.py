@@ -29,7 +29,11 @@ PUBLIC = {
     """,
     ".text": "clip listing one_line markdown_text markdown_code redact without_escapes",
     ".files": "read_limited file_digest write_atomically is_under",
-    ".proof": "GUARDS CheckedBrief moves report policy",
+    ".proof": """
+        GUARDS CheckedBrief moves report policy take_baseline
+        results Results CheckResult TestResult run_tests last_results went_green CheckRun
+        is_test_file may_change cannot_fail lost_assertions
+    """,
     ".roles": "mission_worker builder spec_worker",
     ".roles.mission": "MissionBrief MissionHandoff Commit Finish",
     ".roles.supergoal": "BuilderBrief BuilderHandoff Reproduce Assume Finish NotTestable",

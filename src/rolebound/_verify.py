@@ -31,7 +31,7 @@ from rolebound.errors import BriefError
 from rolebound.policies._define import define
 from rolebound.ports import Executor, Snapshot
 from rolebound.stores import MemoryStore
-from rolebound.testproof.report import CHANGED, CHANGED_TESTS
+from rolebound.testproof.report import CHANGED, CHANGED_TESTS, report
 from rolebound.workspaces import GitWorkspace
 
 MAX_HANDOFF_SIZE = 64 << 20
@@ -129,7 +129,7 @@ _VERIFIER = define(
     ],
     brief=tests.CheckedBrief,
     defaults={"test_changes": "report"},
-    reports=[tests.report],
+    reports=[report],
     handoff=_Findings,
 )
 

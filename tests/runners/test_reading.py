@@ -145,15 +145,3 @@ def test_a_very_large_report_is_read_whole(data):
 def test_naming_a_test(name, matches):
     test = TestResult("tests/test_a.py::TestB::test_c[x/y::z]", "passed")
     assert (test in Names([name])) is matches
-
-
-@pytest.mark.parametrize(
-    ("detail", "unparsable"),
-    [
-        ("E   SyntaxError: invalid syntax", True),
-        ("E   ImportError: cannot import name 'tax'", False),
-        ("SyntaxError: The requested module does not provide an export named 'tax'", False),
-    ],
-)
-def test_a_file_that_does_not_parse_is_told_from_one_that_lacks_a_name(detail, unparsable):
-    assert TestResult("t", "broken", detail=detail).unparsable is unparsable

@@ -11,12 +11,12 @@ from typing import get_args
 
 from attrs import asdict
 
-from rolebound.runners.results import DETAIL, BadReport, Report, TestResult, Verdict, merge
+from rolebound.runners.results import DETAIL, BadReport, Report, TestOutcome, TestResult, merge
 
 REPORTS = "ROLEBOUND_REPORTS"
 """The variable that names the folder in which each process leaves a `*.jsonl` report."""
 
-_OUTCOMES = get_args(Verdict)
+_OUTCOMES = get_args(TestOutcome)
 
 
 def render(tests: Iterable[TestResult], *, ended: bool = True) -> bytes:

@@ -9,13 +9,13 @@ from typing import Literal, get_args
 
 from attrs import evolve, frozen
 
-Verdict = Literal["skipped", "xfailed", "passed", "unrun", "broken", "failed"]
+TestOutcome = Literal["skipped", "xfailed", "passed", "unrun", "broken", "failed"]
 """`broken` is a file or group that could not be loaded; `unrun` was collected but never ended.
 
 Where one test is reported twice, the outcome later in this list stands.
 """
 
-_RANK = {outcome: rank for rank, outcome in enumerate(get_args(Verdict))}
+_RANK = {outcome: rank for rank, outcome in enumerate(get_args(TestOutcome))}
 _BOUNDARY = re.compile(r"::|/| > ")
 DETAIL = 1500
 """Characters kept from the end of a failure."""
@@ -30,7 +30,7 @@ class TestResult:
     __test__ = False  # Not a test, whatever pytest makes of the name.
 
     id: str
-    outcome: Verdict
+    outcome: TestOutcome
     file: str = ""
     """Where the test is defined, if the runner says."""
     detail: str = ""
@@ -46,13 +46,6 @@ class TestResult:
     @property
     def skipped(self) -> bool:
         return self.outcome in ("skipped", "xfailed")
-
-    @property
-    def unparsable(self) -> bool:
-        """Whether it is a file that does not parse, rather than one that lacks a name."""
-        # JavaScript calls a missing export a syntax error.
-        mistake = re.search(r"\b(Syntax|Indentation|Tab)Error\b(?!.*export)", self.detail)
-        return self.outcome == "broken" and mistake is not None
 
     @property
     def family(self) -> str:

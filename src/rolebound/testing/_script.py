@@ -14,13 +14,13 @@ from attrs import evolve, frozen
 
 from rolebound.ports import Command, Outcome
 from rolebound.runners import REPORTS, Names, TestResult, render
-from rolebound.runners.results import Verdict
+from rolebound.runners.results import TestOutcome
 from rolebound.workspaces.memory import MemoryCheckout, MemoryWorkspace
 
 Files = Mapping[str, str]
 """The text of each file of a tree, by path. A file that is not there reads as empty."""
 
-Results = Mapping[str, bool | Verdict]
+Results = Mapping[str, bool | TestOutcome]
 Tests = Results | Callable[[Files], Results]
 Commands = Mapping[str, int | Outcome | Callable[[Files], int | Outcome]]
 
@@ -68,11 +68,12 @@ def _exit(code: object, words: str) -> Outcome:
     return Outcome(exit_code=code)
 
 
-def _result(test: str, outcome: bool | Verdict) -> TestResult:
+def _result(test: str, outcome: bool | TestOutcome) -> TestResult:
     if isinstance(outcome, bool):
         outcome = "passed" if outcome else "failed"
-    if outcome not in get_args(Verdict):
-        raise TypeError(f"The test {test} needs a bool or one of {get_args(Verdict)}: {outcome!r}.")
+    if outcome not in get_args(TestOutcome):
+        allowed = get_args(TestOutcome)
+        raise TypeError(f"The test {test} needs a bool or one of {allowed}: {outcome!r}.")
     result = TestResult(test, outcome, file=test.partition("::")[0])
     return evolve(result, detail="AssertionError") if outcome == "failed" else result
 

@@ -1,71 +1,38 @@
-"""The proof that the tests pass, for any role.
+"""The proof that the tests pass. Its public names are in `rolebound.proof`.
 
-Give the role a `CheckedBrief`, and list `policy(…)` in its policies.
+An exit code of 0 shows little, since a test that was skipped, deleted or edited gives the same. So
+the library runs the brief's checks itself, in scratch checkouts, and compares results per test:
+
+1. On the starting tree. This is the *baseline*: which tests there were, and which were red.
+2. On the work. Every test must pass, but for known failures.
+3. On the work with the *gate* as it was, if the work changed it. The gate is the files that decide
+   whether the checks pass: tests, their data, and the runner's settings. Every old test must pass.
+4. For tests that the worker declared with `change_tests`, on the old code, where each new form must
+   fail. A test that the brief or the coordinator permits to change needs no such proof.
+5. The held-out checks, which the worker cannot see.
+
+`plan` makes each run when it is first needed, through `check_runner`, which keeps the results so
+that no tree is run twice. `stages` compares them into one `Proof`, which lists every fault. The
+guards in `rules` word the faults as refusals, `report` puts the proof in the handoff, and `policy`
+gives a role all of these. `results` and `queries` are what a role's own code may ask.
 """
 
-from collections.abc import Iterable
-
-from rolebound._core.moves import Move
-from rolebound._core.policy import Policy
-from rolebound.policies._questions import WAITING
 from rolebound.testproof.brief import CheckedBrief
-from rolebound.testproof.change_tests import (
-    ChangeTests,
-    asks_permission,
-    change_allowed,
-    names_passing_tests,
-    needs_the_coordinator,
-)
-from rolebound.testproof.checks import Check, CheckRun
+from rolebound.testproof.change_tests import ChangeTests
 from rolebound.testproof.gate import is_test_file
+from rolebound.testproof.policy import moves
 from rolebound.testproof.proof import Proof
-from rolebound.testproof.report import report
 from rolebound.testproof.rules import GUARDS
-from rolebound.testproof.run_checks import RunChecks, recorded, results, run_checks, take_baseline
-from rolebound.testproof.stages import last_proof, proof
+from rolebound.testproof.run_checks import RunChecks
+from rolebound.testproof.stages import last_proof
 
 __all__ = [
     "GUARDS",
     "ChangeTests",
-    "Check",
-    "CheckRun",
     "CheckedBrief",
     "Proof",
     "RunChecks",
     "is_test_file",
     "last_proof",
     "moves",
-    "policy",
-    "proof",
-    "recorded",
-    "report",
-    "results",
-    "take_baseline",
 ]
-
-
-def moves(source: str | Iterable[str], waiting: str = WAITING) -> list[Move]:
-    """The tools `run_checks` and `change_tests`, offered in these states."""
-    rules = [change_allowed, names_passing_tests]
-    asks = needs_the_coordinator
-    return [
-        Move(source, RunChecks, effect=run_checks),
-        Move(source, ChangeTests, waiting, when=asks_permission, opens=True),
-        Move(source, ChangeTests, waiting, when=asks, guards=rules, opens=True),
-        Move(source, ChangeTests, guards=rules),
-    ]
-
-
-def policy(states: str | Iterable[str]) -> Policy:
-    """The work is complete only if its brief's checks are seen to pass.
-
-    Args:
-        states: Where the worker has the tools `run_checks` and `change_tests`.
-    """
-    return Policy(
-        name="test_proof",
-        moves=moves(states),
-        guards_last=GUARDS,
-        defaults={"test_changes": "report"},
-        reports=[report],
-    )

@@ -34,7 +34,7 @@ class Finding:
 
 def judge(plan: ProofPlan) -> Finding:
     """Each test here carries its outcome at the start. A whole check counts as one test."""
-    leave, declared = Names(plan.leave), Names(plan.declared)
+    permitted, declared = Names(plan.permitted), Names(plan.declared)
     opaque = {check.command for check in plan.after.checks if not check.tests}
 
     def is_declared(test: TestResult) -> bool:
@@ -42,8 +42,8 @@ def judge(plan: ProofPlan) -> Finding:
         return test.passed and (test in declared or (test.id in opaque and bool(plan.declared)))
 
     failing = _failing(plan)
-    waived = [test for test in failing if test in leave]
-    owed = [test for test in failing if test not in leave]
+    waived = [test for test in failing if test in permitted]
+    owed = [test for test in failing if test not in permitted]
     proved = _prove_changes(plan, [test for test in owed if is_declared(test)])
     owed = [test for test in owed if not is_declared(test)]
     spared = _bystanders(plan, owed, [*waived, *proved.changed])

@@ -71,12 +71,12 @@ def named_tests(context: Context) -> Named:
     if baseline is None:
         return Named()
     wanted = context.action.tests
-    names, leave = Names(wanted), Names(permitted_changes(context.run))
+    names, allowed = Names(wanted), Names(permitted_changes(context.run))
     unreported = [check.as_test() for check in baseline.checks if not check.tests]
     tests = [*baseline.tests.values(), *unreported]
     within = (baseline.fate(TestResult(name, "passed")) for name in wanted)
     found = [*(test for test in tests if test in names), *filter(None, within)]
-    red = dict.fromkeys(test.id for test in found if test.red and test not in leave)
+    red = dict.fromkeys(test.id for test in found if test.red and test not in allowed)
     files = context.workspace.files(context.get(judged_trees).before)
     is_known = found or any(map(names.has_path, files)) or not baseline.tests
     return Named(tuple(red), () if is_known else wanted)
@@ -84,16 +84,16 @@ def named_tests(context: Context) -> Named:
 
 @guard(name="needs_the_coordinator")
 def needs_the_coordinator(run: RunView, action: ChangeTests) -> bool:
-    leave = Names(permitted_changes(run))
-    if run.brief.test_changes == "forbid" or all(map(leave.has_path, action.tests)):
+    allowed = Names(permitted_changes(run))
+    if run.brief.test_changes == "forbid" or all(map(allowed.has_path, action.tests)):
         return False
     return action.ask_permission or run.brief.test_changes == "ask"
 
 
 @guard(name="change_allowed")
 def change_allowed(run: RunView, action: ChangeTests) -> Iterator[Unmet]:
-    leave = Names(permitted_changes(run))
-    barred = [name for name in action.tests if not leave.has_path(name)]
+    allowed = Names(permitted_changes(run))
+    barred = [name for name in action.tests if not allowed.has_path(name)]
     if run.brief.test_changes == "forbid" and barred:
         yield Unmet(
             f"This assignment does not let tests change: {ids(barred)}.",

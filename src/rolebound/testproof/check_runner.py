@@ -55,7 +55,7 @@ def linked(context: Context) -> Mapping[str, str]:
 @stored_as("observed")
 @frozen
 class Observed:
-    """The checks ran, and what they showed is on the run's shelf."""
+    """The checks ran, and what they showed is in the run's blob store."""
 
     tree: str
     key: str

@@ -102,7 +102,18 @@ class Suite:
 @stored_as("check_run")
 @frozen(kw_only=True)
 class CheckRun:
-    """One attempt at one check, as the journal and the handoff record it."""
+    """One attempt at one check, as the journal records it. `run.notes(CheckRun)` lists them.
+
+    Attributes:
+        command: Its shell line. That of a held-out check is withheld.
+        exit_code: None if it gave none.
+        seconds: How long it took.
+        purpose: What it ran on: "start", "work", "as first written" (the work with the old tests),
+            "old code" (the start with the changed tests) or "held out".
+        tree: The tree that it ran on.
+        summary: Such as "4 passed, 1 failed; exit code 1".
+        result: The key of its full results in the run's blob store. Their form is internal.
+    """
 
     command: str
     exit_code: int | None
@@ -111,7 +122,6 @@ class CheckRun:
     tree: str
     summary: str
     result: str
-    """The digest of its `CheckResult`, on the run's shelf."""
 
 
 def tally(tests: Iterable[TestResult]) -> str:

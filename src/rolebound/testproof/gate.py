@@ -39,7 +39,11 @@ CODE = re.compile(
 
 
 def is_test_file(path: str) -> bool:
-    """Whether a path is where tests and their data are kept by convention."""
+    """Whether a path is where tests and their data are kept by convention.
+
+    Args:
+        path: Relative to the workspace's root.
+    """
     is_data = not CODE.search(path) and _among(_LIKELY_DATA, path)
     return is_data or _among(_FOLDERS, path) or _among(_NAMES, path)
 

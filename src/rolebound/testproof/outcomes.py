@@ -42,10 +42,10 @@ def fault(kind: FaultKind, tests: Sequence[TestResult]) -> Iterator[Fault]:
         yield Fault(kind, tuple(test.id for test in tests), failure(tests))
 
 
-def failures(start: Start, after: Suite, leave: Names) -> Iterator[Fault]:
+def failures(start: Start, after: Suite, permitted: Names) -> Iterator[Fault]:
     """Why the checks do not pass on the work."""
     for was, check in zip(start.checks(after), after.checks, strict=True):
-        if trouble := _trouble(start, was, check, leave):
+        if trouble := _trouble(start, was, check, permitted):
             output = "" if check.red else failure([check.as_test()])
             yield Fault("check", (), f"`{clip(check.command, 200)}`: {trouble}.{output}")
     red = [test for test in after.tests.values() if test.red and not start.may_stay_red(test)]
@@ -53,10 +53,10 @@ def failures(start: Start, after: Suite, leave: Names) -> Iterator[Fault]:
     yield from fault("red", [test for test in red if not start.was_red(test)])
 
 
-def _trouble(start: Start, was: CheckResult | None, check: CheckResult, leave: Names) -> str:
+def _trouble(start: Start, was: CheckResult | None, check: CheckResult, permitted: Names) -> str:
     if check.problems:
         return "; ".join(check.problems)
-    if was and was.reported and not check.reported and check.as_test() not in leave:
+    if was and was.reported and not check.reported and check.as_test() not in permitted:
         return (
             f"it gave no report on its tests, as it did at the start (exit code {check.exit_code})"
         )

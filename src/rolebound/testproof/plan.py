@@ -26,7 +26,7 @@ class ProofPlan:
         self.brief: CheckedBrief = context.run.brief
         self.trees = context.get(judged_trees)
         self.bench = bench(context)
-        self.leave, self.declared = permitted_changes(context.run), declared(context.run)
+        self.permitted, self.declared = permitted_changes(context.run), declared(context.run)
 
     @cached_property
     def start(self) -> Start:
@@ -56,10 +56,12 @@ class ProofPlan:
 
     @cached_property
     def excused(self) -> list[str]:
-        """The changed gate files that leave covers."""
-        # With no results per test, leave for a test is leave for its file.
-        free = Names(name if self.after.tests else name.partition("::")[0] for name in self.leave)
-        return list(filter(free.has_path, self.changed))
+        """The changed gate files that the brief or the coordinator permits to change."""
+        # With no results per test, permission for a test is permission for its file.
+        names = (
+            self.permitted if self.after.tests else [n.partition("::")[0] for n in self.permitted]
+        )
+        return list(filter(Names(names).has_path, self.changed))
 
     @cached_property
     def reverted(self) -> list[str]:
@@ -89,7 +91,7 @@ class ProofPlan:
         if not self.reverted or self.brief.in_place:
             return self.after
         known = [test.id for test in self.after.tests.values() if test.red]
-        tolerated = Names([*self.declared, *self.leave, *known])
+        tolerated = Names([*self.declared, *self.permitted, *known])
         return evolve(self.bench, tolerated=tolerated).run(self.old_gate, "as first written")
 
     @cached_property

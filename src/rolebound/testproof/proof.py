@@ -63,7 +63,7 @@ class Proof:
     changed: tuple[str, ...] = ()
     """Declared tests whose new form passes on the new code and fails on the old."""
     waived: tuple[str, ...] = ()
-    """Tests and gate files that were changed by leave, with no proof."""
+    """Tests and gate files that were changed with permission, with no proof."""
     held_out: bool | None = None
     """Whether the held-out checks passed, if they ran."""
     unobserved: tuple[str, ...] = ()

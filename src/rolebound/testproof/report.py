@@ -21,7 +21,11 @@ _MOST = 200
 
 
 def report(context: Context) -> Iterator[Section]:
-    """For a role's `reports`."""
+    """The handoff's sections on the proof and its limits. `policy` includes it in `reports`.
+
+    Args:
+        context: That of the handoff. No command is run.
+    """
     run = context.run
     if found := last_proof(context):
         yield from sections(found)

@@ -51,16 +51,6 @@ def bench(context: Context) -> CheckRunner:
     )
 
 
-def results(context: Context, tree: str, only: Sequence[str] = ()) -> Suite:
-    """The checks' results on a tree, run if need be. `only` narrows them to the named tests."""
-    return narrowed(bench(context), Candidate(tree), only)
-
-
-def recorded(context: Context, tree: str) -> Suite | None:
-    """The results on a tree if the whole suite has run on it. Runs nothing."""
-    return bench(context).last_seen(Candidate(tree))
-
-
 def narrowed(on: CheckRunner, candidate: Candidate, only: Sequence[str]) -> Suite:
     # The runner is asked for more than is meant: whatever holds the text before any wildcard.
     suite = on.run(candidate, "work", [name.partition("*")[0].removeprefix("./") for name in only])
@@ -103,7 +93,10 @@ def ids(names: Iterable[str]) -> str:
 
 @effect(repeatable=True, name="take_baseline")
 def take_baseline(context: Context) -> None:
-    """Checks that run in place can see the starting tree only before it is changed."""
+    """Run the checks on the starting tree now, if the brief has them run in place.
+
+    Such checks can see that tree only before it is changed, so make this the effect of `Briefed`.
+    """
     if context.run.brief.in_place:
         bench(context).baseline()
 
@@ -112,7 +105,7 @@ def take_baseline(context: Context) -> None:
 def run_checks(context: Context) -> str:
     only = context.action.only
     take_baseline.perform(context)
-    suite = results(context, context.get(judged_trees).after, only)
+    suite = narrowed(bench(context), Candidate(context.get(judged_trees).after), only)
     if not suite.checks:
         return "This assignment has no checks."
     lines = []

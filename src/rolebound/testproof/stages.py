@@ -43,7 +43,7 @@ GUARD_OF: Mapping[FaultKind, str] = {
 @stored_as("proved")
 @frozen
 class Proved:
-    """A proof was gathered, and is on the run's shelf."""
+    """A proof was gathered, and is in the run's blob store."""
 
     digest: str
 
@@ -94,7 +94,7 @@ def _unenforced(found: Proof, context: Context) -> Iterator[str]:
 
 def _with_results(found: Proof, plan: ProofPlan) -> Proof:
     start, after = plan.start, plan.after
-    faults = tuple(outcomes.failures(start, after, Names(plan.leave)))
+    faults = tuple(outcomes.failures(start, after, Names(plan.permitted)))
     faults = faults or tuple(outcomes.unmet_targets(plan.brief.must_pass, start, after))
     if faults and (lacking := left_out(after)):
         faults = (*faults[:-1], evolve(faults[-1], detail=f"{faults[-1].detail}\n{lacking}"))
@@ -122,7 +122,7 @@ def _with_the_gate(found: Proof, plan: ProofPlan) -> Proof:
         before, now = revision.old.tests(), revision.new.tests()
     enforced = _enforced(finding.faults, plan.context)
     refused = [id for fault in enforced for id in fault.tests]  # Once is enough.
-    edits, faults = strength.compare(revision, before, now, Names([*plan.leave, *refused]))
+    edits, faults = strength.compare(revision, before, now, Names([*plan.permitted, *refused]))
     checks = (*after.checks, *plan.written.checks)
     return evolve(
         found,
@@ -155,20 +155,33 @@ def _with_held_out_checks(found: Proof, plan: ProofPlan) -> Proof:
 
 
 def _blind_spots(found: Proof, plan: ProofPlan) -> Iterator[str]:
-    if not found.checks:
-        if not plan.brief.held_out_checks:
-            yield "The brief has no checks, so the work is unproven."
-        return
+    """A sentence for each way in which the proof is weaker than it could be."""
+    if found.checks:
+        yield from _limits_of_the_checks(found, plan)
+        yield from _limits_of_the_checkout(plan)
+        yield from _limits_of_the_baseline(plan)
+    elif not plan.brief.held_out_checks:
+        yield "The brief has no checks, so the work is unproven."
+
+
+def _limits_of_the_checks(found: Proof, plan: ProofPlan) -> Iterator[str]:
     passed = all(GUARD_OF[fault.kind] != "checks_pass" for fault in found.faults)
     for check in plan.after.checks:
         if not check.reported:
             yield f"`{check.command}` gave no results per test, so only its exit code counts."
         elif check.exit_code and passed:
             yield f"`{check.command}` fails on known failures, which may hide its later steps."
-    changes = plan.workspace.diff(plan.trees.before, found.tree)
+    yield from _scripts_by_the_worker(plan)
+
+
+def _scripts_by_the_worker(plan: ProofPlan) -> Iterator[str]:
+    changes = plan.workspace.diff(plan.trees.before, plan.trees.after)
     added = (c.path for c in changes if c.kind == "added" and TOOLING.search(c.path))
     if own := list(filter(plan.gate.is_awaited, added)):
         yield f"The checks name files that the worker itself wrote: {listing(own)}."
+
+
+def _limits_of_the_checkout(plan: ProofPlan) -> Iterator[str]:
     if plan.brief.in_place:
         yield (
             "The checks ran in place, which is a weaker proof: they may have used files outside "
@@ -178,6 +191,9 @@ def _blind_spots(found: Proof, plan: ProofPlan) -> Iterator[str]:
         yield f"The checks used these where they are, and could change them: {listing(shared)}."
     if lacking := left_out(plan.after):
         yield lacking
+
+
+def _limits_of_the_baseline(plan: ProofPlan) -> Iterator[str]:
     if plan.start.suite is None:
         yield "The files changed before the checks had run, so there is no baseline."
     elif cut := [check.command for check in plan.start.suite.checks if check.problems]:

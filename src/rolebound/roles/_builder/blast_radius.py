@@ -1,4 +1,4 @@
-"""Deriving a scope from the paths and symbols that a plan happens to name."""
+"""The blast radius: a scope derived from the paths and symbols that a plan happens to name."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ import builtins
 import keyword
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from attrs import field, frozen
 
-from rolebound._text import one_line
 from rolebound.roles._builder.markdown import CODE_SPAN, sections
 from rolebound.roles._builder.plan import VAULT_FILES
 from rolebound.roles._builder.symbols import defined, names_it
+from rolebound.text import one_line
 
 Reader = Callable[[Iterable[str]], Mapping[str, bytes]]
 
@@ -49,43 +50,74 @@ class _Mention(NamedTuple):
     """Whether only a comma or the like stands between it and the word before."""
 
 
+_Step = list[_Mention]
+"""One paragraph, table row or list item of a plan."""
+_Symbols = dict[str, tuple[str, ...]]
+
+
 def derive(plan: str, files: Sequence[str], read: Reader) -> BlastRadius:
     """Resolve what the plan names against the repository's files."""
-    repository = _Repository(files)
-    steps = [
+    repository, steps = _Repository(files), _steps(plan)
+    named = dict.fromkeys(path for step in steps for path in repository.paths(step))
+    definitions = {path: defined(data) for path, data in read(_python(named)).items()}
+
+    names = list(dict.fromkeys(_names(chain.from_iterable(steps))))
+    in_named_files = list(chain.from_iterable(definitions.values()))
+    unplaced = [name for name in names if not _among(name, in_named_files)]
+    symbols = {
+        path: _allowed(names, unplaced, definitions[path])
+        for path in _narrowed_files(steps, repository, definitions)
+    }
+
+    for stem in _stems(steps, placed={*names} - {*unplaced}):
+        named |= dict.fromkeys(repository.with_stem(stem))
+    if named and unplaced:
+        symbols |= _homes(unplaced, read(_python(files, but=named)))
+    return _radius(named, symbols, repository)
+
+
+def _steps(plan: str) -> list[_Step]:
+    return [
         list(_mentions(_BRACES.sub(_spelt_out, _FORBIDDEN.sub("", one_line(passage)))))
         for section in sections(plan)
         if section.is_named(*_SECTIONS)
         for passage in section.passages()
     ]
-    paths = [list(repository.paths(step)) for step in steps]
-    named = dict.fromkeys(path for step in paths for path in step)
-    has = {p: defined(data) for p, data in read(p for p in named if p.endswith(".py")).items()}
-    names = list(dict.fromkeys(name for step in steps for name in _names(step)))
-    loose = [name for name in names if not any(_among(name, own) for own in has.values())]
 
-    symbols = {
-        path: tuple(name for name in names if name in loose or _among(name, has[path]))
-        for step, its_paths in zip(steps, paths, strict=True)
-        for path in its_paths
-        if path in has and any(_among(name, has[path]) for name in _names(step))
-    }
-    stems = [
-        m.word for step in steps for m in step if m.quoted or re.search("[-_]|^[A-Z]{3}", m.word)
-    ]
-    for stem in stems:
-        if stem in loose or stem not in names:
-            named |= dict.fromkeys(repository.with_stem(stem))
-    if named and loose:
-        others = [path for path in files if path.endswith(".py") and path not in named]
-        for name, path in _homes(loose, read(others)):
-            symbols[path] = (*symbols.get(path, ()), name)
+
+def _python(paths: Iterable[str], but: Collection[str] = ()) -> list[str]:
+    return [path for path in paths if path.endswith(".py") and path not in but]
+
+
+def _narrowed_files(
+    steps: list[_Step], repository: _Repository, definitions: Mapping[str, list[str]]
+) -> Iterator[str]:
+    """The files that a step names together with one of their symbols."""
+    for step in steps:
+        for path in repository.paths(step):
+            if any(_among(name, definitions.get(path, ())) for name in _names(step)):
+                yield path
+
+
+def _allowed(names: list[str], unplaced: list[str], defines: list[str]) -> tuple[str, ...]:
+    """What may change in one file. A name that no named file defines may be new in any of them."""
+    return tuple(name for name in names if name in unplaced or _among(name, defines))
+
+
+def _stems(steps: list[_Step], placed: Collection[str]) -> Iterator[str]:
+    """The words that may be a file's name less its suffix, such as README."""
+    for word, quoted, _ in chain.from_iterable(steps):
+        if word not in placed and (quoted or re.search("[-_]|^[A-Z]{3}", word)):
+            yield word
+
+
+def _radius(named: Collection[str], symbols: _Symbols, repository: _Repository) -> BlastRadius:
+    """A folder that the plan names stands for the files in it."""
     folders = tuple(path for path in named if path.endswith("/"))
-    listed = (
-        p for p in named | dict.fromkeys(symbols) if p in folders or not p.startswith(folders)
-    )
+    paths = dict.fromkeys([*named, *symbols])
+    outermost = [path for path in paths if path in folders or not path.startswith(folders)]
     return BlastRadius(
-        tuple(_pattern(path, repository) for path in listed),
+        tuple(_pattern(path, repository) for path in outermost),
         {p: own for p, own in symbols.items() if p in named or not p.startswith(folders)},
     )
 
@@ -131,15 +163,17 @@ def _among(name: str, symbols: Iterable[str]) -> bool:
     return any(names_it(name, symbol) for symbol in symbols)
 
 
-def _homes(names: Iterable[str], sources: Mapping[str, bytes]) -> Iterator[tuple[str, str]]:
-    """The file of each symbol that just one file defines."""
+def _homes(names: Iterable[str], sources: Mapping[str, bytes]) -> _Symbols:
+    """The names that just one of these files defines, by that file."""
+    found: _Symbols = {}
     for name in names:
         last = re.escape(name.rpartition(".")[2]).encode()
         defines = re.compile(rb"(?:def|class) %b\b|^%b *[:=]" % (last, last), re.M)
         likely = (path for path, data in sources.items() if defines.search(data))
         homes = [path for path in likely if _among(name, defined(sources[path]))]
         if len(homes) == 1:
-            yield name, homes[0]
+            found[homes[0]] = (*found.get(homes[0], ()), name)
+    return found
 
 
 def literal(path: str) -> str:
@@ -153,6 +187,11 @@ def _pattern(path: str, repository: _Repository) -> str:
     pattern = "*".join(map(literal, path.split("*"))) + "**" * path.endswith("/")
     # So that the start of a run does not take a new file's name for a list, or for quoted.
     return re.sub(r"[,;{\"']", r"\\\g<0>", pattern)
+
+
+def _is_file_name(word: str, quoted: bool) -> bool:
+    is_product = not quoted and re.fullmatch(r"[A-Z]\w+\.js", word)  # Such as Node.js.
+    return bool(_SUFFIXES.search(word)) and not is_product
 
 
 class _Repository:
@@ -182,32 +221,39 @@ class _Repository:
             return [word]
         if not re.search(r"\w", word) or re.search(r"[\s<>:=$]|^[/~-]|\.\.", word):
             return []
-        as_folder = word.rstrip("/") + "/"
-        is_file = bool(_SUFFIXES.search(word)) and (
-            quoted or not re.fullmatch(r"[A-Z]\w+\.js", word)
-        )
         if "/" in word:
-            if known := self._ending(word, self.files) or self._ending(as_folder, self.folders):
-                return known
-            # A new path, or prose such as "add/remove".
-            rooted = word[: word.index("/") + 1] in self.folders
-            if is_file or word.endswith("/") or (quoted and rooted):
-                return [word]
+            return self._path(word, quoted)
+        if quoted and (found := self._top_folder(word) or self._module(word)):
+            return found
+        return self._base_name(word, quoted, folder, in_list)
+
+    def _path(self, word: str, quoted: bool) -> list[str]:
+        as_folder = word.rstrip("/") + "/"
+        if known := self._ending(word, self.files) or self._ending(as_folder, self.folders):
+            return known
+        # A new path, or prose such as "add/remove".
+        rooted = word[: word.index("/") + 1] in self.folders
+        is_path = _is_file_name(word, quoted) or word.endswith("/") or (quoted and rooted)
+        return [word] if is_path else []
+
+    def _top_folder(self, word: str) -> list[str]:
+        return [f"{word}/"] if f"{word}/" in self.folders else []
+
+    def _base_name(self, word: str, quoted: bool, folder: str, in_list: bool) -> list[str]:
+        """A file beside the path before it, at the root, or wherever there is one."""
+        if not (quoted or "." in word or word.endswith("file")):
             return []
-        if quoted and as_folder in self.folders:
-            return [as_folder]
-        if quoted and (module := self._module(word)):
-            return module
-        if not (is_file or quoted or "." in word or word.endswith("file")):
-            return []
-        # A base name: beside the path before it, at the root, or wherever there is one.
         sibling = posixpath.join(folder, word)
         if near := [path for path in dict.fromkeys([sibling, word]) if path in self.files]:
             return near
-        beside = [sibling] if in_list and is_file else []
+        beside = [sibling] if in_list and _is_file_name(word, quoted) else []
+        return self._anywhere(word, quoted) + beside
+
+    def _anywhere(self, word: str, quoted: bool) -> list[str]:
         if word in VAULT_FILES:
-            return beside
-        return (self._ending(word, self.files) or ([f"**/{word}"] if is_file else [])) + beside
+            return []
+        yet_to_be_made = [f"**/{word}"] if _is_file_name(word, quoted) else []
+        return self._ending(word, self.files) or yet_to_be_made
 
     def _module(self, dotted: str) -> list[str]:
         """The file of `package.module`, or of `package.module.function`."""

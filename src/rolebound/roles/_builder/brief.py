@@ -7,50 +7,59 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from attrs import evolve, field, frozen, validators
+from attrs import evolve, field, fields, frozen, validators
 
-from rolebound._core.brief import not_blank
-from rolebound._text import clip, listing
-from rolebound._work.patterns import is_under, valid_patterns
-from rolebound.errors import BriefError
+from rolebound import BriefError
+from rolebound.files import is_under
+from rolebound.proof import CheckedBrief, is_test_file
 from rolebound.roles._builder import blast_radius
 from rolebound.roles._builder.markdown import tidy
 from rolebound.roles._builder.plan import read_findings, read_plan, require_approval
 from rolebound.roles._builder.vault import Vault
-from rolebound.testproof import CheckedBrief, is_test_file
+from rolebound.text import clip, listing
 
 if TYPE_CHECKING:
     from rolebound.ports import Origin, Workspace
+
+_INHERITED = fields(CheckedBrief)
 
 THE_BUG = "The bug that the plan describes."
 
 
 @frozen(kw_only=True)
 class BuilderBrief(CheckedBrief):
-    """Give the text of a `plan`, or a `goal` and its `criteria`. The rest follows from those."""
+    """Give the text of a `plan`, or a `goal` and its `criteria`. The rest follows from those.
 
-    id: str = field(default="plan", validator=not_blank)
+    Attributes:
+        plan: The text of PLAN.md.
+        r_loop: The text of R-LOOP.md. Only its last section counts.
+        criteria: What `finish` must cover. By default, the plan's acceptance checklist.
+        items: What the verifier found. By default, the items in `r_loop`.
+        offered_commands: The commands that the plan names. None runs unless the host passes it in
+            `checks`.
+        bug: Whether the plan describes a bug, which must be reproduced before it is fixed.
+        priority_rules: Advice for the briefing. Nothing enforces it.
+        symbols: The Python files in scope in which only these symbols may change.
+        max_diff_lines: A cap on lines added and removed, together.
+        derived_scope: What the plan names. A `scope` that differs from it is the host's.
+        vault: The folder that the plan was read from, which may not change during the run.
+    """
+
+    id: str = field(default="plan", validator=_INHERITED.id.validator)
     plan: str = ""
-    """The text of PLAN.md."""
     r_loop: str = ""
-    """The text of R-LOOP.md. Only its last section counts."""
-    goal: str = field(validator=not_blank)
+    goal: str = field(validator=_INHERITED.goal.validator)
     criteria: tuple[str, ...] = field()
     items: tuple[str, ...] = field()
-    """What the verifier found."""
     offered_commands: tuple[str, ...] = field()
-    """The commands that the plan names. None runs unless the host passes it in `checks`."""
-    adopt: tuple[str, ...] = field(validator=valid_patterns)
+    adopt: tuple[str, ...] = field(validator=_INHERITED.adopt.validator)
     bug: bool = False
     priority_rules: tuple[str, ...] = ()
     symbols: Mapping[str, tuple[str, ...]] = field(factory=dict)
-    """The Python files in scope in which only these symbols may change."""
     max_diff_lines: int | None = field(
         default=None, validator=validators.optional(validators.ge(0))
     )
-    """A cap on lines added and removed, together."""
     derived_scope: tuple[str, ...] | None = None
-    """What the plan names. A `scope` that differs from it is the host's."""
     vault: Vault | None = None
 
     @goal.default
@@ -76,19 +85,47 @@ class BuilderBrief(CheckedBrief):
 
     @property
     def to_reproduce(self) -> tuple[str, ...]:
+        """The verifier's items or, with none, the plan's bug and its surfaced criteria."""
         surfaced = [text for text in self.criteria if re.search(r"(?i)(^|\()surfaced\b", text)]
         return self.items or (*[THE_BUG] * self.bug, *surfaced)
 
     def in_plan(self, path: str) -> bool:
+        """Whether the `scope` covers a file.
+
+        Args:
+            path: Relative to the workspace's root.
+        """
         return super().in_scope(path)
 
     def in_scope(self, path: str) -> bool:
+        """Whether the worker may change a file: one in the plan, or any test.
+
+        Args:
+            path: Relative to the workspace's root.
+        """
         return self.in_plan(path) or is_test_file(path)
 
     def in_vault(self, path: str) -> bool:
+        """Whether a file belongs to the vault.
+
+        Args:
+            path: Relative to the workspace's root.
+        """
         return self.vault is not None and any(is_under(path, part) for part in self.vault.parts)
 
     def resolve(self, workspace: Workspace, origin: Origin) -> BuilderBrief:
+        """Record the vault's files, and derive the scope from the plan unless the host gave one.
+
+        Args:
+            workspace: Where the run works.
+            origin: What the workspace holds at the start.
+
+        Returns:
+            The brief that is journalled.
+
+        Raises:
+            BriefError: The plan is not approved, there are no checks, or the vault has changed.
+        """
         if self.plan:
             require_approval(self.plan)
         if self.checks is None and self.offered_commands:
@@ -96,24 +133,35 @@ class BuilderBrief(CheckedBrief):
                 f"The brief {self.id} has no checks. Its plan names these commands, and none runs "
                 f"until you pass it in checks=: {listing(self.offered_commands, 20, '; ')}"
             )
-        brief = super().resolve(workspace, origin)
-        if self.vault:
-            fixed = self.vault.fixed(workspace)
-            # The vault has a guard of its own, and is often uncommitted.
-            own = [blast_radius.literal(p) for p in fixed.parts if not p.startswith(("/", ".."))]
-            brief = evolve(brief, vault=fixed, adopt=(*self.adopt, *own))
+        brief = super().resolve(workspace, origin)._with_vault_recorded(workspace)
         if self.scope == self.derived_scope:
-            tree = origin.snapshot.tree
-            files = [path for path in workspace.files(tree) if not brief.in_vault(path)]
-            found = blast_radius.derive(self.plan, files, partial(workspace.read, tree))
-            scope, symbols = found.patterns or None, self.symbols or found.symbols
-            brief = evolve(brief, scope=scope, derived_scope=scope, symbols=symbols)
+            return brief._with_scope_derived(workspace, origin.snapshot.tree)
         return brief
 
+    def _with_vault_recorded(self, workspace: Workspace) -> BuilderBrief:
+        if self.vault is None:
+            return self
+        vault = self.vault.at_start(workspace)
+        # The vault has a guard of its own, and is often uncommitted.
+        inside = [blast_radius.literal(p) for p in vault.parts if not p.startswith(("/", ".."))]
+        return evolve(self, vault=vault, adopt=(*self.adopt, *inside))
+
+    def _with_scope_derived(self, workspace: Workspace, tree: str) -> BuilderBrief:
+        files = [path for path in workspace.files(tree) if not self.in_vault(path)]
+        found = blast_radius.derive(self.plan, files, partial(workspace.read, tree))
+        scope = found.patterns or None
+        return evolve(self, scope=scope, derived_scope=scope, symbols=self.symbols or found.symbols)
+
     def relocated(self, move: Callable[[str], str]) -> BuilderBrief:
+        """The brief with its vault where it is today.
+
+        Args:
+            move: Gives today's place of an absolute path that was recorded at the start.
+        """
         return evolve(self, vault=self.vault.relocated(move)) if self.vault else self
 
     def assignment(self) -> str:
+        """The part of the briefing that says what to do, with the plan and the findings."""
         narrowed = [f"In {path}, only: {', '.join(own)}" for path, own in self.symbols.items()]
         # The plan and the findings are shown whole, so a few words are enough to give a number.
         criteria = [clip(text, 100) if self.plan else text for text in self.criteria]

@@ -1,4 +1,4 @@
-"""Telling a change that only reformats or renames from one that may do something.
+"""Churn: a change that only reformats or renames, as opposed to one that may do something.
 
 When in doubt it is not churn: `min` to `max` looks like a rename, and indentation can be meaning.
 """
@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from rolebound.testproof.sources import parse
+from rolebound.roles._builder.symbols import parse
 
 Churn = Literal["formatting", "renaming"]
 
@@ -55,22 +55,32 @@ def moves(gone: Mapping[str, bytes], added: Mapping[str, bytes]) -> Iterator[tup
 def _only_renames(old: list[Unit], new: list[Unit], asked: Collection[str]) -> bool:
     if list(map(len, old)) != list(map(len, new)):
         return False
-    renamed, declared = set(), set()
-    for was, now in zip(old, new, strict=True):
-        pairs = {(a, b) for a, b in zip(was, now, strict=True) if a.text != b.text}
-        names = {a.text: b.text for a, b in pairs}
-        one_to_one = (
-            len({(a.text, b.text) for a, b in pairs}) == len(names) == len({*names.values()})
-        )
-        # An old name that lingers, or a new one that was there before, changes what refers to what.
-        lingers = any(word.text in names for word in now)
-        taken = any(word.text in names.values() for word in was)
-        if not one_to_one or lingers or taken:
-            return False
-        renamed |= {(a.lstrip("."), b.lstrip(".")) for a, b in names.items()}
-        declared |= {(a.text, b.text) for a, b in pairs if a.declares and b.declares}
-    # A name declared elsewhere was changed to follow it, or to mean something else.
-    return renamed <= declared and not any(name in asked for _, name in renamed)
+    units = list(zip(old, new, strict=True))
+    if not all(_is_renamed_throughout(was, now) for was, now in units):
+        return False
+    pairs = [pair for was, now in units for pair in _differences(was, now)]
+    return _are_declared_here(pairs) and not any(b.text.lstrip(".") in asked for _, b in pairs)
+
+
+def _differences(was: Unit, now: Unit) -> list[tuple[_Word, _Word]]:
+    return [(a, b) for a, b in zip(was, now, strict=True) if a.text != b.text]
+
+
+def _is_renamed_throughout(was: Unit, now: Unit) -> bool:
+    renames = {(a.text, b.text) for a, b in _differences(was, now)}
+    old_names, new_names = {a for a, _ in renames}, {b for _, b in renames}
+    one_to_one = len(renames) == len(old_names) == len(new_names)
+    # An old name that lingers, or a new one that was there before, changes what refers to what.
+    lingers = any(word.text in old_names for word in now)
+    taken = any(word.text in new_names for word in was)
+    return one_to_one and not lingers and not taken
+
+
+def _are_declared_here(pairs: list[tuple[_Word, _Word]]) -> bool:
+    """A name that is declared elsewhere was changed to follow it, or to mean something else."""
+    renamed = {(a.text.lstrip("."), b.text.lstrip(".")) for a, b in pairs}
+    declared = {(a.text, b.text) for a, b in pairs if a.declares and b.declares}
+    return renamed <= declared
 
 
 def _units(suffix: str, source: bytes) -> list[Unit] | None:
@@ -93,19 +103,26 @@ def _python_words(statement: ast.stmt) -> Iterator[_Word]:
             node.value.value = " ".join(str(node.value.value).split())  # A docstring.
         yield _Word(f"<{type(node).__name__}>")
         for field, value in ast.iter_fields(node):
-            if isinstance(node, ast.Constant):
-                yield _Word(f"<{value!r}>" if field == "value" else "<>")
-            elif isinstance(value, list):
-                yield _Word(f"<{[v if isinstance(v, str) else v is None for v in value]}>")
-            elif not isinstance(value, str):
-                yield _Word("<node>" if isinstance(value, ast.AST) else f"<{value}>")
-            elif isinstance(node, ast.Attribute | ast.keyword):
-                yield _Word(f".{value}")
-            elif isinstance(node, ast.Name):
-                yield _Word(value, declares=isinstance(node.ctx, ast.Store))
-            else:
-                imported = isinstance(node, ast.ImportFrom | ast.alias) and field != "asname"
-                yield _Word(value, declares=not imported and not value.endswith("__"))
+            is_name = isinstance(value, str) and not isinstance(node, ast.Constant)
+            yield _name(node, field, value) if is_name else _Word(_shape(node, field, value))
+
+
+def _name(node: ast.AST, field: str, name: str) -> _Word:
+    if isinstance(node, ast.Attribute | ast.keyword):
+        return _Word(f".{name}")
+    if isinstance(node, ast.Name):
+        return _Word(name, declares=isinstance(node.ctx, ast.Store))
+    imported = isinstance(node, ast.ImportFrom | ast.alias) and field != "asname"
+    return _Word(name, declares=not imported and not name.endswith("__"))
+
+
+def _shape(node: ast.AST, field: str, value: object) -> str:
+    """A field that is no name, in brackets so that no rename can produce it."""
+    if isinstance(node, ast.Constant):
+        return f"<{value!r}>" if field == "value" else "<>"
+    if isinstance(value, list):
+        return f"<{[v if isinstance(v, str) else v is None for v in value]}>"
+    return "<node>" if isinstance(value, ast.AST) else f"<{value}>"
 
 
 def _braced_words(text: str, *, script: bool) -> Iterator[_Word]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from attrs import frozen
 
-from rolebound._markdown import markdown_code, markdown_text
+from rolebound.text import markdown_code, markdown_text
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -108,11 +108,11 @@ class Section:
         Beside a list with boxes, a list with none is only notes.
         """
         lists = list(_lists(self.blocks()))
-        for block in [each for each in lists if any(map(_has_box, each.walk()))] or lists:
+        for block in list(filter(_boxed_items, lists)) or lists:
             for item in block.children:
-                boxed = [node for node in item.walk() if _has_box(node)]
-                if boxed or not boxed_only:
-                    yield from (_BOX.sub("", _own_text(n), count=1) for n in boxed or [item])
+                unboxed = [] if boxed_only else [item]
+                for task in _boxed_items(item) or unboxed:
+                    yield _BOX.sub("", _own_text(task), count=1)
 
 
 def is_list(node: Node) -> bool:
@@ -125,6 +125,10 @@ def _lists(blocks: Iterable[Node]) -> Iterator[Node]:
             yield block
         elif block.type == "code_block":  # As Markdown takes a list that is indented too far.
             yield from filter(is_list, _parse(textwrap.dedent(block.content)).children)
+
+
+def _boxed_items(block: Node) -> list[Node]:
+    return [node for node in block.walk() if _has_box(node)]
 
 
 def _has_box(node: Node) -> bool:
@@ -140,6 +144,17 @@ def _own_text(node: Node) -> str:
 def sections(text: str) -> list[Section]:
     text = tidy(text)
     lines = lines_of(text)
+    headings = _headings(text, lines)
+    ends = [span(node)[0] for node in headings[1:]] + [len(lines)]
+    return [
+        Section(text_of(node), "".join(lines[span(node)[1] : end]), span(node)[1])
+        for node, end in zip(headings, ends, strict=False)
+        if node.tag == "h2"
+    ]
+
+
+def _headings(text: str, lines: list[str]) -> list[Node]:
+    """Those of levels 1 and 2, outside quotations."""
     headings = [
         node
         for node in _parse(text).walk()
@@ -149,13 +164,8 @@ def sections(text: str) -> list[Section]:
     ]
     # Among `##` headings, a line of dashes under a paragraph was meant as a rule.
     if any(node.markup == "##" for node in headings):
-        headings = [node for node in headings if node.markup.startswith("#")]
-    ends = [span(node)[0] for node in headings[1:]] + [len(lines)]
-    return [
-        Section(text_of(node), "".join(lines[span(node)[1] : end]), span(node)[1])
-        for node, end in zip(headings, ends, strict=False)
-        if node.tag == "h2"
-    ]
+        return [node for node in headings if node.markup.startswith("#")]
+    return headings
 
 
 def prose(text: str, commands: Collection[str] = ()) -> str:

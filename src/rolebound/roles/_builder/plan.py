@@ -1,4 +1,4 @@
-"""Reading PLAN.md and R-LOOP.md, as text."""
+"""What PLAN.md and R-LOOP.md say, read from their text."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
-from rolebound._text import clip, one_line
-from rolebound.errors import BriefError
+from rolebound import BriefError
 from rolebound.roles._builder.markdown import CODE_SPAN, Section, sections
+from rolebound.text import clip, one_line
 
 VAULT_FILES = ("GOAL.md", "PLAN.md", "QA.md", "R-LOOP.md", "run-state.json")
 
@@ -17,6 +17,8 @@ _STATUS = re.compile(r"^[*_\s]*status[*_ ]*:[*_ ]*(.*)", re.I | re.M)
 _DOUBT = re.compile(r"\b(not|never|un|was|awaiting|rejected|revoked|withdrawn)\b")
 _NOTE = re.compile(r"^[*_]*(regressions?|next|smallest next fix)[*_]*:", re.I | re.M)
 _PLACEHOLDER = re.compile(r"<[^<>]+>")
+_TRUSTED = re.compile(r"^\W*trusted commands?\W*?:\**", re.I)
+_SOURCE_OR_FULL_STOP = re.compile(r"\([a-z]+_[a-z_ |]+\)|\.$")
 _RUNNER = re.compile(
     r"(\w+=\S* )*(\./\S+|(ba)?sh|cargo|go|make|node|np[mx]|pnpm|pytest|python3?|tox|uv|yarn)( |$)"
 )
@@ -49,23 +51,27 @@ class Findings:
 
 def read_plan(text: str) -> Plan:
     parts = sections(text)
+    status = _status(_named(parts, "approval"))
+    criteria = [
+        *(task for part in _named(parts, "acceptance") for task in part.tasks()),
+        *(task for part in _named(parts, "amendment") for task in part.tasks(boxed_only=True)),
+    ]
+    with_commands = _named(parts, "tools", "verification", "amendment")
+    commands = dict.fromkeys(command for part in with_commands for command in _commands(part))
+    return Plan(status=status, criteria=_filled(criteria), commands=tuple(commands))
 
-    def named(*names: str) -> list[Section]:
-        return [part for part in parts if part.is_named(*names)]
 
-    if not named("approval"):
+def _named(parts: list[Section], *names: str) -> list[Section]:
+    return [part for part in parts if part.is_named(*names)]
+
+
+def _status(approvals: list[Section]) -> str:
+    if not approvals:
         raise BriefError("This is not a vault plan: it has no `## Approval` section.")
-    status = _STATUS.search("\n".join(p for part in named("approval") for p in part.passages()))
+    status = _STATUS.search("\n".join(text for part in approvals for text in part.passages()))
     if status is None:
         raise BriefError("This is not a vault plan: its `## Approval` has no `Status:` line.")
-    criteria = [
-        *(task for part in named("acceptance") for task in part.tasks()),
-        *(task for part in named("amendment") for task in part.tasks(boxed_only=True)),
-    ]
-    commands = [c for part in named("tools", "verification", "amendment") for c in _commands(part)]
-    return Plan(
-        status=status[1], criteria=_filled(criteria), commands=tuple(dict.fromkeys(commands))
-    )
+    return status[1]
 
 
 def require_approval(text: str) -> None:
@@ -88,11 +94,14 @@ def read_findings(text: str) -> Findings:
     if not parts or _PLACEHOLDER.match(parts[-1].title):
         return Findings()
     last = parts[-1]
-    boxed = list(last.tasks(boxed_only=True))
-    tasks = boxed or [task for task in last.tasks() if not _NOTE.match(task)]
+    return Findings(text=f"## {last.title}\n{last.body}".rstrip(), items=_items(last))
+
+
+def _items(section: Section) -> tuple[str, ...]:
+    boxed = list(section.tasks(boxed_only=True))
+    tasks = boxed or [task for task in section.tasks() if not _NOTE.match(task)]
     # Markdown folds the `Regression:` and `Next:` lines into the item above them.
-    items = (task[: note.start()] if (note := _NOTE.search(task, 1)) else task for task in tasks)
-    return Findings(text=f"## {last.title}\n{last.body}".rstrip(), items=_filled(items))
+    return _filled(t[: note.start()] if (note := _NOTE.search(t, 1)) else t for t in tasks)
 
 
 def _filled(tasks: Iterable[str]) -> tuple[str, ...]:
@@ -102,13 +111,20 @@ def _filled(tasks: Iterable[str]) -> tuple[str, ...]:
 
 def _commands(section: Section) -> Iterator[str]:
     for passage in map(one_line, section.passages()):
-        trusted = re.match(r"\W*trusted commands?\W*?:\**", passage, re.I)
-        spans = [match["code"].strip() for match in CODE_SPAN.finditer(passage)]
-        # Backticks also wrap names: a lone word is a command only if something else says so.
-        found = [s for s in spans if trusted or " " in s or _RUNNER.match(s)]
-        if not spans and section.is_named("verification"):
-            bare = re.sub(
-                r"\([a-z]+_[a-z_ |]+\)|\.$", "", passage[trusted.end() if trusted else 0 :]
-            )
-            found = [p for p in map(str.strip, re.split("[;,]", bare)) if _RUNNER.match(p)]
+        found = _quoted_commands(passage)
+        if section.is_named("verification") and not CODE_SPAN.search(passage):
+            found = _bare_commands(passage)
         yield from (command for command in found if not _PLACEHOLDER.search(command))
+
+
+def _quoted_commands(passage: str) -> list[str]:
+    spans = [match["code"].strip() for match in CODE_SPAN.finditer(passage)]
+    if _TRUSTED.match(passage):
+        return spans
+    # Backticks also wrap names: a lone word is a command only if something else says so.
+    return [span for span in spans if " " in span or _RUNNER.match(span)]
+
+
+def _bare_commands(passage: str) -> list[str]:
+    text = _SOURCE_OR_FULL_STOP.sub("", _TRUSTED.sub("", passage))
+    return [part for part in map(str.strip, re.split("[;,]", text)) if _RUNNER.match(part)]

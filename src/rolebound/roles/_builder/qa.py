@@ -1,14 +1,13 @@
-"""Adding a run-to-prove row to QA.md, in the file's own form, with every other byte kept."""
+"""The run-to-prove row of QA.md, added in the file's own form, with every other byte kept."""
 
 from __future__ import annotations
 
 import re
 import shlex
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from rolebound._markdown import markdown_code
-from rolebound._text import listing
-from rolebound.errors import WorkspaceError
+from rolebound import WorkspaceError
 from rolebound.roles._builder import markdown
 from rolebound.roles._builder.markdown import (
     Section,
@@ -19,8 +18,13 @@ from rolebound.roles._builder.markdown import (
     span,
     text_of,
 )
+from rolebound.text import listing, markdown_code
+
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode as Node
 
 SOURCE = "agent_detected"
+_MARKUP = re.compile(r"[\\`*<&~\[]|\b_|_\b|://|www\.")
 _HEADER = ["| Command | Source | Proves |", "|---|---|---|"]
 
 
@@ -41,21 +45,25 @@ def add_row(data: bytes, command: str, proves: str, tests: Sequence[str] = ()) -
 
     section = next((s for s in markdown.sections(text) if s.is_named("commands")), None)
     if section is None:
-        row = _table_row(["command", "source", "proves"], markdown_code(command), proves)
-        at, new = len(lines), [*([""] if lines else []), "## Commands", "", *_HEADER, row]
+        gap = [""] if lines else []
+        at, new = len(lines), [*gap, "## Commands", *_new_table(command, proves)]
     else:
         at, new = _place(section, command, proves)
-    if any(_entry(line) == _entry(new[-1]) for line in lines):
+    if _entry(new[-1]) in map(_entry, lines):
         return data
+    return _inserted(text, at, new).encode(encoding, errors)
 
+
+def _inserted(text: str, at: int, new: list[str]) -> str:
+    """The text with new lines before the line numbered `at`, ended as its own lines are."""
+    lines = lines_of(text)
     ending = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
-    if at < len(lines) and len(new) > 1 and lines[at].strip():
-        new.append("")
+    if len(new) > 1 and at < len(lines) and lines[at].strip():
+        new = [*new, ""]  # What follows a new table must not become a row of it.
     before = "".join(lines[:at])
     if before and not before.endswith(("\r", "\n")):
         before += ending
-    added = "".join(line + ending for line in new)
-    return (before + added + "".join(lines[at:])).encode(encoding, errors)
+    return before + "".join(line + ending for line in new) + "".join(lines[at:])
 
 
 def on_one_line(command: str) -> str:
@@ -83,29 +91,42 @@ def _place(section: Section, command: str, proves: str) -> tuple[int, list[str]]
         held = [n for n in range(start, stop) if re.search(holding, lines[n])]
         return section.start + (held[-1] + 1 if held else 0)
 
+    def indent(block: Node) -> str:
+        return re.split(r"\S", lines[span(block)[0]])[0]
+
     if table := next((block for block in blocks if block.type == "table"), None):
-        header, *rows = (
-            [text_of(cell) for cell in row.children] for row in table.walk() if row.type == "tr"
-        )
-        columns = [name.strip("*_ ").casefold() for name in header]
-        # Bare commands are followed only where Markdown would show this one as it is.
-        bare = any(row[0] and row[-1] for row in rows) and not any(
-            "`" in "".join(row) for row in rows
-        )
-        bare = bare and not re.search(r"[\\`*<&~\[]|\b_|_\b|://|www\.", command)
-        indent = re.split(r"\S", lines[span(table)[0]])[0]
-        row = _table_row(columns, command if bare else markdown_code(command), proves)
-        return after(*span(table), r"\|"), [indent + row]
+        return after(*span(table), r"\|"), [indent(table) + _next_row(table, command, proves)]
     if bullets := next(filter(is_list, blocks), None):
         last = bullets.children[-1]
-        indent = re.split(r"\S", lines[span(last)[0]])[0]
-        marker = f"{int(last.info) + 1}{last.markup}" if last.info else last.markup
-        arrow = markdown.CODE_SPAN.sub("", text_of(last), count=1).startswith(" -> ")
-        dash = "->" if arrow else "—"
-        entry = f"{indent}{marker} {markdown_code(command)} {dash} {proves} ({SOURCE})"
-        return after(*span(bullets), r"\S"), [entry]
+        return after(*span(bullets), r"\S"), [indent(last) + _next_item(last, command, proves)]
+    return after(0, len(lines), r"\S"), _new_table(command, proves)
+
+
+def _new_table(command: str, proves: str) -> list[str]:
     row = _table_row(["command", "source", "proves"], markdown_code(command), proves)
-    return after(0, len(lines), r"\S"), ["", *_HEADER, row]
+    return ["", *_HEADER, row]
+
+
+def _next_row(table: Node, command: str, proves: str) -> str:
+    header, *rows = (
+        [text_of(cell) for cell in row.children] for row in table.walk() if row.type == "tr"
+    )
+    columns = [name.strip("*_ ").casefold() for name in header]
+    # Bare commands are followed only where Markdown would show this one as it is.
+    bare = _has_bare_commands(rows) and not _MARKUP.search(command)
+    return _table_row(columns, command if bare else markdown_code(command), proves)
+
+
+def _has_bare_commands(rows: list[list[str]]) -> bool:
+    is_filled_in = any(row[0] and row[-1] for row in rows)
+    return is_filled_in and not any("`" in "".join(row) for row in rows)
+
+
+def _next_item(last: Node, command: str, proves: str) -> str:
+    marker = f"{int(last.info) + 1}{last.markup}" if last.info else last.markup
+    arrow = markdown.CODE_SPAN.sub("", text_of(last), count=1).startswith(" -> ")
+    dash = "->" if arrow else "—"
+    return f"{marker} {markdown_code(command)} {dash} {proves} ({SOURCE})"
 
 
 def _table_row(columns: list[str], command: str, proves: str) -> str:

@@ -1,4 +1,4 @@
-"""Reading the Builder's brief from a vault."""
+"""The reader of the Builder's brief from a vault."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from rolebound._codec import MalformedError, structure
-from rolebound._disk import read_limited
-from rolebound.errors import BriefError
+from rolebound import BriefError
+from rolebound.files import read_limited
 from rolebound.roles._builder.blast_radius import derive
 from rolebound.roles._builder.brief import BuilderBrief
 from rolebound.roles._builder.markdown import encoding_of
@@ -48,8 +47,8 @@ def read_brief(path: str | os.PathLike[str], /, **overrides: Any) -> BuilderBrie
         patterns = derive(plan, (), lambda paths: {}).patterns
         fields["scope"] = fields["derived_scope"] = patterns or None
     try:
-        return structure(fields, BuilderBrief)
-    except MalformedError as error:
+        return BuilderBrief.from_data(fields)
+    except BriefError as error:
         raise BriefError(f"The brief for {folder} cannot be used: {error}") from error
 
 

@@ -1,11 +1,7 @@
 """The Builder's machine."""
 
-from rolebound import testproof as tests
-from rolebound._core.actions import Briefed
-from rolebound._core.moves import Move, State
-from rolebound._core.status import Status
-from rolebound.policies._define import define
-from rolebound.roles._builder import reproducing, returning, summary, vault, work
+from rolebound import Briefed, Move, Policy, State, Status, define, proof
+from rolebound.roles._builder import finish, reproductions, summary, vault, work
 from rolebound.roles._builder.brief import BuilderBrief
 from rolebound.roles._builder.reader import read_brief
 
@@ -21,6 +17,11 @@ spec or safety. For generic coding ambiguity, call assume and go on."""
 
 AT_WORK = ("reproducing", "building")
 
+named_tests_pass = Policy(
+    name="named_tests_pass", guards_last=[reproductions.reproductions_pass, finish.covers_pass]
+)
+"""The tests that the worker named as evidence pass. It follows the proof, which runs them."""
+
 builder = define(
     "builder",
     purpose=PURPOSE,
@@ -34,41 +35,32 @@ builder = define(
             AT_WORK,
             Briefed,
             "building",
-            when=reproducing.nothing_to_reproduce,
-            effect=tests.take_baseline,
+            when=reproductions.nothing_to_reproduce,
+            effect=proof.take_baseline,
         ),
-        Move(AT_WORK, Briefed, effect=tests.take_baseline),
+        Move(AT_WORK, Briefed, effect=proof.take_baseline),
         Move(
             AT_WORK,
-            reproducing.Reproduce,
+            reproductions.Reproduce,
             "building",
-            guards=[reproducing.names_an_item, reproducing.fails_before_the_fix],
-            effect=reproducing.record_reproduction,
+            guards=[reproductions.names_an_item, reproductions.fails_before_the_fix],
+            effect=reproductions.record_reproduction,
         ),
-        Move(AT_WORK, reproducing.Unreproduced, "reproducing"),
+        Move(AT_WORK, reproductions.Unreproduced, "reproducing"),
         Move(AT_WORK, summary.Assume),
-        *tests.moves(AT_WORK),
         Move(
             AT_WORK,
-            returning.Finish,
+            finish.Finish,
             "returned",
-            guards=[
-                vault.vault_frozen,
-                reproducing.reproduced_first,
-                returning.criteria_covered,
-                *work.GUARDS,
-                *tests.GUARDS,
-                reproducing.reproductions_pass,
-                returning.covers_pass,
-            ],
-            effect=returning.record_run_to_prove,
+            guards=[vault.vault_frozen, reproductions.reproduced_first, finish.criteria_covered],
+            effect=finish.record_run_to_prove,
         ),
     ],
+    policies=[work.policy, proof.policy(AT_WORK), named_tests_pass],
     tool_guards=[vault.write_spares_the_vault],
     brief=BuilderBrief,
     reader=read_brief,
     defaults={"outside_scope": "report", "test_changes": "ask"},
-    facts=work.FACTS,
-    reports=[summary.report, tests.report],
+    reports=[summary.report],
     handoff=summary.BuilderHandoff,
 )

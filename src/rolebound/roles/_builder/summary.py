@@ -1,30 +1,26 @@
-"""`summary.md`, the Builder's return, and its structured twin."""
+"""`summary.md`, the Builder's return, and the same as `handoff.json`."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Annotated
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Annotated, TypeVar
 
 from attrs import evolve, field, frozen
 
-from rolebound import testproof as tests
-from rolebound._codec import unstructure
-from rolebound._core.actions import Action
-from rolebound._core.handoff import Section
-from rolebound._core.names import stored_as
-from rolebound._core.status import Status
-from rolebound._markdown import markdown_code
-from rolebound._text import clip, listing
-from rolebound._work.changes import changes
-from rolebound._work.context import Context
-from rolebound._work.handoff import Handoff, json_file
-from rolebound.policies._questions import recent
+from rolebound import Action, Context, Handoff, RunView, Section, Status, proof, stored_as
+from rolebound.facts import changes
+from rolebound.roles._builder.finish import Finish, NotTestable, RunToProve
 from rolebound.roles._builder.markdown import code_name, prose
 from rolebound.roles._builder.qa import on_one_line
-from rolebound.roles._builder.reproducing import Reproduction, reproductions
-from rolebound.roles._builder.returning import Finish, NotTestable, RunToProve
+from rolebound.roles._builder.reproductions import Reproduction, reproductions
 from rolebound.roles._builder.vault import vault_edits
 from rolebound.roles._builder.work import DiffSize, diff_size, extended_to
+from rolebound.text import clip, listing, markdown_code
+
+T = TypeVar("T")
+
+_RECENT = 20
 
 
 @stored_as("assume")
@@ -47,45 +43,72 @@ class Criterion:
 
 @frozen(kw_only=True)
 class BuilderHandoff(Handoff):
+    """The Builder's return.
+
+    Attributes:
+        diff: How many `files` changed, and how many lines were `added` and `removed`.
+        went_green: Tests that were red at the start, and new ones.
+        run_to_prove: The commands that ran green and prove the work.
+        criteria: Each with its `text`, and what it is `covered_by` or why it is `not_testable`.
+        reproductions: For each item, the `tests` that were seen to fail, or the worker's `reason`.
+        assumptions: The defaults that the worker chose.
+        open_gates: The requests that the coordinator has yet to settle.
+        scope_extensions: Each is `file:symbol`, or a path alone for a whole file or folder.
+    """
+
     diff: DiffSize = field(factory=DiffSize)
     went_green: tuple[str, ...] = ()
-    """Tests that were red at the start, and new ones."""
     run_to_prove: tuple[str, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     reproductions: tuple[Reproduction, ...] = ()
     assumptions: tuple[Assume, ...] = ()
     open_gates: tuple[str, ...] = ()
     scope_extensions: tuple[str, ...] = ()
-    """Each is `file:symbol`, or a path alone for a whole file or folder."""
 
     def observe(self, context: Context) -> BuilderHandoff:
-        run, proof = context.run, tests.last_proof(context)
-        covers = next((taken.action.covers for taken in run.taken(Finish)), {})
-        criteria = []
-        for number, text in enumerate(run.brief.criteria, 1):
-            cover = covers.get(str(number), ())
-            if isinstance(cover, NotTestable):
-                criteria.append(Criterion(text, not_testable=cover.not_testable))
-            else:
-                criteria.append(Criterion(text, cover))
-        green = (*proof.went_green, *proof.edits.added) if proof and proof.ok else ()
+        """Fill in this class's fields.
+
+        Args:
+            context: That from which the handoff is being made.
+
+        Returns:
+            A copy with those fields filled in.
+        """
+        run = context.run
         extensions = (":".join(filter(None, pair)) for pair in context.get(extended_to))
         return evolve(
             self,
             diff=context.get(diff_size),
-            went_green=tuple(dict.fromkeys(green)),
+            went_green=proof.went_green(context),
             run_to_prove=tuple(c for note in run.notes(RunToProve, last=1) for c in note.commands),
-            criteria=tuple(criteria),
+            criteria=tuple(_criteria(run)),
             reproductions=tuple(reproductions(run).values()),
-            assumptions=tuple(taken.action for taken in recent(run, run.taken(Assume))),
+            assumptions=tuple(taken.action for taken in _recent(run, run.taken(Assume))),
             open_gates=tuple(f"{key}: {gate.action.describe()}" for key, gate in run.open.items()),
             scope_extensions=tuple(dict.fromkeys(extensions)),
         )
 
     def files(self) -> Mapping[str, str]:
-        return {"summary.md": self.markdown(), "handoff.json": json_file(unstructure(self))}
+        """The text of `summary.md` and `handoff.json`, by name."""
+        record = json.dumps(self.to_data(), indent=2, ensure_ascii=False) + "\n"
+        return {"summary.md": self.markdown(), "handoff.json": record}
 
     def markdown(self, *extra: Section) -> str:
+        """The text of `summary.md`.
+
+        Args:
+            *extra: A subclass's own sections, which follow the Builder's.
+        """
+        parts = self._own_parts()
+        for section in (*extra, *self.sections):
+            if section.title != "Open requests":  # They are shown as decision gates.
+                bullets = _bullets(section.lines, section.commands)
+                parts.setdefault(prose(section.title), []).extend(bullets)
+        shown = ("\n".join([f"## {title}", "", *lines]) for title, lines in parts.items() if lines)
+        return "\n\n".join([f"# Builder's return: {prose(self.brief_id)}", *shown]) + "\n"
+
+    def _own_parts(self) -> dict[str, list[str]]:
+        """The lines under each of the Builder's own headings."""
         status = f"{self.status} (provisional)" if self.provisional else str(self.status)
         standing = [f"{status}: {self.reason}"]
         commands = [f"- {markdown_code(on_one_line(command))}" for command in self.run_to_prove]
@@ -96,7 +119,7 @@ class BuilderHandoff(Handoff):
         assumptions = (
             f"{a.choice} Default: {a.default} Why: {a.rationale}" for a in self.assumptions
         )
-        parts = {
+        return {
             "Status": _bullets(standing),
             "Open decision gates": _bullets(self.open_gates),
             "In the worker's words": _bullets([self.summary]),
@@ -109,12 +132,21 @@ class BuilderHandoff(Handoff):
                 f"scope-extension: {prose(clip(e, 400))}" for e in self.scope_extensions
             ],
         }
-        for section in (*extra, *self.sections):
-            if section.title != "Open requests":  # They are the gates above.
-                bullets = _bullets(section.lines, section.commands)
-                parts.setdefault(prose(section.title), []).extend(bullets)
-        shown = ("\n".join([f"## {title}", "", *lines]) for title, lines in parts.items() if lines)
-        return "\n\n".join([f"# Builder's return: {prose(self.brief_id)}", *shown]) + "\n"
+
+
+def _criteria(run: RunView) -> Iterator[Criterion]:
+    covers = next((taken.action.covers for taken in run.taken(Finish)), {})
+    for number, text in enumerate(run.brief.criteria, 1):
+        cover = covers.get(str(number), ())
+        if isinstance(cover, NotTestable):
+            yield Criterion(text, not_testable=cover.not_testable)
+        else:
+            yield Criterion(text, cover)
+
+
+def _recent(run: RunView, records: Sequence[T]) -> Sequence[T]:
+    """All of them for a final handoff; the last few for one that is rewritten at every move."""
+    return records if run.ended else records[-_RECENT:]
 
 
 def report(context: Context) -> Iterator[Section]:
@@ -129,7 +161,7 @@ def report(context: Context) -> Iterator[Section]:
         *["The plan has no acceptance checklist, so no criteria."] * (not brief.criteria),
         *(
             f"Item {note.item} was reproduced again, in place of: {listing(note.tests)}"
-            for note in recent(run, replaced)
+            for note in _recent(run, replaced)
         ),
         *(f"{path} changed in the frozen vault." for path in context.get(vault_edits)),
     ]

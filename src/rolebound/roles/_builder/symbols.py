@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 import ast
+import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-
-from rolebound.testproof.sources import parse
 
 MODULE = "<module>"
 """Stands for a file's statements that define nothing, and for a file that does not parse."""
 
 Definitions = dict[str, list[ast.AST]]
+
+
+def parse(source: bytes) -> ast.Module | None:
+    """None if it is not Python."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # The project's own warnings are not ours to show.
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):
+        return None
 
 
 def defined(source: bytes) -> list[str]:
@@ -33,14 +42,21 @@ def changed_outside(before: bytes, after: bytes, allowed: Collection[str]) -> li
     old, new = _definitions(parse(before)), _definitions(tree)
     if tree is None:
         return [] if MODULE in allowed else [MODULE]
-    inside = {s for s in old | new if any(names_it(name, s) for name in allowed)}
+    symbols = list(old | new)
+    named = {symbol for symbol in symbols if any(names_it(name, symbol) for name in allowed)}
+    free = _with_new_helpers(named, old, new)
+    return [s for s in symbols if s not in free and _dump(old, s) != _dump(new, s)]
+
+
+def _with_new_helpers(symbols: set[str], old: Definitions, new: Definitions) -> set[str]:
+    """These symbols, the new definitions that they use, those that those use, and so on."""
     while True:
-        used = _used(node for symbol in inside for node in new.get(symbol, ()))
-        helpers = {s for s in new.keys() - old.keys() - inside if _is_helper(s, used, old)}
+        used = _used(node for symbol in symbols for node in new.get(symbol, ()))
+        others = new.keys() - old.keys() - symbols
+        helpers = {symbol for symbol in others if _is_helper(symbol, used, old)}
         if not helpers:
-            break
-        inside |= helpers
-    return [s for s in old | new if s not in inside and _dump(old, s) != _dump(new, s)]
+            return symbols
+        symbols = symbols | helpers
 
 
 def _is_helper(symbol: str, used: set[str], old: Definitions) -> bool:

@@ -11,16 +11,11 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from rolebound._core.guards import Unmet, fact, guard
-from rolebound._core.names import stored_as
-from rolebound._disk import file_digest, read_limited
-from rolebound._text import listing
-from rolebound._work.context import Context
-from rolebound._work.host_tools import ToolUse
-from rolebound._work.view import RunView
-from rolebound.errors import BriefError
+from rolebound import BriefError, Context, RunView, ToolUse, Unmet, fact, guard, stored_as
+from rolebound.files import file_digest, read_limited
 from rolebound.ports import Workspace
 from rolebound.roles._builder.plan import VAULT_FILES
+from rolebound.text import listing
 
 MAX_QA_SIZE = 16 << 20
 
@@ -33,10 +28,10 @@ class Vault:
     parts: tuple[str, ...] = ()
     """Where it is, as workspace paths."""
 
-    def fixed(self, workspace: Workspace) -> Vault:
+    def at_start(self, workspace: Workspace) -> Vault:
         """The vault as a run finds it."""
         self.read_qa()  # Better refused now than when the work is done.
-        now = self.look(workspace)
+        now = self.digests_now(workspace)
         if stale := [name for name, was in self.digests.items() if now.get(name, "") != was]:
             raise BriefError(
                 f"{listing(stale)} in {self.folder} changed after it was read. Read it again."
@@ -49,7 +44,7 @@ class Vault:
         parts = (move(part) if Path(part).is_absolute() else part for part in self.parts)
         return evolve(self, folder=move(self.folder), parts=tuple(parts))
 
-    def look(self, workspace: Workspace) -> dict[str, str]:
+    def digests_now(self, workspace: Workspace) -> dict[str, str]:
         paths = (path for part in self._parts(workspace) for path in (part, *part.rglob("*")))
         try:
             return {
@@ -96,7 +91,7 @@ def vault_edits(context: Context) -> tuple[str, ...]:
     vault: Vault | None = run.brief.vault
     if vault is None:
         return ()
-    then, now = vault.digests, vault.look(context.workspace)
+    then, now = vault.digests, vault.digests_now(context.workspace)
     names = {name for name in {*then, *now} if then.get(name) != now.get(name)}
     if QaWritten(now.get("QA.md", "")) in run.notes(QaWritten):
         names.discard("QA.md")

@@ -4,31 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
-from typing import Any
 
 from attrs import frozen
 
-from rolebound._core.guards import Fact, Unmet, fact, guard
-from rolebound._text import listing
-from rolebound._work import changes as shared
-from rolebound._work.changes import Changes, History, Trees, history, snapshot, starting_point
-from rolebound._work.context import Context
-from rolebound._work.patterns import is_under
-from rolebound._work.view import RunView
-from rolebound.policies._others import disown as others
-from rolebound.policies._others.protection import CANNOT_UNDO
-from rolebound.policies._questions import permitted
-from rolebound.policies._scope import NOT_YOURS, ExtendScope, as_named
+from rolebound import Context, Policy, RunView, Unmet, fact, guard
+from rolebound import facts as shared
+from rolebound.actions import ExtendScope
+from rolebound.facts import Changes, History, Trees, history, snapshot, starting_point
+from rolebound.files import is_under
+from rolebound.proof import is_test_file, may_change
 from rolebound.roles._builder.blast_radius import names_in
 from rolebound.roles._builder.churn import churn, moves
 from rolebound.roles._builder.symbols import changed_outside
 from rolebound.roles._builder.vault import vault_edits
-from rolebound.runners import Names
-from rolebound.testproof import is_test_file
-from rolebound.testproof.change_tests import declared, permitted_changes
-from rolebound.testproof.gate import CODE
+from rolebound.roles._builder.wording import CANNOT_UNDO, NOT_YOURS
+from rolebound.text import listing
 
 LARGEST_COMPARED = 16 << 20
+_DATA_SUFFIXES = (".cfg", ".ini", ".json", ".md", ".rst", ".sh", ".toml", ".yaml", ".yml")
+"""Of the files in which churn can be told, those that a test may compare byte for byte."""
 
 
 @frozen
@@ -58,15 +52,8 @@ def judged_trees(context: Context) -> Trees:
 def disownable(context: Context) -> tuple[str, ...]:
     """The conductor may touch the vault, or commit it, while the Builder works."""
     committed = (path for commit in context.get(history).commits for path in commit.paths)
-    paths = {*others.disownable.gather(context), *context.get(vault_edits), *committed}
+    paths = {*shared.disownable.gather(context), *context.get(vault_edits), *committed}
     return tuple(sorted(paths))
-
-
-FACTS: Mapping[Fact[Any], Fact[Any]] = {
-    shared.changes: changes,
-    shared.judged_trees: judged_trees,
-    others.disownable: disownable,
-}
 
 
 @fact(name="_contents")
@@ -83,36 +70,43 @@ def _contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes
 @fact(name="extended_to")
 def extended_to(context: Context) -> tuple[tuple[str, str], ...]:
     """Each extension's path, with one of its symbols or with none."""
+    permitted = [taken.action for taken in context.run.taken(ExtendScope) if taken.is_permitted]
     return tuple(
-        (as_named(context, taken.action.path), symbol.strip().removesuffix("()"))
-        for taken in permitted(context.run, ExtendScope)
-        for symbol in taken.action.symbol.replace("::", ".").split(",")
+        (path, symbol.strip().removesuffix("()"))
+        for path, extension in zip(context.get(shared.extensions), permitted, strict=True)
+        for symbol in extension.symbol.replace("::", ".").split(",")
     )
 
 
 @fact(name="stray_symbols")
 def stray_symbols(context: Context) -> tuple[str, ...]:
-    brief, (old, new) = context.run.brief, context.get(_contents)
+    old, new = context.get(_contents)
     stray = []
     for path in context.get(shared.changes).paths:
-        extensions = [name for place, name in context.get(extended_to) if is_under(path, place)]
-        allowed = [*brief.symbols.get(path, ()), *extensions]
-        whole = "" in extensions or (brief.in_plan(path) and path not in brief.symbols)
-        if allowed and not whole and path.endswith(".py") and not is_test_file(path):
+        allowed = _only_symbols(context, path)
+        if allowed and path.endswith(".py") and not is_test_file(path):
             found = changed_outside(old.get(path, b""), new.get(path, b""), allowed)
             stray += [f"{path}:{symbol}" for symbol in found]
     return tuple(stray)
 
 
+def _only_symbols(context: Context, path: str) -> list[str]:
+    """The symbols to which changes in a file are limited. Empty if there is no such limit."""
+    brief = context.run.brief
+    extensions = [name for place, name in context.get(extended_to) if is_under(path, place)]
+    whole = "" in extensions or (brief.in_plan(path) and path not in brief.symbols)
+    return [] if whole else [*brief.symbols.get(path, ()), *extensions]
+
+
 @fact(name="churned")
 def churned(context: Context) -> Mapping[str, str]:
-    run, leave = context.run, Names([*declared(context.run), *permitted_changes(context.run)])
+    run = context.run
 
     def unplanned(files: Mapping[str, bytes]) -> dict[str, bytes]:
         return {p: data for p, data in files.items() if not run.brief.in_plan(p)}
 
     def layout_may_matter(path: str) -> bool:
-        return leave.has_path(path) or (is_test_file(path) and not CODE.search(path))
+        return may_change(run, path) or (is_test_file(path) and path.endswith(_DATA_SUFFIXES))
 
     old, new = context.get(_contents)
     asked = names_in("\n".join([run.brief.plan, run.brief.goal, *run.brief.items]))
@@ -201,4 +195,18 @@ def diff_within_budget(run: RunView, _: object, size: DiffSize) -> Iterator[Unme
         )
 
 
-GUARDS = (something_built, nothing_committed, symbols_in_scope, no_churn, diff_within_budget)
+policy = Policy(
+    name="uncommitted_work",
+    guards_last=[
+        something_built,
+        nothing_committed,
+        symbols_in_scope,
+        no_churn,
+        diff_within_budget,
+    ],
+    facts={
+        shared.changes: changes,
+        shared.judged_trees: judged_trees,
+        shared.disownable: disownable,
+    },
+)

@@ -1,30 +1,43 @@
+"""The mission worker's brief: one feature."""
+
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from attrs import evolve, field, frozen
+from attrs import evolve, field, fields, frozen
 
-from rolebound._work.patterns import valid_patterns
-from rolebound.testproof import CheckedBrief
+from rolebound.proof import CheckedBrief
 
 
 @frozen(kw_only=True)
 class MissionBrief(CheckedBrief):
-    """One feature. `id` is the feature's id, which its commit must name."""
+    """One feature of a mission.
 
-    scope: tuple[str, ...] = field(validator=valid_patterns)
+    Attributes:
+        id: The feature's id, which its commit must name.
+        scope: What may change. Unlike in other briefs, it is required.
+        context: The mission and milestone that the feature belongs to.
+        skill: The mission's own procedure for workers.
+        mission_dir: The mission's directory, whose files belong to the runner.
+        mission_files: The digest of each of those files, when the brief was read.
+    """
+
+    scope: tuple[str, ...] = field(validator=fields(CheckedBrief).scope.validator)
     context: str = ""
-    """The mission and milestone that the feature belongs to."""
     skill: str = ""
-    """The mission's own procedure for workers."""
     mission_dir: str | None = None
     mission_files: Mapping[str, str] = field(factory=dict)
-    """The digest of each file of the runner's in `mission_dir`, when the brief was read."""
 
     def assignment(self) -> str:
+        """The part of the briefing that says what to do, with the mission's context and skill."""
         parts = {"Mission context": self.context, "The mission's worker skill": self.skill}
         given = [f"## {title}\n\n{text.strip()}" for title, text in parts.items() if text.strip()]
         return "\n\n".join([super().assignment(), *given])
 
     def relocated(self, move: Callable[[str], str]) -> MissionBrief:
+        """The brief with `mission_dir` where it is today.
+
+        Args:
+            move: Gives today's place of an absolute path that was recorded at the start.
+        """
         return evolve(self, mission_dir=self.mission_dir and move(self.mission_dir))

@@ -1,4 +1,4 @@
-"""Work is committed, under the feature's id, on top of the starting history."""
+"""The rule that work is committed, under the feature's id, on top of the starting history."""
 
 from __future__ import annotations
 
@@ -9,19 +9,22 @@ from typing import Annotated
 
 from attrs import frozen
 
-from rolebound._core.actions import Action
-from rolebound._core.guards import Unmet, effect, fact, guard
-from rolebound._core.handoff import Section
-from rolebound._core.names import stored_as
-from rolebound._escapes import without_escapes
-from rolebound._text import listing
-from rolebound._work.changes import Changes, History, changes, history, snapshot
-from rolebound._work.context import Context
-from rolebound._work.view import RunView
-from rolebound.policies._others.protection import CANNOT_UNDO
-from rolebound.policies._scope import NOT_YOURS, outside_scope
+from rolebound import (
+    Action,
+    Context,
+    Policy,
+    RunView,
+    Section,
+    Unmet,
+    effect,
+    fact,
+    guard,
+    stored_as,
+)
+from rolebound.facts import Changes, History, Snapshot, changes, history, outside_scope, snapshot
 from rolebound.ports import Commit as GitCommit
-from rolebound.ports import Snapshot
+from rolebound.roles.mission.advice import CANNOT_UNDO, NOT_YOURS
+from rolebound.text import listing, without_escapes
 
 _STRUCTURED_SUBJECT = re.compile(r"[\w-]+(\([^()\n]*\))?!?: |(fixup|squash|amend)! ")
 _ENDS_IN_TRAILERS = re.compile(r"\n(\n([\w-]+|BREAKING CHANGE): .+)+\Z")
@@ -164,10 +167,6 @@ def commit_names_feature(run: RunView, _: object, past: History) -> Iterator[Unm
             )
 
 
-READY = (something_to_commit,)
-DONE = (made_a_change, work_committed, history_kept, commit_names_feature)
-
-
 def report_commits(context: Context) -> Iterator[Section]:
     run, past = context.run, context.get(history)
     yield Section("Commits", tuple(commit.summary for commit in past.commits))
@@ -181,3 +180,10 @@ def report_commits(context: Context) -> Iterator[Section]:
     yield Section("History", tuple(risks), "risk")
     left = context.get(changes).uncommitted
     yield Section("Uncommitted", tuple(f"{path} is not committed." for path in left), "undone")
+
+
+policy = Policy(
+    name="committed_work",
+    guards_last=[made_a_change, work_committed, history_kept, commit_names_feature],
+    reports=[report_commits],
+)

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from attrs import evolve, frozen
 
-from rolebound import testproof as tests
-from rolebound._codec import unstructure
-from rolebound._core.actions import Briefed
-from rolebound._core.handoff import Section
-from rolebound._core.status import Status
-from rolebound._work.changes import changes, judged_trees
-from rolebound._work.context import Context
-from rolebound._work.handoff import Handoff, json_file
-from rolebound._work.notes import SetAside
-from rolebound.policies._questions import recent
+from rolebound import Briefed, Context, Handoff, Section, Status, proof
+from rolebound.facts import changes, judged_trees
 
-_MIXTURES = {
+_RECENT = 20
+"""How many commands a provisional handoff lists, since it is rewritten at every move."""
+_PURPOSES = {
     "as first written": ", with the tests as first written",
     "old code": ", with the changed tests on the old code",
 }
@@ -33,7 +28,18 @@ class CommandRun:
 
 @frozen(kw_only=True)
 class MissionHandoff(Handoff):
-    """The first four fields are the worker's words. The rest were observed."""
+    """How a feature ended. The first four fields are the worker's words; the rest were observed.
+
+    Attributes:
+        implemented: What it says it did.
+        left_undone: What it says it did not do.
+        issues_discovered: What it says it came across.
+        risks: What it says may go wrong.
+        commands_run: Each run of a check, with its `command`, `exit_code` and `notes`.
+        was_briefed: Whether the worker read its briefing.
+        ran_checks: Whether every check ran, to any result, on the work that is handed over.
+        committed: Whether there is work, and all of it is committed.
+    """
 
     implemented: tuple[str, ...] = ()
     left_undone: tuple[str, ...] = ()
@@ -42,15 +48,21 @@ class MissionHandoff(Handoff):
     commands_run: tuple[CommandRun, ...] = ()
     was_briefed: bool = False
     ran_checks: bool = False
-    """Whether every check ran, to any result, on the work that is handed over."""
     committed: bool = False
 
     def observe(self, context: Context) -> MissionHandoff:
+        """Fill in this class's fields.
+
+        Args:
+            context: That from which the handoff is being made.
+
+        Returns:
+            A copy with those fields filled in.
+        """
         run, changed = context.run, context.get(changes)
         finishes = run.taken(run.role.triggers["finish"])
         words = finishes[-1].event.arguments if finishes else {}
         trees = context.get(judged_trees)
-        names = {trees.after: "the tree handed over", trees.before: "the starting tree"}
         work_to_check = bool(run.brief.checks) and trees.after != trees.before
         return evolve(
             self,
@@ -58,21 +70,14 @@ class MissionHandoff(Handoff):
             left_undone=tuple(words.get("left_undone", ())),
             issues_discovered=tuple(words.get("issues_discovered", ())),
             risks=tuple(words.get("risks", ())),
-            commands_run=tuple(
-                CommandRun(
-                    check.command,
-                    check.exit_code,
-                    f"Run by the library on {names.get(check.tree, 'tree ' + check.tree[:12])}"
-                    f"{_MIXTURES.get(check.purpose, '')}: {check.summary}.",
-                )
-                for check in recent(run, run.notes(tests.CheckRun))
-            ),
+            commands_run=_commands_run(context),
             was_briefed=bool(run.taken(Briefed)),
-            ran_checks=work_to_check and tests.recorded(context, trees.after) is not None,
-            committed=bool(changed.paths) and not changed.uncommitted and not run.notes(SetAside),
+            ran_checks=work_to_check and proof.last_results(context) is not None,
+            committed=bool(changed.paths) and not changed.uncommitted and not run.set_aside,
         )
 
     def files(self) -> Mapping[str, str]:
+        """The text of `handoff.md` and `handoff.json`, by name."""
         commands = tuple(run.command for run in self.commands_run)
         words = [
             Section("Commit", (self.head or "None yet.",)),
@@ -82,8 +87,9 @@ class MissionHandoff(Handoff):
             Section("Risks", self.risks),
             Section("Commands run", tuple(map(_line, self.commands_run)), commands=commands),
         ]
+        record = json.dumps(self._record(), indent=2, ensure_ascii=False) + "\n"
         # The runner reads the JSON, so it is replaced last.
-        return {"handoff.md": self.markdown(*words), "handoff.json": json_file(self._record())}
+        return {"handoff.md": self.markdown(*words), "handoff.json": record}
 
     def _record(self) -> dict[str, Any]:
         complete = self.status is Status.COMPLETE
@@ -110,7 +116,7 @@ class MissionHandoff(Handoff):
                 "runId": self.run_id,
                 "provisional": self.provisional,
                 "observeOnly": self.observe_only,
-                "sections": unstructure(self.sections),
+                "sections": self.to_data()["sections"],
             },
         }
 
@@ -121,6 +127,18 @@ class MissionHandoff(Handoff):
             if section.kind == kind
             for line in section.lines
         ]
+
+
+def _commands_run(context: Context) -> tuple[CommandRun, ...]:
+    run, trees = context.run, context.get(judged_trees)
+    names = {trees.after: "the tree handed over", trees.before: "the starting tree"}
+
+    def notes(check: proof.CheckRun) -> str:
+        tree = names.get(check.tree, f"tree {check.tree[:12]}")
+        return f"Run by the library on {tree}{_PURPOSES.get(check.purpose, '')}: {check.summary}."
+
+    checks = run.notes(proof.CheckRun, last=None if run.ended else _RECENT)
+    return tuple(CommandRun(check.command, check.exit_code, notes(check)) for check in checks)
 
 
 def _command(run: CommandRun) -> dict[str, Any]:

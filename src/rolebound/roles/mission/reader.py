@@ -1,4 +1,4 @@
-"""Reading a feature's brief from a pi-missions run directory."""
+"""The reader of a feature's brief from a pi-missions run directory."""
 
 from __future__ import annotations
 
@@ -10,11 +10,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from rolebound._codec import MalformedError, structure
-from rolebound._disk import file_digest, read_limited
-from rolebound._text import listing
-from rolebound.errors import BriefError
+from rolebound import BriefError
+from rolebound.files import file_digest, read_limited
 from rolebound.roles.mission.brief import MissionBrief
+from rolebound.text import listing
 
 Record = Mapping[str, Any]
 
@@ -38,19 +37,19 @@ def read_brief(run_directory: str | os.PathLike[str], /, **overrides: Any) -> Mi
         _titled("Mission", mission),
         _text(folder / "plan" / "objective.md", ""),
         _titled("Milestone", milestone),
-        _said(milestone, "objective", "description"),
+        _joined_text(milestone, "objective", "description"),
     ]
     fields = {
         "id": feature_id,
-        "goal": _said(feature, "title", "description"),
+        "goal": _joined_text(feature, "title", "description"),
         "context": "\n\n".join(filter(None, context)),
         "skill": _text(folder / "skills" / "worker" / "SKILL.md", ""),
         "mission_dir": str(folder),
         "mission_files": fingerprints(folder),
     }
     try:
-        return structure(fields | overrides, MissionBrief)
-    except MalformedError as error:
+        return MissionBrief.from_data(fields | overrides)
+    except BriefError as error:
         raise BriefError(f"The brief for {feature_id} in {run} cannot be used: {error}") from error
 
 
@@ -100,13 +99,13 @@ def _records(parent: Record, key: str) -> Iterator[Record]:
     return (item for item in (items if isinstance(items, list) else ()) if isinstance(item, dict))
 
 
-def _said(record: Record, *keys: str) -> str:
+def _joined_text(record: Record, *keys: str) -> str:
     values = (record.get(key) for key in keys)
     return "\n\n".join(v.strip() for v in values if isinstance(v, str) and v.strip())
 
 
 def _titled(label: str, record: Record) -> str:
-    name = " - ".join(filter(None, [_said(record, "id"), _said(record, "title")]))
+    name = " - ".join(filter(None, [_joined_text(record, "id"), _joined_text(record, "title")]))
     return name and f"{label}: {name}"
 
 

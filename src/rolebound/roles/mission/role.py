@@ -4,13 +4,8 @@ from typing import Annotated
 
 from attrs import frozen
 
-from rolebound import testproof as tests
-from rolebound._core.actions import Action, Briefed
-from rolebound._core.moves import Move, State
-from rolebound._core.names import stored_as
-from rolebound.policies._define import define
-from rolebound.policies._others.disown import disownable
-from rolebound.policies._others.restore import set_work_aside
+from rolebound import Action, Briefed, Move, State, define, proof, stored_as
+from rolebound.policies import set_work_aside
 from rolebound.roles.mission import commits, runner
 from rolebound.roles.mission.brief import MissionBrief
 from rolebound.roles.mission.handoff import MissionHandoff
@@ -39,21 +34,19 @@ mission_worker = define(
         State("working", "Do the work, then commit and finish. If you cannot, ask or give_up."),
     ],
     moves=[
-        Move(AT_WORK, Briefed, "working", effect=tests.take_baseline),
-        Move(AT_WORK, commits.Commit, "working", guards=commits.READY, effect=commits.make_commit),
+        Move(AT_WORK, Briefed, "working", effect=proof.take_baseline),
         Move(
             AT_WORK,
-            Finish,
-            "complete",
-            guards=[*commits.DONE, runner.mission_intact],
+            commits.Commit,
+            "working",
+            guards=[commits.something_to_commit],
+            effect=commits.make_commit,
         ),
+        Move(AT_WORK, Finish, "complete"),
     ],
-    tool_guards=[runner.keeps_off_the_runner],
+    policies=[commits.policy, runner.policy, proof.policy(AT_WORK)],
     brief=MissionBrief,
     reader=read_brief,
-    policies=[tests.policy(AT_WORK)],
-    facts={disownable: runner.disownable_here},
     wind_up=set_work_aside,
-    reports=[commits.report_commits, runner.report_mission],
     handoff=MissionHandoff,
 )

@@ -6,16 +6,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from rolebound._core.guards import Unmet, fact, guard
-from rolebound._core.handoff import Section
-from rolebound._text import listing
-from rolebound._work.context import Context
-from rolebound._work.host_tools import ToolUse
-from rolebound._work.patterns import is_under
-from rolebound._work.view import RunView
-from rolebound.policies._others.disown import disownable
-from rolebound.policies._scope import NOT_YOURS
+from rolebound import Context, Policy, RunView, Section, ToolUse, Unmet, fact, guard
+from rolebound.facts import disownable
+from rolebound.files import is_under
+from rolebound.roles.mission.advice import NOT_YOURS
 from rolebound.roles.mission.reader import fingerprints
+from rolebound.text import listing
 
 
 @fact(name="mission_edits")
@@ -76,3 +72,12 @@ def keeps_off_the_runner(run: RunView, use: ToolUse, mission: str | None) -> Ite
 def report_mission(context: Context) -> Iterator[Section]:
     lines = [f"{name} changed during the run." for name in context.get(mission_edits)]
     yield Section("Mission files", tuple(lines), "risk")
+
+
+policy = Policy(
+    name="mission_files",
+    guards_last=[mission_intact],
+    tool_guards=[keeps_off_the_runner],
+    facts={disownable: disownable_here},
+    reports=[report_mission],
+)

@@ -1,5 +1,6 @@
 import pytest
 
+from rolebound.roles._builder.reproductions import blames_syntax
 from tests.support.builder import (
     EMPTY,
     FILES,
@@ -139,3 +140,15 @@ def test_a_reproducing_test_keeps_an_assertion():
     fix_refunds(sim)
     edit(sim, TESTS, "assert total([-1]) == 0", "total([-1])")
     assert "lost its assertions" in finish(sim).refused("reproductions_pass").text
+
+
+@pytest.mark.parametrize(
+    ("detail", "unparsable"),
+    [
+        ("E   SyntaxError: invalid syntax", True),
+        ("E   ImportError: cannot import name 'tax'", False),
+        ("SyntaxError: The requested module does not provide an export named 'tax'", False),
+    ],
+)
+def test_a_file_that_does_not_parse_is_told_from_one_that_lacks_a_name(detail, unparsable):
+    assert blames_syntax(detail) is unparsable

@@ -1,32 +1,30 @@
-"""Reproduce first: tests are seen to fail before the fix, and to pass unchanged after it."""
+"""Reproductions: tests that are seen to fail before the fix, and to pass unchanged after it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Annotated
 
-from attrs import evolve, frozen
+from attrs import frozen
 
-from rolebound import testproof as tests
-from rolebound._core.actions import Action, Signal
-from rolebound._core.guards import Unmet, effect, fact, guard
-from rolebound._core.names import stored_as
-from rolebound._text import clip
-from rolebound._work.changes import judged_trees
-from rolebound._work.context import Context
-from rolebound._work.view import RunView
-from rolebound.runners import Names, TestResult
-from rolebound.testproof.checks import Suite
-from rolebound.testproof.gate import Gate
-from rolebound.testproof.run_checks import bench, failure, ids, narrowed
-from rolebound.testproof.sources import BRACED, Sources, parse
-from rolebound.testproof.strength import Revision
+from rolebound import Action, Context, RunView, Signal, Unmet, effect, fact, guard, proof, stored_as
+from rolebound.facts import judged_trees
+from rolebound.proof import Results, TestResult
+from rolebound.roles._builder.symbols import parse
+from rolebound.roles._builder.wording import first_failure, ids
+from rolebound.text import clip
+
+RedTests = Mapping[str, Sequence[TestResult]]
+"""For each name that the worker gave, its failures and errors, if it has any."""
 
 _NO_SUCH_NAME = re.compile(
     r"(Import|ModuleNotFound|Name|Reference)Error|AttributeError: (module|type object)"
     r"|is not a (function|constructor)|provide an export|[Cc]annot find|undefined: "
 )
+# JavaScript calls a missing export a syntax error.
+_BAD_SYNTAX = re.compile(r"\b(Syntax|Indentation|Tab)Error\b(?!.*export)")
 
 
 @stored_as("reproduce")
@@ -71,26 +69,6 @@ class Attempt:
     passing_at_start: tuple[str, ...]
 
 
-def named(suite: Suite, name: str) -> list[TestResult]:
-    """What a name stands for: a check, tests, or the file that kept them from loading."""
-    checks = [check.as_test() for check in suite.checks if check.command.strip() == name.strip()]
-    names = Names([name])
-    found = checks or [test for test in suite.tests.values() if test in names]
-    return found or [test for test in [suite.fate(TestResult(name, "passed"))] if test]
-
-
-def passes(suite: Suite, name: str) -> bool:
-    found = named(suite, name)
-    return any(test.passed for test in found) and all(t.passed or t.skipped for t in found)
-
-
-def sources(context: Context, tree: str) -> Sources:
-    """The tests in a tree, and their helpers."""
-    paths = filter(tests.is_test_file, context.workspace.files(tree))
-    code = [path for path in paths if path.endswith(".py") or BRACED.search(path)]
-    return Sources(context.workspace.read(tree, code))
-
-
 def reproductions(run: RunView) -> dict[int, Reproduction]:
     return dict(sorted({note.item: note for note in run.notes(Reproduction)}.items()))
 
@@ -102,75 +80,88 @@ def _number(run: RunView, action: Reproduce) -> int | None:
     return next((n for n in range(1, count + 1) if str(n) == item), None)
 
 
-def _run(context: Context, names: Sequence[str], files: Sequence[str], code: str, of: str) -> Suite:
-    """The named tests, as written in the tree `of`, on the code in the tree `code`."""
-    brief = context.run.brief
-    holders = [TestResult(path, "passed", path) for path in files]
-    gate = Gate(context.workspace, of, brief.commands(), brief.gate_files, holders)
-    whole = any(name.strip() in map(str.strip, brief.commands()) for name in names)
-    candidate = gate.mix(code=code, gate=of, paths=gate.changed(code))
-    return narrowed(bench(context), candidate, () if whole else names)
-
-
-def _is_unparsable(context: Context, tree: str, test: TestResult) -> bool:
-    """A syntax error in the code under test may be the bug itself, so the test's file is read."""
-    if test.outcome == "broken" and test.file.endswith(".py"):
-        return any(
-            parse(data) is None for data in context.workspace.read(tree, [test.file]).values()
-        )
-    is_check = test.id in context.run.brief.commands()
-    return (evolve(test, outcome="broken") if is_check else test).unparsable
-
-
 @fact(slow=True, name="attempt")
 def attempt(context: Context) -> Attempt:
     action, trees = context.action, context.get(judged_trees)
-    seen = Reproduction(item=_number(context.run, action) or 0)
-    if not action.tests:
-        return Attempt(evolve(seen, reason=action.reason), (), (), (), ())
-    tests.take_baseline.perform(context)
-    now = _run(context, action.tests, (), trees.after, trees.after)
-    red = {name: [test for test in named(now, name) if test.red] for name in action.tests}
-    failed = [test for found in red.values() for test in found]
-    files = tuple(sorted({test.file for test in failed} - {""}))
-    # Breaking the code makes any test fail, so they must fail on the code of the start too.
-    start = _run(context, action.tests, files, trees.before, trees.after) if failed else now
-    # The tests of a file that did not load are known only by the name that the worker gave.
-    shown = (n if t.outcome == "broken" else t.id for n, found in red.items() for t in found)
+    item, names = _number(context.run, action) or 0, action.tests
+    if not names:
+        return Attempt(Reproduction(item=item, reason=action.reason), (), (), (), ())
+    proof.take_baseline.perform(context)
+    now = proof.run_tests(context, names, code=trees.after, tests=trees.after)
+    red = _red_tests(now, names)
+    seen = _reproduction(item, red, trees.after)
     return Attempt(
-        evolve(
-            seen,
-            tests=tuple(dict.fromkeys(shown)),
-            files=files,
-            tree=trees.after,
-            missing_name=any(_NO_SUCH_NAME.search(test.detail) for test in failed),
-        ),
-        unknown=tuple(name for name in red if not named(now, name)),
-        unparsable=tuple(t.id for t in failed if _is_unparsable(context, trees.after, t)),
-        passing=tuple(name for name in red if named(now, name) and not red[name]),
-        passing_at_start=tuple(name for name in red if red[name] and passes(start, name)),
+        seen,
+        unknown=tuple(name for name in dict.fromkeys(names) if not now.named(name)),
+        unparsable=_unparsable(context, red, trees.after),
+        passing=tuple(name for name in dict.fromkeys(names) if now.named(name) and name not in red),
+        passing_at_start=_passing_at_start(context, red, seen.files),
     )
+
+
+def _red_tests(results: Results, names: Sequence[str]) -> RedTests:
+    found = {
+        name: [test for test in results.named(name) if test.outcome in ("failed", "error")]
+        for name in names
+    }
+    return {name: tests for name, tests in found.items() if tests}
+
+
+def _reproduction(item: int, red: RedTests, tree: str) -> Reproduction:
+    failed = list(chain.from_iterable(red.values()))
+    # The tests of a file that did not load are known only by the name that the worker gave.
+    shown = (name if t.outcome == "error" else t.id for name, tests in red.items() for t in tests)
+    return Reproduction(
+        item=item,
+        tests=tuple(dict.fromkeys(shown)),
+        files=tuple(sorted({test.file for test in failed} - {""})),
+        tree=tree,
+        missing_name=any(_NO_SUCH_NAME.search(test.detail) for test in failed),
+    )
+
+
+def _passing_at_start(context: Context, red: RedTests, files: Sequence[str]) -> tuple[str, ...]:
+    """Breaking the code makes any test fail, so they must fail on the code of the start too."""
+    if not red:
+        return ()
+    names, trees = context.action.tests, context.get(judged_trees)
+    start = proof.run_tests(context, names, code=trees.before, tests=trees.after, files=files)
+    return tuple(filter(start.passes, red))
+
+
+def _unparsable(context: Context, red: RedTests, tree: str) -> tuple[str, ...]:
+    def is_unparsable(test: TestResult) -> bool:
+        # A syntax error in the code under test may be the bug itself, so the test's file is read.
+        if test.outcome == "error" and test.file.endswith(".py"):
+            return None in map(parse, context.workspace.read(tree, [test.file]).values())
+        is_check = test.id in context.run.brief.commands()
+        return (test.outcome == "error" or is_check) and blames_syntax(test.detail)
+
+    return tuple(test.id for test in chain.from_iterable(red.values()) if is_unparsable(test))
+
+
+def blames_syntax(detail: str) -> bool:
+    """Whether a runner says that a file does not parse, rather than that it lacks a name."""
+    return _BAD_SYNTAX.search(detail) is not None
 
 
 @fact(slow=True, name="unfixed")
 def unfixed(context: Context) -> tuple[TestResult, ...]:
     """The reproducing tests that are gone or gutted, or do not pass as they were written."""
     shown = [seen for seen in reproductions(context.run).values() if seen.tests]
-    if not shown:
-        return ()
-    tree, found = context.get(judged_trees).after, []
-    now, text = tests.results(context, tree), sources(context, tree)
-    for seen in shown:
-        as_written = _run(context, seen.tests, seen.files, tree, seen.tree)
-        revision = Revision(sources(context, seen.tree), text)
-        for name in seen.tests:
-            counts = (revision.assertions(test, test) for test in named(now, name))
-            if lacking := [suite for suite in (now, as_written) if not passes(suite, name)]:
-                detail = failure(named(lacking[0], name)).strip()
-                found.append(TestResult(name, "failed", detail=detail))
-            elif any(was and not left for was, left in counts):
-                found.append(TestResult(name, "failed", detail="It has lost its assertions."))
-    return tuple(found)
+    return tuple(test for seen in shown for test in _unfixed_tests(context, seen))
+
+
+def _unfixed_tests(context: Context, seen: Reproduction) -> Iterator[TestResult]:
+    now, tree = context.get(proof.results), context.get(judged_trees).after
+    as_written = proof.run_tests(context, seen.tests, code=tree, tests=seen.tree, files=seen.files)
+    tests = [test for name in seen.tests for test in now.named(name)]
+    gutted = proof.lost_assertions(context, tests, since=seen.tree)
+    for name in seen.tests:
+        if failing := [results for results in (now, as_written) if not results.passes(name)]:
+            yield TestResult(name, "failed", detail=first_failure(failing[0].named(name)).strip())
+        elif gutted.intersection(now.named(name)):
+            yield TestResult(name, "failed", detail="It has lost its assertions.")
 
 
 @guard(name="names_an_item")
@@ -245,7 +236,7 @@ def reproductions_pass(run: RunView, _: object, left: tuple[TestResult, ...]) ->
     """Reproducing tests must pass at the end, under the same names and as then written."""
     if names := [test.id for test in left]:
         yield Unmet(
-            f"Gone, gutted, or not passing as when reproduced: {ids(names)}.{failure(left)}",
+            f"Gone, gutted, or not passing as when reproduced: {ids(names)}.{first_failure(left)}",
             "Keep them, and mend the code. If one was wrong, undo the fix and reproduce again.",
             {"tests": names},
         )

@@ -1,4 +1,4 @@
-"""The return: every criterion covered, and the command that proves it recorded in QA.md."""
+"""`finish`: every criterion covered, and the command that proves it recorded in QA.md."""
 
 from __future__ import annotations
 
@@ -6,34 +6,28 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from attrs import field, frozen
+from attrs import field, fields, frozen
 
-from rolebound import testproof as tests
-from rolebound._core.actions import Action
-from rolebound._core.brief import not_blank
-from rolebound._core.guards import Unmet, effect, fact, guard
-from rolebound._core.names import stored_as
-from rolebound._disk import write_atomically
-from rolebound._markdown import markdown_code
-from rolebound._secrets import redact
-from rolebound._text import clip, listing, one_line
-from rolebound._work.changes import judged_trees
-from rolebound._work.context import Context
-from rolebound._work.view import RunView
+from rolebound import Action, Brief, Context, RunView, Unmet, effect, fact, guard, proof, stored_as
+from rolebound.files import write_atomically
+from rolebound.proof import Results
 from rolebound.roles._builder import qa
-from rolebound.roles._builder.reproducing import named, passes, reproductions, sources
+from rolebound.roles._builder.reproductions import reproductions
 from rolebound.roles._builder.vault import QaWritten, digest
-from rolebound.testproof.checks import Suite
-from rolebound.testproof.run_checks import ids
-from rolebound.testproof.sources import Body
+from rolebound.roles._builder.wording import ids
+from rolebound.text import clip, listing, markdown_code, one_line, redact
+
+_not_blank = fields(Brief).goal.validator
 
 
 @frozen
 class NotTestable:
-    not_testable: Annotated[str, "Why."] = field(validator=not_blank)
+    not_testable: Annotated[str, "Why."] = field(validator=_not_blank)
 
 
 Cover = tuple[str, ...] | NotTestable
+Row = tuple[str, tuple[str, ...]]
+"""A command for QA.md, with the reproducing tests that it runs."""
 
 
 @stored_as("finish")
@@ -47,6 +41,7 @@ class Finish(Action):
     ] = field(factory=dict)
 
     def cited(self) -> list[str]:
+        """The tests and checks that `covers` names, each once."""
         covers = (cover for cover in self.covers.values() if isinstance(cover, tuple))
         return list(dict.fromkeys(name for cover in covers for name in cover))
 
@@ -78,18 +73,12 @@ def criteria_covered(run: RunView, action: Finish) -> Iterator[Unmet]:
 
 @fact(slow=True, name="false_covers")
 def false_covers(context: Context) -> tuple[str, ...]:
-    tree = context.get(judged_trees).after
-    suite, text = tests.results(context, tree), sources(context, tree)
-    return tuple(
-        name
-        for name in context.action.cited()
-        if not passes(suite, name) or all(_is_hollow(text.body(t)) for t in named(suite, name))
-    )
-
-
-def _is_hollow(body: Body | None) -> bool:
-    """Whether a test asserts nothing and runs nothing, so that it would pass on any code."""
-    return body is not None and not (body.assertions or body.subjects or "import" in body.tokens)
+    """The names in `covers` that stand for no test that passed and could fail."""
+    # A derived role may hand the work over by another action.
+    cited = context.action.cited() if isinstance(context.action, Finish) else []
+    results = context.get(proof.results)
+    empty = proof.cannot_fail(context, (test for name in cited for test in results.named(name)))
+    return tuple(n for n in cited if not results.passes(n) or empty.issuperset(results.named(n)))
 
 
 @guard(false_covers, name="covers_pass")
@@ -102,28 +91,40 @@ def covers_pass(run: RunView, _: object, false: tuple[str, ...]) -> Iterator[Unm
         )
 
 
-def _proving(suite: Suite, names: Sequence[str]) -> list[str]:
-    """The green checks that ran these tests; with no test named, the first green check."""
-    green = [check for check in suite.checks if check.green]
-    holders = (next((c for c in green if named(Suite((c,)), name)), None) for name in names)
-    return list(dict.fromkeys(c.command for c in (holders if names else green[:1]) if c))
-
-
 @effect(repeatable=True, name="record_run_to_prove")
 def record_run_to_prove(context: Context) -> str:
-    run, action = context.run, context.action
-    suite = tests.results(context, context.get(judged_trees).after)
-    words = clip(one_line(redact(action.summary)), 300)
-    fixes = [seen.tests for seen in reproductions(run).values() if seen.tests]
-    rows = [(command, names) for names in fixes for command in _proving(suite, names)]
-    rows = rows or [(command, ()) for command in _proving(suite, action.cited())]
-    if run.brief.vault and rows:
-        path = Path(run.brief.vault.folder, "QA.md").resolve()
-        data = run.brief.vault.read_qa()
-        for command, names in rows:
-            data = qa.add_row(data, redact(command), words, names)
-        context.note(QaWritten(digest(data)))
-        write_atomically(path, data)
+    rows = _rows(context)
+    if context.run.brief.vault and rows:
+        _add_to_qa(context, rows)
     commands = tuple(dict.fromkeys(command for command, _ in rows))
     context.note(RunToProve(commands))
     return f"Run to prove: {listing(map(markdown_code, commands)) or 'no check ran green'}."
+
+
+def _rows(context: Context) -> list[Row]:
+    """A row for each check that shows a fix or, with no fix to show, that covers a criterion."""
+    results = context.get(proof.results)
+    fixes = [seen.tests for seen in reproductions(context.run).values() if seen.tests]
+    rows = [(command, names) for names in fixes for command in _proving(results, names)]
+    return rows or [(command, ()) for command in _proving(results, context.action.cited())]
+
+
+def _proving(results: Results, names: Sequence[str]) -> list[str]:
+    """The first green check that ran each of these tests; with none named, the first green one."""
+    green = [check for check in results.checks if check.passed]
+    if not names:
+        return [check.command for check in green[:1]]
+    commands = []
+    for name in names:
+        commands += [check.command for check in green if Results((check,)).named(name)][:1]
+    return list(dict.fromkeys(commands))
+
+
+def _add_to_qa(context: Context, rows: Sequence[Row]) -> None:
+    vault = context.run.brief.vault
+    words = clip(one_line(redact(context.action.summary)), 300)
+    data = vault.read_qa()
+    for command, names in rows:
+        data = qa.add_row(data, redact(command), words, names)
+    context.note(QaWritten(digest(data)))
+    write_atomically(Path(vault.folder, "QA.md").resolve(), data)

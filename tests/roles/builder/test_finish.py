@@ -4,7 +4,7 @@ import re
 import pytest
 
 from rolebound import roles
-from rolebound.roles._builder import returning
+from rolebound.roles._builder import finish as finish_module
 from tests.support.builder import (
     COVERS,
     EMPTY,
@@ -100,7 +100,7 @@ def test_a_command_that_did_not_run_green_is_never_recorded(tmp_path):
 def test_a_return_that_broke_off_after_its_row_was_written_can_be_repeated(tmp_path, monkeypatch):
     sim = fixed(brief_in(tmp_path))
     with monkeypatch.context() as patch:
-        patch.setattr(returning, "RunToProve", None)
+        patch.setattr(finish_module, "RunToProve", None)
         finish(sim).refused("effect_failed")
     assert len(new_rows(tmp_path)) == 1
     finish(sim).allowed()
