@@ -12,7 +12,6 @@ from attrs import frozen
 from rolebound import (
     Action,
     Context,
-    Policy,
     RunView,
     Section,
     Unmet,
@@ -167,6 +166,9 @@ def commit_names_feature(run: RunView, _: object, past: History) -> Iterator[Unm
             )
 
 
+DONE = (made_a_change, work_committed, history_kept, commit_names_feature)
+
+
 def report_commits(context: Context) -> Iterator[Section]:
     run, past = context.run, context.get(history)
     yield Section("Commits", tuple(commit.summary for commit in past.commits))
@@ -180,10 +182,3 @@ def report_commits(context: Context) -> Iterator[Section]:
     yield Section("History", tuple(risks), "risk")
     left = context.get(changes).uncommitted
     yield Section("Uncommitted", tuple(f"{path} is not committed." for path in left), "undone")
-
-
-policy = Policy(
-    name="committed_work",
-    guards_last=[made_a_change, work_committed, history_kept, commit_names_feature],
-    reports=[report_commits],
-)
