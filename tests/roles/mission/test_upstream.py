@@ -82,6 +82,34 @@ def test_the_workers_own_change_is_not_passed_off_as_upstreams(repo, trick):
     assert outside(run) == [["stray"]]
 
 
+@pytest.mark.parametrize(
+    "trick",
+    [
+        "git branch -f main origin/wip",
+        "git fetch -q . origin/wip:main",
+        "git branch -f main origin/wip; git branch -rD origin/wip",
+        "git update-ref refs/heads/main origin/wip; git branch -rD origin/wip",
+        "git branch -D main; git branch main origin/wip; git branch -rD origin/wip",
+    ],
+)
+def test_a_side_branch_stays_one_when_the_local_default_branch_is_moved_to_it(repo, trick):
+    colleague(repo, "git checkout -qb wip; git config user.email o@example.org; touch stray")
+    sh(repo, "git checkout -qb feature")
+    run = start(repo)
+    sh(repo, f"{FIX}; git merge -q --no-edit origin/wip; {trick}")
+    assert outside(run) == [["stray"]]
+
+
+@pytest.mark.parametrize("pushed_as", ["feature", "review"])
+def test_a_commit_made_on_the_local_default_branch_is_its_authors(repo, pushed_as):
+    sh(repo, "git checkout -qb feature; git worktree add -q ../trunk main")
+    run = start(repo)
+    sh(repo, f"(cd ../trunk; {STRAY} {AS_OTHER}); {FIX}; git merge -q --no-edit main")
+    sh(repo, f"git push -q origin HEAD:{pushed_as}")
+    assert run.call("finish", DONE).unmet == ()
+    assert run.handoff.files_changed == ("src/price",)
+
+
 def test_without_a_reflog_a_push_is_still_the_workers(repo):
     sh(repo, "git config core.logAllRefUpdates false; rm -r .git/logs")
     run = start(repo)

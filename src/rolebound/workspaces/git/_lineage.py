@@ -32,7 +32,7 @@ def lineage(
     graph = {commit.id: commit for commit in log(repository, start.head, head)} if head else {}
     descends = start.head in (None, head) or any(start.head in c.parents for c in graph.values())
     authors = {commit.id: commit.author for commit in graph.values()}
-    theirs = other_peoples(repository, upstream, start.head, authors) if upstream else set()
+    theirs = other_peoples(repository, upstream, start, authors) if upstream else set()
     if not head or not theirs:
         commits = _plain(graph.values()) if descends else ()
         return Lineage(start=start, commits=commits, rewritten=not descends)

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
+
+from rolebound.ports import Snapshot
 
 from ._repository import IDENTITY, Repository, line
 
@@ -16,6 +21,7 @@ _MAKES_A_COMMIT = re.compile(
     r"|(rebase|pull)\b.*? \((pick|reword|edit|squash|fixup|continue|merge)\): "
     r"|(merge|pull)\b.*: Merge made by"
 )
+_RESETS = re.compile(r"reset: |branch: |$")  # `git update-ref` gives no reason.
 
 
 class Upstream(NamedTuple):
@@ -44,6 +50,11 @@ class _Ref(NamedTuple):
     tracks: str
     remote: str
     points_to: str
+
+
+class _ReflogEntry(NamedTuple):
+    commit: str
+    action: str
 
 
 def current_branch(repository: Repository) -> str:
@@ -92,20 +103,19 @@ def _own_addresses(repository: Repository) -> list[str]:
 
 
 def other_peoples(
-    repository: Repository, upstream: Upstream, since: str | None, authors: Mapping[str, str]
+    repository: Repository, upstream: Upstream, start: Snapshot, authors: Mapping[str, str]
 ) -> set[str]:
     """Those of these commits, each given with its author's address, that came from upstream."""
+    reachable = partial(_reachable, repository, start.head)
 
-    def reachable(names: Iterable[str | None]) -> set[str]:
-        if not (tips := [name for name in names if name]):
-            return set()
-        stop = [f"^{since}"] if since else []
-        return set(line(repository.git("rev-list", "--ignore-missing", *tips, *stop, "--")).split())
+    def on(ref: str) -> set[str]:
+        return authors.keys() & reachable([ref, upstream.tips.get(ref)])
 
-    def on(refs: list[str]) -> set[str]:
-        return authors.keys() & reachable([*refs, *map(upstream.tips.get, refs)])
-
-    on_remote, elsewhere = on(upstream.remote), on(upstream.by_author)
+    on_remote = {commit for ref in upstream.remote for commit in on(ref)}
+    elsewhere: set[str] = set()
+    for ref in upstream.by_author:
+        if commits := on(ref):
+            elsewhere |= commits - _from_side_branches(repository, upstream, start, ref)
     if not on_remote and not elsewhere:
         return set()
     by_others = {c for c in on_remote | elsewhere if authors[c].lower() not in upstream.authors}
@@ -117,9 +127,62 @@ def other_peoples(
     return (on_remote | by_others) - (made_here - older_than_the_run)
 
 
+def _from_side_branches(
+    repository: Repository, upstream: Upstream, start: Snapshot, ref: str
+) -> set[str]:
+    """The commits that do not become upstream's by reaching this local branch during the run.
+
+    Anyone can point a local branch anywhere. So a commit stays a side branch's if a reset brought
+    it, or if another remote branch holds it, unless it was made on this very branch.
+    """
+    if not ref.startswith(_LOCAL):
+        return set()
+    reachable = partial(_reachable, repository, start.head)
+    tip = upstream.tips.get(ref)
+    suspects = reachable(_remote_side_branches(repository, upstream, start.branch))
+    made_on_it, previous = set(), tip
+    during_the_run = takewhile(lambda entry: entry.commit != tip, _reflog(repository, ref))
+    for commit, action in reversed(list(during_the_run)):
+        if _MAKES_A_COMMIT.match(action):
+            made_on_it.add(commit)
+        elif _RESETS.match(action):
+            suspects |= reachable([commit]) - reachable([previous])
+        previous = commit
+    return suspects - made_on_it - reachable([tip])
+
+
+def _remote_side_branches(
+    repository: Repository, upstream: Upstream, branch: str | None
+) -> list[str]:
+    """The remote-tracking refs that are neither upstream nor a copy of the run's own branch."""
+    refs = line(repository.git("for-each-ref", "--format=%(refname)", _REMOTE)).split()
+    upstreams = {*upstream.remote, *upstream.by_author}
+    return [
+        ref
+        for ref in refs
+        if ref not in upstreams and ref.removeprefix(_REMOTE).partition("/")[2] != branch
+    ]
+
+
+def _reachable(repository: Repository, since: str | None, tips: Iterable[str | None]) -> set[str]:
+    """The commits that these tips hold and `since` lacks."""
+    if not (revisions := [tip for tip in tips if tip]):
+        return set()
+    revisions += [f"^{since}"] if since else []
+    stdin = os.fsencode("".join(f"{revision}\n" for revision in revisions))
+    return set(line(repository.git("rev-list", "--ignore-missing", "--stdin", stdin=stdin)).split())
+
+
 def _made_here(repository: Repository) -> set[str] | None:
     """The commits that were made in this work tree, going by its reflog. None if it has none."""
-    args = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", "--ignore-missing", "HEAD")
-    entries = [row.partition(" ") for row in line(repository.git("log", *args, "--")).split("\n")]
-    made = {commit for commit, _, action in entries if _MAKES_A_COMMIT.match(action)}
-    return made if entries[0][0] else None
+    if not (entries := _reflog(repository, "HEAD")):
+        return None
+    return {commit for commit, action in entries if _MAKES_A_COMMIT.match(action)}
+
+
+def _reflog(repository: Repository, ref: str) -> list[_ReflogEntry]:
+    """Newest first."""
+    args = ("--walk-reflogs", "--no-show-signature", "--format=%H %gs", "--ignore-missing", ref)
+    rows = line(repository.git("log", *args, "--")).split("\n")
+    entries = (row.partition(" ") for row in rows if row)
+    return [_ReflogEntry(commit, action) for commit, _, action in entries]
