@@ -55,6 +55,23 @@ def test_what_was_left_out_is_named_with_the_way_to_share_it(repo, monkeypatch):
         assert "could change them: dev.db" in limits(run)
 
 
+@pytest.mark.parametrize("folder", [".venv", "env", "tools/env"])
+def test_an_environment_made_during_the_run_is_named_with_what_works(repo, folder):
+    repo.commit({".gitignore": ".venv/\n"})
+    with start(repo, f"grep -q two src/b.txt || {folder}/bin/check") as run:
+        repo.write(
+            {f"{folder}/pyvenv.cfg": "home = /usr/bin\n", f"{folder}/bin/check": "#!/bin/sh"}
+        )
+        refusal = finish(run).text
+        assert f"{folder} is a virtual environment that was made during the run" in refusal
+        assert "setup make it, or make it before the run starts" in refusal
+        run.call("give_up", {"status": "blocked", "reason": "It needs the environment."})
+    repo.git("reset", "--hard", "HEAD^")
+    with start(repo, f"{folder}/bin/check") as run:
+        assert finish(run).ok
+        assert "made during the run" not in limits(run)
+
+
 @pytest.mark.parametrize("path", ["", ".", "/data", "*.db", "a/.."])
 def test_a_shared_path_is_one_place(path):
     with (

@@ -18,12 +18,16 @@ from rolebound.workspaces._disk import failing_to
 from rolebound.workspaces._trees import matches, too_large, under
 
 from ._copy import refresh
-from ._linked import CACHES, Linked, moved, pythons
+from ._linked import CACHES, Linked, moved, new_environments, pythons
 from ._machine import DEEP, Machine, token
 from ._repository import Head, Repository, joined, without_git_variables
 from ._scanner import Scanner
 
 _SITE = "_sitecustomize.py"
+_NEW_ENVIRONMENT = (
+    "is a virtual environment that was made during the run (have the brief's setup make it, "
+    "or make it before the run starts)"
+)
 _PATH_LISTS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "PWD")
 
 
@@ -154,6 +158,10 @@ def _open(
     if tree is not None:
         top, extras = refresh(scanner, tree, head, slot, things, share)
         shared, left_out = extras.shared, extras.left_out
+        if linked is not None:
+            new = new_environments(scanner, [*linked, *shared])
+            lacking = set(new) - machine.stat(top, new).keys()
+            left_out = {**left_out, **dict.fromkeys(lacking, _NEW_ENVIRONMENT)}
         # A rule such as ".venv/" matches a folder, and not a link to one.
         ignore = scanner.pins.ignore + "".join(f"/{name}\n" for name in (*things, *shared))
         machine.write(

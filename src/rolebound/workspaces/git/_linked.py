@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
 
 from rolebound.workspaces._litter import is_litter
-from rolebound.workspaces._trees import parents
+from rolebound.workspaces._trees import parents, under
 
 from ._machine import Stat
 from ._repository import Repository, split
 from ._scanner import Scanner
-from ._tool_folders import ENVIRONMENT
+from ._tool_folders import ENVIRONMENT, marked_folders
 
 Linked = Mapping[str, Sequence[str] | None]
 """Each thing with the paths of its files, or None for dependencies and a folder of too many."""
@@ -58,6 +58,19 @@ def find(scanner: Scanner) -> Linked:
             budget -= len(files or ())
             linked[name] = files
     return linked
+
+
+def new_environments(scanner: Scanner, known: Collection[str]) -> list[str]:
+    """The untracked virtual environments, ignored or not, that lie in none of the known paths."""
+    untracked = split(scanner.repository.git("ls-files", "-zo", "--directory"))
+    folders = {path.rstrip("/") for path in untracked if path.endswith("/")}
+    unknown = [
+        folder
+        for folder in folders.union(scanner.tool_folders)
+        if not (under(folder, known) or _is_disposable(folder) or scanner.excluded(folder))
+    ]
+    marked = marked_folders(scanner.repository, unknown)
+    return [folder for folder, kind in marked.items() if kind == ENVIRONMENT]
 
 
 def _things(scanner: Scanner, folder: str) -> Linked:
