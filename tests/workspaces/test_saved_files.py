@@ -78,3 +78,22 @@ def test_history_stops_at_the_head_that_is_asked_for(project):
     judged = sh(project, "git commit -q --allow-empty -m Judged; git rev-parse HEAD")
     sh(project, "git commit -q --allow-empty --amend -m Later")
     assert [commit.message for commit in workspace.lineage(origin, judged).commits] == ["Judged"]
+
+
+@pytest.mark.parametrize("kind", [GitWorkspace, FolderWorkspace])
+def test_a_private_folder_comes_back_private(kind, project):
+    sh(project, "mkdir -p open/private/inner; echo key > open/private/inner/key")
+    sh(project, "chmod 755 open; chmod 700 open/private; chmod 750 open/private/inner")
+    workspace = kind(project)
+    origin = workspace.begin("run")
+
+    def modes():
+        return sh(project, "stat -c %a open/private open/private/inner").split()
+
+    for wipe in ("rm -r open", "rm -r open; mkdir -p open/private"):
+        sh(project, wipe)
+        workspace.restore(origin.snapshot.tree, ["open/private/inner/key"])
+        assert modes() == ["700", "750"]
+    if kind is GitWorkspace:
+        sh(project, f"rm -r open; {origin.saved.recover}")
+        assert modes() == ["700", "750"]

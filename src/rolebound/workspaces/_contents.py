@@ -14,7 +14,8 @@ from pathlib import Path
 from rolebound._disk import replacing, write_atomically
 from rolebound.errors import WorkspaceError
 
-from ._trees import Listing, under
+from ._disk import is_private
+from ._trees import Listing, parents, under
 
 _CHUNK = 1 << 20
 _COARSEST_CLOCK = 2 * 10**9  # Nanoseconds between the time stamps of a FAT file system.
@@ -92,8 +93,16 @@ class Contents:
             target.chmod(target.stat().st_mode | stat.S_IXUSR)
 
     def modes(self, listing: Listing) -> dict[str, int]:
-        """The permissions of those files that are in the folder now, and of the kind listed."""
+        """The permissions of those files that are in the folder now, and of the kind listed.
+
+        The private folders that hold them are included, each with a slash after its path.
+        """
         modes = {}
+        for folder in {folder for path in listing for folder in parents(path)}:
+            with suppress(OSError):
+                mode = os.lstat(self._root / folder).st_mode
+                if stat.S_ISDIR(mode) and is_private(mode):
+                    modes[f"{folder}/"] = stat.S_IMODE(mode)
         for path, content in listing.items():
             with suppress(OSError):
                 mode = os.lstat(self._root / path).st_mode

@@ -29,6 +29,11 @@ def failing_to(do: str) -> Iterator[None]:
         raise WorkspaceError(f"Cannot {do}: {error}") from error
 
 
+def is_private(mode: int) -> bool:
+    """Whether a folder with this mode keeps anyone from listing or entering it."""
+    return mode & 0o055 != 0o055
+
+
 def remove_folder(folder: Path) -> None:
     """Remove a folder if it is there, even one that a command left read-only."""
     remove = partial(shutil.rmtree, ignore_errors=True)

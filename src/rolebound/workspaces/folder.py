@@ -195,6 +195,9 @@ class FolderWorkspace(Trees):
                 self.save(before, "replaced")
             for path, _ in coming:
                 self._put_back(ready / path, self._root / path)
+        for folder in {folder for path, _ in coming for folder in parents(path)}:
+            if mode := modes.get(f"{folder}/"):
+                (self._root / folder).chmod(mode)
 
     def write(self, path: str, data: bytes) -> None:
         with failing_to(f"write {path}"):

@@ -1,14 +1,17 @@
 """File permissions, of which a git tree holds only the executable bit.
 
-They are kept as a list of mode and path, in the form that `SET_MODES` reads.
+They are kept as a list of mode and path, in the form that `SET_MODES` reads. A folder's path ends
+in a slash.
 """
 
 from __future__ import annotations
 
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from rolebound.errors import WorkspaceError
+from rolebound.workspaces._disk import is_private
+from rolebound.workspaces._trees import parents
 
 from ._repository import Entry, Repository, joined, split
 from ._scanner import Scanner
@@ -22,6 +25,34 @@ def unusual_modes(scanner: Scanner, files: Mapping[str, Entry]) -> dict[str, int
     """The permissions on disk of those files whose entries do not imply them."""
     on_disk = {p: stat.S_IMODE(s.mode) for p, s in scanner.present(files).items() if s.is_file}
     return {path: mode for path, mode in on_disk.items() if mode != _implied(files[path])}
+
+
+def private_folders(scanner: Scanner, files: Iterable[str]) -> dict[str, int]:
+    """The permissions on disk of the private folders that hold these files."""
+    found = scanner.present({folder for path in files for folder in parents(path)})
+    return {
+        f"{folder}/": stat.S_IMODE(entry.mode)
+        for folder, entry in found.items()
+        if entry.is_folder and is_private(entry.mode)
+    }
+
+
+def make_private(scanner: Scanner, saved: Modes, files: Iterable[str]) -> dict[str, int]:
+    """Make the missing folders above these files that were saved as private.
+
+    Returns the modes to set once the files are written. None opens a folder further than it is.
+    """
+    above = {folder for path in files for folder in parents(path)}
+    private = sorted(folder for folder in above if f"{folder}/" in saved)
+    found, modes = scanner.present(private), {}
+    for folder in private:
+        mode = saved[f"{folder}/"]
+        if folder not in found:
+            scanner.machine.make_folder(f"{scanner.repository.top}/{folder}")
+            modes[f"{folder}/"] = mode
+        elif stat.S_IMODE(found[folder].mode) & ~mode:
+            modes[f"{folder}/"] = mode & found[folder].mode
+    return modes
 
 
 def fitting(modes: Modes, files: Mapping[str, Entry]) -> dict[str, int]:

@@ -10,7 +10,17 @@ from rolebound.ports import Saved
 from rolebound.workspaces._trees import parents
 
 from ._claim import safe_name
-from ._modes import SET_MODES, encoded, fitting, read_modes, set_modes, unusual_modes
+from ._modes import (
+    SET_MODES,
+    Modes,
+    encoded,
+    fitting,
+    make_private,
+    private_folders,
+    read_modes,
+    set_modes,
+    unusual_modes,
+)
 from ._repository import Entry, Head, Repository, is_file, is_gitlink, joined, line
 from ._scanner import Scan, Scanner
 
@@ -36,7 +46,8 @@ def save(scanner: Scanner, run_id: str, tree: str, label: str, head: Head) -> Sa
     while taken.get(ref, exact) != exact:
         ref += "+"
     refs = {} if ref in taken else {ref: commit} | ({f"{ref}.tree": tree} if exact != tree else {})
-    if modes := unusual_modes(scanner, {p: entry for p, entry in files.items() if p not in left}):
+    kept = {path: entry for path, entry in files.items() if path not in left}
+    if modes := unusual_modes(scanner, kept) | private_folders(scanner, kept):
         blob = repository.git("hash-object", "-w", "--stdin", stdin=encoded(modes))
         refs[f"{ref}.modes"] = line(blob)
     if refs:
@@ -97,7 +108,9 @@ def restore(
     if files := [path for path in files if path not in blocked]:
         exact = _exact(scanner, run_id, tree, files)
         regular = {p: new for p in files if (new := changes[p].new) and is_file(new)}
-        modes = _modes(scanner, run_id, tree, regular)
+        at_start, with_tree = _saved_modes(repository, run_id, tree)
+        modes = _file_modes(scanner, at_start, with_tree, regular)
+        modes |= make_private(scanner, at_start | with_tree, files)
         smudges = [f"filter.{n}.smudge={c}" for n, c in shadow.pins.filters.items() if n != "lfs"]
         with repository.temporary_index() as index:
             shadow.git("read-tree", tree, index=index)
@@ -137,15 +150,24 @@ def _raw(scanner: Scanner, tree: str, files: Mapping[str, Entry]) -> dict[str, E
     return {p: Entry(files[p].mode, name) for p, name in raw.items() if name != files[p].id}
 
 
-def _modes(scanner: Scanner, run_id: str, tree: str, files: Mapping[str, Entry]) -> dict[str, int]:
-    """The modes that these files were saved with, or else had at the start."""
-    repository = scanner.repository
-    modes: dict[str, int] = {}
+def _saved_modes(
+    repository: Repository, run_id: str, tree: str
+) -> tuple[dict[str, int], dict[str, int]]:
+    """The modes that were saved at the run's start, and those that were saved with this tree."""
+    at_start: dict[str, int] = {}
     for ref in _refs(repository, f"{refs_of(run_id)}/start-*.modes"):
-        modes |= fitting(read_modes(repository, ref), files)
-    if refs := _refs(repository, f"{_REFS}/*/*-{tree[:12]}*.modes"):
-        saved = read_modes(repository, _own_first(refs, run_id))
-        modes |= {path: saved[path] for path in files if path in saved}
+        at_start |= read_modes(repository, ref)
+    refs = _refs(repository, f"{_REFS}/*/*-{tree[:12]}*.modes")
+    return at_start, read_modes(repository, _own_first(refs, run_id)) if refs else {}
+
+
+def _file_modes(
+    scanner: Scanner, at_start: Modes, with_tree: Modes, files: Mapping[str, Entry]
+) -> dict[str, int]:
+    """The modes that these files were saved with, or else had at the start."""
+    modes = fitting(at_start, files) | {
+        path: with_tree[path] for path in files if path in with_tree
+    }
     for path, mode in fitting(unusual_modes(scanner, files), files).items():
         modes[path] = mode & modes.get(path, mode)  # A file that was made private stays so.
     return modes
