@@ -97,6 +97,12 @@ def test_a_reused_copy_starts_clean(data, begin, mess):
     assert data.git("status", "--porcelain") == "?? dataset.bin"
 
 
+def test_a_file_added_to_a_folder_of_many_is_left_out(data, begin):
+    begin()
+    data.write({"cache/new": "", "cache/node_modules/new/index.js": "", "cache/a": "edit"})
+    assert run(data, "cat cache/a; test ! -e cache/new; test ! -e cache/node_modules") == "edit"
+
+
 def test_a_file_is_copied_again_only_if_it_changed(data, begin):
     begin()
     look = "stat -c %z dev.db; cat cache/a"

@@ -13,7 +13,7 @@ from attrs import frozen
 
 from rolebound.workspaces._trees import parents, under
 
-from ._linked import CACHES, Linked, moved, survey
+from ._linked import CACHES, Linked, long_lists, moved, survey
 from ._machine import Stat
 from ._repository import Repository
 from ._scanner import Scanner
@@ -107,11 +107,15 @@ def _look_at(scanner: Scanner, things: Linked) -> tuple[set[str], dict[str, _Con
     paths = [path for name, files in things.items() for path in files or [name]]
     now = scanner.machine.stat(scanner.repository.top, paths)
     dependencies: set[str] = set()
-    groups = {}
+    groups, at_start = {}, long_lists(scanner) if None in things.values() else {}
     for name, files in things.items():
         if files is None and name in now and now[name].is_folder:
             within, groups[name] = survey(scanner, name)
-            dependencies.update(within)
+            if name in at_start:
+                old = set(at_start[name])
+                groups[name] = {p: e for p, e in groups[name].items() if e.is_folder or p in old}
+            else:
+                dependencies.update(within)
         else:
             listed = {path: now[path] for path in files or [name] if path in now}
             groups[name] = {

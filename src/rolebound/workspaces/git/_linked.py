@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import posixpath
 import re
@@ -47,17 +48,31 @@ def find(scanner: Scanner) -> Linked:
     listed |= {f"{path}/" for path, kind in scanner.tool_folders.items() if kind == ENVIRONMENT}
     paths = {path.rstrip("/") for path in listed}
     linked: dict[str, Sequence[str] | None] = {}
-    budget = _MOST_LISTED
+    budget, too_long = _MOST_LISTED, {}
     for path in sorted(path for path in paths if paths.isdisjoint(parents(path))):
         if _is_disposable(path) or scanner.excluded(path):
             continue
         things = _things(scanner, path) if f"{path}/" in listed else {path: [path]}
         for name, files in things.items():
             if files is not None and len(files) > max(budget, 1):
-                files = None
+                too_long[name], files = files, None
             budget -= len(files or ())
             linked[name] = files
+    if too_long:
+        scanner.machine.write({_long_lists_file(scanner): json.dumps(too_long).encode()})
     return linked
+
+
+def long_lists(scanner: Scanner) -> dict[str, list[str]]:
+    """The starting files of each folder that has too many to list in the journal.
+
+    They are kept in the run's private folder. A run that an earlier release began has none.
+    """
+    return dict(json.loads(scanner.machine.read(_long_lists_file(scanner)) or b"{}"))
+
+
+def _long_lists_file(scanner: Scanner) -> str:
+    return f"{scanner.shadow.folder}/ignored-files.json"
 
 
 def new_environments(scanner: Scanner, known: Collection[str]) -> list[str]:
