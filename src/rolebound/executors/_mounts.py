@@ -19,35 +19,56 @@ _STATE = (".rolebound", ".git/rolebound", ".git/worktrees/*/rolebound")
 def mounts(command: Command, readable: Sequence[str], hidden: Sequence[str]) -> list[str]:
     """The arguments that make bubblewrap show these paths, each at its own place, and no others."""
     cwd = os.path.abspath(command.cwd)
-    python = {sys.executable, sys.prefix, sys.base_prefix} - {"/"}
     given = [os.path.join(cwd, path) for path in (cwd, *readable, *command.readable)]
-    to_read = [path for path in (*_SYSTEM, *sorted(python), *given) if os.path.exists(path)]
+    to_read = list(filter(os.path.exists, (*_SYSTEM, *_this_python(), *given)))
     to_write = [os.path.join(cwd, path) for path in command.writable]
     for needed in (cwd, *to_write):
         if not os.path.exists(needed):
             raise ExecutorError(f"Cannot run {command.argv[0]!r}: {needed!r} does not exist.")
 
-    secret = [_real(path) for path in hidden]
-    shown = {_real(p): "--ro-bind" for p in to_read} | {_real(p): "--bind" for p in to_write}
-    shown = {path: how for path, how in shown.items() if not _within(path, secret)}
+    secret = list(map(_real, hidden))
+    shown = _binds(to_read, to_write, secret)
     state = _own_state(map(_real, (*given, *to_write)))
     masks = {path for path in (*secret, *state) if path.exists() and _within(path, shown)}
+    return [
+        *_mount_arguments(shown, masks),
+        *_link_arguments([*to_read, *to_write], covered=[*shown, *secret]),
+        *_read_only_arguments(masks),
+        *("--chdir", str(_real(cwd))),
+    ]
 
-    arguments = []
+
+def _this_python() -> list[str]:
+    return sorted({sys.executable, sys.prefix, sys.base_prefix} - {"/"})
+
+
+def _binds(to_read: list[str], to_write: list[str], secret: list[Path]) -> dict[Path, str]:
+    """Each real path that is shown, with the option that mounts it."""
+    binds = {_real(p): "--ro-bind" for p in to_read} | {_real(p): "--bind" for p in to_write}
+    return {path: option for path, option in binds.items() if not _within(path, secret)}
+
+
+def _mount_arguments(shown: dict[Path, str], masks: set[Path]) -> Iterator[str]:
     # The innermost mount wins, so a scratch checkout shows through the mask over its parent.
     for path in sorted(shown.keys() | masks):
         if path not in masks:
-            arguments += [shown[path], str(path), str(path)]
+            yield from (shown[path], str(path), str(path))
         elif path.is_dir():
-            arguments += ["--tmpfs", str(path)]
+            yield from ("--tmpfs", str(path))
         else:
-            arguments += ["--ro-bind", os.devnull, str(path)]
-    for link in sorted({link for path in (*to_read, *to_write) for link in _links(Path(path))}):
-        if not _within(link, [*shown, *secret]):
-            arguments += ["--symlink", os.readlink(link), str(link)]
+            yield from ("--ro-bind", os.devnull, str(path))
+
+
+def _link_arguments(paths: list[str], covered: list[Path]) -> Iterator[str]:
+    """Make again the symbolic links that lead to these paths, unless a mount covers them."""
+    for link in sorted({link for path in paths for link in _links(Path(path))}):
+        if not _within(link, covered):
+            yield from ("--symlink", os.readlink(link), str(link))
+
+
+def _read_only_arguments(masks: set[Path]) -> Iterator[str]:
     for path in sorted(filter(Path.is_dir, masks)):
-        arguments += ["--remount-ro", str(path)]
-    return [*arguments, "--chdir", str(_real(cwd))]
+        yield from ("--remount-ro", str(path))
 
 
 def _real(path: str | Path) -> Path:

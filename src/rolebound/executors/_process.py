@@ -74,7 +74,16 @@ def run_process(
         stopped = _wait(process, command.timeout, cancel, heartbeat)
     finally:
         process.close()
+    return _outcome(command, process, stopped, seconds=monotonic() - began)
 
+
+def _outcome(
+    command: Command,
+    process: _Process,
+    stopped: Literal["timeout", "cancel"] | None,
+    seconds: float,
+) -> Outcome:
+    """How a closed process ended. Raises `ExecutorError` if it never started."""
     if errno := process.replies.get("error"):
         raise ExecutorError(f"Cannot run {command.argv[0]!r}: {os.strerror(errno)}.")
     if not stopped and "pid" not in process.replies:
@@ -87,7 +96,7 @@ def run_process(
         stdout=process.stdout.value(),
         stderr=process.stderr.value(),
         truncated=process.stdout.truncated or process.stderr.truncated,
-        seconds=monotonic() - began,
+        seconds=seconds,
     )
 
 

@@ -141,20 +141,26 @@ class Contents:
                 if path.rpartition("/")[2] == ".git":
                     uncovered.append(f"{path} is git's own data, which is not looked at.")
                 elif stat.S_ISDIR(status.st_mode):
-                    inner = (f"{path}/{name}" if path else name for name in os.listdir(full))
-                    pending += (child for child in inner if child not in skip)
-                elif stat.S_ISREG(status.st_mode):
-                    yield path, status
-                elif stat.S_ISLNK(status.st_mode):
-                    if not under(os.path.realpath(full), [str(self._root)]):
-                        uncovered.append(f"{path} links out of the folder, and is not followed.")
-                    yield path, status
+                    pending += self._children(path, skip)
                 else:
-                    uncovered.append(f"{path} is not a file, a folder or a link.")
+                    uncovered += self._not_covered(path, status)
+                    if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+                        yield path, status
             except OSError as error:
                 if not path:
                     raise
                 uncovered.append(f"{path} cannot be read: {error.strerror}.")
+
+    def _children(self, folder: str, skip: Collection[str]) -> list[str]:
+        paths = (f"{folder}/{name}" if folder else name for name in os.listdir(self._root / folder))
+        return [path for path in paths if path not in skip]
+
+    def _not_covered(self, path: str, status: os.stat_result) -> Iterator[str]:
+        if stat.S_ISLNK(status.st_mode):
+            if not under(os.path.realpath(self._root / path), [str(self._root)]):
+                yield f"{path} links out of the folder, and is not followed."
+        elif not stat.S_ISREG(status.st_mode):
+            yield f"{path} is not a file, a folder or a link."
 
     def _fingerprint(self, path: str, status: os.stat_result, uncovered: list[str]) -> str:
         is_link = stat.S_ISLNK(status.st_mode)

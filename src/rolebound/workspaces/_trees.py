@@ -1,7 +1,7 @@
 """Trees for workspaces that have no git to keep them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from hashlib import sha256
 
@@ -55,6 +55,17 @@ def parents(path: str) -> Iterable[str]:
     """The folders that lead to a path, innermost first."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def is_within(path: str, places: Collection[str]) -> bool:
+    """Whether a relative path is one of the places, or lies in one. Fast for a large set."""
+    return bool(places) and any(name in places for name in (path, *parents(path)))
+
+
+def outermost(paths: Iterable[str]) -> set[str]:
+    """Those of the paths that lie in none of the others."""
+    every = set(paths)
+    return {path for path in every if every.isdisjoint(parents(path))}
 
 
 def under(path: str, folders: Iterable[str]) -> bool:

@@ -39,7 +39,7 @@ class GitCheckout:
     """The counterpart of the top of the work tree."""
     folder: str
     linked: Sequence[str]
-    """Where the things that are linked in really are."""
+    """Where the paths that are linked in really are."""
     pythons: Sequence[str]
     link: bool
     left_out: Mapping[str, str]
@@ -77,11 +77,8 @@ class GitCheckout:
 
     @failing_to("read from the checkout")
     def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
-        machine, full = self.repository.machine, self._within(pattern)
-        base = self.exchange if under(full, [self.exchange]) else self.top
-        parts = full[len(base) + 1 :].split("/")
-        while len(parts) > 1 and not re.search(r"[*?[]", parts[0]):
-            base += f"/{parts.pop(0)}"
+        machine = self.repository.machine
+        base, parts = self._split_pattern(pattern)
         if not under(machine.resolve(base), [self.top, self.exchange, *self.linked]):
             return {}  # A link leads to files that are not ours to delete.
         found = machine.walk(base, DEEP if "**" in parts else len(parts), [".git"])
@@ -91,6 +88,15 @@ class GitCheckout:
         files = {f"{base}/{name}": machine.read(f"{base}/{name}") or b"" for name in names}
         machine.remove(files)
         return files
+
+    def _split_pattern(self, pattern: str) -> tuple[str, list[str]]:
+        """The deepest folder that a glob names outright, and the parts of the glob below it."""
+        full = self._within(pattern)
+        base = self.exchange if under(full, [self.exchange]) else self.top
+        parts = full[len(base) + 1 :].split("/")
+        while len(parts) > 1 and not re.search(r"[*?[]", parts[0]):
+            base += f"/{parts.pop(0)}"
+        return base, parts
 
     def _redirections(self, given: Mapping[str, str]) -> dict[str, str]:
         names = given.keys() & _PATH_LISTS
@@ -126,7 +132,7 @@ def checkout(
 ) -> Iterator[GitCheckout]:
     """A copy of the tree, or with no tree the work tree itself.
 
-    The workspace paths in `share` are linked in, where other ignored things are copied.
+    The workspace paths in `share` are linked in, where other ignored paths are copied.
     """
     share = [_from_the_top(prefix, path) for path in share]
     with ExitStack() as held:
@@ -144,14 +150,7 @@ def _open(
     share: Sequence[str],
 ) -> GitCheckout:
     repository, machine = scanner.repository, scanner.machine
-    scratch = _scratch_folder(repository, scanner.shadow.folder)
-    # Locks hold among the processes of one host, so each host has slots of its own.
-    slots = (
-        f"{scratch}/{repository.digest(os.uname().nodename.encode())[:4]}-{n}" for n in count()
-    )
-    slot = next(s for s in slots if held.enter_context(machine.lock(f"{s}.lock", wait=False)))
-    machine.remove([f"{slot}/exchange", f"{slot}/site"])
-    machine.make_folder(f"{slot}/exchange")
+    slot = _take_slot(held, scanner)
     top, things = repository.top, linked or {}
     shared: Sequence[str] = ()
     left_out: Mapping[str, str] = {}
@@ -159,18 +158,8 @@ def _open(
         top, extras = refresh(scanner, tree, head, slot, things, share)
         shared, left_out = extras.shared, extras.left_out
         if linked is not None:
-            new = new_environments(scanner, [*linked, *shared])
-            lacking = set(new) - machine.stat(top, new).keys()
-            left_out = {**left_out, **dict.fromkeys(lacking, _NEW_ENVIRONMENT)}
-        # A rule such as ".venv/" matches a folder, and not a link to one.
-        ignore = scanner.pins.ignore + "".join(f"/{name}\n" for name in (*things, *shared))
-        machine.write(
-            {
-                f"{top}/.git/info/exclude": os.fsencode(ignore),
-                f"{slot}/site/folders": joined([repository.top, top])[:-1],
-                f"{slot}/site/sitecustomize.py": Path(__file__).with_name(_SITE).read_bytes(),
-            }
-        )
+            left_out = {**left_out, **_missing_environments(scanner, top, [*linked, *shared])}
+        _write_support_files(scanner, slot, top, [*things, *shared])
         if prefix:
             machine.make_folder(f"{top}/{prefix}")
     links = [name for name, found in machine.stat(repository.top, things).items() if found.target]
@@ -185,6 +174,38 @@ def _open(
         left_out={
             posixpath.relpath(f"/{path}", f"/{prefix}"): why for path, why in left_out.items()
         },
+    )
+
+
+def _take_slot(held: ExitStack, scanner: Scanner) -> str:
+    """Lock the first free folder for a checkout, until `held` closes, and empty its exchange."""
+    repository, machine = scanner.repository, scanner.machine
+    scratch = _scratch_folder(repository, scanner.shadow.folder)
+    # Locks hold among the processes of one host, so each host has slots of its own.
+    host = repository.digest(os.uname().nodename.encode())[:4]
+    slots = (f"{scratch}/{host}-{n}" for n in count())
+    slot = next(s for s in slots if held.enter_context(machine.lock(f"{s}.lock", wait=False)))
+    machine.remove([f"{slot}/exchange", f"{slot}/site"])
+    machine.make_folder(f"{slot}/exchange")
+    return slot
+
+
+def _missing_environments(scanner: Scanner, top: str, supplied: Sequence[str]) -> dict[str, str]:
+    """The virtual environments that the work tree has and the copy lacks, each with why."""
+    new = new_environments(scanner, supplied)
+    return dict.fromkeys(set(new) - scanner.machine.stat(top, new).keys(), _NEW_ENVIRONMENT)
+
+
+def _write_support_files(scanner: Scanner, slot: str, top: str, supplied: Sequence[str]) -> None:
+    """Have git in the copy ignore what was supplied, and Python import from the copy."""
+    # A rule such as ".venv/" matches a folder, and not a link to one.
+    ignore = scanner.pins.ignore + "".join(f"/{name}\n" for name in supplied)
+    scanner.machine.write(
+        {
+            f"{top}/.git/info/exclude": os.fsencode(ignore),
+            f"{slot}/site/folders": joined([scanner.repository.top, top])[:-1],
+            f"{slot}/site/sitecustomize.py": Path(__file__).with_name(_SITE).read_bytes(),
+        }
     )
 
 

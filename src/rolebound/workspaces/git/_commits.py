@@ -18,6 +18,7 @@ from ._repository import (
     SET_ENTRIES,
     Entries,
     Entry,
+    Head,
     Repository,
     checked,
     joined,
@@ -88,12 +89,8 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
     if "\0" in message or not message.strip():
         raise WorkspaceError("A commit message cannot be empty or hold a NUL character.")
     refuse_unfinished(repository)
-    before, found = repository.head(), scanner.present(paths)
-    tree = before.tree
-    files = {path for path in found if not found[path].is_folder or scanner.nested(path)}
-    if any(p in files and not new for p, (_, new) in repository.staged(before.tree).items()):
-        # After `git rm --cached`, an ignored file stays on disk and its deletion is the change.
-        files &= repository.entries(scanner.scan(before).tree).keys()
+    before = repository.head()
+    tree, files = before.tree, _files_to_add(scanner, paths, before)
     # The user's index goes first, so that a crash leaves the files staged, as `git add` would.
     with users_index(repository) as index:
         was = _entries_in(repository, index, paths)
@@ -109,11 +106,7 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
             tree = line(repository.git("write-tree", "--missing-ok", env=env))
             if tree == before.tree:
                 raise WorkspaceError("There is nothing to commit in those files.")
-            args = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
-            config += ["gc.auto=0", "maintenance.auto=false", *_identity(repository)]
-            with committing(repository):
-                text = without_escapes(message).encode(errors="replace")
-                _run(repository, args, text, index, config, **_signing_agent(repository))
+            _git_commit(repository, message, index, config)
     except WorkspaceError:
         if repository.head() == before:  # Else only a hook that runs after the commit failed.
             with users_index(repository) as index:
@@ -123,6 +116,24 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
     if rewritten := repository.diff(tree, after.tree):  # A hook may format files and add them.
         unstage(repository, after.tree, rewritten)
     return str(after.commit)
+
+
+def _files_to_add(scanner: Scanner, paths: Collection[str], head: Head) -> set[str]:
+    """Those of the paths that the commit is to hold. The others it deletes."""
+    repository, found = scanner.repository, scanner.present(paths)
+    files = {path for path in found if not found[path].is_folder or scanner.nested(path)}
+    if any(path in files and not new for path, (_, new) in repository.staged(head.tree).items()):
+        # After `git rm --cached`, an ignored file stays on disk and its deletion is the change.
+        files &= repository.entries(scanner.scan(head).tree).keys()
+    return files
+
+
+def _git_commit(repository: Repository, message: str, index: str, config: Sequence[str]) -> None:
+    args = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+    config = [*config, "gc.auto=0", "maintenance.auto=false", *_identity(repository)]
+    text = without_escapes(message).encode(errors="replace")
+    with committing(repository):
+        _run(repository, args, text, index, config, **_signing_agent(repository))
 
 
 def unstage(repository: Repository, tree: str, paths: Collection[str]) -> None:

@@ -1,4 +1,4 @@
-"""Making a folder hold one tree and its extras, and nothing that an earlier command left.
+"""A scratch checkout's folder: one tree, the ignored files, and nothing that a command left.
 
 The folder is reused, so that only what differs is written. Once it is ready, a stamp is made beside
 it. Whatever a command then does to a file moves that file's change time past the stamp's.
@@ -13,7 +13,7 @@ from collections.abc import Collection, Mapping, Sequence
 from attrs import evolve
 
 from rolebound.errors import WorkspaceError
-from rolebound.workspaces._trees import parents, under
+from rolebound.workspaces._trees import outermost, parents, under
 
 from . import _refs
 from ._extras import Extras, choose, redirected, supply
@@ -43,13 +43,19 @@ def refresh(
 def _take_stamp(machine: Machine, slot: str, name: str) -> Stat | None:
     """The stamp, if the copy can be reused. All else around the copy is removed."""
     around = machine.walk(slot, 2)
-    stamp, holder, top = (around.get(path) for path in ("stamp", "copy", f"copy/{name}"))
-    is_private = top is not None and top.is_folder and top.mode & 0o777 == 0o700
-    is_sound = is_private and stamp is not None and holder is not None and holder.mode == stamp.mode
+    is_sound = _is_sound(around, name)
     kept = {"copy", f"copy/{name}", "index"} if is_sound else set()
     gone = around.keys() - kept - {"exchange"}
-    machine.remove(f"{slot}/{path}" for path in gone if gone.isdisjoint(parents(path)))
-    return stamp if is_sound else None
+    machine.remove(f"{slot}/{path}" for path in outermost(gone))
+    return around["stamp"] if is_sound else None
+
+
+def _is_sound(slot: Mapping[str, Stat], name: str) -> bool:
+    """Whether the copy was finished, and the folders around it are as they were made."""
+    stamp, holder, top = (slot.get(path) for path in ("stamp", "copy", f"copy/{name}"))
+    if not (stamp and holder and top):
+        return False
+    return top.is_folder and top.mode & 0o777 == 0o700 and holder.mode == stamp.mode
 
 
 def _fill(
@@ -65,10 +71,7 @@ def _fill(
     repository, machine, shadow = scanner.repository, scanner.machine, scanner.shadow
     entries = repository.entries(tree)
     gitlinks = {path for path, entry in entries.items() if is_gitlink(entry)}
-    # A file that was too large to store is in the tree as a gitlink.
-    large = {
-        path for path, found in machine.stat(repository.top, gitlinks).items() if found.is_file
-    }
+    large = _large_files(scanner, gitlinks)
     unfetched = scanner.unfetched(tree)
     omitted = large | unfetched
     files = entries.keys() - omitted
@@ -92,18 +95,37 @@ def _fill(
 
     why = "is outside the sparse checkout, and has not been fetched"
     left_out = {**extras.left_out, **dict.fromkeys(scanner.absent_around(unfetched), why)}
-    shared = list(extras.shared)
+    extras = evolve(extras, left_out=left_out)
     for path in gitlinks - large:
-        inner = scanner.nested(path)
-        if inner and (target := inner.repository.resolve(entries[path].id)):
-            machine.remove([f"{index}-inner"])
-            inside = [
-                name.removeprefix(f"{path}/") for name in share if name.startswith(f"{path}/")
-            ]
-            more = _fill(inner, target.tree, target, f"{top}/{path}", f"{index}-inner", {}, inside)
-            left_out |= {f"{path}/{name}": reason for name, reason in more.left_out.items()}
-            shared += [f"{path}/{name}" for name in more.shared]
-    return evolve(extras, left_out=left_out, shared=shared)
+        extras = _fill_nested(scanner, path, entries[path].id, top, index, share, extras)
+    return extras
+
+
+def _fill_nested(
+    scanner: Scanner,
+    path: str,
+    commit: str,
+    top: str,
+    index: str,
+    share: Sequence[str],
+    outer: Extras,
+) -> Extras:
+    """Copy the repository at `path`, if it has the commit. Returns `outer` with what that adds."""
+    inner = scanner.nested(path)
+    if not (inner and (head := inner.repository.resolve(commit))):
+        return outer
+    scanner.machine.remove([f"{index}-inner"])
+    inside = [name.removeprefix(f"{path}/") for name in share if name.startswith(f"{path}/")]
+    plan = _fill(inner, head.tree, head, f"{top}/{path}", f"{index}-inner", {}, inside)
+    left_out = {f"{path}/{name}": why for name, why in plan.left_out.items()}
+    shared = [f"{path}/{name}" for name in plan.shared]
+    return evolve(outer, left_out={**outer.left_out, **left_out}, shared=[*outer.shared, *shared])
+
+
+def _large_files(scanner: Scanner, gitlinks: Collection[str]) -> set[str]:
+    """A file that was too large to store is in the tree as a gitlink."""
+    found = scanner.machine.stat(scanner.repository.top, gitlinks)
+    return {path for path in found if found[path].is_file}
 
 
 def _folders(paths: Collection[str]) -> set[str]:
@@ -126,7 +148,7 @@ def _clear(
 
     there = machine.walk(top)
     gone = {path for path, found in there.items() if not can_stay(path, found)}
-    machine.remove(f"{top}/{path}" for path in gone if gone.isdisjoint(parents(path)))
+    machine.remove(f"{top}/{path}" for path in outermost(gone))
     return {path for path in there.keys() & copies if gone.isdisjoint((path, *parents(path)))}
 
 

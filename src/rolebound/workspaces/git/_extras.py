@@ -1,4 +1,4 @@
-"""What a checkout holds beyond its tree: ignored things, and files too large to store.
+"""The plan for what a checkout holds beyond its tree: ignored paths, and files too large to store.
 
 A check can write to whatever is linked, so only dependency folders and the paths that the caller
 shares are. The rest is copied, or left out once there is too much of it.
@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import filterfalse
 
 from attrs import frozen
 
-from rolebound.workspaces._trees import parents, under
+from rolebound.workspaces._trees import is_within, outermost, under
 
 from ._linked import CACHES, Linked, long_lists, moved, survey
 from ._machine import Stat
@@ -45,22 +46,36 @@ def choose(
     is_taken: Callable[[str], bool],
     copy: str,
 ) -> Extras:
-    """Decide how each thing gets into the folder `copy`, unless its place is taken by the tree."""
+    """Decide how each path gets into the folder `copy`, unless its place is taken by the tree."""
     repository = scanner.repository
-    named = [*share, *(name for name in things if under(name, share))]
-    asked = set(scanner.present([path for path in named if not is_taken(path)]))
-    rest = {name: files for name, files in things.items() if not _is_within(name, asked)}
+    asked = _asked_for(scanner, things, share, is_taken)
+    rest = {name: files for name, files in things.items() if not is_within(name, asked)}
     dependencies, groups = _look_at(scanner, rest)
-    shared = _outermost(asked | {path for path in dependencies if not is_taken(path)})
+    shared = outermost(asked.union(filterfalse(is_taken, dependencies)))
 
-    def is_free(path: str) -> bool:
-        return not (is_taken(path) or _is_within(path, shared))
+    def free(group: _Contents) -> _Contents:
+        return {p: entry for p, entry in group.items() if not (is_taken(p) or is_within(p, shared))}
 
-    groups = {
-        name: {p: e for p, e in group.items() if is_free(p)} for name, group in groups.items()
-    }
-    found, left_out = _within_limits(groups)
+    found, left_out = _within_limits({name: free(group) for name, group in groups.items()})
     links = {path: f"{repository.top}/{path}" for path in shared}
+    _split_node_modules(repository, found, links)
+    left_out |= _redirect_symlinks(repository, found, links, copy)
+    # Nothing may be made through a link, since it would land outside the copy.
+    links = {path: links[path] for path in outermost(links)}
+    copies = {path: entry for path, entry in found.items() if not is_within(path, links)}
+    return Extras(copies=copies, links=links, shared=sorted(shared), left_out=left_out)
+
+
+def _asked_for(
+    scanner: Scanner, things: Linked, share: Sequence[str], is_taken: Callable[[str], bool]
+) -> set[str]:
+    """The paths that the caller shares, and the ignored ones within them, where they can be had."""
+    named = [*share, *(name for name in things if under(name, share))]
+    return set(scanner.present([path for path in named if not is_taken(path)]))
+
+
+def _split_node_modules(repository: Repository, found: _Contents, links: dict[str, str]) -> None:
+    """Replace each `node_modules` in `found` and `links` with the packages that it holds."""
     for path in [p for p in (*links, *found) if posixpath.basename(p) == "node_modules"]:
         links.pop(path, None)
         found.pop(path, None)
@@ -70,16 +85,19 @@ def choose(
             else:
                 found[f"{path}/{name}"] = entry
 
+
+def _redirect_symlinks(
+    repository: Repository, found: _Contents, links: dict[str, str], copy: str
+) -> dict[str, str]:
+    """Move the symbolic links from `found` to `links`. Returns those left out, each with why."""
+    left_out = {}
     for path in [path for path in found if found[path].target]:
         target = redirected(repository, path, found.pop(path).target, copy)
         if under(repository.top, [target.rstrip("/")]):
             left_out[path] = "is a link to a folder that holds the work tree"
         else:
             links[path] = target
-    # Nothing may be made through a link, since it would land outside the copy.
-    links = {path: links[path] for path in _outermost(links)}
-    copies = {path: entry for path, entry in found.items() if not _is_within(path, links.keys())}
-    return Extras(copies=copies, links=links, shared=sorted(shared), left_out=left_out)
+    return left_out
 
 
 def supply(repository: Repository, extras: Extras, copy: str, there: Collection[str]) -> None:
@@ -103,25 +121,35 @@ def redirected(repository: Repository, path: str, target: str, copy: str) -> str
 
 
 def _look_at(scanner: Scanner, things: Linked) -> tuple[set[str], dict[str, _Contents]]:
-    """The dependency folders among the things, and what each of the others holds now."""
+    """The dependency folders among the ignored paths, and what each of the others holds now."""
     paths = [path for name, files in things.items() for path in files or [name]]
     now = scanner.machine.stat(scanner.repository.top, paths)
     dependencies: set[str] = set()
-    groups, at_start = {}, long_lists(scanner) if None in things.values() else {}
+    groups = {}
     for name, files in things.items():
         if files is None and name in now and now[name].is_folder:
-            within, groups[name] = survey(scanner, name)
-            if name in at_start:
-                old = set(at_start[name])
-                groups[name] = {p: e for p, e in groups[name].items() if e.is_folder or p in old}
-            else:
-                dependencies.update(within)
+            within, groups[name] = _survey_as_at_the_start(scanner, name)
+            dependencies.update(within)
         else:
-            listed = {path: now[path] for path in files or [name] if path in now}
-            groups[name] = {
-                p: entry for p, entry in listed.items() if entry.is_file or entry.target
-            }
+            groups[name] = _files_and_links(now, files or [name])
     return dependencies, groups
+
+
+def _survey_as_at_the_start(scanner: Scanner, folder: str) -> tuple[list[str], _Contents]:
+    """A survey of the folder, less what was added during the run, if that is known."""
+    dependencies, contents = survey(scanner, folder)
+    if folder in dependencies or not (old := set(long_lists(scanner).get(folder, ()))):
+        return dependencies, contents
+    # The dependency folders that it held at the start are listed by themselves.
+    return [], {path: entry for path, entry in contents.items() if entry.is_folder or path in old}
+
+
+def _files_and_links(found: _Contents, paths: Iterable[str]) -> _Contents:
+    return {p: found[p] for p in paths if p in found and (found[p].is_file or found[p].target)}
+
+
+def _size(group: _Contents) -> int:
+    return sum(entry.size for entry in group.values())
 
 
 def _within_limits(groups: Mapping[str, _Contents]) -> tuple[_Contents, dict[str, str]]:
@@ -129,7 +157,7 @@ def _within_limits(groups: Mapping[str, _Contents]) -> tuple[_Contents, dict[str
     too_much = f"is past the {MOST_BYTES >> 20} MiB or {MOST_FILES:,} files that are copied"
     huge = {path for group in groups.values() for path in group if group[path].size > MOST_BYTES}
     groups = {name: {p: group[p] for p in group.keys() - huge} for name, group in groups.items()}
-    sizes = {name: sum(e.size for e in group.values()) for name, group in groups.items()}
+    sizes = {name: _size(group) for name, group in groups.items()}
 
     def share_of_limits(name: str) -> tuple[float, str]:
         return max(sizes[name] / MOST_BYTES, len(groups[name]) / MOST_FILES), name
@@ -154,12 +182,3 @@ def _packages(repository: Repository, modules: str) -> _Contents:
         within = repository.machine.walk(f"{folder}/{name}", 1)
         packages |= {f"{name}/{inner}": entry for inner, entry in within.items()}
     return packages
-
-
-def _is_within(path: str, places: Collection[str]) -> bool:
-    return bool(places) and any(name in places for name in (path, *parents(path)))
-
-
-def _outermost(paths: Iterable[str]) -> set[str]:
-    every = set(paths)
-    return {path for path in every if every.isdisjoint(parents(path))}

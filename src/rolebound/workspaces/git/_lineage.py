@@ -29,43 +29,81 @@ def lineage(
     dirty: Collection[str],
     head: str | None,
 ) -> Lineage:
+    """Sort the commits from the start to `head`. `dirty` is what was uncommitted at the start."""
     graph = {commit.id: commit for commit in log(repository, start.head, head)} if head else {}
-    descends = start.head in (None, head) or any(start.head in c.parents for c in graph.values())
     authors = {commit.id: commit.author for commit in graph.values()}
     theirs = other_peoples(repository, upstream, start, authors) if upstream else set()
-    if not head or not theirs:
-        commits = _plain(graph.values()) if descends else ()
-        return Lineage(start=start, commits=commits, rewritten=not descends)
+    if head and theirs:
+        return _with_upstream(repository, graph, theirs, start, dirty, head)
+    if _descends(graph, start.head, head):
+        return Lineage(start=start, commits=_plain(graph.values()))
+    return Lineage(start=start, rewritten=True)
 
-    copies = set() if descends else _rebased_copies(repository, graph, theirs, start.head, head)
-    own = [c for c in graph.values() if c.id not in theirs and c.id not in (copies or ())]
-    beneath = _ancestors(graph, theirs)
-    tips = [name for name in graph if name in theirs and name not in beneath]
+
+def _descends(graph: Graph, start: str | None, head: str | None) -> bool:
+    return start in (None, head) or any(start in commit.parents for commit in graph.values())
+
+
+def _with_upstream(
+    repository: Repository,
+    graph: Graph,
+    theirs: set[str],
+    start: Snapshot,
+    dirty: Collection[str],
+    head: str,
+) -> Lineage:
+    """The lineage of a head that holds some of other people's commits."""
+    copies = _rebased_copies(repository, graph, theirs, start.head, head)
+    rewritten = copies is None
+    not_own = theirs | (copies or set())
+    own = _select(graph, graph.keys() - not_own)
+
+    beneath_theirs = _ancestors(graph, theirs)
+    tips = [commit.id for commit in _select(graph, theirs - beneath_theirs)]
     # Other people may have built on the worker's commits, which does not make those theirs.
-    built_on = [commit for commit in own if commit.id in beneath]
-    baseline = _baseline(repository, start, tips, {p for c in built_on for p in c.paths})
+    built_on = _select(graph, beneath_theirs - not_own)
+    baseline = _baseline(repository, start, tips, held_back=_paths(built_on))
 
-    merges = {c.id for c in own if not (theirs | beneath).isdisjoint(c.parents[1:])}
-    changed = repository.diff(baseline.tree, graph[head].tree) if merges else {}
-    own = [
-        # Git lists a file that both sides changed, even if it merged them by itself.
-        c._replace(paths=[p for p in c.paths if p in changed]) if c.id in merges else c
-        for c in own
-    ]
-    not_own = [c for c in graph.values() if copies is not None and c.id in theirs | copies]
+    merges = _merges_of(own, theirs | beneath_theirs)
+    if merges:
+        own = _trim_merges(own, merges, repository.diff(baseline.tree, graph[head].tree))
+    surviving = [] if rewritten else _select(graph, not_own)
     return Lineage(
         start=evolve(
             start,
             head_tree=baseline.tree,
             tree=_with_uncommitted(repository, start, dirty, baseline.tree),
         ),
-        commits=() if copies is None else _plain(own),
-        rewritten=copies is None,
-        upstream=_plain(commit for commit in graph.values() if commit.id in theirs),
+        commits=() if rewritten else _plain(own),
+        rewritten=rewritten,
+        upstream=_plain(_select(graph, theirs)),
         merges=tuple(sorted(merges)),
         conflicts=tuple(sorted(baseline.conflicts)),
-        undo="" if built_on else _undo(start.head, tips, baseline.tree, not_own),
+        undo="" if built_on else _undo(start.head, tips, baseline.tree, surviving),
     )
+
+
+def _select(graph: Graph, ids: Collection[str]) -> list[Logged]:
+    """These commits, parents first."""
+    return [commit for commit in graph.values() if commit.id in ids]
+
+
+def _paths(commits: Iterable[Logged]) -> set[str]:
+    return {path for commit in commits for path in commit.paths}
+
+
+def _merges_of(commits: Iterable[Logged], merged: set[str]) -> set[str]:
+    """The ids of those commits that merge in any of `merged`."""
+    return {commit.id for commit in commits if not merged.isdisjoint(commit.parents[1:])}
+
+
+def _trim_merges(commits: list[Logged], merges: set[str], changed: Collection[str]) -> list[Logged]:
+    """Git lists a file that both sides changed, even if it merged them by itself. Drop those."""
+
+    def trimmed(commit: Logged) -> Logged:
+        return commit._replace(paths=[path for path in commit.paths if path in changed])
+
+    return [trimmed(commit) if commit.id in merges else commit for commit in commits]
 
 
 def _plain(commits: Iterable[Logged]) -> tuple[Commit, ...]:
@@ -80,17 +118,25 @@ def _ancestors(graph: Graph, commits: Collection[str]) -> set[str]:
     return found
 
 
+def _descendants(graph: Graph, commits: Collection[str]) -> set[str]:
+    """These commits, and all that were made on top of them."""
+    found = set(commits)
+    for commit in graph.values():
+        if not found.isdisjoint(commit.parents):
+            found.add(commit.id)
+    return found
+
+
 def _rebased_copies(
     repository: Repository, graph: Graph, theirs: set[str], start: str | None, head: str
 ) -> set[str] | None:
-    """The new forms of the starting history's commits. None if any of it has no new form."""
+    """The new forms of the starting history's commits. None if any of it was dropped."""
+    if _descends(graph, start, head):
+        return set()
     if not start or not repository.resolve(start):
         return None
-    on_top = set(theirs)
-    for commit in graph.values():
-        if not on_top.isdisjoint(commit.parents):
-            on_top.add(commit.id)
-    candidates = {c.identity: c for c in reversed(list(graph.values())) if c.id in on_top}
+    on_top = _select(graph, _descendants(graph, theirs))
+    candidates = {commit.identity: commit for commit in reversed(on_top)}
     # A rebase drops merges, and commits whose patch upstream has already.
     args = ("--cherry-pick", "--left-only", "--no-merges", f"{start}...{head}", "--")
     needed = line(repository.git("rev-list", *args)).split()

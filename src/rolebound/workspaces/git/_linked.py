@@ -1,4 +1,4 @@
-"""The ignored things that were there at the start, which checks may need."""
+"""The ignored files and folders that were there at the start, which checks may need."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from hashlib import sha256
 
 from rolebound.workspaces._litter import is_litter
-from rolebound.workspaces._trees import parents, under
+from rolebound.workspaces._trees import is_within, outermost, under
 
 from ._machine import Stat
 from ._repository import Repository, split
@@ -18,7 +18,7 @@ from ._scanner import Scanner
 from ._tool_folders import ENVIRONMENT, marked_folders
 
 Linked = Mapping[str, Sequence[str] | None]
-"""Each thing with the paths of its files, or None for dependencies and a folder of too many."""
+"""Each path with its files, or with None if it is a dependency folder or has too many to list."""
 
 CACHES = {
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"),
@@ -41,18 +41,11 @@ _MOST_LISTED = 2000
 
 
 def find(scanner: Scanner) -> Linked:
-    scanner.shadow.make()
-    listed = set(
-        split(scanner.repository.git("ls-files", "-zoi", "--directory", scanner.shadow.ignored))
-    )
-    listed |= {f"{path}/" for path, kind in scanner.tool_folders.items() if kind == ENVIRONMENT}
-    paths = {path.rstrip("/") for path in listed}
+    """What is ignored now, less caches and litter. Called once, when the run begins."""
     linked: dict[str, Sequence[str] | None] = {}
     budget, too_long = _MOST_LISTED, {}
-    for path in sorted(path for path in paths if paths.isdisjoint(parents(path))):
-        if _is_disposable(path) or scanner.excluded(path):
-            continue
-        things = _things(scanner, path) if f"{path}/" in listed else {path: [path]}
+    for path, is_folder in _outermost_ignored(scanner):
+        things = _things(scanner, path) if is_folder else {path: [path]}
         for name, files in things.items():
             if files is not None and len(files) > max(budget, 1):
                 too_long[name], files = files, None
@@ -61,6 +54,17 @@ def find(scanner: Scanner) -> Linked:
     if too_long:
         scanner.machine.write({_long_lists_file(scanner): json.dumps(too_long).encode()})
     return linked
+
+
+def _outermost_ignored(scanner: Scanner) -> Iterator[tuple[str, bool]]:
+    """Each outermost ignored path or virtual environment, and whether it is a folder."""
+    scanner.shadow.make()
+    args = ("ls-files", "-zoi", "--directory", scanner.shadow.ignored)
+    listed = set(split(scanner.repository.git(*args)))
+    listed |= {f"{path}/" for path, kind in scanner.tool_folders.items() if kind == ENVIRONMENT}
+    for path in sorted(outermost(path.rstrip("/") for path in listed)):
+        if _is_wanted(scanner, path):
+            yield path, f"{path}/" in listed
 
 
 def long_lists(scanner: Scanner) -> dict[str, list[str]]:
@@ -82,7 +86,7 @@ def new_environments(scanner: Scanner, known: Collection[str]) -> list[str]:
     unknown = [
         folder
         for folder in folders.union(scanner.tool_folders)
-        if not (under(folder, known) or _is_disposable(folder) or scanner.excluded(folder))
+        if _is_wanted(scanner, folder) and not under(folder, known)
     ]
     marked = marked_folders(scanner.repository, unknown)
     return [folder for folder, kind in marked.items() if kind == ENVIRONMENT]
@@ -103,17 +107,33 @@ def survey(scanner: Scanner, folder: str) -> tuple[list[str], dict[str, Stat]]:
     if marks:
         return [], {}
     within = {f"{folder}/{n}": entry for n, entry in machine.walk(full, skip=CACHES).items()}
-    whole = {path for path in within if within[path].is_folder and _DEPENDENCIES.search(path)}
-    whole |= {posixpath.dirname(p) for p in within if posixpath.basename(p) in _ENVIRONMENT_MARKS}
-    holders = set(map(posixpath.dirname, within))
+    dependencies = _dependency_folders(within)
     contents = {
         path: entry
-        for path, entry in within.items()
-        if (entry.is_file or entry.target or (entry.is_folder and path not in holders))
-        and whole.isdisjoint((path, *parents(path)))
-        and not (_is_disposable(path) or scanner.excluded(path))
+        for path, entry in _leaves(within).items()
+        if _is_wanted(scanner, path) and not is_within(path, dependencies)
     }
-    return sorted(path for path in whole if whole.isdisjoint(parents(path))), contents
+    return sorted(outermost(dependencies)), contents
+
+
+def _dependency_folders(found: Mapping[str, Stat]) -> set[str]:
+    by_name = {path for path in found if found[path].is_folder and _DEPENDENCIES.search(path)}
+    marks = (path for path in found if posixpath.basename(path) in _ENVIRONMENT_MARKS)
+    return by_name.union(map(posixpath.dirname, marks))
+
+
+def _leaves(found: Mapping[str, Stat]) -> dict[str, Stat]:
+    """The files, links and empty folders."""
+    not_empty = set(map(posixpath.dirname, found))
+    return {
+        path: entry
+        for path, entry in found.items()
+        if entry.is_file or entry.target or (entry.is_folder and path not in not_empty)
+    }
+
+
+def _is_wanted(scanner: Scanner, path: str) -> bool:
+    return not (_is_disposable(path) or scanner.excluded(path))
 
 
 def _is_disposable(path: str) -> bool:
@@ -123,23 +143,28 @@ def _is_disposable(path: str) -> bool:
 
 
 def fingerprints(scanner: Scanner, linked: Linked) -> dict[str, str]:
+    """For each ignored path, a digest that changes when any of its files does."""
     machine, top = scanner.machine, scanner.repository.top
     listed = machine.stat(top, [path for files in linked.values() for path in files or ()])
     prints = {}
     for name, files in linked.items():
         if files is None:
-            # Installers hard-link files from a cache, so their ctime moves with other projects.
-            within = machine.walk(f"{top}/{name}", skip=CACHES).items()
-            state = [
-                (p, e._replace(ctime=0))
-                for p, e in within
-                if not (e.is_folder or scanner.excluded(f"{name}/{p}"))
-            ]
+            state = _state_of_folder(scanner, name)
         else:
             state = [(path, listed[path]) for path in files if path in listed]
         text = "".join(f"{path!a}{tuple(entry)!a}" for path, entry in sorted(state))
         prints[name] = sha256(text.encode()).hexdigest()[:16]
     return prints
+
+
+def _state_of_folder(scanner: Scanner, folder: str) -> list[tuple[str, Stat]]:
+    within = scanner.machine.walk(f"{scanner.repository.top}/{folder}", skip=CACHES)
+    # Installers hard-link files from a cache, so their ctime moves with other projects.
+    return [
+        (path, entry._replace(ctime=0))
+        for path, entry in within.items()
+        if not (entry.is_folder or scanner.excluded(f"{folder}/{path}"))
+    ]
 
 
 def pythons(repository: Repository, linked: Linked) -> list[str]:

@@ -42,15 +42,20 @@ def _merge_file(
     texts = [repository.git("cat-file", "blob", entry.id) for entry in (our, old, their)]
     if any(b"\0" in text for text in texts):
         return favoured, False
+    results = _merge_texts(repository, texts)
+    blob = line(repository.git("hash-object", "-w", "--stdin", stdin=results[favour]))
+    mode = their.mode if our.mode == old.mode else our.mode
+    return Entry(mode, blob), results["ours"] == results["theirs"]
+
+
+def _merge_texts(repository: Repository, texts: list[bytes]) -> dict[str, bytes]:
+    """Our text, the old one and theirs, merged once in favour of each side."""
     files = {f"{repository.home}/tmp/{token()}": text for text in texts}
     try:
         repository.machine.write(files)
-        results = {
+        return {
             side: repository.git("merge-file", "--stdout", f"--{side}", *files)
             for side in ("ours", "theirs")
         }
     finally:
         repository.machine.remove(files)
-    blob = line(repository.git("hash-object", "-w", "--stdin", stdin=results[favour]))
-    mode = their.mode if our.mode == old.mode else our.mode
-    return Entry(mode, blob), results["ours"] == results["theirs"]

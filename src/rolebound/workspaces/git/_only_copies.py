@@ -12,6 +12,15 @@ from ._stashes import stashes
 
 def only_copies(repository: Repository, run_id: str) -> list[str]:
     """Paths whose saved content is in no branch, tag or stash, nor in place in the work tree."""
+    blobs = _blobs_only_saved(repository, run_id)
+    there = repository.machine.stat(repository.top, set(blobs.values()))
+    files = [path for path, found in there.items() if not (found.is_folder or found.target)]
+    in_place = set(repository.hash_raw(files).values())
+    return sorted({path for name, path in blobs.items() if name not in in_place})
+
+
+def _blobs_only_saved(repository: Repository, run_id: str) -> dict[str, str]:
+    """The blobs that only the run's refs hold, each with its path."""
     # Other runs' refs do not count, as they may be pruned too.
     ours = (
         f"--exclude={refs_of(run_id)}/files/*",
@@ -21,19 +30,14 @@ def only_copies(repository: Repository, run_id: str) -> list[str]:
     others = ("--exclude=refs/rolebound/*", "--all", *stashes(repository))
     # Git leaves out only what the two sides share where they part, so each is listed.
     theirs = _objects(repository, *others, "--not", *ours)
-    named = {
-        n: p for n, p in _objects(repository, *ours, "--not", *others).items() if n not in theirs
-    }
-    kinds = repository.git("cat-file", "--batch-check", stdin=b"".join(n + b"\n" for n in named))
-    blobs = {
-        name.decode(): os.fsdecode(named[name])
+    saved = _objects(repository, *ours, "--not", *others)
+    request = b"".join(name + b"\n" for name in saved if name not in theirs)
+    kinds = repository.git("cat-file", "--batch-check", stdin=request)
+    return {
+        name.decode(): os.fsdecode(saved[name])
         for name, kind, _ in map(bytes.split, kinds.splitlines())
         if kind == b"blob"
     }
-    there = repository.machine.stat(repository.top, set(blobs.values()))
-    files = [path for path, found in there.items() if not (found.is_folder or found.target)]
-    in_place = set(repository.hash_raw(files).values())
-    return sorted({path for name, path in blobs.items() if name not in in_place})
 
 
 def only_copies_of_files(repository: Repository, run_id: str) -> set[str]:

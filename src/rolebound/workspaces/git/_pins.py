@@ -7,6 +7,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from rolebound.workspaces._trees import parents
@@ -31,6 +32,8 @@ _NO_ATTRIBUTES = (
 
 
 class Pins(NamedTuple):
+    """It is stored as JSON in `Origin.pinned`, so its fields keep their names."""
+
     base: str
     """The tree of the starting commit."""
     ignore: str
@@ -44,7 +47,7 @@ class Pins(NamedTuple):
     """What a sparse checkout left out."""
     submodules: Sequence[str]
     nested: Mapping[str, str]
-    """The pins of each repository within this one, as JSON."""
+    """The rules of each repository within this one, as JSON."""
     work_folders: Sequence[str] | None = None
     """The folders that held untracked work, which no marker can turn into a tool's.
 
@@ -68,62 +71,99 @@ class Pins(NamedTuple):
         return self.settings["autocrlf"] != "false" or self.attributes.count("\n") > 2
 
 
+class _Listing(NamedTuple):
+    """The paths in a work tree that bear on its rules."""
+
+    rule_files: list[str]
+    skipped: list[str]
+    submodules: list[str]
+    unmerged: list[str]
+
+
+_RuleFile = tuple[str, bytes | None]
+"""The folder that a file's rules apply to, and its content if it exists."""
+
+
 def pin(repository: Repository, base: str, *, idle: bool = False) -> Pins:
     """Read the rules as they are now. With `idle`, refuse a merge that is not finished."""
     repository.refuse_old_git()
-    listed = split(repository.git("config", "--list", "-z"))
-    config = {k: v if has else "true" for k, has, v in (item.partition("\n") for item in listed)}
+    config, listing = _config(repository), _list(repository)
+    if idle:
+        refuse_unfinished(repository, listing.unmerged)
+    settings = {name: config[f"core.{name}"] for name in _SETTINGS if f"core.{name}" in config}
+    drivers = (re.fullmatch(r"filter\.(.+)\.(clean|process)", name) for name in config)
+    ignore_files = _files_named(".gitignore", repository, base, listing)
+    attribute_files = _files_named(".gitattributes", repository, base, listing)
+    return Pins(
+        base=base,
+        ignore=_ignore_text(repository, config, ignore_files),
+        attributes=_attributes_text(repository, config, attribute_files),
+        settings={"autocrlf": "false", "filemode": "true", **settings},
+        filters={m[1]: config.get(f"filter.{m[1]}.smudge", "") for m in drivers if m},
+        absent=_absent(repository, listing.skipped),
+        submodules=listing.submodules,
+        nested={},
+        work_folders=(),
+    )
+
+
+def _config(repository: Repository) -> dict[str, str]:
+    items = (item.partition("\n") for item in split(repository.git("config", "--list", "-z")))
+    return {name: value if has_value else "true" for name, has_value, value in items}
+
+
+def _list(repository: Repository) -> _Listing:
     # The negations also list rule files that are themselves ignored, which git still obeys.
     rows = repository.git(
         *("ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"),
         *("-x", "!.gitignore", "-x", "!.gitattributes"),
         config=["core.sparseCheckout=false"],
     )
-    rules, skipped, submodules, unmerged = [], [], [], []
+    listing = _Listing([], [], [], [])
     for row in split(rows):
         path = row[2:] if row[0] == "?" else row.partition("\t")[2]
         if posixpath.basename(path) in (".gitignore", ".gitattributes"):
-            rules.append(path)
+            listing.rule_files.append(path)
         if row[0] == "S":
-            skipped.append(path)
+            listing.skipped.append(path)
         elif row[0] == "M":
-            unmerged.append(path)
+            listing.unmerged.append(path)
         elif row[0] != "?" and row[2:8] == GITLINK:
-            submodules.append(path)
-    if idle:
-        refuse_unfinished(repository, unmerged)
+            listing.submodules.append(path)
+    return listing
 
-    def gather(name: str, setting: str, default: str, info: str) -> Iterator[tuple[str, str]]:
-        """Each rule with its folder, the weakest first."""
-        paths = sorted((p for p in rules if posixpath.basename(p) == name), key=len)
-        sparse = repository.read(base, set(paths).intersection(skipped))
-        files = [
-            (
-                posixpath.dirname(p),
-                repository.machine.read(f"{repository.top}/{p}") or sparse.get(p),
-            )
-            for p in paths
-        ]
-        own = ("", repository.machine.read(f"{repository.common_dir}/info/{info}"))
-        user = ("", repository.machine.read(_user_file(repository, config.get(setting), default)))
-        ordered = [user, own, *files] if info == "exclude" else [user, *files, own]
-        return ((folder, rule) for folder, data in ordered for rule in _lines(data or b""))
 
-    ignore = gather(".gitignore", "core.excludesfile", "ignore", "exclude")
-    attributes = gather(".gitattributes", "core.attributesfile", "attributes", "attributes")
-    settings = {name: config[f"core.{name}"] for name in _SETTINGS if f"core.{name}" in config}
-    drivers = (re.fullmatch(r"filter\.(.+)\.(clean|process)", name) for name in config)
-    return Pins(
-        base=base,
-        ignore=_text([*(_ignore_rule(*item) for item in ignore), *_CACHE_RULES]),
-        attributes=_text([*_NO_ATTRIBUTES, *(_attribute_rule(*item) for item in attributes)]),
-        settings={"autocrlf": "false", "filemode": "true", **settings},
-        filters={m[1]: config.get(f"filter.{m[1]}.smudge", "") for m in drivers if m},
-        absent=_absent(repository, skipped),
-        submodules=submodules,
-        nested={},
-        work_folders=(),
-    )
+def _files_named(
+    name: str, repository: Repository, base: str, listing: _Listing
+) -> list[_RuleFile]:
+    """The rule files of one kind, outermost first, even if a sparse checkout lacks them."""
+    paths = sorted((p for p in listing.rule_files if posixpath.basename(p) == name), key=len)
+    sparse = repository.read(base, set(paths).intersection(listing.skipped))
+    read = repository.machine.read
+    return [(posixpath.dirname(p), read(f"{repository.top}/{p}") or sparse.get(p)) for p in paths]
+
+
+def _ignore_text(repository: Repository, config: Mapping[str, str], files: list[_RuleFile]) -> str:
+    user = _user_file(repository, config.get("core.excludesfile"), "ignore")
+    info = f"{repository.common_dir}/info/exclude"
+    read = repository.machine.read
+    weakest_first = [("", read(user)), ("", read(info)), *files]
+    return _text([*starmap(_ignore_rule, _rules_in(weakest_first)), *_CACHE_RULES])
+
+
+def _attributes_text(
+    repository: Repository, config: Mapping[str, str], files: list[_RuleFile]
+) -> str:
+    user = _user_file(repository, config.get("core.attributesfile"), "attributes")
+    info = f"{repository.common_dir}/info/attributes"
+    read = repository.machine.read
+    weakest_first = [("", read(user)), *files, ("", read(info))]
+    return _text([*_NO_ATTRIBUTES, *starmap(_attribute_rule, _rules_in(weakest_first))])
+
+
+def _rules_in(files: Iterable[_RuleFile]) -> Iterator[tuple[str, str]]:
+    """Each rule with its folder."""
+    return ((folder, rule) for folder, data in files for rule in _lines(data or b""))
 
 
 def _user_file(repository: Repository, configured: str | None, default: str) -> str:

@@ -168,10 +168,7 @@ class Repository:
         return differences(self.git("diff-index", "--cached", *RAW, tree, "--"))
 
     def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
-        names = {path: f"{tree}:{path}" for path in paths}
-        for path in [path for path in names if "\n" in path or "\r" in path]:
-            entry = self.entries(tree).get(path)  # Requests are lines, so ask for these by id.
-            names[path] = entry.id if entry else "0" * len(tree)
+        names = {path: self._object_name(tree, path) for path in paths}
         if not names:
             return {}
         try:
@@ -194,6 +191,13 @@ class Repository:
         rows = line(self.git("rev-list", "--objects", "--quiet", "--missing=print", checked(tree)))
         missing = {row.removeprefix("?") for row in rows.split()}
         return missing and {p for p, entry in self.entries(tree).items() if entry.id in missing}
+
+    def _object_name(self, tree: str, path: str) -> str:
+        """How to ask for a file. Requests are lines, so a path with a line break goes by id."""
+        if "\n" not in path and "\r" not in path:
+            return f"{tree}:{path}"
+        entry = self.entries(tree).get(path)
+        return entry.id if entry else "0" * len(tree)
 
     def _blobs(self, tree: str, names: Mapping[str, str]) -> dict[str, bytes]:
         request = "".join(f"{name}\n" for name in (checked(tree), *names.values()))

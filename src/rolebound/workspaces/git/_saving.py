@@ -1,8 +1,8 @@
-"""Keeping content under refs, and putting it back."""
+"""Saved work: trees that are kept under a run's refs, and restored from there."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from shlex import quote
 
 from rolebound.errors import WorkspaceError
@@ -21,10 +21,12 @@ from ._modes import (
     set_modes,
     unusual_modes,
 )
-from ._repository import Entry, Head, Repository, is_file, is_gitlink, joined, line
+from ._repository import Difference, Entry, Head, Repository, is_file, is_gitlink, joined, line
 from ._scanner import Scan, Scanner
 
 _REFS = "refs/rolebound"
+
+_Changes = Mapping[str, Difference]
 
 
 def refs_of(run_id: str) -> str:
@@ -36,24 +38,38 @@ def save(scanner: Scanner, run_id: str, tree: str, label: str, head: Head) -> Sa
     """Commit the tree on top of the head, with changed files byte for byte as they are on disk."""
     repository = scanner.repository
     changes = repository.diff(head.tree, tree)
-    # The tree says nothing of what gitlinks and excluded paths hold: recovery must leave them be.
+    # The tree says nothing of what gitlinks and excluded paths hold: recovery must not touch them.
     left = {p: old for p, (old, new) in changes.items() if is_gitlink(new) or scanner.excluded(p)}
-    files = {path: new for path, (_, new) in changes.items() if new and is_file(new)}
+    files = _regular_files(changes, changes)
     exact = repository.amend(tree, _raw(scanner, tree, files) | left)
     commit = repository.commit_tree(exact, head.commit, f"Saved by rolebound: {safe_name(label)}")
-    ref = f"{refs_of(run_id)}/{safe_name(label)}-{tree[:12]}"
-    taken = _refs(repository, f"{ref}*")
-    while taken.get(ref, exact) != exact:
-        ref += "+"
-    refs = {} if ref in taken else {ref: commit} | ({f"{ref}.tree": tree} if exact != tree else {})
-    kept = {path: entry for path, entry in files.items() if path not in left}
+    name = f"{refs_of(run_id)}/{safe_name(label)}-{tree[:12]}"
+    ref, refs = _new_refs(repository, name, commit, tree, exact)
+    kept = _regular_files(changes, changes.keys() - left)
     if modes := unusual_modes(scanner, kept) | private_folders(scanner, kept):
         blob = repository.git("hash-object", "-w", "--stdin", stdin=encoded(modes))
         refs[f"{ref}.modes"] = line(blob)
     if refs:
         keep(repository, refs)
-    kinds = {bool(change.new) for path, change in changes.items() if path not in left}
+    kinds = {bool(changes[path].new) for path in changes.keys() - left}
     return Saved(tree=tree, ref=ref, recover=_recover(repository, ref, kinds, modes=bool(modes)))
+
+
+def _regular_files(changes: _Changes, paths: Iterable[str]) -> dict[str, Entry]:
+    """The new entries of those paths that become ordinary files."""
+    return {path: new for path in paths if (new := changes[path].new) and is_file(new)}
+
+
+def _new_refs(
+    repository: Repository, ref: str, commit: str, tree: str, exact: str
+) -> tuple[str, dict[str, str]]:
+    """A name like `ref` that replaces no other content, and the refs to make for it, if any."""
+    taken = _refs(repository, f"{ref}*")
+    while taken.get(ref, exact) != exact:
+        ref += "+"
+    if ref in taken:
+        return ref, {}
+    return ref, {ref: commit} if exact == tree else {ref: commit, f"{ref}.tree": tree}
 
 
 def save_staged(scanner: Scanner, run_id: str, scan: Scan) -> Saved | None:
@@ -89,35 +105,12 @@ def restore(
     scanner: Scanner, run_id: str, tree: str, paths: Collection[str], *, root: str, staged: bool
 ) -> None:
     """Save whatever would be lost, then write. Emptied folders go too, short of `root`."""
-    repository, machine, shadow = scanner.repository, scanner.machine, scanner.shadow
-    now = scanner.scan(force=paths)
-    if staged and not now.staged.keys().isdisjoint(paths):
-        save_staged(scanner, run_id, now)
-    changes, uncommitted = repository.diff(now.tree, tree), repository.diff(now.head.tree, now.tree)
-    paths = sorted(p for p in paths if p in changes and not any(map(is_gitlink, changes[p])))
-    if any(changes[p].old and p in uncommitted for p in paths) and not _saves(repository, now.tree):
-        save(scanner, run_id, now.tree, "replaced", now.head)
-
-    gone = [path for path in paths if not changes[path].new]
-    machine.remove(f"{repository.top}/{path}" for path in gone)
-    emptied = {folder for path in gone for folder in parents(path)} - {root, *parents(root)}
-    machine.remove_empty(f"{repository.top}/{folder}" for folder in sorted(emptied, reverse=True))
-
-    files = [path for path in paths if changes[path].new]
+    changes = _save_before_restoring(scanner, run_id, tree, paths, staged=staged)
+    files = [path for path in changes if changes[path].new]
+    _delete(scanner.repository, [path for path in changes if not changes[path].new], root)
     blocked = _blocked(scanner, files)
-    if files := [path for path in files if path not in blocked]:
-        exact = _exact(scanner, run_id, tree, files)
-        regular = {p: new for p in files if (new := changes[p].new) and is_file(new)}
-        at_start, with_tree = _saved_modes(repository, run_id, tree)
-        modes = _file_modes(scanner, at_start, with_tree, regular)
-        modes |= make_private(scanner, at_start | with_tree, files)
-        smudges = [f"filter.{n}.smudge={c}" for n, c in shadow.pins.filters.items() if n != "lfs"]
-        with repository.temporary_index() as index:
-            shadow.git("read-tree", tree, index=index)
-            args = ("checkout-index", "--force", "-z", "--stdin")
-            shadow.git(*args, stdin=joined(files), index=index, config=smudges)
-        machine.write({f"{repository.top}/{p}": data for p, data in exact.items()}, durable=True)
-        set_modes(repository, modes)
+    if free := {path: changes[path] for path in files if path not in blocked}:
+        _write(scanner, run_id, tree, free)
     if blocked:
         path, obstacle = min(blocked.items())
         raise WorkspaceError(
@@ -126,18 +119,59 @@ def restore(
         )
 
 
+def _save_before_restoring(
+    scanner: Scanner, run_id: str, tree: str, paths: Collection[str], *, staged: bool
+) -> _Changes:
+    """Save what restoring these paths would lose. Returns the changes to make, in order."""
+    repository, now = scanner.repository, scanner.scan(force=paths)
+    if staged and not now.staged.keys().isdisjoint(paths):
+        save_staged(scanner, run_id, now)
+    differing = repository.diff(now.tree, tree)
+    wanted = sorted(differing.keys() & paths)
+    changes = {p: differing[p] for p in wanted if not any(map(is_gitlink, differing[p]))}
+    uncommitted = repository.diff(now.head.tree, now.tree)
+    loses_work = any(changes[path].old for path in changes.keys() & uncommitted)
+    if loses_work and not _saves(repository, now.tree):
+        save(scanner, run_id, now.tree, "replaced", now.head)
+    return changes
+
+
+def _delete(repository: Repository, paths: Collection[str], root: str) -> None:
+    machine, top = repository.machine, repository.top
+    machine.remove(f"{top}/{path}" for path in paths)
+    emptied = {folder for path in paths for folder in parents(path)} - {root, *parents(root)}
+    machine.remove_empty(f"{top}/{folder}" for folder in sorted(emptied, reverse=True))
+
+
+def _write(scanner: Scanner, run_id: str, tree: str, changes: _Changes) -> None:
+    """Write these files from the tree, with the bytes and modes that they were saved with."""
+    repository, shadow = scanner.repository, scanner.shadow
+    exact = _exact(scanner, run_id, tree, changes)
+    at_start, with_tree = _saved_modes(repository, run_id, tree)
+    modes = _file_modes(scanner, at_start, with_tree, _regular_files(changes, changes))
+    modes |= make_private(scanner, at_start | with_tree, changes)
+    smudges = [f"filter.{n}.smudge={c}" for n, c in shadow.pins.filters.items() if n != "lfs"]
+    with repository.temporary_index() as index:
+        shadow.git("read-tree", tree, index=index)
+        args = ("checkout-index", "--force", "-z", "--stdin")
+        shadow.git(*args, stdin=joined(changes), index=index, config=smudges)
+    raw = {f"{repository.top}/{path}": data for path, data in exact.items()}
+    repository.machine.write(raw, durable=True)
+    set_modes(repository, modes)
+
+
 def _blocked(scanner: Scanner, files: Collection[str]) -> dict[str, str]:
     """For each file, anything that writing it would destroy other than its own last version."""
-    top = scanner.repository.top
     found = scanner.present({name for path in files for name in (path, *parents(path))})
-    blocked = {}
-    for path in files:
+
+    def obstacle(path: str) -> str | None:
         around = {name: found[name] for name in parents(path) if name in found}
         if path in found and found[path].is_folder:
-            around |= {f"{path}/{n}": e for n, e in scanner.machine.walk(f"{top}/{path}").items()}
-        if obstacles := [name for name, entry in around.items() if not entry.is_folder]:
-            blocked[path] = obstacles[0]
-    return blocked
+            within = scanner.machine.walk(f"{scanner.repository.top}/{path}")
+            around |= {f"{path}/{name}": entry for name, entry in within.items()}
+        return next((name for name, entry in around.items() if not entry.is_folder), None)
+
+    return {path: name for path in files if (name := obstacle(path))}
 
 
 def _raw(scanner: Scanner, tree: str, files: Mapping[str, Entry]) -> dict[str, Entry | None]:

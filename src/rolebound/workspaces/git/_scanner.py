@@ -1,4 +1,4 @@
-"""Turning the work tree into a tree.
+"""The scanner, which turns the work tree into a git tree.
 
 Git's stat cache makes this fast, but it sees time in whole seconds: a file that changes twice in
 one second can look unchanged. So the index that we keep takes only files that were last touched in
@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from rolebound.errors import WorkspaceError
 from rolebound.workspaces._litter import is_litter, is_local_settings
-from rolebound.workspaces._trees import parents
+from rolebound.workspaces._trees import is_within, outermost, parents
 
 from ._machine import Stat
 from ._pins import Pins, pin
@@ -93,7 +93,7 @@ class Scanner:
         return self._nested[path]
 
     def all_pins(self) -> Pins:
-        """The pins, with what the last scan found here and in the repositories within."""
+        """The rules, with what the last scan found here and in the repositories within."""
         nested = {path: inner.all_pins().dumps() for path, inner in self._nested.items()}
         changes = self.repository.diff(self.pins.base, self._latest)
         folders = {folder for p in changes if not changes[p].old for folder in parents(p)}
@@ -117,54 +117,80 @@ class Scanner:
 
     def _scan(self, head: Head, force: Collection[str]) -> Scan:
         with self.repository.temporary_index(self._kept) as index:
-            name = posixpath.relpath(index, self.repository.home)
-            if first := not (copy := self.machine.stat(self.repository.home, [name]).get(name)):
-                self.shadow.git("read-tree", self.pins.base, index=index)
-            copy = copy or self.machine.stat(self.repository.home, [name])[name]
-            changed, new, staged, moved = self._list(index, head, copy.size > _BIG_INDEX)
+            index_stat, is_first = self._open_index(index)
+            changed, new, staged, moved = self._list(index, head, index_stat.size > _BIG_INDEX)
             self.tool_folders = tool_folders = self._tool_folders(new, moved)
             passed_over = self._passed_over(index, new, moved, tool_folders)
             suspects = (changed | new) - passed_over
 
             # Ignore rules do not apply to what is tracked, and do apply to what no longer is.
-            dropped = self._ignored(index, [p for p in moved if not moved[p].new])
-            dropped = (dropped | (passed_over - new)).difference(force)
-            tracked = (path for path in moved if moved[path].new or self._is_absent(path))
-            paths = suspects.union(tracked, dropped, force, self.watched, self.pins.submodules)
-            paths = {path for path in paths if not self.excluded(path)}
+            now_ignored = self._ignored(index, [path for path in moved if not moved[path].new])
+            dropped = (now_ignored | (passed_over - new)).difference(force)
+            paths = self._paths_to_look_at(suspects.union(dropped, force), moved)
             found = self.present(paths - dropped)
             entries, uncovered = self._without_hashing(paths, found, moved)
-            files = found.keys() - entries
-            entries |= (hints := self._hints(files, moved))
+            files = {path: found[path] for path in found.keys() - entries}
+            hints = self._hints(files.keys(), moved)
 
-            # The kept index must not lose an entry to a file or folder that took its place.
-            gone = paths - files
-            displacing = {folder for path in gone for folder in parents(path)}
-            displacing |= {path for path in files if gone and not gone.isdisjoint(parents(path))}
-            now = copy.ctime // _SECOND  # By the clock that stamps the files.
-            settled = {
-                path
-                for path in (suspects & files) - hints.keys() - displacing
-                if found[path].ctime // _SECOND < now
-                and not self._is_absent(path)
-                # These must stay new to us, or they would count even once unstaged.
-                and not (path in new and (is_litter(path) or is_marker(path)))
-            }
-            self._add(index, settled)
-            keep, apart = first or settled, paths - settled
-            if keep and apart:
-                self._keep(index)
-            self._set(index, entries)
-            self._add(index, files - settled)
-            lenient = ["--missing-ok"] if self._absent else []  # A partial clone lacks their blobs.
-            tree = line(self.shadow.git("write-tree", *lenient, index=index))
-            if keep and not apart:
-                self._keep(index)
+            candidates = suspects - hints.keys() - _displacing(files.keys(), paths - files.keys())
+            # The index was just copied, so its time is now by the clock that stamps the files.
+            settled = self._settled(candidates, files, new, now=index_stat.ctime)
+            tree = self._write_tree(index, paths, files.keys(), settled, entries | hints, is_first)
         staged = {path: change for path, change in staged.items() if not self.excluded(path)}
         self._latest = tree = self._unless_identical(head.tree, tree)
         for folder, kind in tool_folders.items():
             uncovered[folder] = f"is an untracked {kind}, so what it holds is no part of the work."
         return Scan(tree, head, staged, uncovered, sorted(filter(is_local_settings, passed_over)))
+
+    def _open_index(self, index: str) -> tuple[Stat, bool]:
+        """The state of the index file, and whether it had to be made because none was kept."""
+        home = self.repository.home
+        name = posixpath.relpath(index, home)
+        if copied := self.machine.stat(home, [name]).get(name):
+            return copied, False
+        self.shadow.git("read-tree", self.pins.base, index=index)
+        return self.machine.stat(home, [name])[name], True
+
+    def _paths_to_look_at(self, suspects: set[str], moved: Mapping[str, Difference]) -> set[str]:
+        """The suspects, and the paths for which the kept index cannot be trusted."""
+        tracked = (path for path in moved if moved[path].new or self._is_absent(path))
+        paths = suspects.union(tracked, self.watched, self.pins.submodules)
+        return {path for path in paths if not self.excluded(path)}
+
+    def _settled(
+        self, candidates: set[str], files: Mapping[str, Stat], new: Set[str], now: int
+    ) -> set[str]:
+        """Those of the candidates that the kept index may take in."""
+        return {
+            path
+            for path in candidates & files.keys()
+            if files[path].ctime // _SECOND < now // _SECOND
+            and not self._is_absent(path)
+            # These must stay new to us, or they would count even once unstaged.
+            and not (path in new and (is_litter(path) or is_marker(path)))
+        }
+
+    def _write_tree(
+        self,
+        index: str,
+        paths: set[str],
+        files: Set[str],
+        settled: set[str],
+        entries: Entries,
+        is_first: bool,
+    ) -> str:
+        """Bring the index up to date, and keep it as it was with only the settled files added."""
+        self._add(index, settled)
+        keep, unsettled = is_first or settled, paths - settled
+        if keep and unsettled:
+            self._keep(index)
+        self._set(index, entries)
+        self._add(index, files - settled)
+        lenient = ["--missing-ok"] if self._absent else []  # A partial clone lacks their blobs.
+        tree = line(self.shadow.git("write-tree", *lenient, index=index))
+        if keep and not unsettled:  # Kept this late, it also caches the trees.
+            self._keep(index)
+        return tree
 
     def _tool_folders(self, new: Set[str], moved: Mapping[str, Difference]) -> dict[str, str]:
         """The marked folders around new files. One that holds or held any work is not a tool's."""
@@ -173,11 +199,14 @@ class Scanner:
         around = {folder for path in new if not self.excluded(path) for folder in parents(path)}
         if not (marked := marked_folders(self.repository, around - set(self.pins.work_folders))):
             return {}
+        untracked = marked.keys() - self._tracked_folders(moved)
+        return {folder: marked[folder] for folder in sorted(outermost(untracked))}
+
+    def _tracked_folders(self, moved: Mapping[str, Difference]) -> set[str]:
+        """The folders that hold a file which is tracked, or was at the start."""
         tracked = [*self.repository.paths(self.pins.base), *(p for p in moved if moved[p].new)]
-        for holder in set(map(posixpath.dirname, tracked)):
-            for folder in (holder, *parents(holder)):
-                marked.pop(folder, None)
-        return {f: kind for f, kind in marked.items() if marked.keys().isdisjoint(parents(f))}
+        nearest = set(map(posixpath.dirname, tracked))
+        return nearest.union(*map(parents, nearest))
 
     def _passed_over(
         self, index: str, new: Set[str], moved: Mapping[str, Difference], folders: Collection[str]
@@ -195,7 +224,11 @@ class Scanner:
     def _list(
         self, index: str, head: Head, parallel: bool
     ) -> tuple[set[str], set[str], Mapping[str, Difference], Mapping[str, Difference]]:
-        """Paths changed and new, by our index; the user's index against HEAD and the start."""
+        """What differs, in four parts.
+
+        `changed` and `new` are the files against our index. `staged` is the user's index against
+        HEAD, and `moved` is the user's index against the starting commit.
+        """
 
         def changed() -> list[str]:
             args = ("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
@@ -220,7 +253,7 @@ class Scanner:
             others, user = pool.submit(new), pool.submit(staged)
             return set(changed()), set(others.result()), *user.result()
 
-    def _without_hashing(
+    def _not_files(
         self, paths: Iterable[str], found: Mapping[str, Stat], moved: Mapping[str, Difference]
     ) -> tuple[dict[str, Entry | None], dict[str, str]]:
         """The entries of those paths that are not ordinary files, and what they leave uncovered."""
@@ -230,20 +263,28 @@ class Scanner:
             here, indexed = found.get(path), moved[path].new if path in moved else _AS_IT_IS
             if here is None:
                 entries[path] = indexed if self._is_absent(path) else None
-            elif here.is_folder and (inner := self.nested(path)):
-                scan = inner.scan()
-                entries[path] = Entry(GITLINK, inner.repository.stand_in(scan.tree, scan.head))
-                uncovered |= {f"{path}/{name}": why for name, why in scan.uncovered.items()}
-                if scan.tree != scan.head.tree:
-                    uncovered[path] = (
-                        "is a repository of its own with uncommitted work, which is seen but is "
-                        "neither saved nor reverted."
-                    )
-            elif here.is_folder and (path in self.pins.submodules or is_gitlink(indexed)):
-                entries[path] = indexed
-                uncovered[path] = "is a submodule that is not checked out."
+            elif here.is_folder:
+                entries[path], within = self._folder_entry(path, indexed)
+                uncovered |= within
             elif not here.is_file and not here.target:
                 entries[path] = None
+        return entries, uncovered
+
+    def _folder_entry(
+        self, path: str, indexed: Entry | None
+    ) -> tuple[Entry | None, dict[str, str]]:
+        """A folder has an entry only if it is a repository or a submodule."""
+        if inner := self.nested(path):
+            return _scan_nested(inner, path)
+        if path in self.pins.submodules or is_gitlink(indexed):
+            return indexed, {path: "is a submodule that is not checked out."}
+        return None, {}
+
+    def _without_hashing(
+        self, paths: Iterable[str], found: Mapping[str, Stat], moved: Mapping[str, Difference]
+    ) -> tuple[dict[str, Entry | None], dict[str, str]]:
+        """The entries of the paths that git is not to hash, and what they leave uncovered."""
+        entries, uncovered = self._not_files(paths, found, moved)
         for path in self._too_large(found):
             # A gitlink is the one kind of entry that may name an object which is not stored.
             entries[path] = Entry(GITLINK, self.repository.digest(repr(found[path]).encode()))
@@ -307,7 +348,7 @@ class Scanner:
         return there.keys() & split(listed)
 
     def _is_absent(self, path: str) -> bool:
-        return bool(self._absent) and not self._absent.isdisjoint((path, *parents(path)))
+        return is_within(path, self._absent)
 
     def _set(self, index: str, entries: Entries) -> None:
         if entries := {path: entry for path, entry in entries.items() if entry != _AS_IT_IS}:
@@ -320,6 +361,26 @@ class Scanner:
     def _keep(self, index: str) -> None:
         with self.repository.temporary_index(index) as copy:
             self.machine.rename(copy, self._kept)
+
+
+def _displacing(files: Set[str], gone: set[str]) -> set[str]:
+    """The paths whose addition would cost the kept index an entry, by taking a gone one's place."""
+    if not gone:
+        return set()
+    above_gone = {folder for path in gone for folder in parents(path)}
+    return above_gone | {path for path in files if not gone.isdisjoint(parents(path))}
+
+
+def _scan_nested(inner: Scanner, path: str) -> tuple[Entry, dict[str, str]]:
+    """The entry that stands for the repository at `path`, and what it leaves uncovered."""
+    scan = inner.scan()
+    uncovered = {f"{path}/{name}": why for name, why in scan.uncovered.items()}
+    if scan.tree != scan.head.tree:
+        uncovered[path] = (
+            "is a repository of its own with uncommitted work, which is seen but is "
+            "neither saved nor reverted."
+        )
+    return Entry(GITLINK, inner.repository.stand_in(scan.tree, scan.head)), uncovered
 
 
 _AS_IT_IS = Entry("", "")

@@ -7,6 +7,10 @@ own Python, of any version, just after the `.pth` files.
 import os
 import sys
 
+TYPE_CHECKING = False  # Importing `typing` would slow the start of every check.
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
 
 def _redirect(top: str, copy: str) -> None:
     prefixes = [os.path.realpath(prefix) + "/" for prefix in (sys.prefix, sys.base_prefix)]
@@ -19,13 +23,23 @@ def _redirect(top: str, copy: str) -> None:
         return path
 
     # Python dropped the lines of .pth files whose folders a sandbox hides, so read them again.
+    for lines in _pth_files():
+        sys.path += [line for line in lines if line not in sys.path and moved(line) != line]
+    sys.path[:] = map(moved, sys.path)
+    _redirect_finders(moved)
+
+
+def _pth_files() -> "Iterator[list[str]]":
+    """The lines of each .pth file."""
     for folder in [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]:
         for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
             if name.endswith(".pth") and os.access(os.path.join(folder, name), os.R_OK):
                 with open(os.path.join(folder, name), "rb") as file:
-                    lines = os.fsdecode(file.read()).splitlines()
-                sys.path += [x for x in lines if x not in sys.path and moved(x) != x]
-    sys.path[:] = map(moved, sys.path)
+                    yield os.fsdecode(file.read()).splitlines()
+
+
+def _redirect_finders(moved: "Callable[[str], str]") -> None:
+    """Change the tables by which build backends find editable packages."""
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):  # setuptools
             files = getattr(module, "MAPPING", {})

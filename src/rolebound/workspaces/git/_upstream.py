@@ -88,13 +88,19 @@ def _default_branches(
     usual = [configured, *_USUAL_DEFAULTS]
     found, names = set(), []
     for prefix in (f"{_REMOTE}{remote}/" for remote in sorted(remotes)):
-        stated = refs[f"{prefix}HEAD"].points_to if f"{prefix}HEAD" in refs else ""
-        if default := stated or next((prefix + n for n in usual if prefix + n in refs), ""):
+        if default := _remote_default(refs, prefix, usual):
             found.add(default)
             names.append(default.removeprefix(prefix))
     if local := next((_LOCAL + n for n in names or usual if _LOCAL + n in refs), ""):
         found |= {local, refs[local].tracks}
     return found - {""}
+
+
+def _remote_default(refs: Mapping[str, _Ref], prefix: str, usual: Iterable[str]) -> str:
+    """The ref that a remote's HEAD names, or else the first usual one that it has."""
+    if (head := refs.get(f"{prefix}HEAD")) and head.points_to:
+        return head.points_to
+    return next((prefix + name for name in usual if prefix + name in refs), "")
 
 
 def _own_addresses(repository: Repository) -> list[str]:
@@ -111,7 +117,7 @@ def other_peoples(
     def on(ref: str) -> set[str]:
         return authors.keys() & reachable([ref, upstream.tips.get(ref)])
 
-    on_remote = {commit for ref in upstream.remote for commit in on(ref)}
+    on_remote = set[str]().union(*map(on, upstream.remote))
     elsewhere: set[str] = set()
     for ref in upstream.by_author:
         if commits := on(ref):
