@@ -30,8 +30,8 @@ LIMITS = {
     "A sandboxed command's": "executors:BubblewrapExecutor timeout",
     "A sandboxed process's": "executors:BubblewrapExecutor memory",
     "An untracked file": "workspaces.git._scanner:LARGEST_UNTRACKED",
-    "Ignored data copied": "workspaces.git._extras:MOST_BYTES",
-    "Ignored files copied": "workspaces.git._extras:MOST_FILES",
+    "Ignored data copied": "workspaces.git._copy_plan:MOST_BYTES",
+    "Ignored files copied": "workspaces.git._copy_plan:MOST_FILES",
     "A file in a plain folder": "workspaces:FolderWorkspace copy_limit",
 }
 

@@ -8,7 +8,7 @@ import pytest
 from rolebound import Run, roles
 from rolebound.errors import BriefError, WorkspaceError
 from rolebound.workspaces import GitWorkspace
-from rolebound.workspaces.git import _extras, _refs
+from rolebound.workspaces.git import _copy_plan, _refs
 from tests.support.git import Repo
 from tests.support.proof import FIX, SHOP, InMemory, finish, purposes, working
 
@@ -40,7 +40,7 @@ def clone(repo, *options):
 
 
 def test_what_was_left_out_is_named_with_the_way_to_share_it(repo, monkeypatch):
-    monkeypatch.setattr(_extras, "MOST_BYTES", 3)
+    monkeypatch.setattr(_copy_plan, "MOST_BYTES", 3)
     repo.commit({".gitignore": "*.db\n"})
     repo.write({"dev.db": "rows"})
     with start(repo, "cat dev.db") as run:

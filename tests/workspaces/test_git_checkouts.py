@@ -12,7 +12,7 @@ import pytest
 from rolebound.errors import WorkspaceError
 from rolebound.executors import BubblewrapExecutor
 from rolebound.ports import Command
-from rolebound.workspaces.git import _linked
+from rolebound.workspaces.git import _ignored
 from tests.support.git import needs, shell
 
 
@@ -66,7 +66,7 @@ def test_ignored_things_of_the_start_are_there_and_later_ones_are_not(repo):
 
 
 def test_a_large_ignored_folder_is_copied_whole_and_the_tree_outranks_it(repo, monkeypatch):
-    monkeypatch.setattr(_linked, "_MOST_LISTED", 1)
+    monkeypatch.setattr(_ignored, "_MOST_LISTED", 1)
     repo.commit({".gitignore": "data/\n*.local\n"})
     repo.write({"data/a": "", "data/b": "", "x.local": "old"})
     repo.begin()

@@ -9,7 +9,7 @@ from attrs import evolve
 from rolebound.errors import WorkspaceError
 from rolebound.executors import BubblewrapExecutor, SubprocessExecutor
 from rolebound.workspaces import GitWorkspace
-from rolebound.workspaces.git import _extras, _linked, _scanner
+from rolebound.workspaces.git import _copy_plan, _ignored, _scanner
 from tests.support.git import needs, shell
 
 STATE = "find . -name .git -prune -o -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sort"
@@ -17,7 +17,7 @@ STATE = "find . -name .git -prune -o -printf '%p %y %m %l\\n' -type f -exec cksu
 
 @pytest.fixture(params=["here", pytest.param("through an executor", marks=pytest.mark.slow)])
 def begin(request, repo, monkeypatch):
-    monkeypatch.setattr(_linked, "_MOST_LISTED", 4)
+    monkeypatch.setattr(_ignored, "_MOST_LISTED", 4)
     monkeypatch.setattr(_scanner, "LARGEST_UNTRACKED", 1000)
 
     def start():
@@ -124,8 +124,8 @@ def test_dependencies_are_linked_and_build_output_is_not(repo, begin):
 
 
 def test_past_the_limits_things_are_left_out_and_named(data, begin, monkeypatch):
-    monkeypatch.setattr(_extras, "MOST_BYTES", 1 << 20)
-    monkeypatch.setattr(_extras, "MOST_FILES", 5)
+    monkeypatch.setattr(_copy_plan, "MOST_BYTES", 1 << 20)
+    monkeypatch.setattr(_copy_plan, "MOST_FILES", 5)
     (data / "up.link").symlink_to("..")
     begin()
     with data.workspace.checkout(data.start) as copy:

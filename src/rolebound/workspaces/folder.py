@@ -196,8 +196,8 @@ class FolderWorkspace(Trees):
             for path, _ in coming:
                 self._put_back(ready / path, self._root / path)
         for folder in {folder for path, _ in coming for folder in parents(path)}:
-            if mode := modes.get(f"{folder}/"):
-                (self._root / folder).chmod(mode)
+            if f"{folder}/" in modes:
+                (self._root / folder).chmod(modes[f"{folder}/"])
 
     def write(self, path: str, data: bytes) -> None:
         with failing_to(f"write {path}"):

@@ -121,7 +121,7 @@ def test_winding_up_again_after_a_crash_says_each_thing_once(repo, point):
             sh(repo, "rm notes; echo right > src/price")
 
     sh(repo, "echo mine > notes")
-    killed(work, **{point: "workspaces.git._saving:restore"})
+    killed(work, **{point: "workspaces.git._saved_work:restore"})
     run = Run.resume(roles.mission_worker, "run", repo=repo, take_over=True)
     assert sh(repo, "cat notes src/price") == "mine\nwrong"
     (line,) = section(run.handoff, "Saved work").splitlines()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._repository import Repository, line
-from ._saving import refs_of
+from ._saved_work import refs_of
 
 
 def bundle(repository: Repository, run_id: str) -> bytes | None:

@@ -18,17 +18,24 @@ from rolebound.workspaces._disk import failing_to
 from rolebound.workspaces._trees import matches, too_large, under
 
 from ._copy import refresh
-from ._linked import CACHES, Linked, moved, new_environments, pythons
-from ._machine import DEEP, Machine, token
+from ._ignored import CACHES, IgnoredPaths, base_pythons, moved, new_environments
 from ._repository import Head, Repository, joined, without_git_variables
 from ._scanner import Scanner
+from ._system import DEEP, System, token
 
 _SITE = "_sitecustomize.py"
 _NEW_ENVIRONMENT = (
     "is a virtual environment that was made during the run (have the brief's setup make it, "
     "or make it before the run starts)"
 )
-_PATH_LISTS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "PWD")
+_PATH_VARIABLES = (
+    "PATH",
+    "PYTHONPATH",
+    "NODE_PATH",
+    "VIRTUAL_ENV",
+    "UV_PROJECT_ENVIRONMENT",
+    "PWD",
+)
 
 
 @frozen(kw_only=True)
@@ -40,7 +47,7 @@ class GitCheckout:
     folder: str
     linked: Sequence[str]
     """Where the paths that are linked in really are."""
-    pythons: Sequence[str]
+    base_pythons: Sequence[str]
     link: bool
     left_out: Mapping[str, str]
     """For each workspace path that the copy lacks, the rest of a sentence that says why."""
@@ -64,29 +71,29 @@ class GitCheckout:
             command,
             env=env,
             inherit_env=inherit,
-            readable=(*command.readable, *needed, *self.pythons),
+            readable=(*command.readable, *needed, *self.base_pythons),
             writable=(*command.writable, self.top, self.exchange),
         )
 
     @failing_to("write to the checkout")
     def put(self, path: str, data: bytes) -> None:
-        machine, full = self.repository.machine, self._within(path)
-        if not under(machine.resolve(posixpath.dirname(full)), [self.top, self.exchange]):
+        system, full = self.repository.system, self._within(path)
+        if not under(system.resolve(posixpath.dirname(full)), [self.top, self.exchange]):
             raise WorkspaceError(f"{path!r} leads out of the checkout through a symbolic link.")
-        machine.write({full: data})
+        system.write({full: data})
 
     @failing_to("read from the checkout")
     def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
-        machine = self.repository.machine
+        system = self.repository.system
         base, parts = self._split_pattern(pattern)
-        if not under(machine.resolve(base), [self.top, self.exchange, *self.linked]):
+        if not under(system.resolve(base), [self.top, self.exchange, *self.linked]):
             return {}  # A link leads to files that are not ours to delete.
-        found = machine.walk(base, DEEP if "**" in parts else len(parts), [".git"])
+        found = system.walk(base, DEEP if "**" in parts else len(parts), [".git"])
         names = sorted(n for n in found if found[n].is_file and matches(n.split("/"), parts))
         if (size := sum(found[name].size for name in names)) > limit:
             raise too_large(pattern, size, limit)
-        files = {f"{base}/{name}": machine.read(f"{base}/{name}") or b"" for name in names}
-        machine.remove(files)
+        files = {f"{base}/{name}": system.read(f"{base}/{name}") or b"" for name in names}
+        system.remove(files)
         return files
 
     def _split_pattern(self, pattern: str) -> tuple[str, list[str]]:
@@ -99,7 +106,7 @@ class GitCheckout:
         return base, parts
 
     def _redirections(self, given: Mapping[str, str]) -> dict[str, str]:
-        names = given.keys() & _PATH_LISTS
+        names = given.keys() & _PATH_VARIABLES
         env = {name: ":".join(map(self._redirected, given[name].split(":"))) for name in names}
         env["PYTHONPATH"] = ":".join(filter(None, [f"{self.slot}/site", env.get("PYTHONPATH")]))
         if self.link:  # Syncing would point the user's environment at this copy.
@@ -127,7 +134,7 @@ def checkout(
     tree: str | None,
     head: Head,
     prefix: str,
-    linked: Linked | None,
+    linked: IgnoredPaths | None,
     share: Sequence[str],
 ) -> Iterator[GitCheckout]:
     """A copy of the tree, or with no tree the work tree itself.
@@ -146,30 +153,30 @@ def _open(
     tree: str | None,
     head: Head,
     prefix: str,
-    linked: Linked | None,
+    linked: IgnoredPaths | None,
     share: Sequence[str],
 ) -> GitCheckout:
-    repository, machine = scanner.repository, scanner.machine
+    repository, system = scanner.repository, scanner.system
     slot = _take_slot(held, scanner)
-    top, things = repository.top, linked or {}
+    top, ignored = repository.top, linked or {}
     shared: Sequence[str] = ()
     left_out: Mapping[str, str] = {}
     if tree is not None:
-        top, extras = refresh(scanner, tree, head, slot, things, share)
-        shared, left_out = extras.shared, extras.left_out
+        top, plan = refresh(scanner, tree, head, slot, ignored, share)
+        shared, left_out = plan.shared, plan.left_out
         if linked is not None:
             left_out = {**left_out, **_missing_environments(scanner, top, [*linked, *shared])}
-        _write_support_files(scanner, slot, top, [*things, *shared])
+        _write_support_files(scanner, slot, top, [*ignored, *shared])
         if prefix:
-            machine.make_folder(f"{top}/{prefix}")
-    links = [name for name, found in machine.stat(repository.top, things).items() if found.target]
+            system.make_folder(f"{top}/{prefix}")
+    links = [name for name, found in system.stat(repository.top, ignored).items() if found.target]
     return GitCheckout(
         repository=repository,
         slot=slot,
         top=top,
         folder=f"{top}/{prefix}".rstrip("/"),
         linked=[f"{repository.top}/{name}" for name in (*shared, *links)],
-        pythons=pythons(repository, things),
+        base_pythons=base_pythons(repository, ignored),
         link=linked is not None,
         left_out={
             posixpath.relpath(f"/{path}", f"/{prefix}"): why for path, why in left_out.items()
@@ -179,28 +186,28 @@ def _open(
 
 def _take_slot(held: ExitStack, scanner: Scanner) -> str:
     """Lock the first free folder for a checkout, until `held` closes, and empty its exchange."""
-    repository, machine = scanner.repository, scanner.machine
-    scratch = _scratch_folder(repository, scanner.shadow.folder)
+    repository, system = scanner.repository, scanner.system
+    scratch = _scratch_folder(repository, scanner.private_git.folder)
     # Locks hold among the processes of one host, so each host has slots of its own.
     host = repository.digest(os.uname().nodename.encode())[:4]
     slots = (f"{scratch}/{host}-{n}" for n in count())
-    slot = next(s for s in slots if held.enter_context(machine.lock(f"{s}.lock", wait=False)))
-    machine.remove([f"{slot}/exchange", f"{slot}/site"])
-    machine.make_folder(f"{slot}/exchange")
+    slot = next(s for s in slots if held.enter_context(system.lock(f"{s}.lock", wait=False)))
+    system.remove([f"{slot}/exchange", f"{slot}/site"])
+    system.make_folder(f"{slot}/exchange")
     return slot
 
 
 def _missing_environments(scanner: Scanner, top: str, supplied: Sequence[str]) -> dict[str, str]:
     """The virtual environments that the work tree has and the copy lacks, each with why."""
     new = new_environments(scanner, supplied)
-    return dict.fromkeys(set(new) - scanner.machine.stat(top, new).keys(), _NEW_ENVIRONMENT)
+    return dict.fromkeys(set(new) - scanner.system.stat(top, new).keys(), _NEW_ENVIRONMENT)
 
 
 def _write_support_files(scanner: Scanner, slot: str, top: str, supplied: Sequence[str]) -> None:
     """Have git in the copy ignore what was supplied, and Python import from the copy."""
     # A rule such as ".venv/" matches a folder, and not a link to one.
-    ignore = scanner.pins.ignore + "".join(f"/{name}\n" for name in supplied)
-    scanner.machine.write(
+    ignore = scanner.rules.ignore + "".join(f"/{name}\n" for name in supplied)
+    scanner.system.write(
         {
             f"{top}/.git/info/exclude": os.fsencode(ignore),
             f"{slot}/site/folders": joined([scanner.repository.top, top])[:-1],
@@ -216,23 +223,23 @@ def _from_the_top(prefix: str, path: str) -> str:
     return inner
 
 
-def discard(machine: Machine, private: str) -> None:
+def discard(system: System, private: str) -> None:
     """Remove a run's checkouts and its private folder."""
-    scratch = os.fsdecode(machine.read(f"{private}/scratch") or b"")
+    scratch = os.fsdecode(system.read(f"{private}/scratch") or b"")
     if re.fullmatch(r"/.*/rolebound-[0-9a-f]{16}", scratch):
-        machine.remove([scratch])
-    machine.remove([private])
+        system.remove([scratch])
+    system.remove([private])
 
 
 def _scratch_folder(repository: Repository, private: str) -> str:
     """A folder outside the work tree. It is named before it is made, so it cannot be lost."""
-    machine, note = repository.machine, f"{private}/scratch"
-    with machine.lock(f"{note}.lock"):
-        if not (folder := os.fsdecode(machine.read(note) or b"")):
-            temporary = machine.resolve(repository.environment.get("TMPDIR") or "/tmp")
+    system, note = repository.system, f"{private}/scratch"
+    with system.lock(f"{note}.lock"):
+        if not (folder := os.fsdecode(system.read(note) or b"")):
+            temporary = system.resolve(repository.environment.get("TMPDIR") or "/tmp")
             if under(temporary, [repository.top]):
-                temporary = machine.resolve("/tmp")
+                temporary = system.resolve("/tmp")
             folder = f"{temporary}/rolebound-{token()}"
-            machine.write({note: os.fsencode(folder)})
-    machine.make_folder(folder)
+            system.write({note: os.fsencode(folder)})
+    system.make_folder(folder)
     return folder

@@ -11,34 +11,34 @@ from urllib.parse import unquote
 
 from rolebound.errors import WorkspaceError
 
-from ._machine import token
 from ._repository import Repository
+from ._system import token
 
 
 def holder(repository: Repository) -> str | None:
-    for name in repository.machine.walk(f"{repository.home}/claim", 1):
+    for name in repository.system.walk(f"{repository.home}/claim", 1):
         return unquote(name, errors="surrogatepass")
     return None
 
 
 def claim(repository: Repository, run_id: str, replacing: str | None) -> str:
-    machine, folder = repository.machine, f"{repository.home}/claim"
+    system, folder = repository.system, f"{repository.home}/claim"
     name = safe_name(run_id)
     for _ in range(100):
-        if replacing and machine.rename(f"{folder}/{safe_name(replacing)}", f"{folder}/{name}"):
+        if replacing and system.rename(f"{folder}/{safe_name(replacing)}", f"{folder}/{name}"):
             return run_id
         offer = f"{repository.home}/claim-{token()}"
-        machine.write({f"{offer}/{name}": b""})
-        if machine.rename(offer, folder):
+        system.write({f"{offer}/{name}": b""})
+        if system.rename(offer, folder):
             return run_id
-        machine.remove([offer])
+        system.remove([offer])
         if current := holder(repository):
             return current
     raise WorkspaceError(f"Cannot claim the work tree: {folder} cannot be replaced.")
 
 
 def release(repository: Repository, run_id: str) -> None:
-    repository.machine.remove([f"{repository.home}/claim/{safe_name(run_id)}"])
+    repository.system.remove([f"{repository.home}/claim/{safe_name(run_id)}"])
 
 
 def safe_name(text: str) -> str:

@@ -32,7 +32,7 @@ from ._scanner import Scanner
 COMMIT_TIMEOUT = 600.0
 
 
-class Logged(NamedTuple):
+class LoggedCommit(NamedTuple):
     """A commit as `git log` gives it."""
 
     id: str
@@ -53,7 +53,7 @@ class Logged(NamedTuple):
         return Commit(self.id, self.message, tuple(self.paths))
 
 
-def log(repository: Repository, since: str | None, head: str) -> list[Logged]:
+def log(repository: Repository, since: str | None, head: str) -> list[LoggedCommit]:
     """The commits that `head` has and `since` lacks, parents first."""
     output = repository.git(
         *("log", "--reverse", "--topo-order", "--root", "-c", *RAW),
@@ -61,7 +61,7 @@ def log(repository: Repository, since: str | None, head: str) -> list[Logged]:
         *("--no-show-signature", "--no-notes", "--no-relative", "--no-color", "--encoding=UTF-8"),
         *("--ignore-missing", checked(head), *([f"^{checked(since)}"] if since else []), "--"),
     )
-    commits: list[Logged] = []
+    commits: list[LoggedCommit] = []
     words = iter(split(output))
     for word in words:
         if word.lstrip("\n").startswith(":"):
@@ -70,7 +70,7 @@ def log(repository: Repository, since: str | None, head: str) -> list[Logged]:
             text = os.fsencode(word).decode(errors="replace").lstrip()
             ids, author, at, message = text.split("\n", 3)
             name, tree, *parents = ids.split()
-            commits.append(Logged(name, tree, parents, author, at, message.rstrip("\n"), []))
+            commits.append(LoggedCommit(name, tree, parents, author, at, message.rstrip("\n"), []))
     return commits
 
 
@@ -85,7 +85,7 @@ def history(repository: Repository, since: str | None, head: str | None) -> list
 
 def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
     """Run `git commit` on an index that holds HEAD and these files, and nothing else."""
-    repository, config = scanner.repository, scanner.pins.config
+    repository, config = scanner.repository, scanner.rules.config
     if "\0" in message or not message.strip():
         raise WorkspaceError("A commit message cannot be empty or hold a NUL character.")
     refuse_unfinished(repository)
@@ -186,7 +186,7 @@ def _run(
     **env: str,
 ) -> None:
     """Run git with the project's hooks and filters on, as any other of the project's code."""
-    executor = repository.machine.executor
+    executor = repository.system.executor
     command = Command(
         argv=("git", *(word for item in config for word in ("-c", item)), *args),
         cwd=repository.top,

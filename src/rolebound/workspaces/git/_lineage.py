@@ -14,12 +14,12 @@ from attrs import evolve
 
 from rolebound.ports import Commit, Lineage, Snapshot
 
-from ._commits import Logged, log
-from ._merging import Merged, merge
+from ._commits import LoggedCommit, log
+from ._merge import Merged, merge
 from ._repository import Repository, line
 from ._upstream import Upstream, other_peoples
 
-Graph = Mapping[str, Logged]
+Graph = Mapping[str, LoggedCommit]
 
 
 def lineage(
@@ -83,30 +83,32 @@ def _with_upstream(
     )
 
 
-def _select(graph: Graph, ids: Collection[str]) -> list[Logged]:
+def _select(graph: Graph, ids: Collection[str]) -> list[LoggedCommit]:
     """These commits, parents first."""
     return [commit for commit in graph.values() if commit.id in ids]
 
 
-def _paths(commits: Iterable[Logged]) -> set[str]:
+def _paths(commits: Iterable[LoggedCommit]) -> set[str]:
     return {path for commit in commits for path in commit.paths}
 
 
-def _merges_of(commits: Iterable[Logged], merged: set[str]) -> set[str]:
+def _merges_of(commits: Iterable[LoggedCommit], merged: set[str]) -> set[str]:
     """The ids of those commits that merge in any of `merged`."""
     return {commit.id for commit in commits if not merged.isdisjoint(commit.parents[1:])}
 
 
-def _trim_merges(commits: list[Logged], merges: set[str], changed: Collection[str]) -> list[Logged]:
+def _trim_merges(
+    commits: list[LoggedCommit], merges: set[str], changed: Collection[str]
+) -> list[LoggedCommit]:
     """Git lists a file that both sides changed, even if it merged them by itself. Drop those."""
 
-    def trimmed(commit: Logged) -> Logged:
+    def trimmed(commit: LoggedCommit) -> LoggedCommit:
         return commit._replace(paths=[path for path in commit.paths if path in changed])
 
     return [trimmed(commit) if commit.id in merges else commit for commit in commits]
 
 
-def _plain(commits: Iterable[Logged]) -> tuple[Commit, ...]:
+def _plain(commits: Iterable[LoggedCommit]) -> tuple[Commit, ...]:
     return tuple(commit.plain() for commit in commits)
 
 
@@ -180,7 +182,7 @@ def _tree_of(repository: Repository, commit: str) -> str:
     return found.tree if found else repository.empty_tree
 
 
-def _undo(start: str | None, tips: list[str], baseline: str, not_own: list[Logged]) -> str:
+def _undo(start: str | None, tips: list[str], baseline: str, not_own: list[LoggedCommit]) -> str:
     """Going back to the start would leave upstream's changes staged, as if the worker's."""
     if not_own and not_own[-1].tree == baseline and len(tips) == 1:
         holds_the_start = any(start in commit.parents for commit in not_own)

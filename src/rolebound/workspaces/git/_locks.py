@@ -21,11 +21,11 @@ def users_index(repository: Repository) -> Iterator[str]:
 
     The lock is a symbolic link that names us, so that one left by a crash is known to be ours.
     """
-    machine, index = repository.machine, f"{repository.git_dir}/index"
-    with machine.lock(f"{repository.home}/writing.lock"):
+    system, index = repository.system, f"{repository.git_dir}/index"
+    with system.lock(f"{repository.home}/writing.lock"):
         _mend(repository)
         try:
-            machine.link({f"{index}.lock": _signature()})
+            system.link({f"{index}.lock": _signature()})
         except OSError as error:
             raise WorkspaceError(
                 f"Cannot take {index}.lock: {error}. If no git command is running, remove it."
@@ -33,16 +33,16 @@ def users_index(repository: Repository) -> Iterator[str]:
         try:
             with repository.temporary_index(index) as copy:
                 yield copy
-                machine.rename(copy, index)
+                system.rename(copy, index)
         finally:
-            machine.remove([f"{index}.lock"])
+            system.remove([f"{index}.lock"])
 
 
 @contextmanager
 def committing(repository: Repository) -> Iterator[None]:
     """Leave a note while `git commit` runs, by which its locks are known if it is killed."""
-    with repository.machine.lock(f"{repository.home}/writing.lock"):
-        repository.machine.write({f"{repository.git_dir}/{_NOTE}": b""})
+    with repository.system.lock(f"{repository.home}/writing.lock"):
+        repository.system.write({f"{repository.git_dir}/{_NOTE}": b""})
         try:
             yield
         finally:
@@ -50,24 +50,24 @@ def committing(repository: Repository) -> Iterator[None]:
 
 
 def drop_our_stale_locks(repository: Repository) -> None:
-    if repository.machine.stat(repository.git_dir, ["index.lock", _NOTE]):
-        with repository.machine.lock(f"{repository.home}/writing.lock", wait=False) as nobody_else:
+    if repository.system.stat(repository.git_dir, ["index.lock", _NOTE]):
+        with repository.system.lock(f"{repository.home}/writing.lock", wait=False) as nobody_else:
             if nobody_else:
                 _mend(repository)
 
 
 def _mend(repository: Repository) -> None:
-    machine, git_dir = repository.machine, repository.git_dir
-    found = machine.stat(git_dir, ["index.lock", _NOTE])
+    system, git_dir = repository.system, repository.git_dir
+    found = system.stat(git_dir, ["index.lock", _NOTE])
     if "index.lock" in found and found["index.lock"].target == _signature():
-        machine.remove([f"{git_dir}/index.lock"])
+        system.remove([f"{git_dir}/index.lock"])
     if note := found.get(_NOTE):
-        branch = line(machine.read(f"{git_dir}/HEAD") or b"").removeprefix("ref: ")
+        branch = line(system.read(f"{git_dir}/HEAD") or b"").removeprefix("ref: ")
         names = [f"{git_dir}/HEAD.lock"[1:], f"{repository.common_dir}/{branch}.lock"[1:]]
-        if locks := {n: s for n, s in machine.stat("", names).items() if s.ctime >= note.ctime}:
+        if locks := {n: s for n, s in system.stat("", names).items() if s.ctime >= note.ctime}:
             time.sleep(_LONGEST_REF_UPDATE)  # One that a live git holds is gone by then.
-            machine.remove(f"/{n}" for n, s in machine.stat("", locks).items() if s == locks[n])
-        machine.remove([f"{git_dir}/{_NOTE}"])
+            system.remove(f"/{n}" for n, s in system.stat("", locks).items() if s == locks[n])
+        system.remove([f"{git_dir}/{_NOTE}"])
 
 
 def _signature() -> str:

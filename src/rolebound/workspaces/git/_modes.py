@@ -48,7 +48,7 @@ def make_private(scanner: Scanner, saved: Modes, files: Iterable[str]) -> dict[s
     for folder in private:
         mode = saved[f"{folder}/"]
         if folder not in found:
-            scanner.machine.make_folder(f"{scanner.repository.top}/{folder}")
+            scanner.system.make_folder(f"{scanner.repository.top}/{folder}")
             modes[f"{folder}/"] = mode
         elif stat.S_IMODE(found[folder].mode) & ~mode:
             modes[f"{folder}/"] = mode & found[folder].mode
@@ -80,7 +80,7 @@ def read_modes(repository: Repository, blob: str) -> dict[str, int]:
 
 def set_modes(repository: Repository, modes: Modes) -> None:
     if modes:
-        done = repository.machine.run(
+        done = repository.system.run(
             SET_MODES, repository.top, repository.environment, encoded(modes)
         )
         if done.exit_code != 0:

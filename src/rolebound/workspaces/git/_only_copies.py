@@ -6,14 +6,14 @@ import os
 
 from ._repository import Repository
 from ._saved_files import saved_files
-from ._saving import refs_of
+from ._saved_work import refs_of
 from ._stashes import stashes
 
 
 def only_copies(repository: Repository, run_id: str) -> list[str]:
     """Paths whose saved content is in no branch, tag or stash, nor in place in the work tree."""
     blobs = _blobs_only_saved(repository, run_id)
-    there = repository.machine.stat(repository.top, set(blobs.values()))
+    there = repository.system.stat(repository.top, set(blobs.values()))
     files = [path for path, found in there.items() if not (found.is_folder or found.target)]
     in_place = set(repository.hash_raw(files).values())
     return sorted({path for name, path in blobs.items() if name not in in_place})
@@ -44,7 +44,7 @@ def only_copies_of_files(repository: Repository, run_id: str) -> set[str]:
     """The absolute paths of the files that were saved singly, and are not back in place."""
 
     def in_place(path: str, blob: str) -> bool:
-        found = repository.machine.stat("", [path]).get(path)
+        found = repository.system.stat("", [path]).get(path)
         return bool(found and found.is_file) and repository.hash_raw([path])[path] == blob
 
     return {path for path, blob in saved_files(repository, run_id) if not in_place(path, blob)}

@@ -10,10 +10,10 @@ from rolebound.errors import WorkspaceError
 from rolebound.ports import Checkout, Executor, Origin, Saved, Snapshot
 from rolebound.workspaces._disk import failing_to
 
-from ._machine import token
-from ._pins import pin
 from ._repository import Head, is_gitlink, line
+from ._rules import read_rules
 from ._scanner import Scan
+from ._system import token
 from ._workspace import GitWorkspace
 
 
@@ -40,8 +40,8 @@ class CommitRange(GitWorkspace):
 
     @failing_to("begin the run")
     def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:
-        self._start(run_id, pin(self._repository, self._first.tree), exclude)
-        return self._fix(run_id, self._at(self._first), (), None)
+        self._attach_new(run_id, read_rules(self._repository, self._first.tree), exclude)
+        return self._make_origin(run_id, self._at(self._first), (), None)
 
     def forget(self, run_id: str) -> None:
         self.release(run_id)
@@ -61,8 +61,8 @@ class CommitRange(GitWorkspace):
         return super().checkout(tree, link=link, share=share)
 
     def _at(self, head: Head) -> Snapshot:
-        scanner, uncovered = self._serving.scanner, {}
-        for path in scanner.pins.submodules:
+        scanner, uncovered = self._attached.scanner, {}
+        for path in scanner.rules.submodules:
             entry, inner = self._repository.entries(head.tree).get(path), scanner.nested(path)
             if entry and is_gitlink(entry) and not (inner and inner.repository.resolve(entry.id)):
                 uncovered[path] = "is a submodule whose commit has not been fetched."

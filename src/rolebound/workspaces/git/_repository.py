@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from rolebound.errors import WorkspaceError
 
-from ._machine import Machine, token
+from ._system import System, token
 
 GITLINK, SYMLINK = "160000", "120000"
 OLDEST_GIT = (2, 32)
@@ -51,32 +51,32 @@ class Head(NamedTuple):
 class Repository:
     """One work tree and its git folders. Paths are relative to `top`."""
 
-    def __init__(self, machine: Machine, top: str, git_dir: str) -> None:
-        self.machine, self.top, self.git_dir = machine, top, git_dir
-        common = machine.read(f"{git_dir}/commondir")
-        self.common_dir = _follow(machine, git_dir, common) if common else git_dir
+    def __init__(self, system: System, top: str, git_dir: str) -> None:
+        self.system, self.top, self.git_dir = system, top, git_dir
+        common = system.read(f"{git_dir}/commondir")
+        self.common_dir = _follow(system, git_dir, common) if common else git_dir
         self.home = f"{git_dir}/rolebound"
         self.diff = lru_cache(maxsize=32)(self._diff)
         self.entries = lru_cache(maxsize=2)(self._entries)
         self.paths = lru_cache(maxsize=2)(self._paths)
 
     @classmethod
-    def at(cls, machine: Machine, top: str) -> Repository | None:
+    def at(cls, system: System, top: str) -> Repository | None:
         """The repository whose work tree is exactly this folder."""
         git_dir = posixpath.join(top, ".git")
-        if pointer := machine.read(git_dir):
-            git_dir = _follow(machine, top, pointer.removeprefix(b"gitdir: "))
-        elif machine.stat(git_dir, ["HEAD"]):
-            return cls(machine, top, machine.resolve(git_dir))
-        return cls(machine, top, git_dir) if pointer and machine.stat(git_dir, ["HEAD"]) else None
+        if pointer := system.read(git_dir):
+            git_dir = _follow(system, top, pointer.removeprefix(b"gitdir: "))
+        elif system.stat(git_dir, ["HEAD"]):
+            return cls(system, top, system.resolve(git_dir))
+        return cls(system, top, git_dir) if pointer and system.stat(git_dir, ["HEAD"]) else None
 
     @classmethod
-    def around(cls, machine: Machine, folder: str) -> Repository:
-        if not machine.stat(folder, ["."]):
+    def around(cls, system: System, folder: str) -> Repository:
+        if not system.stat(folder, ["."]):
             raise WorkspaceError(f"There is no folder {folder}.")
         top = folder
-        while not (found := cls.at(machine, top)):
-            if top == "/" or posixpath.basename(top) == ".git" or machine.stat(top, [".git"]):
+        while not (found := cls.at(system, top)):
+            if top == "/" or posixpath.basename(top) == ".git" or system.stat(top, [".git"]):
                 raise WorkspaceError(
                     f"{folder} is not a git repository, nor inside the work tree of one."
                 )
@@ -85,7 +85,7 @@ class Repository:
 
     @cached_property
     def environment(self) -> Mapping[str, str]:
-        return without_git_variables(self.machine.environment()) | {
+        return without_git_variables(self.system.environment()) | {
             "GIT_CEILING_DIRECTORIES": posixpath.dirname(self.top),
             "GIT_NO_REPLACE_OBJECTS": "1",
             "GIT_GRAFT_FILE": "/dev/null/none",
@@ -110,7 +110,7 @@ class Repository:
         argv = ["git", *(word for item in (*_INERT, *config) for word in ("-c", item)), *args]
         env = {**self.environment, **(env or {})}
         try:
-            done = self.machine.run(argv, cwd or self.top, env, stdin)
+            done = self.system.run(argv, cwd or self.top, env, stdin)
         except OSError as error:
             raise WorkspaceError(
                 f"Cannot run git in {self.top}: {error}. Is git installed and on the PATH?"
@@ -130,7 +130,7 @@ class Repository:
 
     @cached_property
     def algorithm(self) -> str:
-        config = self.machine.read(f"{self.common_dir}/config") or b""
+        config = self.system.read(f"{self.common_dir}/config") or b""
         return "sha256" if re.search(rb"(?im)^\s*objectformat\s*=\s*sha256", config) else "sha1"
 
     def digest(self, data: bytes) -> str:
@@ -253,16 +253,16 @@ class Repository:
         """An index of the caller's own. It needs no lock, so a crash leaves nothing stuck."""
         index = f"{self.home}/tmp/{token()}"
         try:
-            self.machine.copy({index: source or f"{index}.none"})
+            self.system.copy({index: source or f"{index}.none"})
             yield index
         finally:
-            self.machine.remove([index])
+            self.system.remove([index])
 
     def sweep(self) -> None:
         """Remove the temporary indexes that were left by processes killed long ago."""
         old = time.time_ns() - 24 * 3600 * 10**9
-        found = self.machine.walk(f"{self.home}/tmp", 1)
-        self.machine.remove(f"{self.home}/tmp/{name}" for name in found if found[name].ctime < old)
+        found = self.system.walk(f"{self.home}/tmp", 1)
+        self.system.remove(f"{self.home}/tmp/{name}" for name in found if found[name].ctime < old)
 
 
 RAW = ("--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
@@ -313,8 +313,8 @@ def line(output: bytes) -> str:
     return os.fsdecode(output).rstrip("\n")
 
 
-def _follow(machine: Machine, folder: str, pointer: bytes) -> str:
-    return machine.resolve(posixpath.join(folder, os.fsdecode(pointer).rstrip("\r\n")))
+def _follow(system: System, folder: str, pointer: bytes) -> str:
+    return system.resolve(posixpath.join(folder, os.fsdecode(pointer).rstrip("\r\n")))
 
 
 def _objects(batch: bytes) -> Iterator[tuple[bytes | None, bytes]]:
@@ -340,7 +340,7 @@ def unfinished(repository: Repository) -> str:
         "REVERT_HEAD": "revert",
         "sequencer": "cherry-pick or revert",
     }
-    found = repository.machine.stat(repository.git_dir, operations)
+    found = repository.system.stat(repository.git_dir, operations)
     return next((operations[name] for name in found), "")
 
 

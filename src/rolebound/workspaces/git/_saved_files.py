@@ -11,7 +11,7 @@ from rolebound.ports import Saved
 
 from ._claim import safe_name
 from ._repository import Repository, line
-from ._saving import keep, refs_of
+from ._saved_work import keep, refs_of
 from ._scanner import LARGEST_UNTRACKED, Scanner
 
 
@@ -43,7 +43,7 @@ def save_local_settings(scanner: Scanner, run_id: str, paths: Collection[str]) -
     for path, found in scanner.present(paths).items():
         name = f"{repository.top}/{path}"
         if found.is_file and found.size <= LARGEST_UNTRACKED:
-            data = repository.machine.read(name) or b""
+            data = repository.system.read(name) or b""
             saved[path] = save_file(repository, run_id, name, data, found.mode, "settings")
     return saved
 

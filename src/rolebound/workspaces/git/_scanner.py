@@ -17,8 +17,7 @@ from rolebound.errors import WorkspaceError
 from rolebound.workspaces._litter import is_litter, is_local_settings
 from rolebound.workspaces._trees import is_within, outermost, parents
 
-from ._machine import Stat
-from ._pins import Pins, pin
+from ._private_git import PrivateGit
 from ._repository import (
     ADD_FILES,
     GITLINK,
@@ -34,7 +33,8 @@ from ._repository import (
     line,
     split,
 )
-from ._shadow import Shadow
+from ._rules import SnapshotRules, read_rules
+from ._system import Stat
 from ._tool_folders import is_marker, marked_folders
 
 LARGEST_UNTRACKED = 32 << 20
@@ -57,47 +57,47 @@ class Scanner:
 
     def __init__(
         self,
-        shadow: Shadow,
+        private_git: PrivateGit,
         excluded: Callable[[str], bool] = lambda path: False,
         watched: Collection[str] = (),
     ) -> None:
-        self.shadow, self.excluded, self.watched = shadow, excluded, watched
-        self.repository, self.pins = shadow.repository, shadow.pins
-        self.machine = self.repository.machine
-        self._absent = frozenset(self.pins.absent)
-        self._kept = f"{shadow.folder}/index"
+        self.private_git, self.excluded, self.watched = private_git, excluded, watched
+        self.repository, self.rules = private_git.repository, private_git.rules
+        self.system = self.repository.system
+        self._absent = frozenset(self.rules.absent)
+        self._kept = f"{private_git.folder}/index"
         self._nested: dict[str, Scanner] = {}
-        self._latest = self.pins.base
+        self._latest = self.rules.base
         self.tool_folders: Mapping[str, str] = {}
         """The virtual environments and caches that the last scan passed over, each with which."""
 
     def scan(self, head: Head | None = None, force: Collection[str] = ()) -> Scan:
         """`force` names paths to take in this once, even if they are ignored."""
         head = head or self.repository.head()
-        self.shadow.make()
+        self.private_git.make()
         with suppress(WorkspaceError):
             return self._scan(head, force)
-        self.machine.remove([self._kept])  # It may be torn, or name objects that were pruned.
+        self.system.remove([self._kept])  # It may be torn, or name objects that were pruned.
         return self._scan(head, force)
 
     def nested(self, path: str) -> Scanner | None:
         """The scanner of the repository at this path, if there is one."""
-        if not (inner := Repository.at(self.machine, f"{self.repository.top}/{path}")):
+        if not (inner := Repository.at(self.system, f"{self.repository.top}/{path}")):
             return None
         if path not in self._nested or self._nested[path].repository.git_dir != inner.git_dir:
-            text = self.pins.nested.get(path)
-            pins = Pins.loads(text) if text else pin(inner, inner.head().tree)
-            name = inner.digest(joined([path, pins.dumps()]))[:16]
-            shadow = Shadow(inner, pins, f"{self.shadow.folder}/nested/{name}")
-            self._nested[path] = Scanner(shadow, lambda name: self.excluded(f"{path}/{name}"))
+            text = self.rules.nested.get(path)
+            rules = SnapshotRules.loads(text) if text else read_rules(inner, inner.head().tree)
+            name = inner.digest(joined([path, rules.dumps()]))[:16]
+            private_git = PrivateGit(inner, rules, f"{self.private_git.folder}/nested/{name}")
+            self._nested[path] = Scanner(private_git, lambda name: self.excluded(f"{path}/{name}"))
         return self._nested[path]
 
-    def all_pins(self) -> Pins:
+    def all_rules(self) -> SnapshotRules:
         """The rules, with what the last scan found here and in the repositories within."""
-        nested = {path: inner.all_pins().dumps() for path, inner in self._nested.items()}
-        changes = self.repository.diff(self.pins.base, self._latest)
+        nested = {path: inner.all_rules().dumps() for path, inner in self._nested.items()}
+        changes = self.repository.diff(self.rules.base, self._latest)
         folders = {folder for p in changes if not changes[p].old for folder in parents(p)}
-        return self.pins._replace(nested=nested, work_folders=sorted(folders))
+        return self.rules._replace(nested=nested, work_folders=sorted(folders))
 
     def unfetched(self, tree: str) -> set[str]:
         """The files that a sparse checkout left out, and that a partial clone has not fetched."""
@@ -110,10 +110,10 @@ class Scanner:
     def present(self, paths: Collection[str]) -> dict[str, Stat]:
         """What is at each path, unless the way to it leads through a symbolic link."""
         top = self.repository.top
-        above = self.machine.stat(top, {folder for path in paths for folder in parents(path)})
+        above = self.system.stat(top, {folder for path in paths for folder in parents(path)})
         if links := {folder for folder, found in above.items() if found.target}:
             paths = [path for path in paths if links.isdisjoint(parents(path))]
-        return self.machine.stat(top, paths)
+        return self.system.stat(top, paths)
 
     def _scan(self, head: Head, force: Collection[str]) -> Scan:
         with self.repository.temporary_index(self._kept) as index:
@@ -131,11 +131,12 @@ class Scanner:
             entries, uncovered = self._without_hashing(paths, found, moved)
             files = {path: found[path] for path in found.keys() - entries}
             hints = self._hints(files.keys(), moved)
+            entries |= hints
 
             candidates = suspects - hints.keys() - _displacing(files.keys(), paths - files.keys())
             # The index was just copied, so its time is now by the clock that stamps the files.
             settled = self._settled(candidates, files, new, now=index_stat.ctime)
-            tree = self._write_tree(index, paths, files.keys(), settled, entries | hints, is_first)
+            tree = self._write_tree(index, paths, files.keys(), settled, entries, is_first)
         staged = {path: change for path, change in staged.items() if not self.excluded(path)}
         self._latest = tree = self._unless_identical(head.tree, tree)
         for folder, kind in tool_folders.items():
@@ -146,15 +147,15 @@ class Scanner:
         """The state of the index file, and whether it had to be made because none was kept."""
         home = self.repository.home
         name = posixpath.relpath(index, home)
-        if copied := self.machine.stat(home, [name]).get(name):
+        if copied := self.system.stat(home, [name]).get(name):
             return copied, False
-        self.shadow.git("read-tree", self.pins.base, index=index)
-        return self.machine.stat(home, [name])[name], True
+        self.private_git.run("read-tree", self.rules.base, index=index)
+        return self.system.stat(home, [name])[name], True
 
     def _paths_to_look_at(self, suspects: set[str], moved: Mapping[str, Difference]) -> set[str]:
         """The suspects, and the paths for which the kept index cannot be trusted."""
         tracked = (path for path in moved if moved[path].new or self._is_absent(path))
-        paths = suspects.union(tracked, self.watched, self.pins.submodules)
+        paths = suspects.union(tracked, self.watched, self.rules.submodules)
         return {path for path in paths if not self.excluded(path)}
 
     def _settled(
@@ -187,24 +188,24 @@ class Scanner:
         self._set(index, entries)
         self._add(index, files - settled)
         lenient = ["--missing-ok"] if self._absent else []  # A partial clone lacks their blobs.
-        tree = line(self.shadow.git("write-tree", *lenient, index=index))
+        tree = line(self.private_git.run("write-tree", *lenient, index=index))
         if keep and not unsettled:  # Kept this late, it also caches the trees.
             self._keep(index)
         return tree
 
     def _tool_folders(self, new: Set[str], moved: Mapping[str, Difference]) -> dict[str, str]:
         """The marked folders around new files. One that holds or held any work is not a tool's."""
-        if self.pins.work_folders is None:
+        if self.rules.work_folders is None:
             return {}
         around = {folder for path in new if not self.excluded(path) for folder in parents(path)}
-        if not (marked := marked_folders(self.repository, around - set(self.pins.work_folders))):
+        if not (marked := marked_folders(self.repository, around - set(self.rules.work_folders))):
             return {}
         untracked = marked.keys() - self._tracked_folders(moved)
         return {folder: marked[folder] for folder in sorted(outermost(untracked))}
 
     def _tracked_folders(self, moved: Mapping[str, Difference]) -> set[str]:
         """The folders that hold a file which is tracked, or was at the start."""
-        tracked = [*self.repository.paths(self.pins.base), *(p for p in moved if moved[p].new)]
+        tracked = [*self.repository.paths(self.rules.base), *(p for p in moved if moved[p].new)]
         nearest = set(map(posixpath.dirname, tracked))
         return nearest.union(*map(parents, nearest))
 
@@ -212,13 +213,13 @@ class Scanner:
         self, index: str, new: Set[str], moved: Mapping[str, Difference], folders: Collection[str]
     ) -> set[str]:
         """The untracked files that are litter, or lie in one of the tools' folders."""
-        if self.pins.work_folders is None:
+        if self.rules.work_folders is None:
             return set()
         inside = tuple(f"{folder}/" for folder in folders)
         paths = {path for path in new if path.startswith(inside) or is_litter(path)}
         paths |= {path for path in moved if not moved[path].new and is_litter(path)}
         if folders:  # Our index may have taken files in before their folder was marked.
-            paths.update(split(self.shadow.git("ls-files", "-z", "--", *folders, index=index)))
+            paths.update(split(self.private_git.run("ls-files", "-z", "--", *folders, index=index)))
         return paths
 
     def _list(
@@ -232,15 +233,17 @@ class Scanner:
 
         def changed() -> list[str]:
             args = ("diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
-            return split(self.shadow.git(*args, index=index))
+            return split(self.private_git.run(*args, index=index))
 
         def new() -> list[str]:
-            listed = self.shadow.git("ls-files", "-zo", self.shadow.ignored, index=index)
+            listed = self.private_git.run(
+                "ls-files", "-zo", self.private_git.ignore_option, index=index
+            )
             return [path.rstrip("/") for path in split(listed)]
 
         def staged() -> tuple[Mapping[str, Difference], Mapping[str, Difference]]:
             now = self.repository.staged(head.tree)
-            moved = dict(self.repository.diff(self.pins.base, head.tree))
+            moved = dict(self.repository.diff(self.rules.base, head.tree))
             for path, change in now.items():
                 moved[path] = Difference(moved.get(path, change).old, change.new)
             return now, moved
@@ -276,7 +279,7 @@ class Scanner:
         """A folder has an entry only if it is a repository or a submodule."""
         if inner := self.nested(path):
             return _scan_nested(inner, path)
-        if path in self.pins.submodules or is_gitlink(indexed):
+        if path in self.rules.submodules or is_gitlink(indexed):
             return indexed, {path: "is a submodule that is not checked out."}
         return None, {}
 
@@ -292,7 +295,9 @@ class Scanner:
                 f"is untracked and over {LARGEST_UNTRACKED >> 20} MiB: only its size and times "
                 "are watched, and it is neither saved nor reverted."
             )
-        foreign = self.shadow.filtered(found.keys() - entries, self.pins.filters.keys() - {"lfs"})
+        foreign = self.private_git.filtered(
+            found.keys() - entries, self.rules.filters.keys() - {"lfs"}
+        )
         for path in foreign:
             uncovered[path] = (
                 "goes through a filter that snapshots do not run: it is taken from git's index "
@@ -309,17 +314,17 @@ class Scanner:
         large = {path for path, entry in found.items() if entry.size > LARGEST_UNTRACKED}
         if large:
             large -= set(split(self.repository.git("ls-files", "-z", "--", *large)))
-        return large and large - self.repository.entries(self.pins.base).keys()
+        return large and large - self.repository.entries(self.rules.base).keys()
 
     def _hints(self, files: Set[str], moved: Mapping[str, Difference]) -> Entries:
         """The user's index entries, where `git add` would take a mode or line endings from them."""
-        if self.pins.converts or self.pins.settings["filemode"] != "true":
+        if self.rules.converts or self.rules.settings["filemode"] != "true":
             return {path: moved[path].new for path in files & moved.keys() if moved[path].new}
         return {}
 
     def _unless_identical(self, committed: str, tree: str) -> str:
         """A file that is byte for byte its commit is unchanged, even if rules would convert it."""
-        if not self.pins.converts:
+        if not self.rules.converts:
             return tree
         modified = {
             path: old
@@ -344,7 +349,9 @@ class Scanner:
     def _ignored(self, index: str, paths: Collection[str]) -> set[str]:
         if not (there := self.present([path for path in paths if not self.excluded(path)])):
             return set()
-        listed = self.shadow.git("ls-files", "-zci", self.shadow.ignored, index=index)
+        listed = self.private_git.run(
+            "ls-files", "-zci", self.private_git.ignore_option, index=index
+        )
         return there.keys() & split(listed)
 
     def _is_absent(self, path: str) -> bool:
@@ -352,15 +359,17 @@ class Scanner:
 
     def _set(self, index: str, entries: Entries) -> None:
         if entries := {path: entry for path, entry in entries.items() if entry != _AS_IT_IS}:
-            self.shadow.git(*SET_ENTRIES, stdin=self.repository.index_info(entries), index=index)
+            self.private_git.run(
+                *SET_ENTRIES, stdin=self.repository.index_info(entries), index=index
+            )
 
     def _add(self, index: str, paths: Collection[str]) -> None:
         if paths:
-            self.shadow.git(*ADD_FILES, stdin=joined(sorted(paths)), index=index)
+            self.private_git.run(*ADD_FILES, stdin=joined(sorted(paths)), index=index)
 
     def _keep(self, index: str) -> None:
         with self.repository.temporary_index(index) as copy:
-            self.machine.rename(copy, self._kept)
+            self.system.rename(copy, self._kept)
 
 
 def _displacing(files: Set[str], gone: set[str]) -> set[str]:

@@ -7,7 +7,7 @@ from shlex import quote
 from rolebound.ports import Saved
 
 from ._repository import Repository, line
-from ._saving import keep, refs_of
+from ._saved_work import keep, refs_of
 
 
 def stashes(repository: Repository) -> dict[str, str]:

@@ -28,8 +28,8 @@ def is_marker(path: str) -> bool:
 
 def marked_folders(repository: Repository, folders: Iterable[str]) -> dict[str, str]:
     """Those that say that they are a virtual environment or a cache, each with which."""
-    machine, top = repository.machine, repository.top
-    found = machine.stat(top, [f"{f}/{name}" for f in folders for name in (*_MARKERS, _CONDA)])
+    system, top = repository.system, repository.top
+    found = system.stat(top, [f"{f}/{name}" for f in folders for name in (*_MARKERS, _CONDA)])
     marked = {}
     # In this order an environment's marker comes last, since it may carry a cache's tag too.
     for path, entry in sorted(found.items()):
@@ -39,6 +39,6 @@ def marked_folders(repository: Repository, folders: Iterable[str]) -> dict[str, 
                 marked[folder] = ENVIRONMENT
         elif entry.is_file and entry.size <= _LARGEST_MARKER:
             kind, signature = _MARKERS[name]
-            if re.search(signature, os.fsdecode(machine.read(f"{top}/{path}") or b"")):
+            if re.search(signature, os.fsdecode(system.read(f"{top}/{path}") or b"")):
                 marked[folder] = kind
     return marked

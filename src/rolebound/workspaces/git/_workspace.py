@@ -15,13 +15,12 @@ from rolebound.ports import Change, Checkout, Commit, Executor, Lineage, Origin,
 from rolebound.workspaces._disk import failing_to
 from rolebound.workspaces._trees import under
 
-from . import _checkout, _claim, _commits, _linked, _refs, _saving
+from . import _checkout, _claim, _commits, _ignored, _refs, _saved_work
+from ._attached_run import AttachedRun
 from ._bundle import bundle
 from ._lineage import lineage
 from ._locks import drop_our_stale_locks
-from ._machine import LocalMachine, Machine
 from ._only_copies import only_copies, only_copies_of_files
-from ._pins import Pins, pin
 from ._repository import (
     Head,
     Repository,
@@ -31,10 +30,11 @@ from ._repository import (
     split,
     unfinished,
 )
+from ._rules import SnapshotRules, read_rules
 from ._saved_files import save_file, save_local_settings
 from ._scanner import Scan, Scanner
-from ._served import Served
 from ._stashes import save_stashes, stashes
+from ._system import LocalSystem, System
 from ._upstream import current_branch, find_upstream
 
 _MOST_UNCOVERED = 20
@@ -53,17 +53,17 @@ class GitWorkspace:
             raise WorkspaceError("A git workspace needs a POSIX system. On Windows, use WSL.")
         self.executor = executor
         """What reaches the files, if they are not on this machine. Checks run there by default."""
-        self._machine: Machine = LocalMachine()
+        self._system: System = LocalSystem()
         if executor is not None:
-            from ._remote import RemoteMachine
+            from ._remote_system import RemoteSystem
 
-            self._machine = RemoteMachine(executor)
+            self._system = RemoteSystem(executor)
         if "\0" in (given := os.fspath(repo)):
             raise WorkspaceError(f"{given!r} is not the path of a folder.")
-        self._root = self._machine.resolve(given)
-        self._repository = Repository.around(self._machine, self._root)
+        self._root = self._system.resolve(given)
+        self._repository = Repository.around(self._system, self._root)
         self._prefix = self._root[len(self._repository.top) :].strip("/")
-        self._run: Served | None = None
+        self._run: AttachedRun | None = None
 
     @staticmethod
     def between(
@@ -83,7 +83,7 @@ class GitWorkspace:
 
     def locate(self, path: str) -> str:
         full = posixpath.join(self._root, path)
-        if isinstance(self._machine, LocalMachine):
+        if isinstance(self._system, LocalSystem):
             with suppress(ValueError):  # No file can have such a name, so it is no link.
                 full = os.path.realpath(full)
         full = posixpath.normpath(full)
@@ -109,24 +109,24 @@ class GitWorkspace:
     @failing_to("begin the run")
     def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:
         repository, head = self._repository, self._repository.head()
-        pins = pin(repository, head.tree, idle=True)
-        scanner = self._start(run_id, pins, exclude)
+        rules = read_rules(repository, head.tree, idle=True)
+        scanner = self._attach_new(run_id, rules, exclude)
         scan = scanner.scan(head)
         dirty = sorted({*repository.diff(head.tree, scan.tree), *scan.staged})
         if head.commit:
-            _saving.keep_start(repository, run_id, head.commit)
-        saved = _saving.save(scanner, run_id, scan.tree, "start", head) if dirty else None
-        if saved and (only := _saving.save_staged(scanner, run_id, scan)):
+            _saved_work.keep_start(repository, run_id, head.commit)
+        saved = _saved_work.save(scanner, run_id, scan.tree, "start", head) if dirty else None
+        if saved and (only := _saved_work.save_staged(scanner, run_id, scan)):
             saved = evolve(saved, recover=f"{saved.recover} # What was staged: git show {only.ref}")
         branch, stashed = current_branch(repository), save_stashes(repository, run_id)
         snapshot = evolve(self._snapshot(scan), branch=branch, stashes=tuple(stashed))
         upstream = find_upstream(repository, branch, head.commit).dumps()
-        origin = self._fix(
+        origin = self._make_origin(
             run_id, snapshot, dirty, saved, upstream=upstream, stashes=" ".join(stashed)
         )
         unwatched = save_local_settings(scanner, run_id, scan.local_settings)
         return evolve(
-            origin, stashes=stashed, unwatched={self._outer(p): s for p, s in unwatched.items()}
+            origin, stashes=stashed, unwatched={self._from_git(p): s for p, s in unwatched.items()}
         )
 
     def attach(self, run_id: str, origin: Origin) -> None:
@@ -135,11 +135,11 @@ class GitWorkspace:
         root, prefix = origin.pinned.get("root", self._root), origin.pinned.get("prefix")
         if root != self._root and (prefix != self._prefix or self.holder() != run_id):
             raise WorkspaceError(f"Run {run_id} works in {root}, not {self._root}. Open it there.")
-        self._run = Served(self._repository, run_id, self._private(run_id), origin.pinned)
+        self._run = AttachedRun(self._repository, run_id, self._private(run_id), origin.pinned)
 
     @failing_to("release the work tree")
     def release(self, run_id: str) -> None:
-        _checkout.discard(self._machine, self._private(run_id))
+        _checkout.discard(self._system, self._private(run_id))
         if self.holder() == run_id:
             drop_our_stale_locks(self._repository)
             self._repository.sweep()
@@ -148,7 +148,7 @@ class GitWorkspace:
     @failing_to("look for other copies")
     def only_copies(self, run_id: str) -> Sequence[str]:
         """The paths whose saved content would be lost if the run were forgotten."""
-        in_trees = map(self._outer, only_copies(self._repository, run_id))
+        in_trees = map(self._from_git, only_copies(self._repository, run_id))
         single = map(self.locate, only_copies_of_files(self._repository, run_id))
         return sorted({*in_trees, *single})
 
@@ -160,11 +160,11 @@ class GitWorkspace:
     @failing_to("forget the run")
     def forget(self, run_id: str) -> None:
         self.release(run_id)
-        _saving.forget(self._repository, run_id)
+        _saved_work.forget(self._repository, run_id)
 
     @failing_to("look at the work tree")
     def snapshot(self) -> Snapshot:
-        repository, run = self._repository, self._serving
+        repository, run = self._repository, self._attached
         drop_our_stale_locks(repository)
         listed = stashes(repository) if run.stashes else {}
         return evolve(
@@ -176,8 +176,8 @@ class GitWorkspace:
 
     @failing_to("look at the ignored files")
     def linked(self) -> Mapping[str, str]:
-        prints = _linked.fingerprints(self._serving.scanner, self._serving.linked)
-        return {self._outer(path): fingerprint for path, fingerprint in prints.items()}
+        prints = _ignored.fingerprints(self._attached.scanner, self._attached.ignored)
+        return {self._from_git(path): fingerprint for path, fingerprint in prints.items()}
 
     def refs(self) -> Mapping[str, str]:
         """The object that each branch and tag names. The current branch is given as "HEAD"."""
@@ -185,32 +185,32 @@ class GitWorkspace:
 
     def files(self, tree: str) -> Sequence[str]:
         paths = self._repository.paths(tree)
-        return sorted(map(self._outer, paths) if self._prefix else paths)
+        return sorted(map(self._from_git, paths) if self._prefix else paths)
 
     def read(self, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
-        names = {inner: path for path in paths if (inner := self._inner(path))}
+        names = {inner: path for path in paths if (inner := self._to_git(path))}
         return {names[path]: data for path, data in self._repository.read(tree, names).items()}
 
     def without_content(self, tree: str, paths: Iterable[str]) -> Sequence[str]:
         """Those of the paths that are repositories of their own, or files too large to keep."""
         entries = self._repository.entries
-        return [path for path in paths if is_gitlink(entries(tree).get(self._inner(path)))]
+        return [path for path in paths if is_gitlink(entries(tree).get(self._to_git(path)))]
 
     def sizes(self, tree: str, paths: Iterable[str]) -> Mapping[str, int]:
         """The size in bytes of those paths that the tree has, without reading them."""
-        names = {inner: path for path in paths if (inner := self._inner(path))}
+        names = {inner: path for path in paths if (inner := self._to_git(path))}
         return {names[path]: size for path, size in self._repository.sizes(tree, names).items()}
 
     def diff(self, before: str, after: str) -> Sequence[Change]:
         changes = (
-            Change(self._outer(path), "added" if not old else "modified" if new else "deleted")
+            Change(self._from_git(path), "added" if not old else "modified" if new else "deleted")
             for path, (old, new) in self._repository.diff(before, after).items()
         )
         return sorted(changes, key=lambda change: change.path)
 
     @failing_to("make a tree")
     def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
-        if not (chosen := set(map(self._inner, paths))):
+        if not (chosen := set(map(self._to_git, paths))):
             return base
         changes = self._repository.diff(base, source)
         if chosen >= changes.keys():
@@ -219,20 +219,24 @@ class GitWorkspace:
 
     @failing_to("save the tree")
     def save(self, tree: str, label: str) -> Saved:
-        return _saving.save(self._serving.scanner, self._serving.id, tree, label, self._head())
+        return _saved_work.save(
+            self._attached.scanner, self._attached.id, tree, label, self._head()
+        )
 
     @failing_to("save the file")
     def save_file(self, name: str, data: bytes, mode: int, label: str) -> Saved:
         """Keep one file's bytes and mode. `name` is its absolute path, anywhere."""
-        return save_file(self._repository, self._serving.id, name, data, mode, label)
+        return save_file(self._repository, self._attached.id, name, data, mode, label)
 
     @failing_to("restore the files")
     def restore(self, tree: str, paths: Iterable[str], *, unstage: bool = False) -> None:
         if chosen := self._writable(paths):
             # Git may be holding these files in an autostash, to put back when it is done.
             refuse_unfinished(self._repository)
-            run = self._serving
-            _saving.restore(run.scanner, run.id, tree, chosen, root=self._prefix, staged=unstage)
+            run = self._attached
+            _saved_work.restore(
+                run.scanner, run.id, tree, chosen, root=self._prefix, staged=unstage
+            )
             if unstage:
                 _commits.unstage(self._repository, self._head().tree, chosen)
 
@@ -240,43 +244,43 @@ class GitWorkspace:
     def write(self, path: str, data: bytes) -> None:
         (inner,) = self._writable([path])
         full = f"{self._repository.top}/{inner}"
-        if not under(self._machine.resolve(posixpath.dirname(full)), [self._repository.top]):
+        if not under(self._system.resolve(posixpath.dirname(full)), [self._repository.top]):
             raise WorkspaceError(f"{path!r} leads out of the work tree through a symbolic link.")
-        self._machine.write({full: data}, durable=True)
+        self._system.write({full: data}, durable=True)
 
     def history(self, since: str | None) -> Sequence[Commit] | None:
         commits = _commits.history(self._repository, since, self._head().commit)
-        return commits and list(self._outer_commits(commits))
+        return commits and list(self._commits_from_git(commits))
 
     @failing_to("read the history")
     def lineage(self, origin: Origin, head: str | None) -> Lineage:
         """Whose the commits up to this head are, wherever HEAD is now."""
-        start, dirty = origin.snapshot, set(map(self._inner, origin.dirty))
-        found = lineage(self._repository, self._serving.upstream, start, dirty, head)
+        start, dirty = origin.snapshot, set(map(self._to_git, origin.dirty))
+        found = lineage(self._repository, self._attached.upstream, start, dirty, head)
         if found.upstream:
             tree, head_tree = map(self._less_excluded, (found.start.tree, found.start.head_tree))
             start = evolve(start, tree=tree, head_tree=head_tree)
         return evolve(
             found,
             start=start,
-            commits=self._outer_commits(found.commits),
-            upstream=self._outer_commits(found.upstream),
-            conflicts=tuple(map(self._outer, found.conflicts)),
+            commits=self._commits_from_git(found.commits),
+            upstream=self._commits_from_git(found.upstream),
+            conflicts=tuple(map(self._from_git, found.conflicts)),
         )
 
     @failing_to("commit")
     def commit(self, paths: Sequence[str], message: str) -> str:
-        return _commits.commit(self._serving.scanner, self._writable(paths), message)
+        return _commits.commit(self._attached.scanner, self._writable(paths), message)
 
     def checkout(
         self, tree: str, *, in_place: bool = False, link: bool = True, share: Sequence[str] = ()
     ) -> AbstractContextManager[Checkout]:
-        run = self._serving
-        copied, linked = None if in_place else checked(tree), run.linked if link else None
+        run = self._attached
+        copied, linked = None if in_place else checked(tree), run.ignored if link else None
         return _checkout.checkout(run.scanner, copied, self._head(), self._prefix, linked, share)
 
     @property
-    def _serving(self) -> Served:
+    def _attached(self) -> AttachedRun:
         if self._run is None:
             raise WorkspaceError("The workspace serves no run: call `begin` or `attach` first.")
         return self._run
@@ -287,85 +291,87 @@ class GitWorkspace:
     def _private(self, run_id: str) -> str:
         return f"{self._repository.home}/runs/{_claim.safe_name(run_id)}"
 
-    def _start(self, run_id: str, pins: Pins, exclude: Sequence[str]) -> Scanner:
-        paths = [self._inner(spelling) for p in exclude for spelling in (p, self.locate(p))]
+    def _attach_new(self, run_id: str, rules: SnapshotRules, exclude: Sequence[str]) -> Scanner:
+        paths = [self._to_git(spelling) for p in exclude for spelling in (p, self.locate(p))]
         if "." in map(self.locate, exclude):
             raise WorkspaceError("The workspace itself cannot be excluded. Name a folder in it.")
-        pinned = {"rules": pins.dumps(), "exclude": json.dumps(sorted({p for p in paths if p}))}
-        _checkout.discard(self._machine, self._private(run_id))
-        self._run = Served(self._repository, run_id, self._private(run_id), pinned)
+        pinned = {"rules": rules.dumps(), "exclude": json.dumps(sorted({p for p in paths if p}))}
+        _checkout.discard(self._system, self._private(run_id))
+        self._run = AttachedRun(self._repository, run_id, self._private(run_id), pinned)
         return self._run.scanner
 
-    def _fix(
+    def _make_origin(
         self,
         run_id: str,
         snapshot: Snapshot,
         dirty: Sequence[str],
         saved: Saved | None,
-        **pins: str,
+        **notes: str,
     ) -> Origin:
-        """Add what the first look found to the pins, and serve the run by them."""
-        run = self._serving
+        """Add what the first snapshot found to the run's notes, and attach to the run by them."""
+        run = self._attached
         added = self._repository.diff(snapshot.head_tree, snapshot.tree)
-        watched = [p for p in snapshot.staged if (c := added.get(self._inner(p))) and not c.old]
+        watched = [p for p in snapshot.staged if (c := added.get(self._to_git(p))) and not c.old]
         pinned = {
             **run.pinned,
-            **pins,
+            **notes,
             "root": self._root,
             "prefix": self._prefix,
-            "rules": run.scanner.all_pins().dumps(),
-            "watched": json.dumps([self._inner(path) for path in watched]),
-            "linked": json.dumps(_linked.find(run.scanner)),
+            "rules": run.scanner.all_rules().dumps(),
+            "watched": json.dumps([self._to_git(path) for path in watched]),
+            "linked": json.dumps(_ignored.find(run.scanner)),
         }
-        self._run = Served(self._repository, run_id, self._private(run_id), pinned)
+        self._run = AttachedRun(self._repository, run_id, self._private(run_id), pinned)
         return Origin(
             snapshot=snapshot,
-            dirty=tuple(sorted(map(self._outer, dirty))),
+            dirty=tuple(sorted(map(self._from_git, dirty))),
             saved=saved,
             linked=self.linked(),
             pinned=pinned,
         )
 
     def _snapshot(self, scan: Scan) -> Snapshot:
-        uncovered = [f"{self._outer(path)} {why}" for path, why in sorted(scan.uncovered.items())]
+        uncovered = [
+            f"{self._from_git(path)} {why}" for path, why in sorted(scan.uncovered.items())
+        ]
         if (more := len(uncovered) - _MOST_UNCOVERED) > 1:
             uncovered[_MOST_UNCOVERED:] = [f"{more} more paths are not covered."]
         return Snapshot(
             tree=scan.tree,
             head=scan.head.commit,
             head_tree=self._less_excluded(scan.head.tree),
-            staged=tuple(sorted(map(self._outer, scan.staged))),
+            staged=tuple(sorted(map(self._from_git, scan.staged))),
             uncovered=tuple(uncovered),
         )
 
     def _less_excluded(self, tree: str) -> str:
         """The tree with the excluded paths as they were at the start."""
-        run = self._serving
-        changes = self._repository.diff(run.scanner.pins.base, tree)
+        run = self._attached
+        changes = self._repository.diff(run.scanner.rules.base, tree)
         return self._repository.amend(
             tree, {p: c.old for p, c in changes.items() if run.excluded(p)}
         )
 
-    def _outer_commits(self, commits: Iterable[Commit]) -> tuple[Commit, ...]:
+    def _commits_from_git(self, commits: Iterable[Commit]) -> tuple[Commit, ...]:
         excluded = self._run.excluded if self._run else lambda path: False
         return tuple(
-            evolve(commit, paths=tuple(self._outer(p) for p in commit.paths if not excluded(p)))
+            evolve(commit, paths=tuple(self._from_git(p) for p in commit.paths if not excluded(p)))
             for commit in commits
         )
 
-    def _outer(self, path: str) -> str:
+    def _from_git(self, path: str) -> str:
         if not self._prefix or path.startswith(f"{self._prefix}/"):
             return path[len(self._prefix) :].lstrip("/")
         return posixpath.relpath(f"/{path}", f"/{self._prefix}")
 
-    def _inner(self, path: str) -> str:
+    def _to_git(self, path: str) -> str:
         """A workspace path as git spells it; empty if it can be in no tree."""
         inner = posixpath.normpath(posixpath.join(self._prefix, path))
         plain = {"", ".", "..", ".git"}.isdisjoint(inner.lower().split("/"))
         return inner if path and plain and "\0" not in inner else ""
 
     def _writable(self, paths: Iterable[str]) -> set[str]:
-        names = {self._inner(path): path for path in paths}
+        names = {self._to_git(path): path for path in paths}
         if "" in names:
             raise WorkspaceError(f"{names['']!r} is not the path of a file in the work tree.")
         return set(names)

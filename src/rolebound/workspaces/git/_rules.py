@@ -14,7 +14,7 @@ from rolebound.workspaces._trees import parents
 
 from ._repository import GITLINK, Repository, refuse_unfinished, split
 
-# These hide themselves with a .gitignore of their own, which would come too late to be pinned.
+# These hide themselves with a .gitignore of their own, which would come after the rules are read.
 _CACHE_RULES = (
     ".pytest_cache/",
     ".mypy_cache/",
@@ -24,14 +24,14 @@ _CACHE_RULES = (
     ".rolebound-*.tmp",  # Ours, left by a write that was killed.
 )
 _SETTINGS = ("autocrlf", "eol", "filemode", "symlinks", "ignorecase", "precomposeunicode")
-# In `info/attributes` this outranks every .gitattributes, so only the pinned lines after it count.
+# In `info/attributes` this outranks every .gitattributes, so only our own lines after it count.
 _NO_ATTRIBUTES = (
     "[attr]binary -diff -merge -text",
     "* !text !eol !crlf !ident !filter !working-tree-encoding",
 )
 
 
-class Pins(NamedTuple):
+class SnapshotRules(NamedTuple):
     """It is stored as JSON in `Origin.pinned`, so its fields keep their names."""
 
     base: str
@@ -58,7 +58,7 @@ class Pins(NamedTuple):
         return json.dumps(self._asdict())
 
     @classmethod
-    def loads(cls, text: str) -> Pins:
+    def loads(cls, text: str) -> SnapshotRules:
         return cls(**json.loads(text))
 
     @property
@@ -84,7 +84,7 @@ _RuleFile = tuple[str, bytes | None]
 """The folder that a file's rules apply to, and its content if it exists."""
 
 
-def pin(repository: Repository, base: str, *, idle: bool = False) -> Pins:
+def read_rules(repository: Repository, base: str, *, idle: bool = False) -> SnapshotRules:
     """Read the rules as they are now. With `idle`, refuse a merge that is not finished."""
     repository.refuse_old_git()
     config, listing = _config(repository), _list(repository)
@@ -94,7 +94,7 @@ def pin(repository: Repository, base: str, *, idle: bool = False) -> Pins:
     drivers = (re.fullmatch(r"filter\.(.+)\.(clean|process)", name) for name in config)
     ignore_files = _files_named(".gitignore", repository, base, listing)
     attribute_files = _files_named(".gitattributes", repository, base, listing)
-    return Pins(
+    return SnapshotRules(
         base=base,
         ignore=_ignore_text(repository, config, ignore_files),
         attributes=_attributes_text(repository, config, attribute_files),
@@ -139,14 +139,14 @@ def _files_named(
     """The rule files of one kind, outermost first, even if a sparse checkout lacks them."""
     paths = sorted((p for p in listing.rule_files if posixpath.basename(p) == name), key=len)
     sparse = repository.read(base, set(paths).intersection(listing.skipped))
-    read = repository.machine.read
+    read = repository.system.read
     return [(posixpath.dirname(p), read(f"{repository.top}/{p}") or sparse.get(p)) for p in paths]
 
 
 def _ignore_text(repository: Repository, config: Mapping[str, str], files: list[_RuleFile]) -> str:
     user = _user_file(repository, config.get("core.excludesfile"), "ignore")
     info = f"{repository.common_dir}/info/exclude"
-    read = repository.machine.read
+    read = repository.system.read
     weakest_first = [("", read(user)), ("", read(info)), *files]
     return _text([*starmap(_ignore_rule, _rules_in(weakest_first)), *_CACHE_RULES])
 
@@ -156,7 +156,7 @@ def _attributes_text(
 ) -> str:
     user = _user_file(repository, config.get("core.attributesfile"), "attributes")
     info = f"{repository.common_dir}/info/attributes"
-    read = repository.machine.read
+    read = repository.system.read
     weakest_first = [("", read(user)), *files, ("", read(info))]
     return _text([*_NO_ATTRIBUTES, *starmap(_attribute_rule, _rules_in(weakest_first))])
 
@@ -176,7 +176,7 @@ def _user_file(repository: Repository, configured: str | None, default: str) -> 
 def _absent(repository: Repository, skipped: Sequence[str]) -> list[str]:
     """The outermost missing folder or file above each path that git was told to skip."""
     names = {name for path in skipped for name in (path, *parents(path))}
-    missing = names - repository.machine.stat(repository.top, names).keys()
+    missing = names - repository.system.stat(repository.top, names).keys()
     return sorted(name for name in missing if posixpath.dirname(name) not in missing)
 
 

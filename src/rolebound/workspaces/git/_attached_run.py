@@ -1,4 +1,4 @@
-"""The run that a workspace serves."""
+"""The run that a workspace is attached to."""
 
 from __future__ import annotations
 
@@ -8,16 +8,16 @@ from functools import cached_property
 
 from rolebound.errors import WorkspaceError
 
-from ._linked import Linked
-from ._pins import Pins
+from ._ignored import IgnoredPaths
+from ._private_git import PrivateGit
 from ._repository import Repository
+from ._rules import SnapshotRules
 from ._scanner import Scanner
-from ._shadow import Shadow
 from ._upstream import Upstream
 
 
-class Served:
-    """What was pinned for a run. It is read on first use, since most hooks need none of it."""
+class AttachedRun:
+    """A run's `Origin.pinned`, parsed on first use, since most hooks need none of it."""
 
     def __init__(
         self, repository: Repository, run_id: str, private: str, pinned: Mapping[str, str]
@@ -29,11 +29,13 @@ class Served:
     def scanner(self) -> Scanner:
         if "rules" not in self.pinned:
             raise WorkspaceError(f"Run {self.id} did not begin in a git workspace.")
-        shadow = Shadow(self._repository, Pins.loads(self.pinned["rules"]), self._private)
-        return Scanner(shadow, self.excluded, json.loads(self.pinned.get("watched", "[]")))
+        private_git = PrivateGit(
+            self._repository, SnapshotRules.loads(self.pinned["rules"]), self._private
+        )
+        return Scanner(private_git, self.excluded, json.loads(self.pinned.get("watched", "[]")))
 
     @cached_property
-    def linked(self) -> Linked:
+    def ignored(self) -> IgnoredPaths:
         return dict(json.loads(self.pinned.get("linked", "{}")))
 
     @cached_property

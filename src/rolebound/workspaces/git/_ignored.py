@@ -12,12 +12,12 @@ from hashlib import sha256
 from rolebound.workspaces._litter import is_litter
 from rolebound.workspaces._trees import is_within, outermost, under
 
-from ._machine import Stat
 from ._repository import Repository, split
 from ._scanner import Scanner
+from ._system import Stat
 from ._tool_folders import ENVIRONMENT, marked_folders
 
-Linked = Mapping[str, Sequence[str] | None]
+IgnoredPaths = Mapping[str, Sequence[str] | None]
 """Each path with its files, or with None if it is a dependency folder or has too many to list."""
 
 CACHES = {
@@ -40,26 +40,26 @@ _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _MOST_LISTED = 2000
 
 
-def find(scanner: Scanner) -> Linked:
+def find(scanner: Scanner) -> IgnoredPaths:
     """What is ignored now, less caches and litter. Called once, when the run begins."""
-    linked: dict[str, Sequence[str] | None] = {}
+    ignored: dict[str, Sequence[str] | None] = {}
     budget, too_long = _MOST_LISTED, {}
     for path, is_folder in _outermost_ignored(scanner):
-        things = _things(scanner, path) if is_folder else {path: [path]}
-        for name, files in things.items():
+        found = _ignored_in(scanner, path) if is_folder else {path: [path]}
+        for name, files in found.items():
             if files is not None and len(files) > max(budget, 1):
                 too_long[name], files = files, None
             budget -= len(files or ())
-            linked[name] = files
+            ignored[name] = files
     if too_long:
-        scanner.machine.write({_long_lists_file(scanner): json.dumps(too_long).encode()})
-    return linked
+        scanner.system.write({_long_lists_file(scanner): json.dumps(too_long).encode()})
+    return ignored
 
 
 def _outermost_ignored(scanner: Scanner) -> Iterator[tuple[str, bool]]:
     """Each outermost ignored path or virtual environment, and whether it is a folder."""
-    scanner.shadow.make()
-    args = ("ls-files", "-zoi", "--directory", scanner.shadow.ignored)
+    scanner.private_git.make()
+    args = ("ls-files", "-zoi", "--directory", scanner.private_git.ignore_option)
     listed = set(split(scanner.repository.git(*args)))
     listed |= {f"{path}/" for path, kind in scanner.tool_folders.items() if kind == ENVIRONMENT}
     for path in sorted(outermost(path.rstrip("/") for path in listed)):
@@ -72,11 +72,11 @@ def long_lists(scanner: Scanner) -> dict[str, list[str]]:
 
     They are kept in the run's private folder. A run that an earlier release began has none.
     """
-    return dict(json.loads(scanner.machine.read(_long_lists_file(scanner)) or b"{}"))
+    return dict(json.loads(scanner.system.read(_long_lists_file(scanner)) or b"{}"))
 
 
 def _long_lists_file(scanner: Scanner) -> str:
-    return f"{scanner.shadow.folder}/ignored-files.json"
+    return f"{scanner.private_git.folder}/ignored-files.json"
 
 
 def new_environments(scanner: Scanner, known: Collection[str]) -> list[str]:
@@ -92,7 +92,7 @@ def new_environments(scanner: Scanner, known: Collection[str]) -> list[str]:
     return [folder for folder, kind in marked.items() if kind == ENVIRONMENT]
 
 
-def _things(scanner: Scanner, folder: str) -> Linked:
+def _ignored_in(scanner: Scanner, folder: str) -> IgnoredPaths:
     dependencies, contents = survey(scanner, folder)
     files = sorted(path for path, entry in contents.items() if not entry.is_folder)
     return {**({folder: files} if files else {}), **dict.fromkeys(dependencies)}
@@ -100,13 +100,13 @@ def _things(scanner: Scanner, folder: str) -> Linked:
 
 def survey(scanner: Scanner, folder: str) -> tuple[list[str], dict[str, Stat]]:
     """The dependency folders in an ignored folder, and its other files, links and empty folders."""
-    machine, full = scanner.machine, f"{scanner.repository.top}/{folder}"
-    marks = machine.stat(full, [*_ENVIRONMENT_MARKS, "CACHEDIR.TAG"])
+    system, full = scanner.system, f"{scanner.repository.top}/{folder}"
+    marks = system.stat(full, [*_ENVIRONMENT_MARKS, "CACHEDIR.TAG"])
     if _DEPENDENCIES.search(folder) or marks.keys() - {"CACHEDIR.TAG"}:
         return [folder], {}
     if marks:
         return [], {}
-    within = {f"{folder}/{n}": entry for n, entry in machine.walk(full, skip=CACHES).items()}
+    within = {f"{folder}/{n}": entry for n, entry in system.walk(full, skip=CACHES).items()}
     dependencies = _dependency_folders(within)
     contents = {
         path: entry
@@ -142,12 +142,12 @@ def _is_disposable(path: str) -> bool:
     return is_cache or is_litter(path) or not CACHES.isdisjoint(path.split("/"))
 
 
-def fingerprints(scanner: Scanner, linked: Linked) -> dict[str, str]:
+def fingerprints(scanner: Scanner, ignored: IgnoredPaths) -> dict[str, str]:
     """For each ignored path, a digest that changes when any of its files does."""
-    machine, top = scanner.machine, scanner.repository.top
-    listed = machine.stat(top, [path for files in linked.values() for path in files or ()])
+    system, top = scanner.system, scanner.repository.top
+    listed = system.stat(top, [path for files in ignored.values() for path in files or ()])
     prints = {}
-    for name, files in linked.items():
+    for name, files in ignored.items():
         if files is None:
             state = _state_of_folder(scanner, name)
         else:
@@ -158,7 +158,7 @@ def fingerprints(scanner: Scanner, linked: Linked) -> dict[str, str]:
 
 
 def _state_of_folder(scanner: Scanner, folder: str) -> list[tuple[str, Stat]]:
-    within = scanner.machine.walk(f"{scanner.repository.top}/{folder}", skip=CACHES)
+    within = scanner.system.walk(f"{scanner.repository.top}/{folder}", skip=CACHES)
     # Installers hard-link files from a cache, so their ctime moves with other projects.
     return [
         (path, entry._replace(ctime=0))
@@ -167,11 +167,11 @@ def _state_of_folder(scanner: Scanner, folder: str) -> list[tuple[str, Stat]]:
     ]
 
 
-def pythons(repository: Repository, linked: Linked) -> list[str]:
+def base_pythons(repository: Repository, ignored: IgnoredPaths) -> list[str]:
     """The installations that the linked virtual environments were made from."""
     paths = []
-    for name in [name for name, files in linked.items() if files is None]:
-        config = os.fsdecode(repository.machine.read(f"{repository.top}/{name}/pyvenv.cfg") or b"")
+    for name in [name for name, files in ignored.items() if files is None]:
+        config = os.fsdecode(repository.system.read(f"{repository.top}/{name}/pyvenv.cfg") or b"")
         paths += re.findall(r"(?m)^home\s*=\s*(/.+)/bin\s*$", config)
     return paths
 

@@ -1,4 +1,4 @@
-"""A machine that is reached only through an executor. It needs `sh` and GNU's file tools."""
+"""A system that is reached only through an executor. It needs `sh` and GNU's file tools."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from shlex import join, quote
 from rolebound.errors import ExecutorError
 from rolebound.ports import Command, Executor, Outcome
 
-from ._machine import DEEP, LocalMachine, Stat, token
+from ._system import DEEP, LocalSystem, Stat, token
 
 _KINDS = {"f": stat.S_IFREG, "d": stat.S_IFDIR, "l": stat.S_IFLNK}
 _FIELDS = r"\0%y %m %s %T@ %C@\0%l\0"
@@ -31,7 +31,7 @@ _CLONE = """clone() {
 _CLONED_AT_ONCE = 100
 
 
-class RemoteMachine:
+class RemoteSystem:
     def __init__(self, executor: Executor) -> None:
         self.executor = executor
         self._environment: Mapping[str, str] | None = None
@@ -124,7 +124,7 @@ class RemoteMachine:
     def lock(self, path: str, *, wait: bool = True) -> AbstractContextManager[bool]:
         # No process stays on the other side to hold a lock, so it is held on this one.
         name = f"rolebound-{sha256(os.fsencode(path)).hexdigest()[:32]}.lock"
-        return LocalMachine().lock(os.path.join(tempfile.gettempdir(), name), wait=wait)
+        return LocalSystem().lock(os.path.join(tempfile.gettempdir(), name), wait=wait)
 
     def _pairs(self, script: str, pairs: Mapping[str, str]) -> None:
         self._each(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ._machine import token
 from ._repository import Entry, Repository, is_file, line
+from ._system import token
 
 Side = Literal["ours", "theirs"]
 
@@ -52,10 +52,10 @@ def _merge_texts(repository: Repository, texts: list[bytes]) -> dict[str, bytes]
     """Our text, the old one and theirs, merged once in favour of each side."""
     files = {f"{repository.home}/tmp/{token()}": text for text in texts}
     try:
-        repository.machine.write(files)
+        repository.system.write(files)
         return {
             side: repository.git("merge-file", "--stdout", f"--{side}", *files)
             for side in ("ours", "theirs")
         }
     finally:
-        repository.machine.remove(files)
+        repository.system.remove(files)

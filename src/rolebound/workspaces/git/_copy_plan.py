@@ -14,10 +14,10 @@ from attrs import frozen
 
 from rolebound.workspaces._trees import is_within, outermost, under
 
-from ._linked import CACHES, Linked, long_lists, moved, survey
-from ._machine import Stat
+from ._ignored import CACHES, IgnoredPaths, long_lists, moved, survey
 from ._repository import Repository
 from ._scanner import Scanner
+from ._system import Stat
 
 MOST_BYTES = 512 << 20
 MOST_FILES = 50_000
@@ -26,7 +26,7 @@ _Contents = dict[str, Stat]
 
 
 @frozen(kw_only=True)
-class Extras:
+class CopyPlan:
     """Each path is relative to the top of the work tree, and of the copy."""
 
     copies: Mapping[str, Stat]
@@ -39,17 +39,17 @@ class Extras:
     """For a path, the rest of a sentence that says why."""
 
 
-def choose(
+def plan_copy(
     scanner: Scanner,
-    things: Linked,
+    ignored: IgnoredPaths,
     share: Sequence[str],
     is_taken: Callable[[str], bool],
     copy: str,
-) -> Extras:
+) -> CopyPlan:
     """Decide how each path gets into the folder `copy`, unless its place is taken by the tree."""
     repository = scanner.repository
-    asked = _asked_for(scanner, things, share, is_taken)
-    rest = {name: files for name, files in things.items() if not is_within(name, asked)}
+    asked = _asked_for(scanner, ignored, share, is_taken)
+    rest = {name: files for name, files in ignored.items() if not is_within(name, asked)}
     dependencies, groups = _look_at(scanner, rest)
     shared = outermost(asked.union(filterfalse(is_taken, dependencies)))
 
@@ -63,14 +63,14 @@ def choose(
     # Nothing may be made through a link, since it would land outside the copy.
     links = {path: links[path] for path in outermost(links)}
     copies = {path: entry for path, entry in found.items() if not is_within(path, links)}
-    return Extras(copies=copies, links=links, shared=sorted(shared), left_out=left_out)
+    return CopyPlan(copies=copies, links=links, shared=sorted(shared), left_out=left_out)
 
 
 def _asked_for(
-    scanner: Scanner, things: Linked, share: Sequence[str], is_taken: Callable[[str], bool]
+    scanner: Scanner, ignored: IgnoredPaths, share: Sequence[str], is_taken: Callable[[str], bool]
 ) -> set[str]:
     """The paths that the caller shares, and the ignored ones within them, where they can be had."""
-    named = [*share, *(name for name in things if under(name, share))]
+    named = [*share, *(name for name in ignored if under(name, share))]
     return set(scanner.present([path for path in named if not is_taken(path)]))
 
 
@@ -100,14 +100,14 @@ def _redirect_symlinks(
     return left_out
 
 
-def supply(repository: Repository, extras: Extras, copy: str, there: Collection[str]) -> None:
+def carry_out(repository: Repository, plan: CopyPlan, copy: str, there: Collection[str]) -> None:
     """Make the copies, other than those that are `there` already, and the links."""
-    machine = repository.machine
-    wanted = {path: entry for path, entry in extras.copies.items() if path not in there}
-    machine.clone(repository.top, copy, [path for path in wanted if wanted[path].is_file])
+    system = repository.system
+    wanted = {path: entry for path, entry in plan.copies.items() if path not in there}
+    system.clone(repository.top, copy, [path for path in wanted if wanted[path].is_file])
     for path in [path for path in wanted if wanted[path].is_folder]:
-        machine.make_folder(f"{copy}/{path}")
-    machine.link({f"{copy}/{path}": target for path, target in extras.links.items()})
+        system.make_folder(f"{copy}/{path}")
+    system.link({f"{copy}/{path}": target for path, target in plan.links.items()})
 
 
 def redirected(repository: Repository, path: str, target: str, copy: str) -> str:
@@ -115,18 +115,18 @@ def redirected(repository: Repository, path: str, target: str, copy: str) -> str
     top = repository.top
     full = posixpath.normpath(posixpath.join(top, posixpath.dirname(path), target))
     if not under(full, [top]):  # It may still get there by way of another link.
-        real = repository.machine.resolve(full)
+        real = repository.system.resolve(full)
         full = real if under(real, [top]) or under(top, [real.rstrip("/")]) else full
     return moved(full, top, copy)
 
 
-def _look_at(scanner: Scanner, things: Linked) -> tuple[set[str], dict[str, _Contents]]:
+def _look_at(scanner: Scanner, ignored: IgnoredPaths) -> tuple[set[str], dict[str, _Contents]]:
     """The dependency folders among the ignored paths, and what each of the others holds now."""
-    paths = [path for name, files in things.items() for path in files or [name]]
-    now = scanner.machine.stat(scanner.repository.top, paths)
+    paths = [path for name, files in ignored.items() for path in files or [name]]
+    now = scanner.system.stat(scanner.repository.top, paths)
     dependencies: set[str] = set()
     groups = {}
-    for name, files in things.items():
+    for name, files in ignored.items():
         if files is None and name in now and now[name].is_folder:
             within, groups[name] = _survey_as_at_the_start(scanner, name)
             dependencies.update(within)
@@ -176,9 +176,9 @@ def _within_limits(groups: Mapping[str, _Contents]) -> tuple[_Contents, dict[str
 def _packages(repository: Repository, modules: str) -> _Contents:
     """Each package by itself, so that links to the project's own packages can be redirected."""
     folder = f"{repository.top}/{modules}"
-    packages = repository.machine.walk(folder, 1, CACHES)
+    packages = repository.system.walk(folder, 1, CACHES)
     for name in [n for n in packages if (n[0] == "@" or n == ".bin") and packages[n].is_folder]:
         del packages[name]
-        within = repository.machine.walk(f"{folder}/{name}", 1)
+        within = repository.system.walk(f"{folder}/{name}", 1)
         packages |= {f"{name}/{inner}": entry for inner, entry in within.items()}
     return packages

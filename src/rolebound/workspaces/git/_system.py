@@ -1,4 +1,4 @@
-"""The one seam between the workspace and the machine that holds the repository."""
+"""The files and programs of the computer that holds the repository, and the local kind."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Stat(NamedTuple):
         return stat.S_ISREG(self.mode)
 
 
-class Machine(Protocol):
+class System(Protocol):
     """Paths are absolute. Whatever makes a file also makes its folders. Failure is `OSError`."""
 
     @property
@@ -90,7 +90,7 @@ class Machine(Protocol):
         """Exclude the other processes of this host. The lock dies with its holder."""
 
 
-class LocalMachine:
+class LocalSystem:
     @property
     def executor(self) -> Executor:
         from rolebound.executors import SubprocessExecutor

@@ -1,4 +1,4 @@
-"""A git folder of our own, through which git sees files by the pinned rules alone.
+"""A git folder of our own, through which git sees files by the starting rules alone.
 
 It shares the repository's objects and nothing else, so no hook, filter or monitor can run, and no
 later change of configuration or index flags is seen.
@@ -9,8 +9,8 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable
 
-from ._pins import Pins
 from ._repository import Repository, joined, split
+from ._rules import SnapshotRules
 
 # Git LFS without its program or the network: content goes to and from its local store.
 _LFS = rb"""set -e
@@ -31,26 +31,28 @@ fi
 """
 
 
-class Shadow:
-    def __init__(self, repository: Repository, pins: Pins, folder: str) -> None:
-        self.repository, self.pins, self.folder = repository, pins, folder
-        self.ignored = f"--exclude-from={folder}/ignore"
+class PrivateGit:
+    """Runs git on the work tree, or on a copy, with `folder` in place of `.git`."""
+
+    def __init__(self, repository: Repository, rules: SnapshotRules, folder: str) -> None:
+        self.repository, self.rules, self.folder = repository, rules, folder
+        self.ignore_option = f"--exclude-from={folder}/ignore"
 
     def make(self) -> None:
-        """Write the folder unless it is there. All of it can be made again from the pins."""
-        machine = self.repository.machine
-        if not machine.stat(self.folder, ["HEAD"]):
+        """Write the folder unless it is there. All of it can be made again from the rules."""
+        system = self.repository.system
+        if not system.stat(self.folder, ["HEAD"]):
             files = {
-                "ignore": os.fsencode(self.pins.ignore),
-                "info/attributes": os.fsencode(self.pins.attributes),
-                **({"lfs.sh": _LFS} if "lfs" in self.pins.filters else {}),
+                "ignore": os.fsencode(self.rules.ignore),
+                "info/attributes": os.fsencode(self.rules.attributes),
+                **({"lfs.sh": _LFS} if "lfs" in self.rules.filters else {}),
                 "config": bare_config(self.repository),
                 "refs/.keep": b"",
                 "HEAD": b"ref: refs/heads/none\n",
             }
-            machine.write({f"{self.folder}/{name}": data for name, data in files.items()})
+            system.write({f"{self.folder}/{name}": data for name, data in files.items()})
 
-    def git(
+    def run(
         self,
         *args: str,
         index: str,
@@ -70,12 +72,12 @@ class Shadow:
             "GIT_ATTR_NOSYSTEM": "1",
         }
         config = [
-            *self.pins.config,
+            *self.rules.config,
             "core.attributesFile=/dev/null",
             "core.safecrlf=false",
             *config,
         ]
-        if "lfs" in self.pins.filters:
+        if "lfs" in self.rules.filters:
             env |= {"LFS": f"{repository.common_dir}/lfs", "LFS_SCRIPT": f"{self.folder}/lfs.sh"}
             config += [f'filter.lfs.{way}=sh "$LFS_SCRIPT" {way}' for way in ("clean", "smudge")]
             config += ["filter.lfs.required=true"]
@@ -83,10 +85,10 @@ class Shadow:
 
     def filtered(self, paths: Collection[str], filters: Collection[str]) -> set[str]:
         """Those of the paths that go through one of these filters."""
-        if not paths or not any(f"filter={name}" in self.pins.attributes for name in filters):
+        if not paths or not any(f"filter={name}" in self.rules.attributes for name in filters):
             return set()
         args = ("check-attr", "-z", "--stdin", "filter")
-        words = split(self.git(*args, stdin=joined(paths), index=f"{self.folder}/none"))
+        words = split(self.run(*args, stdin=joined(paths), index=f"{self.folder}/none"))
         return {path for path, name in zip(words[::3], words[2::3], strict=True) if name in filters}
 
 

@@ -90,9 +90,9 @@ def keep_start(repository: Repository, run_id: str, commit: str) -> None:
 def keep(repository: Repository, refs: Mapping[str, str]) -> None:
     """Point each ref at an object; an empty id deletes it."""
     orders = (f"update {ref} {to}\n" if to else f"delete {ref}\n" for ref, to in refs.items())
-    with repository.machine.lock(f"{repository.home}/refs.lock"):
+    with repository.system.lock(f"{repository.home}/refs.lock"):
         # Only we write these refs, so a lock on one was left by a command of ours that was killed.
-        repository.machine.remove(f"{repository.common_dir}/{ref}.lock" for ref in refs)
+        repository.system.remove(f"{repository.common_dir}/{ref}.lock" for ref in refs)
         repository.git("update-ref", "--stdin", stdin="".join(orders).encode())
 
 
@@ -137,26 +137,26 @@ def _save_before_restoring(
 
 
 def _delete(repository: Repository, paths: Collection[str], root: str) -> None:
-    machine, top = repository.machine, repository.top
-    machine.remove(f"{top}/{path}" for path in paths)
+    system, top = repository.system, repository.top
+    system.remove(f"{top}/{path}" for path in paths)
     emptied = {folder for path in paths for folder in parents(path)} - {root, *parents(root)}
-    machine.remove_empty(f"{top}/{folder}" for folder in sorted(emptied, reverse=True))
+    system.remove_empty(f"{top}/{folder}" for folder in sorted(emptied, reverse=True))
 
 
 def _write(scanner: Scanner, run_id: str, tree: str, changes: _Changes) -> None:
     """Write these files from the tree, with the bytes and modes that they were saved with."""
-    repository, shadow = scanner.repository, scanner.shadow
+    repository, private_git = scanner.repository, scanner.private_git
     exact = _exact(scanner, run_id, tree, changes)
     at_start, with_tree = _saved_modes(repository, run_id, tree)
     modes = _file_modes(scanner, at_start, with_tree, _regular_files(changes, changes))
     modes |= make_private(scanner, at_start | with_tree, changes)
-    smudges = [f"filter.{n}.smudge={c}" for n, c in shadow.pins.filters.items() if n != "lfs"]
+    smudges = [f"filter.{n}.smudge={c}" for n, c in private_git.rules.filters.items() if n != "lfs"]
     with repository.temporary_index() as index:
-        shadow.git("read-tree", tree, index=index)
+        private_git.run("read-tree", tree, index=index)
         args = ("checkout-index", "--force", "-z", "--stdin")
-        shadow.git(*args, stdin=joined(changes), index=index, config=smudges)
+        private_git.run(*args, stdin=joined(changes), index=index, config=smudges)
     raw = {f"{repository.top}/{path}": data for path, data in exact.items()}
-    repository.machine.write(raw, durable=True)
+    repository.system.write(raw, durable=True)
     set_modes(repository, modes)
 
 
@@ -167,7 +167,7 @@ def _blocked(scanner: Scanner, files: Collection[str]) -> dict[str, str]:
     def obstacle(path: str) -> str | None:
         around = {name: found[name] for name in parents(path) if name in found}
         if path in found and found[path].is_folder:
-            within = scanner.machine.walk(f"{scanner.repository.top}/{path}")
+            within = scanner.system.walk(f"{scanner.repository.top}/{path}")
             around |= {f"{path}/{name}": entry for name, entry in within.items()}
         return next((name for name, entry in around.items() if not entry.is_folder), None)
 
@@ -176,10 +176,10 @@ def _blocked(scanner: Scanner, files: Collection[str]) -> dict[str, str]:
 
 def _raw(scanner: Scanner, tree: str, files: Mapping[str, Entry]) -> dict[str, Entry | None]:
     """The files whose blobs have lost something, such as line endings, as they are on disk."""
-    if not files or not scanner.pins.converts:
+    if not files or not scanner.rules.converts:
         return {}
     moved_on = scanner.repository.diff(tree, scanner.scan().tree)
-    paths = files.keys() - moved_on - scanner.shadow.filtered(files, ["lfs"])
+    paths = files.keys() - moved_on - scanner.private_git.filtered(files, ["lfs"])
     raw = scanner.repository.hash_raw(scanner.present(paths), store=True)
     return {p: Entry(files[p].mode, name) for p, name in raw.items() if name != files[p].id}
 
@@ -213,7 +213,7 @@ def _own_first(refs: Collection[str], run_id: str) -> str:
 
 def _exact(scanner: Scanner, run_id: str, tree: str, files: Collection[str]) -> dict[str, bytes]:
     """The bytes that these files had when the tree was saved, by this run or else by another."""
-    if not scanner.pins.converts:
+    if not scanner.rules.converts:
         return {}
     repository = scanner.repository
     if not (saves := _saves(repository, tree)):
@@ -222,7 +222,7 @@ def _exact(scanner: Scanner, run_id: str, tree: str, files: Collection[str]) -> 
     parent = repository.resolve(f"{ref}^")
     changes = repository.diff(parent.tree if parent else repository.empty_tree, saves[ref])
     saved = {path for path in files if path in changes and is_file(changes[path].new)}
-    return repository.read(saves[ref], saved - scanner.shadow.filtered(saved, ["lfs"]))
+    return repository.read(saves[ref], saved - scanner.private_git.filtered(saved, ["lfs"]))
 
 
 def _saves(repository: Repository, tree: str) -> dict[str, str]:
