@@ -6,10 +6,10 @@ Adapters raise `WorkspaceError`, `ExecutorError` and `StoreError`, with the caus
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from threading import Event
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeGuard, TypeVar
 
 from attrs import field, frozen
 
@@ -19,13 +19,21 @@ __all__ = [  # noqa: RUF022
     "Store", "Entry", "RunInfo",
     "Executor", "Command", "Outcome",
     "Workspace", "Checkout", "Snapshot", "Origin", "Saved", "Change", "Commit",
+    "Locator", "Lifecycle", "TreeReader", "TreeWriter", "History", "Checkouts",
 ]  # fmt: skip
 
 # Store
 
 
 class Entry(NamedTuple):
-    """One event as it is stored. A store keeps it as given and never looks into `body`."""
+    """One event as it is stored. A store keeps it as given and never looks into `body`.
+
+    Attributes:
+        position: Its place in the journal, from 0.
+        status: The run's status after this event.
+        body: The event, as text.
+        digest: A hash by which damage to the journal is found.
+    """
 
     position: int
     status: str
@@ -34,32 +42,94 @@ class Entry(NamedTuple):
 
 
 class RunInfo(NamedTuple):
+    """A run as a store lists it.
+
+    Attributes:
+        run_id: The run's id.
+        status: The status of its last entry.
+        length: How many entries it has.
+    """
+
     run_id: str
     status: str
     length: int
 
 
 class Store(Protocol):
-    """Append-only journals, and shelves of large values. Safe to share between threads."""
+    """Append-only journals, and shelves of large values. Safe to share between threads.
+
+    A shelf is a named set of values, each under a key. A run's own shelf is named by its id.
+    """
 
     def append(self, run_id: str, entry: Entry) -> None:
-        """Add one entry durably; raise `ConflictError` unless its position is the next one."""
+        """Add one entry durably.
+
+        Args:
+            run_id: The run whose journal it joins.
+            entry: The entry.
+
+        Raises:
+            ConflictError: Its position is not the next one.
+        """
 
     def read(self, run_id: str, start: int = 0, stop: int | None = None) -> Sequence[Entry]:
-        """Entries from `start` up to but not including `stop`; none for an unknown run."""
+        """Read part of a journal.
+
+        Args:
+            run_id: The run.
+            start: The first position to read.
+            stop: The position to stop before, or None for the end.
+
+        Returns:
+            The entries in order. An unknown run has none.
+        """
 
     def runs(self, status: str | None = None) -> Sequence[RunInfo]:
-        """Each run with the status of its last entry, ordered by id, without loading journals."""
+        """List the runs, without loading their journals.
+
+        Args:
+            status: If given, list only the runs whose last entry has it.
+
+        Returns:
+            The runs, ordered by id.
+        """
 
     def put(self, shelf: str, key: str, data: bytes) -> None:
-        """Keep or replace a value. A run's own shelf is named by its id."""
+        """Keep or replace a value.
 
-    def get(self, shelf: str, key: str) -> bytes | None: ...
+        Args:
+            shelf: The shelf's name.
+            key: The value's name on that shelf.
+            data: The value.
+        """
 
-    def keys(self, shelf: str) -> Sequence[str]: ...
+    def get(self, shelf: str, key: str) -> bytes | None:
+        """Read a value.
+
+        Args:
+            shelf: The shelf's name.
+            key: The value's name on that shelf.
+
+        Returns:
+            The value, or None if there is none.
+        """
+
+    def keys(self, shelf: str) -> Sequence[str]:
+        """List a shelf.
+
+        Args:
+            shelf: The shelf's name.
+
+        Returns:
+            The keys of its values.
+        """
 
     def delete(self, name: str) -> None:
-        """Drop the journal and the shelf of this name."""
+        """Drop a journal and a shelf, if they are there.
+
+        Args:
+            name: The run's id, or the shelf's name.
+        """
 
 
 # Executor
@@ -67,24 +137,46 @@ class Store(Protocol):
 
 @frozen(kw_only=True)
 class Command:
+    """A program to run, with its surroundings and its limits.
+
+    Attributes:
+        argv: The program and its arguments. No shell reads them.
+        cwd: The folder to run it in.
+        env: Environment variables.
+        inherit_env: Whether `env` is laid over the executor's own environment, or is all there is.
+        stdin: Its standard input.
+        timeout: The seconds after which it is ended, or None for no limit.
+        max_output: Bytes kept of each stream. Past it, the start and the end are kept.
+        readable: Paths that it needs to read. A sandbox shows it these, the writable ones and its
+            `cwd`, and no others.
+        writable: Paths that it needs to write.
+    """
+
     argv: tuple[str, ...]
     cwd: str
     env: Mapping[str, str] = field(factory=dict)
     inherit_env: bool = True
-    """Whether `env` is laid over the executor's own environment, or is all there is."""
     stdin: bytes = b""
     timeout: float | None = None
     max_output: int = 1 << 20
-    """Bytes kept of each stream. Past it, the start and the end are kept."""
     readable: tuple[str, ...] = ()
     writable: tuple[str, ...] = ()
-    """Paths that the command needs. A sandbox shows it these and its `cwd`, and no others."""
 
 
 @frozen(kw_only=True)
 class Outcome:
+    """How a command ended.
+
+    Attributes:
+        exit_code: None when the command was ended by a signal, a timeout or cancellation.
+        ended_by: What ended it.
+        stdout: Its standard output.
+        stderr: Its standard error.
+        truncated: Whether the middle of either stream was dropped.
+        seconds: How long it took.
+    """
+
     exit_code: int | None
-    """None when the command was ended by a signal, a timeout or cancellation."""
     ended_by: Literal["exit", "signal", "timeout", "cancel"] = "exit"
     stdout: bytes = b""
     stderr: bytes = b""
@@ -93,6 +185,8 @@ class Outcome:
 
 
 class Executor(Protocol):
+    """Runs commands."""
+
     def environment(self) -> Mapping[str, str]:
         """The variables that a command inherits."""
 
@@ -103,9 +197,18 @@ class Executor(Protocol):
         cancel: Event | None = None,
         heartbeat: Callable[[float], None] | None = None,
     ) -> Outcome:
-        """Run to the end, leaving no process behind.
+        """Run a command to its end, leaving no process behind.
 
-        `heartbeat` is given the seconds so far, about once a second.
+        Args:
+            command: What to run.
+            cancel: Setting this ends the command.
+            heartbeat: Called with the seconds so far, about once a second.
+
+        Returns:
+            How it ended. A command that fails or times out is no error.
+
+        Raises:
+            ExecutorError: The command could not be started.
         """
 
 
@@ -117,61 +220,93 @@ class Executor(Protocol):
 
 @frozen(kw_only=True)
 class Snapshot:
-    """The workspace at one moment."""
+    """The workspace at one moment.
+
+    Attributes:
+        tree: The files as they are now, less those ignored or excluded at the start.
+        head: The current commit. None before the first one, and in a workspace with no history.
+        head_tree: The files of that commit: none before the first, and with no history, those at
+            the start.
+        staged: Paths whose staged content is not the commit's.
+        uncovered: One sentence for each path whose content is not in `tree`.
+        unfinished: The operation that is half done, such as "merge", if any.
+        branch: The current branch. Empty if HEAD is detached, and None if the workspace does not
+            say.
+        stashes: Those of `Origin.stashes` that are still in the stash list.
+    """
 
     tree: str
-    """The files as they are now, less those ignored or excluded at the start."""
     head: str | None = None
-    """The current commit. None before the first one, and in a workspace with no history."""
     head_tree: str
-    """The files of that commit: none before the first, and with no history, those at the start."""
     staged: tuple[str, ...] = ()
-    """Paths whose staged content is not the commit's."""
     uncovered: tuple[str, ...] = ()
-    """One sentence for each thing whose content `tree` does not vouch for."""
     unfinished: str = ""
-    """The operation that is half done, such as "merge", if any."""
     branch: str | None = None
-    """The current branch. Empty if HEAD is detached, and None if the workspace does not say."""
     stashes: tuple[str, ...] = ()
-    """Those of `Origin.stashes` that are still in the stash list."""
 
 
 @frozen(kw_only=True)
 class Origin:
-    """What a workspace fixed when a run began. It is journalled, and given back on resume."""
+    """What a workspace fixed when a run began. It is journalled, and given back on resume.
+
+    Attributes:
+        snapshot: The workspace at the start.
+        dirty: Paths with uncommitted content, staged or not.
+        saved: Where that content was put.
+        linked: A fingerprint of each ignored path that checkouts are given, such as `.venv`.
+        pinned: The workspace's own notes: ignore rules, line-ending settings, exclusions.
+        stashes: Where each stash entry was put, by its commit.
+        unwatched: Where each file was put that snapshots pass over, but that a person may have
+            written.
+    """
 
     snapshot: Snapshot
     dirty: tuple[str, ...] = ()
-    """Paths with uncommitted content, staged or not."""
     saved: Saved | None = None
-    """Where that content was put."""
     linked: Mapping[str, str] = field(factory=dict)
-    """A fingerprint of each ignored thing that checkouts link in, such as `.venv`."""
     pinned: Mapping[str, str] = field(factory=dict)
-    """The workspace's own notes: ignore rules, line-ending settings, exclusions."""
     stashes: Mapping[str, Saved] = field(factory=dict)
-    """Where each stash entry was put, by its commit."""
     unwatched: Mapping[str, Saved] = field(factory=dict)
-    """Where each file was put that snapshots pass over, but that a person may have written."""
 
 
 @frozen(kw_only=True)
 class Saved:
+    """Where some saved work is.
+
+    Attributes:
+        tree: The id of what was saved.
+        ref: Its name in the workspace, such as a git ref.
+        recover: A command or sentence that tells a person how to get the content back.
+    """
+
     tree: str
     ref: str
     recover: str
-    """A command or sentence that tells a person how to get the content back."""
 
 
 @frozen
 class Change:
+    """One file that differs between two trees.
+
+    Attributes:
+        path: Its workspace path.
+        kind: What happened to it.
+    """
+
     path: str
     kind: Literal["added", "modified", "deleted"]
 
 
 @frozen
 class Commit:
+    """One commit.
+
+    Attributes:
+        id: Its full id.
+        message: Its whole message.
+        paths: The files that it changed.
+    """
+
     id: str
     message: str
     paths: tuple[str, ...]
@@ -215,94 +350,321 @@ class Checkout(Protocol):
         """An empty folder outside the tree, for plugins and reports."""
 
     def prepare(self, command: Command, inherited: Mapping[str, str]) -> Command:
-        """The command with what it needs here: redirected installs, readable and writable paths."""
+        """Fit a command to this checkout.
+
+        Args:
+            command: The command to run here.
+            inherited: The executor's environment.
+
+        Returns:
+            The command with what it needs: redirected installs, readable and writable paths.
+        """
 
     def put(self, path: str, data: bytes) -> None:
-        """Write a file, at a path under `folder` or `exchange`."""
+        """Write a file.
+
+        Args:
+            path: A path under `folder` or `exchange`.
+            data: Its content.
+
+        Raises:
+            WorkspaceError: The path leads out of the checkout.
+        """
 
     def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
-        """Read and delete the files that match a glob under `folder` or `exchange`.
+        """Read and delete the files that match a glob.
 
-        Raises `WorkspaceError`, without reading them, if they total more than `limit` bytes.
+        Args:
+            pattern: A glob under `folder` or `exchange`.
+            limit: The most bytes to read in all.
+
+        Returns:
+            The content of each file, by its absolute path.
+
+        Raises:
+            WorkspaceError: They total more than `limit`. None has been read.
         """
 
 
-class Workspace(Protocol):
-    """The files that a worker changes. One object serves one run at a time.
-
-    The library also uses these methods, where a workspace has them:
-
-    - `lineage(origin, head) -> Lineage`. Without it, every commit is the worker's.
-    - `without_content(tree, paths) -> Collection[str]`: the paths that the tree only watches, and
-      that can be neither saved nor restored.
-    - `sizes(tree, paths) -> Mapping[str, int]`. Without it, a changed file is read whole.
-    - `refs() -> Mapping[str, str]`: what checks can name, so that no result outlives a moved ref.
-    - `save_file(name, data, mode, label) -> Saved`: keep one file, given by its absolute path.
-    - `only_copies(run_id) -> Sequence[str]`: the paths that `forget` would lose a version of.
-    - `export_saved(run_id) -> bytes | None`: the run's saved work as one archive.
-    """
+class Locator(Protocol):
+    """The part of a workspace that says where paths are."""
 
     @property
-    def root(self) -> str: ...
+    def root(self) -> str:
+        """The absolute path of the folder that workspace paths are relative to."""
 
     def locate(self, path: str) -> str:
-        """A path spelt any way, as a workspace path; absolute if outside. Starts no process."""
+        """Turn a path, spelt any way, into a workspace path. This starts no process.
+
+        Args:
+            path: An absolute path, or one relative to `root`.
+
+        Returns:
+            The workspace path, or an absolute one if it is outside the workspace.
+        """
+
+
+class Lifecycle(Protocol):
+    """The part of a workspace that claims it for a run, and begins and ends that run."""
 
     def default_store(self) -> str:
         """The URL of the store that runs use when the host names none."""
 
     def claim(self, run_id: str, *, replacing: str | None = None) -> str:
-        """Take the workspace if it is free or held by `replacing`; return who holds it now."""
+        """Take the workspace for a run, if it is free.
+
+        Args:
+            run_id: The run that wants it.
+            replacing: A run from which the claim may be taken.
+
+        Returns:
+            The run that has the claim now, which may be another.
+        """
 
     def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:
-        """Fix the starting point and save what is uncommitted. `exclude` is never a change."""
+        """Fix the run's starting point, and save what is uncommitted.
+
+        Args:
+            run_id: The run that begins.
+            exclude: Paths whose changes never count.
+
+        Returns:
+            What `attach` needs to go on with the run.
+        """
 
     def attach(self, run_id: str, origin: Origin) -> None:
-        """Serve a run that began here, maybe in another process. Cheap: hooks call it."""
+        """Go on with a run that began here, maybe in another process. Hooks need this to be fast.
+
+        Args:
+            run_id: The run.
+            origin: What `begin` returned for it.
+        """
 
     def release(self, run_id: str) -> None:
-        """Drop the run's claim and scratch checkouts. Saved content stays."""
+        """Drop a run's claim and scratch checkouts. Its saved work stays.
+
+        Args:
+            run_id: The run, which need not have the claim.
+        """
 
     def forget(self, run_id: str) -> None:
-        """Drop everything that is kept for the run, saved content too."""
+        """Drop everything that is kept for a run, its saved work too.
+
+        Args:
+            run_id: The run, which need not have the claim.
+        """
+
+
+class TreeReader(Protocol):
+    """The part of a workspace that makes and reads trees. It changes none of the files."""
 
     def snapshot(self) -> Snapshot:
-        """Look at the files, running none of their code."""
+        """Look at the files as they are now, running none of their code."""
 
-    def linked(self) -> Mapping[str, str]:
-        """The fingerprints in `Origin.linked`, as they are now."""
+    def files(self, tree: str) -> Sequence[str]:
+        """List a tree.
 
-    def files(self, tree: str) -> Sequence[str]: ...
+        Args:
+            tree: The tree's id.
+
+        Returns:
+            The paths of its files, in order.
+        """
 
     def read(self, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
-        """The content of those paths that the tree has."""
+        """Read files from a tree.
+
+        Args:
+            tree: The tree's id.
+            paths: The files to read.
+
+        Returns:
+            The content of those that the tree has.
+        """
 
     def diff(self, before: str, after: str) -> Sequence[Change]:
-        """Ordered by path. A rename is a deletion and an addition."""
+        """Compare two trees.
+
+        Args:
+            before: The older tree.
+            after: The newer tree.
+
+        Returns:
+            The changes, ordered by path. A rename is a deletion and an addition.
+        """
 
     def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
-        """The tree `base` with these files as they are in `source`, absent ones removed."""
+        """Make a tree out of two others.
+
+        Args:
+            base: The tree to start from.
+            source: The tree to take `paths` from.
+            paths: The files to take. Those that `source` lacks are removed.
+
+        Returns:
+            The new tree's id.
+        """
+
+
+class TreeWriter(Protocol):
+    """The part of a workspace that saves work, restores it and writes files."""
 
     def save(self, tree: str, label: str) -> Saved:
-        """Keep a tree for good, never replacing one that was saved before."""
+        """Keep a tree until the run is forgotten, never replacing one that was saved before.
+
+        Args:
+            tree: The tree's id.
+            label: A word for why it is saved, which goes into its name.
+
+        Returns:
+            Where it is, and how a person gets it back.
+        """
 
     def restore(self, tree: str, paths: Iterable[str], *, unstage: bool = False) -> None:
-        """Make these files as they are in the tree, absent ones removed."""
+        """Make files as they are in a tree.
+
+        Args:
+            tree: The tree's id.
+            paths: The files to restore. Those that the tree lacks are removed.
+            unstage: Whether to drop their staged changes too.
+        """
 
     def write(self, path: str, data: bytes) -> None:
-        """Replace one file atomically."""
+        """Replace one file atomically.
+
+        Args:
+            path: A workspace path.
+            data: The new content.
+
+        Raises:
+            WorkspaceError: The path leads out of the workspace.
+        """
+
+
+class History(Protocol):
+    """The part of a workspace that reads and makes commits."""
 
     def history(self, since: str | None) -> Sequence[Commit] | None:
-        """The commits after `since`, oldest first; None if the head does not descend from it."""
+        """List the commits up to the head.
+
+        Args:
+            since: The commit to start after, or None for all of them.
+
+        Returns:
+            The commits, oldest first, or None if the head does not descend from `since`.
+        """
 
     def commit(self, paths: Sequence[str], message: str) -> str:
-        """Commit these files and no others, leaving whatever else is staged as it is."""
+        """Commit some files and no others. Whatever else is staged stays staged.
+
+        Args:
+            paths: The files to commit.
+            message: The commit's message.
+
+        Returns:
+            The new commit's id.
+
+        Raises:
+            WorkspaceError: Nothing was committed, as when those files have not changed.
+        """
+
+
+class Checkouts(Protocol):
+    """The part of a workspace that makes scratch checkouts, in which checks run."""
 
     def checkout(
         self, tree: str, *, in_place: bool = False, link: bool = True
     ) -> AbstractContextManager[Checkout]:
-        """A scratch copy of the tree, for the caller alone until the block ends.
+        """Make a scratch checkout of a tree.
 
-        `in_place` gives the workspace's own folder instead, whatever it holds. With `link` off,
-        nothing ignored is linked in, so that a set-up command can build an environment of its own.
+        Args:
+            tree: The tree's id.
+            in_place: Give the workspace's own folder instead, whatever it holds.
+            link: Whether to supply what is ignored, such as `.venv`. Turn it off for a set-up
+                command that builds an environment of its own.
+
+        Returns:
+            A context manager. The checkout is the caller's alone until its block ends.
         """
+
+    def linked(self) -> Mapping[str, str]:
+        """The fingerprints in `Origin.linked`, as they are now."""
+
+
+class Workspace(Locator, Lifecycle, TreeReader, TreeWriter, History, Checkouts, Protocol):
+    """The files that a worker changes. One object serves one run at a time.
+
+    It is the sum of six parts, so that code can ask for only the part that it needs. Any method
+    may raise `WorkspaceError`. A workspace may also have the optional methods that the `Supports`
+    protocols of this module describe.
+    """
+
+
+# What a workspace may also do. Each is optional by itself, so each has its own protocol.
+
+
+class SupportsHolder(Protocol):
+    """Without this, the claim is taken to be that of the run which asks."""
+
+    def holder(self) -> str | None:
+        """The run that has the claim, if any."""
+
+
+class SupportsLineage(Protocol):
+    """Without this, every commit since the start is the worker's."""
+
+    def lineage(self, origin: Origin, head: str | None) -> Lineage:
+        """Whose the commits from the run's start up to `head` are."""
+
+
+class SupportsRefs(Protocol):
+    """Without this, a check's cached result outlives the move of a branch or tag that it names."""
+
+    def refs(self) -> Mapping[str, str]:
+        """The object that each branch and tag names."""
+
+
+class SupportsSizes(Protocol):
+    """Without this, a changed file is read whole."""
+
+    def sizes(self, tree: str, paths: Iterable[str]) -> Mapping[str, int]:
+        """The size in bytes of those paths that the tree has."""
+
+
+class SupportsWithoutContent(Protocol):
+    """Without this, every file of a tree is taken to be restorable."""
+
+    def without_content(self, tree: str, paths: Iterable[str]) -> Collection[str]:
+        """Those of the paths that the tree only watches, and that cannot be saved or restored."""
+
+
+class SupportsSaveFile(Protocol):
+    """Without this, the workspace keeps no file that is outside its trees."""
+
+    def save_file(self, name: str, data: bytes, mode: int, label: str) -> Saved:
+        """Keep one file's bytes and mode. `name` is its absolute path, anywhere."""
+
+
+class SupportsOnlyCopies(Protocol):
+    """Without this, pruning cannot ask the workspace what would be lost."""
+
+    def only_copies(self, run_id: str) -> Sequence[str]:
+        """The paths that `forget` would lose a version of."""
+
+
+class SupportsExportSaved(Protocol):
+    """Without this, saved work cannot be exported."""
+
+    def export_saved(self, run_id: str) -> bytes | None:
+        """The run's saved work as one archive, or None if it has none."""
+
+
+_Ability = TypeVar("_Ability")
+
+
+def supports(workspace: object, ability: Callable[..., _Ability]) -> TypeGuard[_Ability]:
+    """Whether a workspace has the methods of one of the `Supports` protocols.
+
+    From Python 3.12, `isinstance` would miss those that a wrapper forwards with `__getattr__`.
+    """
+    return all(hasattr(workspace, name) for name in vars(ability) if not name.startswith("_"))

@@ -27,10 +27,14 @@ class BubblewrapExecutor:
     A command sees the system's programs, this Python, its own `cwd`, `readable` and `writable`
     paths, and the `readable` ones given here. It never sees the `hidden` ones, or rolebound's own
     state. It writes only to its `writable` paths and to a private `/tmp`.
+    Where no sandbox can be made, `run` raises `ExecutorError`.
 
-    `memory` bounds, in bytes, each process's data and the private `/tmp`. `timeout` bounds, in
-    seconds, a command whose own timeout is longer or absent. `allow_env` names the host's
-    variables that commands inherit. Where no sandbox can be made, `run` raises `ExecutorError`.
+    Args:
+        readable: More paths that every command may read.
+        hidden: Paths that no command sees.
+        allow_env: The host's variables that commands inherit.
+        memory: The limit, in bytes, on each process's data and on the private `/tmp`.
+        timeout: The limit, in seconds, on a command whose own timeout is longer or absent.
     """
 
     def __init__(

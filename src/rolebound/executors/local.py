@@ -12,8 +12,11 @@ from rolebound.ports import Command, Outcome
 class SubprocessExecutor:
     """Runs commands here, and leaves no process behind. It is not a sandbox.
 
-    Commands inherit the host's environment, less the variables that look secret. `allow_env`
-    names those that they may have all the same; a name can be a pattern, such as `"AWS_*"`.
+    Commands inherit the host's environment, less the variables that look secret.
+
+    Args:
+        allow_env: The variables that they may have all the same. A name can be a pattern, such as
+            `"AWS_*"`.
     """
 
     def __init__(self, allow_env: Iterable[str] = ()) -> None:

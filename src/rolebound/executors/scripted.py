@@ -15,6 +15,12 @@ class ScriptedExecutor:
 
     The command's limits hold as they would for a process: output is capped, and an outcome whose
     `seconds` pass the timeout becomes a timeout.
+
+    Args:
+        handler: Gives the outcome of a command.
+
+    Attributes:
+        commands: Every command that was run, in order.
     """
 
     def __init__(self, handler: Callable[[Command], Outcome]) -> None:

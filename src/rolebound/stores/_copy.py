@@ -7,7 +7,17 @@ from rolebound.ports import Store
 
 
 def move_run(run_id: str, source: Store, target: Store) -> None:
-    """Copy a run that has ended, then drop it from `source`."""
+    """Copy a run that has ended, then drop it from `source`.
+
+    Args:
+        run_id: The run.
+        source: The store that has it.
+        target: The store to move it to.
+
+    Raises:
+        StoreError: The run has not ended or is not in `source`, or the two are one store.
+        ConflictError: The target has an entry for this run that the source has not.
+    """
     entries = source.read(run_id)
     if entries and entries[-1].status in ("running", "waiting"):
         raise StoreError(f"Run {run_id!r} is {entries[-1].status}, so it may still be written to.")
@@ -25,8 +35,17 @@ def move_run(run_id: str, source: Store, target: Store) -> None:
 def copy_run(run_id: str, source: Store, target: Store) -> None:
     """Bring `target` up to date with a run's journal and shelf in `source`.
 
-    It can be repeated, such as after a crash. It raises `ConflictError`, and changes nothing, if
-    the target has an entry for this run that the source has not.
+    It can be repeated, such as after a crash.
+
+    Args:
+        run_id: The run.
+        source: The store that has it.
+        target: The store to copy it to.
+
+    Raises:
+        StoreError: The source has no such run.
+        ConflictError: The target has an entry for this run that the source has not. Nothing is
+            changed.
     """
     entries, there = source.read(run_id), target.read(run_id)
     if not entries:

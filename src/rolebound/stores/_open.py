@@ -9,9 +9,17 @@ from rolebound.errors import StoreError
 def open_store(
     url: str,
 ) -> stores.MemoryStore | stores.SQLiteStore | stores.JSONLinesStore | stores.PostgresStore:
-    """The store at `memory:`, `sqlite:///FILE`, `jsonl:///FOLDER` or `postgresql://...`.
+    """Open the store that a URL names.
 
-    A path is all that follows the three slashes, as it is: an absolute one makes them four.
+    Args:
+        url: `memory:`, `sqlite:///FILE`, `jsonl:///FOLDER` or `postgresql://...`. A path is all
+            that follows the three slashes, as it is: an absolute one makes them four.
+
+    Returns:
+        The store.
+
+    Raises:
+        StoreError: The URL has none of those forms.
     """
     scheme, _, path = url.partition(":///")
     if url == "memory:":

@@ -24,6 +24,9 @@ class JSONLinesStore:
     """Each run as `RUN.jsonl` in a folder, with its shelf in `RUN.shelf/`.
 
     Any threads and processes of one machine can share it.
+
+    Args:
+        folder: Where the files go.
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:

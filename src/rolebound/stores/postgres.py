@@ -88,9 +88,14 @@ DELETE FROM rolebound_shelves WHERE shelf = %s
 class PostgresStore:
     """Journals in three `rolebound_` tables, which are made on first use.
 
-    Given a connection string, it keeps one connection, on which threads take turns. Given the
-    host's pool, it borrows one for each call. Once it has reached the server, a call waits up to
-    `patience` seconds for it to come back.
+    Args:
+        dsn_or_pool: Given a connection string, the store keeps one connection, on which threads
+            take turns. Given the host's pool, it borrows one for each call.
+        patience: Once the server has been reached, the seconds that a call waits for it to come
+            back.
+
+    Raises:
+        StoreError: The connection string is not valid.
     """
 
     def __init__(self, dsn_or_pool: str | ConnectionPool[Any], *, patience: float = 30) -> None:

@@ -56,10 +56,15 @@ ON run_id = id AND position = (SELECT max(position) FROM entries WHERE run_id = 
 
 
 class SQLiteStore:
-    """Journals in the SQLite file at `path`, which is made on first use.
+    """Journals in one SQLite file.
 
-    With `sync="full"` an acknowledged entry survives a power cut. With `"normal"` it survives the
-    death of the process, and appending is several times faster.
+    Args:
+        path: The file, which is made on first use.
+        sync: With "full", an acknowledged entry survives a power cut. With "normal" it survives the
+            death of the process, and appending is several times faster.
+
+    Raises:
+        StoreError: `sync` is neither of those.
     """
 
     def __init__(

@@ -28,9 +28,15 @@ _COMPANIONS = ("", "-wal", "-shm", "-journal")  # An excluded file may be a SQLi
 class FolderWorkspace(Trees):
     """The files in a folder, judged against what it held when the run began.
 
-    The workspace keeps its own state in `.rolebound/` there, with a copy of each file of up to
-    `copy_limit` bytes. A larger file is only fingerprinted: a change to it is seen, but cannot be
-    undone.
+    The workspace keeps its own state in `.rolebound/` there.
+
+    Args:
+        path: The folder.
+        copy_limit: The size in bytes up to which a copy of a file is kept. A larger file is only
+            fingerprinted: a change to it is seen, but cannot be undone.
+
+    Raises:
+        WorkspaceError: There is no such folder.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, copy_limit: int = 16 << 20) -> None:

@@ -21,6 +21,9 @@ class MemoryWorkspace(Trees):
     """A repository in memory, whose first commit holds `files`.
 
     A script plays the worker with `write` and `remove`. Nothing is ignored and nothing is staged.
+
+    Args:
+        files: The content of each file, by its path.
     """
 
     root = "/workspace"
@@ -114,7 +117,11 @@ class MemoryWorkspace(Trees):
         self._files[inside(path)] = _encoded(data)
 
     def remove(self, path: str) -> None:
-        """Delete a file, as a worker might."""
+        """Delete a file, as a worker might.
+
+        Args:
+            path: Its workspace path.
+        """
         if self._files.pop(path, None) is None:
             raise WorkspaceError(f"There is no file {path!r} to remove.")
 

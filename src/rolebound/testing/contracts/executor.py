@@ -21,6 +21,7 @@ class ExecutorContract:
     """
 
     def make_executor(self) -> Executor:
+        """Make the executor to test."""
         raise NotImplementedError
 
     @pytest.fixture

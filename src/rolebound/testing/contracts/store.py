@@ -27,11 +27,25 @@ class StoreContract:
     """Inherit from this in a class named `Test...`, and supply `make_store`."""
 
     def make_store(self, folder: Path) -> Store:
-        """An empty store. `folder` is empty too, and is there to be used if need be."""
+        """Make the store to test.
+
+        Args:
+            folder: An empty folder, to be used if need be.
+
+        Returns:
+            An empty store.
+        """
         raise NotImplementedError
 
     def reopen(self, store: Store) -> Store:
-        """The same store as another process would see it. Override it if the store is durable."""
+        """Open a store again. Override this if the store is durable.
+
+        Args:
+            store: One that `make_store` gave.
+
+        Returns:
+            The same store as another process would see it.
+        """
         return store
 
     @pytest.fixture

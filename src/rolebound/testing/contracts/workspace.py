@@ -28,11 +28,26 @@ class WorkspaceContract:
     """Whether the workspace has commits."""
 
     def make_workspace(self, folder: Path, files: Mapping[str, bytes]) -> Workspace:
-        """A workspace that holds these files, committed if it has history. `folder` is empty."""
+        """Make the workspace to test.
+
+        Args:
+            folder: An empty folder, to be used if need be.
+            files: The content of each file, by its path.
+
+        Returns:
+            A workspace that holds these files, committed if it has history.
+        """
         raise NotImplementedError
 
     def reopen(self, workspace: Workspace) -> Workspace:
-        """The same workspace as another process would see it. Override it if there can be one."""
+        """Open a workspace again. Override this if another process can.
+
+        Args:
+            workspace: One that `make_workspace` gave.
+
+        Returns:
+            The same workspace as another process would see it.
+        """
         return workspace
 
     @pytest.fixture

@@ -43,8 +43,15 @@ _MOST_UNCOVERED = 20
 class GitWorkspace:
     """A git work tree, or a folder within one.
 
-    With an `executor`, git and every file are reached through it alone, so `repo` can be a path
-    in a container or on another machine.
+    It is a `rolebound.ports.Workspace`, with all of the optional methods.
+
+    Args:
+        repo: The folder.
+        executor: If given, git and every file are reached through it alone, so `repo` can be a path
+            in a container or on another machine.
+
+    Raises:
+        WorkspaceError: The folder is in no git work tree, or the system is not POSIX.
     """
 
     @failing_to("open the repository")
@@ -72,6 +79,18 @@ class GitWorkspace:
         """A workspace that begins where `head` left `base`, and now stands at `head`.
 
         It takes no claim and changes no file or ref, so it can be used beside a live run.
+
+        Args:
+            repo: A folder in the work tree.
+            base: The commit or branch that the work is compared with.
+            head: The commit or branch that holds the work.
+            executor: What reaches the repository, if it is not on this machine.
+
+        Returns:
+            A workspace that cannot be changed.
+
+        Raises:
+            WorkspaceError: Either is no commit, or the two share no history.
         """
         from ._range import CommitRange  # It is a subclass of this one.
 
