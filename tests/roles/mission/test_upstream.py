@@ -161,7 +161,7 @@ def test_upstreams_change_to_the_gate_is_a_risk_and_the_new_baseline(repo):
     colleague(repo, "echo 'grep -q right src/price' > check.sh")
     sh(repo, f"git pull -q; {FIX}")
     assert run.call("finish", DONE).unmet == ()
-    assert "Upstream changed check.sh" in section(run.handoff, "Upstream's changes")
+    assert "Upstream changed check.sh" in section(run.handoff, "Upstream's changes to the gate")
 
 
 def test_a_change_of_branch_is_reported(repo):

@@ -48,6 +48,6 @@ mission_worker = define(
     brief=MissionBrief,
     reader=read_brief,
     wind_up=set_work_aside,
-    reports=[commits.report_commits],
+    reports=[proof.report, commits.report_commits],  # Named here so that the proof leads.
     handoff=MissionHandoff,
 )
