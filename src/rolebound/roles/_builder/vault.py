@@ -11,7 +11,7 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from rolebound import BriefError, Context, RunView, ToolUse, Unmet, fact, guard, stored_as
+from rolebound import BriefError, Context, Policy, RunView, ToolUse, Unmet, fact, guard, stored_as
 from rolebound.files import file_digest, read_limited
 from rolebound.ports import Workspace
 from rolebound.roles._builder.plan import VAULT_FILES
@@ -122,3 +122,11 @@ def write_spares_the_vault(run: RunView, use: ToolUse) -> Iterator[Unmet]:
             "Leave it alone. The library adds your row to QA.md when you finish.",
             {"paths": paths},
         )
+
+
+policy = Policy(
+    name="vault_writes",
+    tool_guards=[write_spares_the_vault],
+    echoes={write_spares_the_vault: vault_frozen},
+)
+"""Stops a write in the vault as it is tried, which `vault_frozen` would refuse only at the end."""

@@ -197,13 +197,7 @@ def diff_within_budget(run: RunView, _: object, size: DiffSize) -> Iterator[Unme
 
 policy = Policy(
     name="uncommitted_work",
-    guards_last=[
-        something_built,
-        nothing_committed,
-        symbols_in_scope,
-        no_churn,
-        diff_within_budget,
-    ],
+    guards_last=[nothing_committed, symbols_in_scope, no_churn, diff_within_budget],
     facts={
         shared.changes: changes,
         shared.judged_trees: judged_trees,
