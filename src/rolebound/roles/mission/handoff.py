@@ -80,7 +80,7 @@ class MissionHandoff(Handoff):
         """The text of `handoff.md` and `handoff.json`, by name."""
         commands = tuple(run.command for run in self.commands_run)
         words = [
-            Section("Commit", (self.head or "None yet.",)),
+            Section("Commit", (self.head or "None was seen.",)),
             Section("Implemented", self.implemented),
             Section("Left undone", self.left_undone),
             Section("Issues discovered", self.issues_discovered),
