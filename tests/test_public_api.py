@@ -43,7 +43,7 @@ PUBLIC = {
     """,
     ".ports": """
         Store Entry RunInfo Executor Command Outcome Workspace Checkout Snapshot Origin Saved Change
-        Commit Locator Lifecycle TreeReader TreeWriter History Checkouts
+        Commit Locator Lifecycle TreeReader TreeWriter History Checkouts supports SupportsSizes
     """,
     ".stores": "MemoryStore SQLiteStore JSONLinesStore PostgresStore open_store copy_run move_run",
     ".executors": "SubprocessExecutor BubblewrapExecutor ScriptedExecutor",

@@ -20,6 +20,7 @@ __all__ = [  # noqa: RUF022
     "Executor", "Command", "Outcome",
     "Workspace", "Checkout", "Snapshot", "Origin", "Saved", "Change", "Commit",
     "Locator", "Lifecycle", "TreeReader", "TreeWriter", "History", "Checkouts",
+    "supports", "SupportsSizes",
 ]  # fmt: skip
 
 # Store
@@ -628,7 +629,15 @@ class SupportsSizes(Protocol):
     """Without this, a changed file is read whole."""
 
     def sizes(self, tree: str, paths: Iterable[str]) -> Mapping[str, int]:
-        """The size in bytes of those paths that the tree has."""
+        """Measure files without reading them.
+
+        Args:
+            tree: The tree's id.
+            paths: The files to measure.
+
+        Returns:
+            The size in bytes of those that the tree has.
+        """
 
 
 class SupportsWithoutContent(Protocol):
@@ -652,13 +661,6 @@ class SupportsOnlyCopies(Protocol):
         """The paths that `forget` would lose a version of."""
 
 
-class SupportsExportSaved(Protocol):
-    """Without this, saved work cannot be exported."""
-
-    def export_saved(self, run_id: str) -> bytes | None:
-        """The run's saved work as one archive, or None if it has none."""
-
-
 _Ability = TypeVar("_Ability")
 
 
@@ -666,5 +668,13 @@ def supports(workspace: object, ability: Callable[..., _Ability]) -> TypeGuard[_
     """Whether a workspace has the methods of one of the `Supports` protocols.
 
     From Python 3.12, `isinstance` would miss those that a wrapper forwards with `__getattr__`.
+
+    Args:
+        workspace: Any workspace.
+        ability: The protocol, such as `SupportsSizes`.
+
+    Returns:
+        Whether it has them all. If so, a type checker lets them be called.
     """
-    return all(hasattr(workspace, name) for name in vars(ability) if not name.startswith("_"))
+    methods = (name for name in vars(ability) if not name.startswith("_"))
+    return all(callable(getattr(workspace, name, None)) for name in methods)

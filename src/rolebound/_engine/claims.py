@@ -11,7 +11,7 @@ from rolebound._engine.processes import is_alive, this_process
 from rolebound._engine.relocation import workspace_gone
 from rolebound._work.context import Context
 from rolebound.errors import WorkspaceError
-from rolebound.ports import Store, Workspace
+from rolebound.ports import Lifecycle, Store, SupportsHolder, supports
 
 _STARTING = "starting"
 
@@ -22,9 +22,9 @@ def require_claim(context: Context) -> None:
         raise WorkspaceError(f"Run {other} has taken over the workspace.")
 
 
-def holder(workspace: Workspace, run_id: str) -> str | None:
+def holder(workspace: Lifecycle, run_id: str) -> str | None:
     """Who has the claim. A workspace that cannot say is taken to be this run's."""
-    return workspace.holder() if hasattr(workspace, "holder") else run_id
+    return workspace.holder() if supports(workspace, SupportsHolder) else run_id
 
 
 def taken_over(context: Context) -> Unmet | None:

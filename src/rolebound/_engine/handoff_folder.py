@@ -19,7 +19,7 @@ from rolebound._disk import write_atomically
 from rolebound._work.context import Context
 from rolebound._work.handoff import Handoff
 from rolebound.errors import HandoffError, WorkspaceError
-from rolebound.ports import Store
+from rolebound.ports import Store, SupportsSaveFile, supports
 
 _REPLACED = "Files that this handoff replaced"
 _WRITTEN = "written"
@@ -110,9 +110,10 @@ def _save_unless_ours(context: Context, file: Path, ours: list[str]) -> None:
 
 
 def _save(context: Context, file: Path, data: bytes) -> Replaced:
-    if save_file := getattr(context.workspace, "save_file", None):
+    if supports(context.workspace, SupportsSaveFile):
         with suppress(WorkspaceError):
-            saved = save_file(str(file), data, stat.S_IMODE(file.stat().st_mode), "handoff")
+            mode = stat.S_IMODE(file.stat().st_mode)
+            saved = context.workspace.save_file(str(file), data, mode, "handoff")
             return Replaced(str(file), f"saved as {saved.ref}", saved.recover)
     command = f"store.get({context.run.run_id!r}, {context.keep(data)!r})"
     return Replaced(str(file), "in the run's store", command)

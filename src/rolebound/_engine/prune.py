@@ -12,7 +12,7 @@ from rolebound._engine.journal import read_events, read_start
 from rolebound._log import log
 from rolebound._text import listing
 from rolebound.errors import RunError, WorkspaceError
-from rolebound.ports import Origin, Store, Workspace
+from rolebound.ports import Origin, Store, SupportsOnlyCopies, Workspace, supports
 
 
 def prune(run_id: str, *, store: Store, workspace: Workspace, discard_work: bool = False) -> None:
@@ -43,12 +43,12 @@ def prune(run_id: str, *, store: Store, workspace: Workspace, discard_work: bool
 
 
 def _require_other_copies(run_id: str, workspace: Workspace) -> None:
-    if not (only_copies := getattr(workspace, "only_copies", None)):
+    if not supports(workspace, SupportsOnlyCopies):
         raise RunError(
             f"{type(workspace).__name__} cannot tell whether run {run_id} holds the only copy of "
             "any work. Prune it with discard_work if it may go."
         )
-    if paths := only_copies(run_id):
+    if paths := workspace.only_copies(run_id):
         raise RunError(
             f"Run {run_id} holds the only copy of a version of {listing(paths)}. "
             "Recover what you want, or prune it with discard_work (--discard-work)."

@@ -10,7 +10,7 @@ from attrs import frozen
 
 from rolebound._core.guards import Unmet
 from rolebound.errors import WorkspaceError
-from rolebound.ports import Store, Workspace
+from rolebound.ports import Lifecycle, Locator, Store, Workspace
 
 
 def store_path(store: Store) -> str | None:
@@ -24,11 +24,11 @@ class Relocation:
     """A run that began in one folder, and is now opened in another."""
 
     began: str
-    workspace: Workspace
+    workspace: Locator
     store: Store
 
     @classmethod
-    def find(cls, began: str, workspace: Workspace, store: Store) -> Relocation | None:
+    def find(cls, began: str, workspace: Locator, store: Store) -> Relocation | None:
         here = workspace.root
         if here == began or not os.path.isdir(here) or _is_same(here, began):
             return None
@@ -74,7 +74,7 @@ class MissingWorkspace:
     fate: str
 
     @classmethod
-    def of(cls, root: str, opened: Workspace, fate: str) -> Workspace:
+    def of(cls, root: str, opened: Lifecycle, fate: str) -> Workspace:
         """`opened` is what the host gave in its place, which may hold the run's claim still."""
         return cast("Workspace", cls(root, opened.release, fate))
 

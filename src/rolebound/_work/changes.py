@@ -11,7 +11,14 @@ from rolebound._core.guards import Fact, fact
 from rolebound._core.names import name_of, per_class
 from rolebound._work.context import Context
 from rolebound.errors import RoleError
-from rolebound.ports import Commit, Lineage, Snapshot
+from rolebound.ports import (
+    Commit,
+    Lineage,
+    Snapshot,
+    SupportsLineage,
+    SupportsWithoutContent,
+    supports,
+)
 
 
 @frozen
@@ -57,8 +64,9 @@ class Trees:
 
 def without_content(context: Context, tree: str, paths: Collection[str]) -> set[str]:
     """The paths that a tree only watches, such as very large files, and so cannot give back."""
-    ask = getattr(context.workspace, "without_content", None)
-    return set(ask(tree, paths)) if ask and paths else set()
+    if paths and supports(context.workspace, SupportsWithoutContent):
+        return set(context.workspace.without_content(tree, paths))
+    return set()
 
 
 @fact(name="snapshot")
@@ -80,9 +88,8 @@ def lineage(context: Context) -> Lineage:
     workspace, origin, head = context.workspace, context.run.origin, context.get(snapshot).head
     if head == origin.snapshot.head:
         return Lineage(start=origin.snapshot)
-    if hasattr(workspace, "lineage"):
-        found: Lineage = workspace.lineage(origin, head)
-        return found
+    if supports(workspace, SupportsLineage):
+        return workspace.lineage(origin, head)
     commits = workspace.history(origin.snapshot.head)
     if commits is None:
         return Lineage(start=origin.snapshot, rewritten=True)

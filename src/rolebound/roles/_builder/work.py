@@ -12,6 +12,7 @@ from rolebound import facts as shared
 from rolebound.actions import ExtendScope
 from rolebound.facts import Changes, History, Trees, history, snapshot, starting_point
 from rolebound.files import is_under
+from rolebound.ports import SupportsSizes, supports
 from rolebound.proof import is_test_file, may_change
 from rolebound.roles._builder.blast_radius import names_in
 from rolebound.roles._builder.churn import churn, moves
@@ -61,9 +62,10 @@ def _contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes
     """The changed files, before and after. One that is too large to read counts as binary."""
     workspace, paths = context.workspace, set(context.get(shared.changes).paths)
     trees = context.get(starting_point).tree, context.get(snapshot).tree
-    for tree in trees if hasattr(workspace, "sizes") else ():
-        sizes = workspace.sizes(tree, paths)  # type: ignore[attr-defined]
-        paths -= {path for path, size in sizes.items() if size > LARGEST_COMPARED}
+    if supports(workspace, SupportsSizes):
+        for tree in trees:
+            sizes = workspace.sizes(tree, paths)
+            paths -= {path for path, size in sizes.items() if size > LARGEST_COMPARED}
     return workspace.read(trees[0], sorted(paths)), workspace.read(trees[1], sorted(paths))
 
 
