@@ -60,6 +60,9 @@ class Store(Protocol):
     """Append-only journals, and shelves of large values. Safe to share between threads.
 
     A shelf is a named set of values, each under a key. A run's own shelf is named by its id.
+
+    A store may also have a `url`. One on disk needs it, as `SCHEME:///PATH` with an absolute path:
+    by that the library knows that its files are nobody's work, and follows them if they are moved.
     """
 
     def append(self, run_id: str, entry: Entry) -> None:

@@ -9,14 +9,9 @@ from typing import Any, NoReturn, cast
 from attrs import frozen
 
 from rolebound._core.guards import Unmet
+from rolebound._store_urls import store_path
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Lifecycle, Locator, Store, Workspace
-
-
-def store_path(store: Store) -> str | None:
-    """The file or folder of a store that is on this machine's disk."""
-    scheme, _, location = getattr(store, "url", "").partition(":///")
-    return os.path.abspath(location) if scheme in ("sqlite", "jsonl") else None
 
 
 @frozen

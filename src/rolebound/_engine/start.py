@@ -23,9 +23,10 @@ from rolebound._engine.engine import Engine
 from rolebound._engine.handoff_folder import HandoffFolder
 from rolebound._engine.journal import Journal, read_start
 from rolebound._engine.observers import Observers
-from rolebound._engine.relocation import Relocation, store_path
+from rolebound._engine.relocation import Relocation
 from rolebound._engine.resume import StartOptions, connect, look, new_owner, resume_run
 from rolebound._engine.stand_ins import stand_in
+from rolebound._store_urls import store_path
 from rolebound._work.brief import Brief
 from rolebound._work.context import Context, Ports
 from rolebound._work.role import Role

@@ -23,6 +23,7 @@ from rolebound._engine.relocation import Relocation
 from rolebound._engine.resume import connect, look
 from rolebound._engine.run import Run
 from rolebound._engine.stand_ins import stand_in
+from rolebound._store_urls import path_in, with_path
 from rolebound._work.host_tools import HostTool
 from rolebound._work.role import Role
 from rolebound.cli._command import UsageError
@@ -197,14 +198,13 @@ class RunCatalog:
 
     def _portable(self, url: str) -> str:
         """A store within the project is recorded by its relative path, so that it can move too."""
-        scheme, _, path = url.partition(":///")
-        if scheme in ("sqlite", "jsonl") and Path(path).resolve().is_relative_to(self._project):
-            return f"{scheme}:///{Path(path).resolve().relative_to(self._project)}"
+        if (path := path_in(url)) and Path(path).resolve().is_relative_to(self._project):
+            return with_path(url, Path(path).resolve().relative_to(self._project))
         return url
 
     def _resolved(self, url: str) -> str:
-        scheme, _, path = url.partition(":///")
-        return f"{scheme}:///{self._project / path}" if scheme in ("sqlite", "jsonl") else url
+        path = path_in(url)
+        return with_path(url, self._project / path) if path else url
 
 
 class StoredRun:

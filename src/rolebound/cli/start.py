@@ -10,6 +10,7 @@ from rolebound._disk import file_name
 from rolebound._engine.run import Run
 from rolebound._engine.start import check_before_taking_over, new_run_id
 from rolebound._secrets import redact
+from rolebound._store_urls import path_in, with_path
 from rolebound._work.brief import Brief
 from rolebound.cli._briefs import BRIEF_OPTIONS, build_brief, given_fields
 from rolebound.cli._catalog import RunCatalog
@@ -95,9 +96,8 @@ def _durable_url(url: str | None, folder: Path) -> str | None:
         return None
     if url == "memory:":
         raise UsageError("A memory store ends with this command. Use sqlite:///FILE.")
-    scheme, _, path = url.partition(":///")
-    if scheme in ("sqlite", "jsonl") and path:
-        return f"{scheme}:///{folder / os.path.expanduser(path)}"
+    if path := path_in(url):
+        return with_path(url, folder / os.path.expanduser(path))
     if redact(url) != url:
         raise UsageError("The store's URL is kept on disk. Put its password in ~/.pgpass instead.")
     return url

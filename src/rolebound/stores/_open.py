@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rolebound import stores
+from rolebound._store_urls import POSTGRES_PREFIXES
 from rolebound.errors import StoreError
 
 
@@ -28,7 +29,7 @@ def open_store(
         return stores.SQLiteStore(path)
     if scheme == "jsonl" and path:
         return stores.JSONLinesStore(path)
-    if url.startswith(("postgresql://", "postgres://")):
+    if url.startswith(POSTGRES_PREFIXES):
         return stores.PostgresStore(url)
 
     from rolebound._secrets import redact

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from rolebound._store_urls import store_path
 from rolebound.errors import ConflictError
 from rolebound.ports import Entry, RunInfo, Store
 
@@ -60,6 +61,14 @@ class StoreContract:
         assert not store.keys("r")
         assert store.get("r", "k") is None
         store.delete("r")
+
+    def test_a_store_on_disk_says_where_it_is(self, store: Store, tmp_path: Path) -> None:
+        _fill(store, "r", 1)
+        if any(tmp_path.iterdir()):
+            path = store_path(store)
+            advice = "Give it a `url` of the form SCHEME:///PATH, with its absolute path."
+            assert path, f"A run would take this store's files for someone's work. {advice}"
+            assert Path(path).exists(), advice
 
     def test_what_was_written_is_there_for_the_next_reader(self, store: Store) -> None:
         entries = _fill(store, "r", 12)
