@@ -42,7 +42,7 @@ plugins:
             filters:
               - "!^_"
               # The engine's own parts of RunView, Role and Context.
-              - "!^(apply|asked_in|definition|due|ending|intent|judged_tree|last_move|last_refusal|owner|stalls|suspended_by|turn|upgrades)$"
+              - "!^(apply|asked_in|definition|due|ending|intent|judged_version|last_move|last_refusal|owner|stalls|suspended_by|turn|upgrades)$"
               - "!^(built_in|check|declared|has|judge|label|needs|raises|slow|machine|outline|party|request_for|seals|seconds_running|triggers)$"
 
 nav:

@@ -27,7 +27,7 @@ from rolebound import roles
 BUILT_BY_THE_LIBRARY = {"Run", "AsyncRun", "RunView", "Context", "Role", "Simulation"}
 DRIVERS_OWN = re.compile(
     "apply|asked_in|due|intent|judged_tree|last_move|last_refusal|owner|stalls|suspended_by|turn"
-    "|has|label|machine|outline|party|request_for|seals|seconds_running|triggers"
+    "|has|label|machine|outline|party|request_for|seals|seconds_running|triggers|judged_version"
 )
 SPECIAL = {
     *("__enter__", "__exit__", "__aenter__", "__aexit__", "__await__"),

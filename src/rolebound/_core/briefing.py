@@ -23,7 +23,7 @@ def briefing(run: BaseRunView, how_it_is_judged: str, *extra: str) -> str:
         "# Assignment\n\n" + "\n\n".join(filter(None, [run.brief.assignment(), *extra])),
         "# Rules\n\n" + "\n".join(f"- {rule}" for rule in _rules(role)),
         "# Decided so far\n\n" + "\n".join(rulings) if rulings else "",
-        f"# Where the run stands\n\n{standing(run)} {offer(run)}",
+        f"# Where the run stands\n\n{state_and_requests_text(run)} {open_tools_text(run)}",
     ]
     return "\n\n".join(filter(None, parts)).rstrip()
 
@@ -36,18 +36,18 @@ def _rules(role: BaseRole) -> list[str]:
     return list(dict.fromkeys(guard.rule for guard in guards if guard.rule))
 
 
-def whereabouts(run: BaseRunView) -> str:
+def state_text(run: BaseRunView) -> str:
     return run.role.machine.states[run.state].summary
 
 
-def standing(run: BaseRunView) -> str:
-    text = whereabouts(run)
+def state_and_requests_text(run: BaseRunView) -> str:
+    text = state_text(run)
     for request_id, request in list(run.open.items())[-_RECENT:]:
         text += f"\nOpen request {request_id}: {clip(one_line(request.action.describe()), 400)}"
     return text
 
 
-def offer(run: BaseRunView, party: str = "worker") -> str:
+def open_tools_text(run: BaseRunView, party: str = "worker") -> str:
     triggers = run.role.triggers
     names = [name for name in run.role.machine.open_in(run.state) if triggers[name].party == party]
     what = "tools" if party == "worker" else "decisions"

@@ -41,7 +41,7 @@ class Unmet:
     code: str = ""
 
 
-Check = Callable[..., bool | Unmet | Iterable[Unmet]]
+GuardFunction = Callable[..., bool | Unmet | Iterable[Unmet]]
 
 
 @frozen(eq=False)
@@ -77,7 +77,7 @@ class Guard:
 
     name: str
     rule: str
-    check: Check = field(repr=False)
+    check: GuardFunction = field(repr=False)
     needs: tuple[Fact[Any], ...] = ()
     raises: type[Signal] | None = None
     declared: bool = False
@@ -93,34 +93,34 @@ class Guard:
         return any(need.slow for need in self.needs)
 
     def judge(self, run: object, action: object, *facts: object) -> tuple[Unmet, ...]:
-        """Every reason to refuse. Raises `TypeError` if the check gives no verdict."""
-        verdict = self.check(run, action, *facts)
-        if verdict is True:
+        """Every reason to refuse. Raises `TypeError` if the check gives no answer."""
+        answer = self.check(run, action, *facts)
+        if answer is True:
             return ()
-        return tuple([evolve(reason, code=self.name) for reason in self._reasons(verdict)])
+        return tuple([evolve(reason, code=self.name) for reason in self._reasons(answer)])
 
-    def _reasons(self, verdict: Any) -> Iterator[Unmet]:
-        if isinstance(verdict, bool):
-            yield from () if verdict else self._does_not_hold
-        elif isinstance(verdict, Unmet):
-            yield verdict
-        elif isinstance(verdict, Generator):
+    def _reasons(self, answer: Any) -> Iterator[Unmet]:
+        if isinstance(answer, bool):
+            yield from () if answer else self._does_not_hold
+        elif isinstance(answer, Unmet):
+            yield answer
+        elif isinstance(answer, Generator):
             returned: list[object] = []
-            yield from self._each(_keeping_return(verdict, returned))
+            yield from self._each(_keeping_return(answer, returned))
             if returned[0] is not None:
                 yield from self._reasons(returned[0])
-        elif _lists_reasons(verdict):
-            yield from self._each(verdict)
+        elif _lists_reasons(answer):
+            yield from self._each(answer)
         else:
-            raise self._no_verdict(verdict)
+            raise self._no_answer(answer)
 
     def _each(self, reasons: Iterable[object]) -> Iterator[Unmet]:
         for reason in reasons:
             if not isinstance(reason, Unmet):
-                raise self._no_verdict(reason, " as a reason")
+                raise self._no_answer(reason, " as a reason")
             yield reason
 
-    def _no_verdict(self, value: object, place: str = "") -> TypeError:
+    def _no_answer(self, value: object, place: str = "") -> TypeError:
         not_async(value, f"The guard {self.name}")
         return TypeError(
             f"a guard returns a bool or yields Unmet, but it gave {reprlib.repr(value)} "
@@ -133,13 +133,13 @@ class Guard:
         return (Unmet(message, "Make it so, or ask.", code=self.name),)
 
 
-def _lists_reasons(verdict: object) -> bool:
+def _lists_reasons(answer: object) -> bool:
     """Whether an empty one means "no reason to refuse", and not "nothing was found"."""
-    if is_built_in(type(verdict)):  # Such as what `run.taken` returns.
+    if is_built_in(type(answer)):  # Such as what `run.taken` returns.
         return False
-    if isinstance(verdict, Sized):
-        return isinstance(verdict, list | tuple | deque | ValuesView)
-    return isinstance(verdict, Iterable)
+    if isinstance(answer, Sized):
+        return isinstance(answer, list | tuple | deque | ValuesView)
+    return isinstance(answer, Iterable)
 
 
 def _keeping_return(generator: Generator[T, None, object], returned: list[object]) -> Iterator[T]:
@@ -201,11 +201,11 @@ def fact(
 
 
 @overload
-def guard(check: Check, /) -> Guard: ...
+def guard(check: GuardFunction, /) -> Guard: ...
 @overload
 def guard(
     *needs: Fact[Any], raises: type[Signal] | None = None, name: str | None = None
-) -> Callable[[Check], Guard]: ...
+) -> Callable[[GuardFunction], Guard]: ...
 def guard(*needs: Any, raises: type[Signal] | None = None, name: str | None = None) -> Any:
     """Make a guard of a function `check(run, action, *facts)`, used bare or with arguments.
 
@@ -226,7 +226,7 @@ def guard(*needs: Any, raises: type[Signal] | None = None, name: str | None = No
     if len(needs) == 1 and callable(needs[0]):
         return guard(raises=raises, name=name)(needs[0])
 
-    def make(check: Check) -> Guard:
+    def make(check: GuardFunction) -> Guard:
         code = _name(name, check)
         if not all(isinstance(need, Fact) for need in needs):
             raise RoleError(f"Guard {code} needs something that is no fact. Mark it with @fact.")

@@ -23,7 +23,7 @@ from rolebound._core.names import name_of
 from rolebound._core.outline import outline_of
 from rolebound._core.policy import Parts, Policy, as_tuple
 from rolebound._core.routes import Routes
-from rolebound._core.shortcuts import completes_on_trust, guarded_like_its_kind, shortcuts
+from rolebound._core.shortcuts import completes_on_trust, shortcuts, with_guards_of_same_action
 from rolebound._core.status import LIVE
 from rolebound._core.tools import Tool, tool_for
 from rolebound._core.validation import check_policies, check_role
@@ -196,7 +196,10 @@ class BaseRole(Parts):
         derivation, routes = self._derivation, self._routes
         handovers = derivation.handover_states(self.states)
         old = self._redirected(before, state.name) if before else self.moves
-        new = [guarded_like_its_kind(m, old, routes) if m.to in handovers else m for m in moves]
+        new = [
+            with_guards_of_same_action(move, old, routes) if move.to in handovers else move
+            for move in moves
+        ]
 
         onward = [move for move in new if state.name in move.source]
         is_review = before in handovers or completes_on_trust(onward, handovers, routes)

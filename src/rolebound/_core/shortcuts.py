@@ -12,7 +12,7 @@ from rolebound._core.routes import Routes
 from rolebound._text import listing
 
 
-def guarded_like_its_kind(move: Move, old: Sequence[Move], routes: Routes) -> Move:
+def with_guards_of_same_action(move: Move, old: Sequence[Move], routes: Routes) -> Move:
     """With the guards that the role always asks of this action on its way to that state."""
     alike = [other for other in old if (other.on, other.to) == (move.on, move.to)]
     always = [

@@ -121,7 +121,7 @@ class BaseRunView:
         self.stalls: dict[str, Stall] = {}
         self.steps = 0
         self.turn = 0
-        """Counts the events that outdate a verdict reached before them."""
+        """Counts the events that outdate an answer that guards gave before them."""
         self._seconds = 0.0
         self._latest = started.at
         self._taken: dict[str, list[Taken[Any]]] = {}

@@ -15,7 +15,7 @@ from rolebound._codec import unstructure
 from rolebound._core.events import Closed
 from rolebound._engine import handoffs
 from rolebound._engine.claims import require_unbroken_claim
-from rolebound._engine.endings import ending_of, needs_winding_up, seeing
+from rolebound._engine.endings import context_at_snapshot, ending_of, needs_winding_up
 from rolebound._engine.guards import explain
 from rolebound._engine.handoff_folder import HandoffFolder
 from rolebound._engine.journal import Journal, OvertakenError
@@ -42,7 +42,7 @@ def close(journal: Journal, context: Context, folder: HandoffFolder) -> None:
     while run.handoff is None:
         turn = run.turn
         if ending.handoff is None:
-            handoff = handoffs.draft(seeing(context, seen), *doubts)
+            handoff = handoffs.draft(context_at_snapshot(context, seen), *doubts)
         else:
             handoff = handoffs.stored(ending.handoff, run.role)
         handoff = folder.write(context, handoff)
@@ -69,8 +69,10 @@ def preview(context: Context) -> Handoff:
     if ending.handoff is not None:
         return handoffs.stored(ending.handoff, context.run.role)
     if not has_work_to_wind_up(context):
-        return handoffs.draft(seeing(context, ending.snapshot))
-    return evolve(handoffs.draft(seeing(context, ending.snapshot), _NOT_CLOSED), provisional=True)
+        return handoffs.draft(context_at_snapshot(context, ending.snapshot))
+    return evolve(
+        handoffs.draft(context_at_snapshot(context, ending.snapshot), _NOT_CLOSED), provisional=True
+    )
 
 
 def write_final(context: Context, folder: HandoffFolder) -> None:
@@ -116,7 +118,7 @@ def _perform_wind_ups(context: Context, end: Snapshot | None) -> None:
     for effect in context.run.role._wind_ups:
         try:
             require_unbroken_claim(context)
-            effect.perform(seeing(context, end))
+            effect.perform(context_at_snapshot(context, end))
         except Exception as error:
             _note_failure(context, effect.name, error)
 
@@ -124,7 +126,7 @@ def _perform_wind_ups(context: Context, end: Snapshot | None) -> None:
 def _changed_since(context: Context, end: Snapshot, now: Snapshot) -> set[str]:
     """What has changed since the run ended, other than by an earlier attempt to wind it up."""
     edited = context.changed_paths(end.tree, now.tree)
-    start = seeing(context, end).get(starting_point)
+    start = context_at_snapshot(context, end).get(starting_point)
     for put_back in (end.head_tree, start.tree):
         edited &= context.changed_paths(put_back, now.tree)
     return edited | context.changed_paths(end.head_tree, now.head_tree)

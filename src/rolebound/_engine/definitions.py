@@ -84,7 +84,7 @@ class Definition:
         )
         return Unmet(message, next_step, code="role_changed")
 
-    def keep_up(self, clock: Callable[[], float]) -> None:
+    def upgrade_if_automatic(self, clock: Callable[[], float]) -> None:
         """Journal a change that needs nobody's word, before the first step is taken under it."""
         is_behind = self._difference() or self._view.definition.format < FORMAT
         if is_behind and not self._view.ended and not self.obstacle():
@@ -101,7 +101,7 @@ class Definition:
             at=clock(),
             format=FORMAT,
             outline=keep_outline(self._journal.store, view.run_id, view.role),
-            built_in=is_built_in(view.role),
+            built_in=is_unchanged_built_in_role(view.role),
             dropped_guards=difference.dropped_guards,
             dropped_fields=difference.dropped_fields,
         )
@@ -116,7 +116,7 @@ class Definition:
     def _is_the_librarys(self, difference: Difference) -> bool:
         """Whether the role changed only because the library did."""
         role, recorded = self._view.role, self._view.definition
-        if is_built_in(role):
+        if is_unchanged_built_in_role(role):
             # A role derived from it has the same name, and must not lose its own guards to it.
             return recorded.built_in or recorded.outline in _BUILT_IN_IN_FORMAT_1
         if difference.gone or difference.dropped_fields:
@@ -133,7 +133,7 @@ class Definition:
         return {guard.name for guard in guards if guard.built_in}
 
 
-def is_built_in(role: Role) -> bool:
+def is_unchanged_built_in_role(role: Role) -> bool:
     return role.name in roles.__all__ and getattr(roles, role.name) is role
 
 

@@ -50,7 +50,7 @@ def with_handoff(context: Context, move: Moved, *doubts: str) -> Moved:
     if needs_winding_up(context.run, move):
         return move
     ending = structure(move.ending, Ending)
-    ended = seeing(context._after(move), ending.snapshot)
+    ended = context_at_snapshot(context._after(move), ending.snapshot)
     handoff = unstructure(handoffs.draft(ended, *doubts))
     return evolve(move, ending=unstructure(evolve(ending, handoff=handoff)))
 
@@ -87,7 +87,7 @@ def needs_winding_up(run: RunView, move: Moved) -> bool:
     return is_unfinished and bool(run.role._wind_ups)
 
 
-def seeing(context: Context, seen: Snapshot | None) -> Context:
+def context_at_snapshot(context: Context, seen: Snapshot | None) -> Context:
     """A context whose facts follow from this snapshot, if there is one."""
     return context._knowing(snapshot, seen) if seen else context.afresh()
 

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from rolebound._codec import structure
 from rolebound._core.actions import Halt, Party, Trigger
-from rolebound._core.briefing import whereabouts
+from rolebound._core.briefing import state_text
 from rolebound._core.budget import Budget
 from rolebound._core.guards import Unmet
 from rolebound._core.names import name_of
@@ -84,7 +84,7 @@ class Engine:
         if stopped and view.intent is intent:
             effects.reconcile(self.journal, self.context(), "Its host was interrupted.")
 
-    def carry_on(self) -> None:
+    def finish_interrupted_step(self) -> None:
         """Finish the step that a dead host was in: its effect, its signals and its handoff."""
         with self.lock:
             self.recover(force=True)
@@ -144,7 +144,7 @@ class Engine:
                 break
             elif not self.journal.catch_up():  # Another process may have paused the run in time.
                 self._step("library", name_of(Halt), Halt("blocked", reason))
-                texts.append(f"{reason} {whereabouts(view)}")
+                texts.append(f"{reason} {state_text(view)}")
         return texts
 
     def _step(self, party: Party, name: str, arguments: object) -> Reply:
@@ -153,7 +153,7 @@ class Engine:
                 # It is not the worker's doing, so it is not journalled and spends no budget.
                 return refusal(name, [obstacle])
             try:
-                self.definition.keep_up(self.ports.clock)
+                self.definition.upgrade_if_automatic(self.ports.clock)
                 if self.view.intent:
                     self.recover()
                 return Step(self.journal, self.context(), party, name).take(arguments)

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from rolebound._codec import MalformedError, to_json, unstructure
 from rolebound._core.actions import Party, Trigger, read_arguments
-from rolebound._core.briefing import offer, standing
+from rolebound._core.briefing import open_tools_text, state_and_requests_text
 from rolebound._core.guards import UNJUDGED, Fact, Guard, Unmet
 from rolebound._core.names import name_of
 from rolebound._secrets import MARK, redact
@@ -44,10 +44,12 @@ def read_call(
         what = "tool" if party == "worker" else "decision"
         whose = " Only the coordinator decides." if kind and kind.party == "coordinator" else ""
         raise CallRefusedError(
-            "unknown_action", f'"{name}" is no {what}.{whose}', offer(run, party)
+            "unknown_action", f'"{name}" is no {what}.{whose}', open_tools_text(run, party)
         )
     if (run.state, name) not in run.role.machine.table:
-        raise CallRefusedError("out_of_turn", standing(run), offer(run, party))
+        raise CallRefusedError(
+            "out_of_turn", state_and_requests_text(run), open_tools_text(run, party)
+        )
     try:
         return read_arguments(kind, arguments)
     except MalformedError as error:

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from rolebound._codec import MalformedError, known_fields, structure, unstructure
 from rolebound._core.actions import GiveUp, Halt
-from rolebound._core.briefing import standing
+from rolebound._core.briefing import state_and_requests_text
 from rolebound._core.events import Data, Moved
 from rolebound._core.handoff import Section
 from rolebound._core.status import Status
@@ -79,7 +79,7 @@ def stored(data: Data, role: Role) -> Handoff:
 
 def _if_it_ends_here(run: RunView) -> tuple[Status, str]:
     if run.status is Status.WAITING:
-        return Status.BLOCKED, f"{standing(run)} Resume run {run.run_id} to decide."
+        return Status.BLOCKED, f"{state_and_requests_text(run)} Resume run {run.run_id} to decide."
     cause = run.suspended_by or "If nothing replaces this handoff, its host died."
     cause += "" if run.last_move else " If its store does not list it, it never began."
     return Status.FAILED, (

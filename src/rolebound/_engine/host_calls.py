@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rolebound._core.actions import Halt
-from rolebound._core.briefing import offer, standing
+from rolebound._core.briefing import open_tools_text, state_and_requests_text
 from rolebound._core.events import Refused
 from rolebound._core.guards import Unmet
 from rolebound._core.replies import Reply, refusal
@@ -49,8 +49,8 @@ def judge_tool(engine: Engine, name: str, arguments: object, tool: HostTool | No
     if use.access in view.role.machine.states[view.state].permits:
         unmet = [reason for guard in view.role.tool_guards for reason in ask(guard)]
     else:
-        message = f"You may not {_VERBS[use.access]} now. {standing(view)}"
-        unmet = [Unmet(message, offer(view), {"access": use.access}, "not_permitted")]
+        message = f"You may not {_VERBS[use.access]} now. {state_and_requests_text(view)}"
+        unmet = [Unmet(message, open_tools_text(view), {"access": use.access}, "not_permitted")]
     if not unmet:
         return _ALLOWED
     given = {"access": use.access, "paths": list(paths)}
@@ -61,11 +61,12 @@ def may_stop(engine: Engine) -> Reply:
     view = engine.view
     engine.journal.catch_up()
     if view.status is not Status.RUNNING:
-        return Reply(True, standing(view))
+        return Reply(True, state_and_requests_text(view))
     if obstacle := engine.obstacle():
         return Reply(True, obstacle.message)
-    message = f"Only a tool call ends this run; saying that you are done does not. {standing(view)}"
-    return refusal("Stopping", [Unmet(message, offer(view), code="still_running")])
+    message = "Only a tool call ends this run; saying that you are done does not. "
+    message += state_and_requests_text(view)
+    return refusal("Stopping", [Unmet(message, open_tools_text(view), code="still_running")])
 
 
 def try_stop(engine: Engine) -> Reply:
@@ -84,7 +85,7 @@ def try_stop(engine: Engine) -> Reply:
                 return reply
         reason = f"The worker stopped without finishing or giving up, after {vetoes} reminders."
         engine.send("library", Halt("failed", reason))
-        return Reply(True, f"{reason} {standing(view)}")
+        return Reply(True, f"{reason} {state_and_requests_text(view)}")
 
 
 def _refuse(engine: Engine, party: str, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:

@@ -110,7 +110,7 @@ def resume_run(
     if take_over and not view.ended:
         engine.journal.append(Owned(at=ports.clock(), owner=new_owner()))
     if view.handoff is None and take_over:
-        engine.carry_on()
+        engine.finish_interrupted_step()
     elif view.handoff is None:
         _settle_without_winding_up(engine)
     engine.journal.observers.reached(view, "resumed")

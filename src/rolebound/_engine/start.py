@@ -85,7 +85,7 @@ def begin(
             at=ports.clock(),
             format=FORMAT,
             role=role.name,
-            built_in=definitions.is_built_in(role),
+            built_in=definitions.is_unchanged_built_in_role(role),
             outline=definitions.keep_outline(ports.store, run_id, role),
             brief=unstructure(brief),
             origin=unstructure(origin),

@@ -25,7 +25,7 @@ from typing import Any
 from attrs import evolve
 
 from rolebound._core.actions import GiveUp, Halt, Party, Ruling
-from rolebound._core.briefing import whereabouts
+from rolebound._core.briefing import state_text
 from rolebound._core.events import Moved, Refused
 from rolebound._core.guards import Guard, Unmet
 from rolebound._core.machine import AskGuard, Trial
@@ -143,9 +143,9 @@ class Step:
 
     def _reply_text(self, moved: Moved, text: str) -> str:
         if moved.opens:
-            text = f"{text}\nIt is request {moved.opens}. {whereabouts(self.view)}"
+            text = f"{text}\nIt is request {moved.opens}. {state_text(self.view)}"
         elif moved.to != moved.source and not moved.then:
-            text = f"{text}\n{whereabouts(self.view)}"
+            text = f"{text}\n{state_text(self.view)}"
         elif not text and self.party != "library":
             text = f"{self.name} was accepted."
         return text.lstrip()

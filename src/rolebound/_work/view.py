@@ -33,7 +33,7 @@ class RunView(BaseRunView):
         super().__init__(role, run_id, started, brief)
         self.root = started.root
         self.origin = structure(started.origin, Origin)
-        self.judged_tree: str | None = None
+        self.judged_version: str | None = None
         """The version of the files when a look at them last let the run change state."""
 
     @property
@@ -56,4 +56,4 @@ class RunView(BaseRunView):
         super()._move(event)
         # A question and its answer judge nothing, even if one of their guards looks at the files.
         if event.tree and event.to != event.source and not (event.opens or event.settles):
-            self.judged_tree = event.tree
+            self.judged_version = event.tree

@@ -25,7 +25,7 @@ def tree_steady(run: RunView, _: object, changed: bool) -> Iterator[Unmet]:
 
 @guard(version, name="as_it_was_judged")
 def as_it_was_judged(run: RunView, _: object, now: str) -> Iterator[Unmet]:
-    if now != run.judged_tree:
+    if now != run.judged_version:
         yield Unmet(
             "The files have changed since they were judged, which voids the evidence.",
             "Put them back as they were, or have the work handed over and judged again.",

@@ -15,7 +15,7 @@ from typing import Any
 from attrs import frozen
 
 from rolebound._codec import structure, to_json, unstructure
-from rolebound._core.briefing import standing
+from rolebound._core.briefing import state_and_requests_text
 from rolebound._core.events import Abandoned, Event, Moved, Noted, Refused
 from rolebound._core.guards import Unmet
 from rolebound._core.names import name_of, stored_as
@@ -67,7 +67,7 @@ def once(
     if view.handoff is None:
         _shut_out_earlier_attempts(engine, StepAttempt(step, number, since), cancel)
         if earlier or view.intent or view.due:
-            engine.carry_on()
+            engine.finish_interrupted_step()
     reply = None
     if earlier:
         reply = _recalled(engine, name, Events(store, view.run_id, len(engine.journal))[since:])
@@ -98,7 +98,7 @@ def _recalled(engine: Engine, name: str, events: Sequence[Event]) -> Reply | Non
     for event in events:
         match event:
             case Moved() if event.action == name:
-                return Reply(True, f"{name} was accepted.\n{standing(engine.view)}")
+                return Reply(True, f"{name} was accepted.\n{state_and_requests_text(engine.view)}")
             case Refused() if event.action == name:
                 return Reply(True, "") if event.waived else refusal(name, event.unmet)
             case Noted() if event.subject == name_of(Unresolved):

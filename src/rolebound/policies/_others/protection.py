@@ -44,8 +44,8 @@ class Harm:
 @fact(name="harm")
 def harm(context: Context) -> Harm:
     """Every attempt to complete gathers this, so it first saves what a refusal may get undone."""
-    in_scope = context.get(changes).uncommitted if context.action else ()
-    save_edits(context, maybe_others(context).union(in_scope))
+    uncommitted = context.get(changes).uncommitted if context.action else ()
+    save_edits(context, maybe_others(context).union(uncommitted))
 
     theirs, swept = context.run.protected, _swept_up(context)
     if not theirs and not swept:

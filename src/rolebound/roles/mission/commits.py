@@ -166,7 +166,7 @@ def commit_names_feature(run: RunView, _: object, past: History) -> Iterator[Unm
             )
 
 
-DONE = (made_a_change, work_committed, history_kept, commit_names_feature)
+FINISH_GUARDS = (made_a_change, work_committed, history_kept, commit_names_feature)
 
 
 def report_commits(context: Context) -> Iterator[Section]:

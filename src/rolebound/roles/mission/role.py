@@ -6,7 +6,7 @@ from attrs import frozen
 
 from rolebound import Action, Briefed, Move, State, define, proof, stored_as
 from rolebound.policies import set_work_aside
-from rolebound.roles.mission import commits, runner
+from rolebound.roles.mission import commits, mission_files
 from rolebound.roles.mission.brief import MissionBrief
 from rolebound.roles.mission.handoff import MissionHandoff
 from rolebound.roles.mission.reader import read_brief
@@ -42,9 +42,9 @@ mission_worker = define(
             guards=[commits.something_to_commit],
             effect=commits.make_commit,
         ),
-        Move(AT_WORK, Finish, "complete", guards=commits.DONE),
+        Move(AT_WORK, Finish, "complete", guards=commits.FINISH_GUARDS),
     ],
-    policies=[runner.policy, proof.policy(AT_WORK)],
+    policies=[mission_files.policy, proof.policy(AT_WORK)],
     brief=MissionBrief,
     reader=read_brief,
     wind_up=set_work_aside,
