@@ -62,7 +62,10 @@ class Moved(Event):
     facts: Data | None = None
     """What the guards were given, by name."""
     tree: str | None = None
-    """The version of the files, if the guards looked at them."""
+    """The version of the files, if they were looked at: a tree's id, a space and a commit's id.
+
+    The commit is "None" where there is none.
+    """
     waived: Sequence[Unmet] = ()
     """What would have refused the move, had the run not been observe-only."""
     ending: Data | None = None
@@ -82,9 +85,13 @@ class Refused(Event):
     arguments: Data | None = None
     facts: Data | None = None
     tree: str | None = None
-    """Set when the refusal counts against a budget."""
+    """The version of the files, as in `Moved.tree`, if the refusal counts against a budget.
+
+    It is empty if they could not be seen.
+    """
     then: str | None = None
     waived: bool = False
+    """The run is observe-only, so the host's tool or the stop was allowed all the same."""
 
 
 @stored_as("intended")

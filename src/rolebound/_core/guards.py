@@ -1,4 +1,8 @@
-"""Guards judge, facts observe, effects act. Only the last two touch the world."""
+"""Guards, facts and effects.
+
+A guard judges, and is pure. A fact observes for it, and may also save or note what it sees. An
+effect acts, once the guards are met.
+"""
 
 from __future__ import annotations
 

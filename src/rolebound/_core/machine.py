@@ -25,7 +25,7 @@ from rolebound._core.moves import BACK, Move, State, tabulate
 from rolebound._core.status import LIVE
 
 AskGuard = Callable[[Guard], Sequence[Unmet]]
-"""Gives a guard's reasons to refuse. None means that it is met."""
+"""Gives a guard's reasons to refuse. An empty sequence means that it is met."""
 
 
 @define

@@ -33,7 +33,10 @@ class Observer:
     """Override what you want to hear of. Each method is called on the thread of the step."""
 
     def reached(self, run: BaseRunView, milestone: Milestone) -> None:
-        """This process has started, resumed, suspended or closed the run."""
+        """This process has started, resumed, suspended or closed the run.
+
+        "ended" is told when the run is closed, which may be later than the move that ends it.
+        """
 
     def journalled(self, run: BaseRunView, event: Event) -> None:
         """An event was added, by this process or by another."""

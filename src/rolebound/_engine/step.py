@@ -9,8 +9,8 @@ Theory of operation. `Engine.send` holds the run's lock and makes a `Step` for e
 3. **Act.** If the move has an effect, `effects.perform` carries it out, and journals the move only
    once it has happened. A move that ends the run first takes its snapshot and handoff along: see
    `endings`.
-4. **Record.** Exactly one `Moved` or `Refused` is appended, with the facts that the guards saw. The
-   journal folds it into the run's view, and the observers are told.
+4. **Record.** Unless the run had already ended, one `Moved` or `Refused` is appended, with the
+   facts that the guards saw. The journal folds it into the run's view, and the observers are told.
 
 The step remembers the view's `turn` from before it judged. If another process has moved the run by
 the time of the append, the journal raises `OvertakenError`, and the engine judges the call afresh.

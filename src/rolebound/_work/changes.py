@@ -77,7 +77,7 @@ def snapshot(context: Context) -> Snapshot:
 
 @fact(name="version")
 def version(context: Context) -> str:
-    """The same as long as the files and the commit are."""
+    """The tree's id, a space and the commit's id, so it changes when either of them does."""
     now = context.get(snapshot)
     return f"{now.tree} {now.head}"
 

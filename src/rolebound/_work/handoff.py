@@ -37,7 +37,7 @@ class Handoff(BaseHandoff):
     files_changed: tuple[str, ...] = ()
 
     def observe(self: H, context: Any) -> H:
-        """Fill in a subclass's fields. It must run no command: it is called after every move.
+        """Fill in a subclass's fields. It must run no command: it may be called after every move.
 
         Args:
             context: The `Context` from which the handoff is being made.

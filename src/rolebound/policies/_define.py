@@ -38,7 +38,7 @@ def define(
         moves: Its own moves.
         policies: What it shares with other roles, beyond the usual policies.
         scoped: Whether those include `scope`, `others_work`, `disowning` and `one_tree`.
-            `questions` is always among them.
+            `questions` and `exits` are always among them.
         **fields: Any other field of `Role`.
 
     Raises:

@@ -46,7 +46,7 @@ class Ask(Action):
 
 @frozen
 class Permission(Action):
-    """The base of actions that a policy may turn into a request to grant or deny."""
+    """A request for permission, not the consent itself: the base of what is granted or denied."""
 
 
 @stored_as("answer")
