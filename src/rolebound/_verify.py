@@ -37,8 +37,8 @@ from rolebound.workspaces import GitWorkspace
 MAX_HANDOFF_SIZE = 64 << 20
 
 _INSTEAD_OF_TOOLS = (
-    "Outside a live run, declare tests with changed_tests (--changed-test TEST), give permission with "
-    "may_change_tests (--set may_change_tests=TEST), and widen the scope itself."
+    "Outside a live run, declare tests with changed_tests (--changed-test TEST), give permission "
+    "with may_change_tests (--set may_change_tests=TEST), and widen the scope itself."
 )
 
 
