@@ -127,6 +127,11 @@ def test_a_change_to_the_vault_refuses_the_return(tmp_path, name, text):
     finish(sim).allowed()
 
 
+def test_the_briefing_states_the_vaults_rule_once(tmp_path):
+    rules = start(brief_in(tmp_path)).run.briefing().partition("# Rules")[2]
+    assert rules.count("in the vault") == 1
+
+
 def test_a_write_to_the_vault_is_refused_before_it_happens(tmp_path):
     sim = start(brief_in(tmp_path))
     assert "write_spares_the_vault" in sim.use("write_file", path=f"{tmp_path}/QA.md").codes
