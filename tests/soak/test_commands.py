@@ -70,9 +70,12 @@ def forge(trial, **fields):
 @pytest.mark.parametrize("kind", ["a subprocess", "a file write", "a store write"])
 def test_a_kill_lands_at_each_kind_of_point(before, kind, sent, code):
     trial = before("give_up")
-    point = trial.command(*trial.scene.words).points.index(kind)
-    result = before("give_up").command(*trial.scene.words, kill=process.Kill(point, sent))
-    assert (result.killed, result.code, result.points[point]) == (True, code, kind)
+    # Aimed by kind, since timing can give two runs of one command different numbers of points.
+    result = trial.command(*trial.scene.words, kill=process.Kill(0, sent, kind=kind))
+    assert (result.killed, result.code) == (True, code)
+    later = result.points[result.points.index(kind) + 1 :]
+    if sent == signal.SIGKILL:  # After SIGINT it tidies up.
+        assert len(later) <= (1 if kind == "a subprocess" else 0)
 
 
 @pytest.mark.parametrize("name", ["finish", "give_up", "retry"])

@@ -30,6 +30,8 @@ class Kill(NamedTuple):
     with_children: bool = False
     delay: float = 0.001
     """How long a subprocess may run first, if the point is one."""
+    kind: str | None = None
+    """If given, the kill waits from `point` for the next point of this kind."""
 
 
 class Result(NamedTuple):
@@ -137,6 +139,10 @@ class Killer:
             point, self._reached = self._reached, self._reached + 1
             if not self._kill or point < self._kill.point:
                 return
+            if self._kill.kind:
+                if kind != self._kill.kind:
+                    return
+                self._kill = self._kill._replace(point=point, kind=None)
             if point == self._kill.point and kind == "a subprocess":
                 signal.setitimer(signal.ITIMER_REAL, self._kill.delay)
             else:  # The next point is the latest that a delayed kill can land.
