@@ -19,12 +19,12 @@ from benchmarks.soak.damage import damaged
 from benchmarks.soak.trials import run_all
 from examples.spec_people import People
 from rolebound import RoleboundError, Run, cli, errors, roles, stores
-from rolebound import runners as reports
 from rolebound.cli._command import UsageError
 from rolebound.roles._builder import qa
 from rolebound.roles.spec.records import graph, readiness
-from rolebound.runners.native import read_native
-from rolebound.runners.results import BadReport
+from rolebound.runners import _formats as reports
+from rolebound.runners._native import read_native, render
+from rolebound.runners._results import BadReport, TestResult, merge
 from rolebound.testing import simulate
 from rolebound.workspaces import MemoryWorkspace
 
@@ -96,13 +96,13 @@ def junit_and_tap(folder):
 
 
 def plugin_reports(folder):
-    sound = reports.render([reports.TestResult("a.py::a", "failed", "a.py", "1 != 2")] * 2)
+    sound = render([TestResult("a.py::a", "failed", "a.py", "1 != 2")] * 2)
 
     def read(chance):
         lines = sound.splitlines()
         at = chance.randrange(len(lines))
         lines[at] = damaged(lines[at], chance)
-        reports.merge(read_native(b"\n".join(lines) + b"\n").tests)
+        merge(read_native(b"\n".join(lines) + b"\n").tests)
 
     return read
 

@@ -2,7 +2,9 @@
 
 import pytest
 
-from rolebound.runners import MAX_BYTES, Names, TestResult, merge, read
+from rolebound.runners import TestResult
+from rolebound.runners._formats import MAX_BYTES, read
+from rolebound.runners._results import Names, merge
 
 XML = """<?xml version="1.0"?>
 <testsuites><testsuite name="shop" failures="1">

@@ -13,7 +13,8 @@ import pytest
 from rolebound import Run, roles
 from rolebound.executors import ScriptedExecutor
 from rolebound.ports import Outcome
-from rolebound.runners import REPORTS, TestResult, render
+from rolebound.runners import TestResult
+from rolebound.runners._native import REPORTS, render
 from rolebound.stores import MemoryStore
 from rolebound.workspaces import MemoryWorkspace
 

@@ -3,7 +3,7 @@
 import pytest
 
 from rolebound.ports import Outcome
-from rolebound.runners import render
+from rolebound.runners._native import render
 from tests.support.proof import (
     EMPTY,
     EUROS,

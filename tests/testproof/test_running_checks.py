@@ -4,7 +4,8 @@ import pytest
 
 from rolebound import BriefError, Progress
 from rolebound.ports import Outcome
-from rolebound.runners import TestResult, render
+from rolebound.runners import TestResult
+from rolebound.runners._native import render
 from tests.support.proof import (
     EMPTY,
     EUROS,
@@ -164,7 +165,7 @@ def test_a_named_report_that_was_there_before_is_not_believed(written, why):
 
 
 def test_a_report_past_the_limit_is_refused_unread(monkeypatch):
-    monkeypatch.setattr("rolebound.runners.environment.MAX_BYTES", 10)
+    monkeypatch.setattr("rolebound.runners._protocol.MAX_BYTES", 10)
     reply, _ = play(InMemory(GREEN), FIDDLE)
     assert "the report was not read" in reply.text
 

@@ -1,7 +1,9 @@
-"""Results per test: asking a runner for them, and reading what it wrote."""
+"""Test runners and linters. Each file here knows one tool, and names its knowledge `RUNNER`.
 
-from rolebound.runners.formats import MAX_BYTES, read
-from rolebound.runners.native import REPORTS, render
-from rolebound.runners.results import Names, Report, TestResult, merge
+A runner of your own is a `Runner` too. Name it in your package's `rolebound.runners` entry points.
+"""
 
-__all__ = ["MAX_BYTES", "REPORTS", "Names", "Report", "TestResult", "merge", "read", "render"]
+from rolebound.runners._protocol import Request, Response, Runner
+from rolebound.runners._results import Finding, Report, TestResult
+
+__all__ = ["Finding", "Report", "Request", "Response", "Runner", "TestResult"]

@@ -13,8 +13,9 @@ from typing import get_args
 from attrs import evolve, frozen
 
 from rolebound.ports import Command, Outcome
-from rolebound.runners import REPORTS, Names, TestResult, render
-from rolebound.runners.results import TestOutcome
+from rolebound.runners import TestResult
+from rolebound.runners._native import REPORTS, render
+from rolebound.runners._results import Names, TestOutcome
 from rolebound.workspaces.memory import MemoryCheckout, MemoryWorkspace
 
 Files = Mapping[str, str]

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from rolebound._text import listing
-from rolebound.runners import Names, TestResult
+from rolebound.runners import TestResult
+from rolebound.runners._results import Names
 from rolebound.testproof.checks import CheckResult, Suite
 from rolebound.testproof.gate import CODE, is_test_file
 from rolebound.testproof.outcomes import fault, not_passing

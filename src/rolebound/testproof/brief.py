@@ -13,7 +13,7 @@ from rolebound._text import listing
 from rolebound._work.brief import Brief, PermissionMode
 from rolebound._work.patterns import valid_patterns
 from rolebound.errors import BriefError
-from rolebound.runners import Names
+from rolebound.runners._results import Names
 from rolebound.testproof.checks import Check
 
 if TYPE_CHECKING:

@@ -14,7 +14,8 @@ from rolebound._work.changes import judged_trees
 from rolebound._work.context import Context
 from rolebound._work.view import RunView
 from rolebound.policies._questions import Permission, permitted
-from rolebound.runners import Names, TestResult
+from rolebound.runners import TestResult
+from rolebound.runners._results import Names
 from rolebound.testproof.run_checks import bench, ids
 
 ASK_PERMISSION = (

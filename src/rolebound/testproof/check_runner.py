@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any
@@ -18,7 +18,7 @@ from rolebound._work.changes import snapshot, starting_point
 from rolebound._work.context import Context
 from rolebound._work.patterns import matcher
 from rolebound.errors import StoreError
-from rolebound.runners import Names
+from rolebound.runners._results import Names
 from rolebound.testproof import baseline_cache as checks_cache
 from rolebound.testproof.checks import (
     Candidate,
@@ -29,6 +29,7 @@ from rolebound.testproof.checks import (
     Suite,
     summary,
 )
+from rolebound.testproof.scripts import Scripts
 from rolebound.testproof.shell import Shell, was_cut_short, went_unread
 
 _FORMAT = 1
@@ -85,8 +86,6 @@ class CheckRunner:
     """Ignored paths that checkouts link in, and do not copy."""
     refs: Callable[[str], str] = lambda tree: ""
     """A digest of the branches and tags that the results on a tree may depend on."""
-    python_path: Callable[[str], Iterable[str]] = lambda tree: ()
-    """The folders of a tree that the checks put on PYTHONPATH in place of ours."""
     tolerated: Names = field(factory=lambda: Names(()))
     """Tests whose failure is no reason to retry."""
 
@@ -137,7 +136,6 @@ class CheckRunner:
     def _observe(self, candidate: Candidate, purpose: Purpose, only: Sequence[str] = ()) -> Suite:
         context, key, refs = self.context, self._key(candidate, only), self.refs(candidate.tree)
         setup = self.setup if self.setup and self._has_other_dependencies(candidate) else None
-        folders = sorted(self.python_path(candidate.tree))
         results: list[CheckResult] = []
         # A workspace need not know of `share`, unless a brief asks for it.
         options: dict[str, Any] = {"share": self.share} if self.share else {}
@@ -146,7 +144,13 @@ class CheckRunner:
         ) as checkout:
             for path, data in candidate.patches.items():
                 checkout.put(f"{checkout.folder}/{path}", data)
-            shell = Shell(context, checkout, _LABELS[purpose], folders)
+            shell = Shell(
+                context,
+                checkout,
+                _LABELS[purpose],
+                candidate.tree,
+                lambda command: Scripts(context.workspace, candidate.tree, [command]),
+            )
             ready = self._note(shell.set_up(setup), purpose, candidate) if setup else None
             for check in self.checks:
                 if ready and not ready.green:

@@ -10,7 +10,8 @@ from attrs import Attribute, field, frozen, validators
 
 from rolebound._core.brief import not_blank
 from rolebound._core.names import stored_as
-from rolebound.runners import TestResult, merge
+from rolebound.runners import Finding, TestResult
+from rolebound.runners._results import merge
 
 STDOUT = "-"
 
@@ -54,6 +55,9 @@ class CheckResult:
     reported: bool = False
     """Whether a runner reported on its tests. If not, the exit code is all that is known."""
     tests: tuple[TestResult, ...] = ()
+    linted: bool = False
+    """Whether a linter's results were read."""
+    findings: tuple[Finding, ...] = ()
     problems: tuple[str, ...] = ()
     """Why this is no pass, whatever its tests did."""
     hooks: tuple[str, ...] = ()

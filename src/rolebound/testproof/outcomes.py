@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from attrs import evolve, frozen
 
 from rolebound._text import clip
-from rolebound.runners import Names, TestResult
+from rolebound.runners import TestResult
+from rolebound.runners._results import Names
 from rolebound.testproof.checks import CheckResult, Suite
 from rolebound.testproof.proof import Fault, FaultKind
 from rolebound.testproof.run_checks import failure

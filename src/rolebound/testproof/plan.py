@@ -8,7 +8,8 @@ from attrs import evolve
 
 from rolebound._work.changes import judged_trees
 from rolebound._work.context import Context
-from rolebound.runners import Names, TestResult
+from rolebound.runners import TestResult
+from rolebound.runners._results import Names
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.change_tests import declared, permitted_changes
 from rolebound.testproof.checks import Candidate, Suite

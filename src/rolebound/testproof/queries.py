@@ -9,6 +9,7 @@ from rolebound._core.guards import fact
 from rolebound._work.changes import judged_trees
 from rolebound._work.context import Context
 from rolebound._work.view import RunView
+from rolebound.runners._results import Names
 from rolebound.testproof.change_tests import declared, permitted_changes
 from rolebound.testproof.checks import Candidate
 from rolebound.testproof.gate import Gate, is_test_file
@@ -85,7 +86,7 @@ def may_change(run: RunView, path: str) -> bool:
         run: A run whose brief is a `CheckedBrief`.
         path: Relative to the workspace's root.
     """
-    return runners.Names([*declared(run), *permitted_changes(run)]).has_path(path)
+    return Names([*declared(run), *permitted_changes(run)]).has_path(path)
 
 
 def cannot_fail(context: Context, tests: Iterable[TestResult]) -> frozenset[TestResult]:

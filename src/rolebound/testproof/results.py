@@ -13,7 +13,7 @@ from typing import Literal
 from attrs import frozen
 
 from rolebound import runners
-from rolebound.runners.results import TestOutcome
+from rolebound.runners._results import Names, TestOutcome
 from rolebound.testproof import checks as inner
 from rolebound.testproof.run_checks import failure
 
@@ -100,7 +100,7 @@ class Results:
         Returns:
             Those tests, or else the file or group that kept them from running, or else nothing.
         """
-        suite, names = self._suite, runners.Names([name])
+        suite, names = self._suite, Names([name])
         found = [c.as_test() for c in suite.checks if c.command.strip() == name.strip()]
         found = found or [test for test in suite.tests.values() if test in names]
         if not found and (holder := suite.fate(runners.TestResult(name, "passed"))):

@@ -14,12 +14,12 @@ from rolebound._core.names import stored_as
 from rolebound._text import clip, listing
 from rolebound._work.changes import judged_trees
 from rolebound._work.context import Context
-from rolebound.runners import Names, TestResult
+from rolebound.runners import TestResult
+from rolebound.runners._results import Names
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.check_runner import CheckRunner
 from rolebound.testproof.checks import Candidate, CheckResult, Suite, summary
 from rolebound.testproof.refs import refs_digest
-from rolebound.testproof.scripts import Scripts
 from rolebound.testproof.shell import NO_TESTS
 
 _REPLY = 2000
@@ -46,7 +46,6 @@ def bench(context: Context) -> CheckRunner:
         in_place=brief.in_place,
         share=brief.shared_paths,
         refs=cache(lambda tree: refs_digest(context, tree, commands)),
-        python_path=lambda tree: Scripts(context.workspace, tree, commands).python_path(),
         tolerated=Names(()) if brief.known_failures == "baseline" else brief.known(),
     )
 

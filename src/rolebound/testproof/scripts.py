@@ -42,6 +42,11 @@ class Scripts:
             # A script whose output is piped on is not the judge, and may be what is judged.
             self._follow(command, "", is_judge=not re.search(r"(?<!\|)\|(?!\|)|\$\(", command))
 
+    @property
+    def text(self) -> str:
+        """The commands, and the scripts that they run."""
+        return "\n".join(self._texts)
+
     def python_path(self) -> set[str]:
         """The folders that a check may put on PYTHONPATH in place of what it inherits."""
         text = "\n".join(self._texts)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from attrs import evolve, frozen
 
@@ -10,14 +11,20 @@ from rolebound._secrets import redact
 from rolebound._work.context import Context
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Checkout, Command, Outcome
-from rolebound.runners import MAX_BYTES, Report, merge, read
-from rolebound.runners.environment import PLUGIN, answers, ask, plant
-from rolebound.runners.formats import uncoloured
+from rolebound.runners import Report, Request, Response, Runner
+from rolebound.runners._formats import MAX_BYTES, read, uncoloured
+from rolebound.runners._registry import installed
+from rolebound.runners._results import merge
+from rolebound.runners._session import ask, hear, plant
+from rolebound.runners.pytest import PLUGIN
 from rolebound.testproof.checks import STDOUT, Check, CheckResult
+from rolebound.testproof.scripts import Scripts
 
 NO_TESTS = "no tests ran"
 _UNREAD = "the report was not read"
 _OUTPUT = 4000
+_RELEASED = ("pytest", "node", "simulated.jsonl")
+"""The runners whose ids stand even where a check names a report."""
 
 
 @frozen
@@ -27,25 +34,49 @@ class Shell:
     context: Context
     checkout: Checkout
     label: str
-    python_path: Sequence[str] = ()
+    tree: str
+    scripts: Callable[[str], Scripts]
+    """What a command runs, in this tree."""
 
     def set_up(self, check: Check) -> CheckResult:
         outcome = self._execute(check, {})
         return self._result(check, outcome, [])
 
     def run(self, check: Check, only: Sequence[str] = ()) -> CheckResult:
-        checkout, inherited = self.checkout, self.context.executor.environment()
+        scripts, runners = self.scripts(check.command), installed()
         self._files(check)  # A report that is there already says nothing of this run.
-        planted = plant(checkout, self.python_path)
+        planted = plant(self.checkout, sorted(scripts.python_path()))
         try:
-            outcome = self._execute(check, ask(checkout, inherited, only, pytest=True))
+            outcome = self._execute(check, self._ask(runners, only, scripts.text))
             if f"No module named '{PLUGIN}'".encode() in outcome.stdout + outcome.stderr:
                 # Something dropped our PYTHONPATH. The check must not fail on our account.
-                outcome = self._execute(check, ask(checkout, inherited, only, pytest=False))
+                runners = tuple(runner for runner in runners if runner.name != "pytest")
+                outcome = self._execute(check, self._ask(runners, only, scripts.text))
         finally:
             for path in planted:
-                checkout.take(path, MAX_BYTES)
-        return self._result(check, outcome, self._reports(check, outcome))
+                self.checkout.take(path, MAX_BYTES)
+        return self._result(check, outcome, self._reports(check, outcome, scripts.text))
+
+    def _ask(self, runners: Sequence[Runner], only: Sequence[str], script: str) -> dict[str, str]:
+        request = Request(self.checkout, self.context.executor.environment(), only, script)
+        ask(runners, request)
+        return request.env
+
+    def _hear(self, outcome: Outcome, script: str) -> list[Report]:
+        workspace = self.context.workspace
+        response = Response(
+            self.checkout,
+            partial(workspace.read, self.tree),
+            exit_code=outcome.exit_code,
+            stdout=uncoloured(outcome.stdout.decode(errors="replace")),
+            stderr=uncoloured(outcome.stderr.decode(errors="replace")),
+            script=script,
+            files=tuple(workspace.files(self.tree)),
+        )
+        try:
+            return hear(installed(), response)
+        except WorkspaceError as error:
+            return [_unread(error)]
 
     def _execute(self, check: Check, env: Mapping[str, str]) -> Outcome:
         command = Command(
@@ -53,24 +84,20 @@ class Shell:
             cwd=self.checkout.folder,
             env=env,
             timeout=check.timeout,
+            max_output=MAX_BYTES,
         )
-        if check.report == STDOUT:
-            command = evolve(command, max_output=MAX_BYTES)
         command = self.checkout.prepare(command, self.context.executor.environment())
         return self.context.execute(command, self.label.format(check.command))
 
-    def _reports(self, check: Check, outcome: Outcome) -> list[Report]:
-        try:
-            own = answers(self.checkout)
-        except WorkspaceError as error:
-            own = [_unread(error)]
+    def _reports(self, check: Check, outcome: Outcome, script: str) -> list[Report]:
+        named = self._files(check)  # First, since a runner may pick the same files up unasked.
+        own = self._hear(outcome, script)
         if check.report is None:
             return own
-        if check.report != STDOUT:
-            named = self._files(check)
-        elif outcome.truncated:
+        own = [r for r in own if r.tool in _RELEASED or r.findings is not None or not r.tool]
+        if check.report == STDOUT and outcome.truncated:
             named = [_unread("the output is too long")]
-        else:
+        elif check.report == STDOUT:
             named = [read("on stdout", outcome.stdout)]
         named = named or [Report(problems=(f"the report {check.report} was not written",))]
         # pytest and Node.js may have written the named report too, with other ids.
@@ -105,7 +132,8 @@ class Shell:
             problems.insert(0, f"it timed out after {check.timeout:g} seconds")
         elif outcome.ended_by != "exit":
             problems.insert(0, "it was ended by a signal")
-        if reports and not problems and all(test.skipped for test in tests.values()):
+        reported = any(report.findings is None for report in reports)
+        if reported and not problems and all(test.skipped for test in tests.values()):
             problems.append(NO_TESTS)
         streams = (stream[-_OUTPUT:].strip() for stream in (outcome.stdout, outcome.stderr))
         output = b"\n".join(filter(None, streams)).decode(errors="replace")
@@ -114,7 +142,15 @@ class Shell:
             command=check.command,
             exit_code=outcome.exit_code,
             seconds=outcome.seconds,
-            reported=bool(reports),
+            reported=reported,
+            linted=any(report.findings is not None for report in reports),
+            findings=tuple(
+                evolve(
+                    finding, file=self._local(finding.file), message=self._shown(finding.message)
+                )
+                for report in reports
+                for finding in report.findings or ()
+            ),
             tests=tuple(tests.values()),
             problems=tuple(dict.fromkeys(problems))[:10],
             hooks=tuple(sorted({hook for report in reports for hook in report.hooks})),

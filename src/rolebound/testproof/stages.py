@@ -13,7 +13,7 @@ from rolebound._core.names import stored_as
 from rolebound._text import listing
 from rolebound._work.changes import judged_trees
 from rolebound._work.context import Context
-from rolebound.runners import Names
+from rolebound.runners._results import Names
 from rolebound.testproof import as_written, outcomes, strength
 from rolebound.testproof.check_runner import linked
 from rolebound.testproof.checks import Candidate, tally

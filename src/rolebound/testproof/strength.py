@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from attrs import frozen
 
-from rolebound.runners import Names, TestResult
+from rolebound.runners import TestResult
+from rolebound.runners._results import Names
 from rolebound.testproof.proof import Edits, Fault
 from rolebound.testproof.sources import Sources
 

@@ -6,7 +6,7 @@ import re
 
 from attrs import Factory, define
 
-from rolebound.runners.results import DETAIL, BadReport, Report, TestOutcome, TestResult, numbered
+from rolebound.runners._results import DETAIL, BadReport, Report, TestOutcome, TestResult, numbered
 
 _POINT = re.compile(r"(not )?ok(?: +|$)(\d+\b)? *(?:- +)?(.*)")
 _DIRECTIVE = re.compile(r"(?:^|\s)# ?(skip|todo)", re.IGNORECASE)

@@ -6,7 +6,7 @@ from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from rolebound.runners.results import DETAIL, BadReport, Report, TestResult, numbered
+from rolebound.runners._results import DETAIL, BadReport, Report, TestResult, numbered
 
 
 def read_junit(data: bytes) -> Report:

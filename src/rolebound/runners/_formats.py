@@ -5,8 +5,8 @@ from __future__ import annotations
 import codecs
 import re
 
-from rolebound.runners.results import BadReport, Report
-from rolebound.runners.tap import read_tap
+from rolebound.runners._results import BadReport, Report
+from rolebound.runners._tap import read_tap
 
 MAX_BYTES = 64 << 20
 """The most that is read of one check's reports."""
@@ -25,7 +25,7 @@ def read(name: str, data: bytes) -> Report:
             raise BadReport("is empty")
         if not text.lstrip().startswith("<"):
             return read_tap(uncoloured(text))
-        from rolebound.runners.junit import read_junit  # XML is slow to import.
+        from rolebound.runners._junit import read_junit  # XML is slow to import.
 
         return read_junit(data if wide else data.removeprefix(codecs.BOM_UTF8).lstrip())
     except BadReport as error:

@@ -11,7 +11,7 @@ from typing import get_args
 
 from attrs import asdict
 
-from rolebound.runners.results import DETAIL, BadReport, Report, TestOutcome, TestResult, merge
+from rolebound.runners._results import DETAIL, BadReport, Report, TestOutcome, TestResult, merge
 
 REPORTS = "ROLEBOUND_REPORTS"
 """The variable that names the folder in which each process leaves a `*.jsonl` report."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, get_args
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 TestOutcome = Literal["skipped", "xfailed", "passed", "unrun", "broken", "failed"]
 """`broken` is a file or group that could not be loaded; `unrun` was collected but never ended.
@@ -67,12 +67,41 @@ class TestResult:
 
 
 @frozen
+class Finding:
+    """One complaint of a linter or a type checker. Two are the same wherever in the file they are.
+
+    Attributes:
+        tool: The linter's name.
+        file: Relative to the workspace's root.
+        code: The rule's, such as "F401". Empty if the tool has none.
+        message: Without anything that changes when code merely moves.
+        line: For showing it.
+    """
+
+    tool: str
+    file: str
+    code: str
+    message: str
+    line: int = field(default=0, eq=False)
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return " ".join(filter(None, [f"{place}:", self.tool, self.code, self.message]))
+
+
+@frozen
 class Report:
+    """What one run of a tool reported."""
+
     tests: tuple[TestResult, ...] = ()
     problems: tuple[str, ...] = ()
     """Why the results cannot be taken as those of the whole suite."""
     hooks: tuple[str, ...] = ()
     """The project's files that plugged into the runner or replaced a part of it."""
+    findings: tuple[Finding, ...] | None = field(default=None, kw_only=True)
+    """A linter's results. None in a test runner's report."""
+    tool: str = field(default="", kw_only=True)
+    """The runner's name, if it is known."""
 
 
 class Names:

@@ -1,0 +1,77 @@
+"""What a source file holds, in one shape whatever its language."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from attrs import field, frozen
+
+
+@frozen(kw_only=True)
+class Definition:
+    """A test, a function or a named value.
+
+    Attributes:
+        tokens: Its code, less its own name, its comments, its types and its layout.
+        assertions: How many of its own can be reached and can fail.
+        exact: How many of those demand an exact result.
+        calls: The names that it calls, apart from the language's and the runner's own.
+        uses: Every name that it mentions, by which its helpers and fixtures are found.
+        is_test: Whether it is written as a test.
+        skipped: Whether it is skipped, or its failure excused, with no condition.
+    """
+
+    tokens: tuple[str, ...] = ()
+    assertions: int = 0
+    exact: int = 0
+    calls: frozenset[str] = frozenset()
+    uses: frozenset[str] = frozenset()
+    is_test: bool = False
+    skipped: bool = False
+
+
+@frozen
+class Comment:
+    """A comment, or an attribute that speaks to tools, such as Rust's `#[allow(…)]`.
+
+    Attributes:
+        text: With its delimiters.
+        start: The offset of its first byte in the file.
+        end: The offset just past its last.
+    """
+
+    text: str
+    start: int
+    end: int
+
+
+@frozen(kw_only=True)
+class Module:
+    """One source file.
+
+    Attributes:
+        definitions: By name. That of a method or a nested test is joined to its group's by "::".
+        tokens: All its code, less comments, docstrings, types and layout.
+        imports: What it imports, as written: "shop.price", ".helpers.same", "../src/shop.js".
+        strings: Its string literals, which may name the files that it reads.
+        comments: In order.
+    """
+
+    definitions: Mapping[str, Definition] = field(factory=dict)
+    tokens: tuple[str, ...] = ()
+    imports: tuple[str, ...] = ()
+    strings: tuple[str, ...] = ()
+    comments: tuple[Comment, ...] = ()
+
+
+@frozen
+class Language:
+    """How to read one language.
+
+    Attributes:
+        suffixes: Those of its files, with the dot.
+        read: Parses a file. It gives None for one that cannot be parsed.
+    """
+
+    suffixes: tuple[str, ...]
+    read: Callable[[bytes], Module | None]

@@ -1,0 +1,5 @@
+"""Java."""
+
+from rolebound.runners.languages import Language
+
+JAVA = (Language((".java",), lambda data: None),)

@@ -1,0 +1,31 @@
+"""pytest, which loads our plugin from PYTEST_PLUGINS."""
+
+from __future__ import annotations
+
+from rolebound.runners import Request, Runner, reporters
+from rolebound.runners.languages.python import PYTHON
+
+PLUGIN = "_rolebound_report"
+_PASSED_ON = ("PYTEST_PLUGINS", "PYTHONPATH", "NODE_OPTIONS", "ROLEBOUND_*")
+
+
+def ask(request: Request) -> None:
+    request.put(f"python/{PLUGIN}.py", reporters.source("pytest_plugin.py"))
+    request.append("PYTHONPATH", f"{request.exchange}/python", ":")
+    request.append("PYTEST_PLUGINS", PLUGIN, ",")
+    request.append("TOX_OVERRIDE", f"testenv.pass_env+={','.join(_PASSED_ON)}", ";")
+    request.append("TOX_TESTENV_PASSENV", " ".join(_PASSED_ON))
+
+
+RUNNER = Runner(
+    name="pytest",
+    command=r"\bpy\.?test\b",
+    ask=ask,
+    test_files="**/test_*.py *_test.py *.ambr",
+    settings="""
+        **/conftest.py **/pytest.ini **/.pytest.ini **/pytest.toml **/.pytest.toml
+        /pytest.py /pytest/ /_pytest/ **/*.dist-info/ **/*.egg-info/
+    """,
+    languages=PYTHON,
+    missing_name=r"(?m)^(E +)?(Import|ModuleNotFound|Attribute|Name)Error\b|unexpected keyword arg",
+)
