@@ -664,6 +664,21 @@ class SupportsOnlyCopies(Protocol):
         """The paths that `forget` would lose a version of."""
 
 
+class SupportsRewritten(Protocol):
+    """An ability of a `Checkout`. Without it, a check that rewrites what it checks goes unseen."""
+
+    def rewritten(self) -> Mapping[str, bytes | None]:
+        """What commands have done to the files since the checkout was made.
+
+        What `put` wrote counts as the original, and what `take` deleted as never there.
+
+        Returns:
+            By its path from `folder`, the content of each file that was changed, or was created
+            and is not ignored; None for one that was deleted. The content is empty for a file
+            that is too large to read, or is one of too many.
+        """
+
+
 _Ability = TypeVar("_Ability")
 
 

@@ -69,8 +69,10 @@ class Gate:
         patterns: Sequence[str] = (),
         tests: Iterable[TestResult] = (),
         hooks: Iterable[str] = (),
+        *,
+        work: str | None = None,
     ) -> None:
-        self._workspace, self._base = workspace, base
+        self._workspace, self._base, self._work = workspace, base, work
         self._files = set(workspace.files(base))
         self._added = matcher(tuple(p for p in patterns if not p.startswith("!")))
         self._removed = matcher(tuple(p[1:] for p in patterns if p.startswith("!")))
@@ -105,6 +107,17 @@ class Gate:
         """Whether it is a manifest, or source with tests inside."""
         mixed = posixpath.basename(path) in MANIFESTS or path.endswith(".rs")
         return (mixed or path in self._holders) and not (self._removed(path) or self.is_whole(path))
+
+    def is_test_part(self, path: str) -> bool:
+        """Whether it is or holds tests, their helpers, their data or expected output.
+
+        The rest of the gate is settings, manifests, and scripts with their modules and inputs.
+        """
+        if path not in self or posixpath.basename(path) in MANIFESTS:
+            return False
+        if path in self._holders or posixpath.basename(path) == "conftest.py":
+            return True
+        return not (path in self._named or _among(_CONFIG, path))
 
     def is_namesake(self, path: str) -> bool:
         """Whether it is a new file that is gate only by its name, and so may well be source."""

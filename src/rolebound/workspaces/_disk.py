@@ -5,18 +5,19 @@ from __future__ import annotations
 import glob
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from rolebound._disk import write_atomically
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Command
 
-from ._trees import too_large, under
+from ._rewritten import rewritten
+from ._trees import Listing, too_large, under
 
 _MANY_FOLDERS = 100
 
@@ -58,6 +59,11 @@ def remove_folder(folder: Path) -> None:
 class DiskCheckout:
     folder: str
     exchange: str
+    original: Listing
+    scan: Callable[[], Listing]
+    """Lists `folder` as it is now."""
+    _own: dict[str, bytes | None] = field(factory=dict, init=False)
+    """What `put` and `take` left at each path from `folder`."""
 
     def prepare(self, command: Command, inherited: Mapping[str, str]) -> Command:
         return evolve(command, writable=(*command.writable, self.folder, self.exchange))
@@ -68,6 +74,7 @@ class DiskCheckout:
         self._top(os.path.realpath(target))
         target.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target, data)
+        self._note(os.path.normpath(target), data)
 
     @failing_to("read from the checkout")
     def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
@@ -81,7 +88,27 @@ class DiskCheckout:
         taken = {str(file): file.read_bytes() for file in files}
         for file in taken:
             os.unlink(file)
+            self._note(file, None)
         return taken
+
+    @failing_to("compare the checkout")
+    def rewritten(self) -> Mapping[str, bytes | None]:
+        # A content id begins with the kind of file, and a change of mode alone is no rewriting.
+        now = {path: content.partition(":")[2] for path, content in self.scan().items()}
+        changed = [p for p, was in self.original.items() if was.partition(":")[2] != now.get(p)]
+
+        def sizes(paths: Collection[str]) -> dict[str, int]:
+            return {path: Path(self.folder, path).lstat().st_size for path in paths if path in now}
+
+        return rewritten(changed, now.keys() - self.original, self._own, sizes, self._read)
+
+    def _note(self, path: str, data: bytes | None) -> None:
+        if not under(path, [self.exchange]):
+            self._own[os.path.relpath(path, self.folder)] = data
+
+    def _read(self, path: str) -> bytes:
+        file = Path(self.folder, path)
+        return os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
 
     def _top(self, path: str) -> str:
         for top in (self.exchange, self.folder):

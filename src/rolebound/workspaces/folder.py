@@ -7,8 +7,9 @@ import json
 import os
 import shlex
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -229,8 +230,12 @@ class FolderWorkspace(Trees):
                 (scratch / "tree").mkdir()
                 for path, content in () if in_place else self._listing(tree).items():
                     self._contents.extract(path, content, scratch / "tree")
-            folder = self._root if in_place else scratch / "tree"
-            yield DiskCheckout(str(folder), str(scratch / "exchange"))
+                folder = self._root if in_place else scratch / "tree"
+                # What a command writes in a scratch copy is fingerprinted, and no copy is kept.
+                contents = self._contents if in_place else Contents(folder, scratch, copy_limit=-1)
+                scan = partial(_listed, contents, self._skipped)
+                original = scan() if in_place else self._listing(tree)
+            yield DiskCheckout(str(folder), str(scratch / "exchange"), original, scan)
 
     def _with_litter_as_it_began(self, listing: Listing) -> Listing:
         if self._start is None:
@@ -320,3 +325,8 @@ class FolderWorkspace(Trees):
 
     def _remember(self, tree: str, listing: Listing) -> None:
         self._listings = dict([*self._listings.items(), (tree, listing)][-4:])
+
+
+def _listed(contents: Contents, skipped: Collection[str]) -> Listing:
+    listing, _ = contents.scan(skipped)
+    return listing

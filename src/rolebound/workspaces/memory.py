@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from itertools import count
 from threading import Lock
 
-from attrs import define, evolve, field
+from attrs import Factory, define, evolve, field
 
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Command, Commit, Origin, Saved, Snapshot
 
+from ._rewritten import rewritten
 from ._trees import Listing, Trees, inside, matches, too_large, tree_id, under
 
 
@@ -190,6 +191,11 @@ class MemoryCheckout:
     """What `folder` holds, by workspace path."""
     exchanged: dict[str, bytes] = field(factory=dict)
     """What `exchange` holds, by path within it."""
+    _original: Mapping[str, bytes] = field(
+        init=False, default=Factory(lambda self: dict(self.files), takes_self=True)
+    )
+    _own: dict[str, bytes | None] = field(init=False, factory=dict)
+    """What `put` and `take` left at each workspace path."""
 
     def prepare(self, command: Command, inherited: Mapping[str, str]) -> Command:
         return evolve(command, writable=(*command.writable, self.folder, self.exchange))
@@ -197,13 +203,27 @@ class MemoryCheckout:
     def put(self, path: str, data: str | bytes) -> None:
         _, files, name = self._place(path)
         files[name] = _encoded(data)
+        if files is self.files:
+            self._own[name] = files[name]
 
     def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
         top, files, glob = self._place(pattern)
         names = sorted(name for name in files if matches(name.split("/"), glob.split("/")))
         if (size := sum(len(files[name]) for name in names)) > limit:
             raise too_large(pattern, size, limit)
+        if files is self.files:
+            self._own |= dict.fromkeys(names)
         return {f"{top}/{name}": files.pop(name) for name in names}
+
+    def rewritten(self) -> Mapping[str, bytes | None]:
+        """What has become of the files since the checkout was made, other than by its methods."""
+
+        def sizes(paths: Collection[str]) -> dict[str, int]:
+            return {path: len(self.files[path]) for path in paths if path in self.files}
+
+        changed = [path for path, was in self._original.items() if self.files.get(path) != was]
+        created = self.files.keys() - self._original
+        return rewritten(changed, created, self._own, sizes, self.files.__getitem__)
 
     def _place(self, path: str) -> tuple[str, dict[str, bytes], str]:
         full = posixpath.normpath(posixpath.join(self.folder, path))

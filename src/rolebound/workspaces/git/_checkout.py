@@ -5,19 +5,22 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Command
 from rolebound.workspaces._disk import failing_to
+from rolebound.workspaces._rewritten import rewritten
 from rolebound.workspaces._trees import matches, too_large, under
 
 from ._copy import refresh
+from ._differences import Differences, in_copy, in_work_tree
 from ._ignored import CACHES, IgnoredPaths, base_pythons, moved, new_environments
 from ._repository import Head, Repository, joined, without_git_variables
 from ._scanner import Scanner
@@ -51,6 +54,9 @@ class GitCheckout:
     link: bool
     left_out: Mapping[str, str]
     """For each workspace path that the copy lacks, the rest of a sentence that says why."""
+    differences: Callable[[], Differences]
+    _own: dict[str, bytes | None] = field(factory=dict, init=False)
+    """What `put` and `take` left at each path from the top."""
 
     @property
     def exchange(self) -> str:
@@ -81,6 +87,7 @@ class GitCheckout:
         if not under(system.resolve(posixpath.dirname(full)), [self.top, self.exchange]):
             raise WorkspaceError(f"{path!r} leads out of the checkout through a symbolic link.")
         system.write({full: data})
+        self._note({full: data})
 
     @failing_to("read from the checkout")
     def take(self, pattern: str, limit: int) -> Mapping[str, bytes]:
@@ -94,7 +101,28 @@ class GitCheckout:
             raise too_large(pattern, size, limit)
         files = {f"{base}/{name}": system.read(f"{base}/{name}") or b"" for name in names}
         system.remove(files)
+        self._note(dict.fromkeys(files))
         return files
+
+    @failing_to("compare the checkout")
+    def rewritten(self) -> Mapping[str, bytes | None]:
+        found = rewritten(*self.differences(), self._own, self._sizes, self._read)
+        return {posixpath.relpath(f"{self.top}/{p}", self.folder): found[p] for p in sorted(found)}
+
+    def _note(self, files: Mapping[str, bytes | None]) -> None:
+        for path, data in files.items():
+            if not under(path, [self.exchange]):
+                self._own[path.removeprefix(f"{self.top}/")] = data
+
+    def _sizes(self, paths: Collection[str]) -> dict[str, int]:
+        found = self.repository.system.stat(self.top, paths)
+        return {path: entry.size for path, entry in found.items() if entry.is_file or entry.target}
+
+    def _read(self, path: str) -> bytes:
+        system = self.repository.system
+        if (found := system.stat(self.top, [path]).get(path)) and found.target:
+            return os.fsencode(found.target)
+        return system.read(f"{self.top}/{path}") or b""
 
     def _split_pattern(self, pattern: str) -> tuple[str, list[str]]:
         """The deepest folder that a glob names outright, and the parts of the glob below it."""
@@ -161,8 +189,11 @@ def _open(
     top, ignored = repository.top, linked or {}
     shared: Sequence[str] = ()
     left_out: Mapping[str, str] = {}
-    if tree is not None:
+    if tree is None:
+        differences = partial(in_work_tree, scanner, scanner.scan(head).tree)
+    else:
         top, plan = refresh(scanner, tree, head, slot, ignored, share)
+        differences = partial(in_copy, scanner, slot, top)
         shared, left_out = plan.shared, plan.left_out
         if linked is not None:
             left_out = {**left_out, **_missing_environments(scanner, top, [*linked, *shared])}
@@ -178,6 +209,7 @@ def _open(
         linked=[f"{repository.top}/{name}" for name in (*shared, *links)],
         base_pythons=base_pythons(repository, ignored),
         link=linked is not None,
+        differences=differences,
         left_out={
             posixpath.relpath(f"/{path}", f"/{prefix}"): why for path, why in left_out.items()
         },
@@ -210,6 +242,7 @@ def _write_support_files(scanner: Scanner, slot: str, top: str, supplied: Sequen
     scanner.system.write(
         {
             f"{top}/.git/info/exclude": os.fsencode(ignore),
+            f"{slot}/site/ignore": os.fsencode(ignore),  # A command may change the other.
             f"{slot}/site/folders": joined([scanner.repository.top, top])[:-1],
             f"{slot}/site/sitecustomize.py": Path(__file__).with_name(_SITE).read_bytes(),
         }
