@@ -21,10 +21,10 @@ RUNNER = Runner(
     name="pytest",
     command=r"\bpy\.?test\b",
     ask=ask,
-    test_files="**/test_*.py *_test.py *.ambr",
+    test_files="**/test_*.py *_test.py *.ambr **/__snapshots__/",
     settings="""
         **/conftest.py **/pytest.ini **/.pytest.ini **/pytest.toml **/.pytest.toml
-        /pytest.py /pytest/ /_pytest/ **/*.dist-info/ **/*.egg-info/
+        **/.coveragerc /pytest.py /pytest/ /_pytest/ **/*.dist-info/ **/*.egg-info/
     """,
     languages=PYTHON,
     missing_name=r"(?m)^(E +)?(Import|ModuleNotFound|Attribute|Name)Error\b|unexpected keyword arg",
