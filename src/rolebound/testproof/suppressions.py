@@ -159,7 +159,10 @@ class _Source:
             if not (self._language and runner.languages) or _reads(runner, self._path)
         ]
         patterns = [each for each in patterns if each.search(self.text)]  # Parsing costs more.
-        return [found for pattern in patterns for found in self._search(pattern)]
+        found = [each for pattern in patterns for each in self._search(pattern)]
+        # Comments that were guessed may overlap. Those that end together are one.
+        starts = {end: start for start, end in sorted((span for _, span in found), reverse=True)}
+        return [(match, (starts[end], end)) for match, (_, end) in found]
 
     def _search(self, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Span]]:
         if self._comments is None:
