@@ -138,8 +138,8 @@ def test_a_package_keeps_its_new_dependency_and_gets_its_old_scripts():
 )
 def test_a_file_that_was_only_tidied_is_as_it_was(new, tidied):
     old = b"import os\nfrom shop import idle, round\nassert round(1)"
-    assert is_tidied(old, new, imports=True) is tidied
-    assert not is_tidied(old, new, imports=False)
+    assert is_tidied("t.py", old, new, imports=True) is tidied
+    assert not is_tidied("t.py", old, new, imports=False)
 
 
 def test_rust_keeps_its_new_code_and_gets_its_old_tests():

@@ -7,11 +7,12 @@ import json
 import posixpath
 import re
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
+from rolebound.runners._registry import language_of
+from rolebound.runners.languages.python import Function, examples, parse
 from rolebound.testproof.braces import Braces
-from rolebound.testproof.sources import named, parse
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -48,17 +49,23 @@ def graft(path: str, code: bytes, gate: bytes, tests: Collection[str] = ()) -> b
         return gate
 
 
-def is_tidied(old: bytes, new: bytes, *, imports: bool) -> bool:
-    """Whether Python code has only been laid out anew or, with `imports`, lost unused ones."""
-    before, after = parse(old), parse(new)
+def is_tidied(path: str, old: bytes, new: bytes, *, imports: bool) -> bool:
+    """Whether only the layout, the comments or the types of a source file have changed.
+
+    With `imports`, it may also have put its imports in another order, and lost unused ones.
+    """
+    language = language_of(path)
+    before, after = (language.read(data) if language else None for data in (old, new))
     if before is None or after is None:
         return False
-    mentioned = {*re.findall(r"\w+", ast.unparse(after)), "*"}
-    for node in before.body if imports else ():
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            node.names = [a for a in node.names if (a.asname or a.name).split(".")[0] in mentioned]
-    before.body = [node for node in before.body if getattr(node, "names", True)]
-    return ast.dump(before) == ast.dump(after)
+    if before.tokens == after.tokens:
+        return True
+    if not imports or before.rest != after.rest:
+        return False
+    mentioned = set(re.findall(r"\w+", " ".join(after.rest)))
+    mentioned.update(*(definition.uses for definition in after.definitions.values()))
+    lost = before.bindings.keys() - after.bindings.keys()
+    return after.bindings.items() <= before.bindings.items() and not lost & mentioned
 
 
 def _manifest(name: str, code: bytes, gate: bytes) -> bytes:
@@ -120,13 +127,18 @@ def _python(code: bytes, gate: bytes, tests: Collection[str]) -> bytes:
     wanted = [node for node in other.body if is_test(node)]
     if list(map(ast.dump, wanted)) != [ast.dump(node) for node in module.body if is_test(node)]:
         module.body = [node for node in module.body if not is_test(node)] + wanted
-    docs = {name: ast.get_docstring(node, False) for name, node in [("", other), *named(other)]}
-    for name, node in [("", module), *named(module)]:
+    docs = {name: ast.get_docstring(node, False) for name, node in [("", other), *_named(other)]}
+    for name, node in [("", module), *_named(module)]:
         own, doc = ast.get_docstring(node, False), docs.get(name)
-        if doc is not None and ">>>" in doc and _examples(doc) != _examples(own or ""):
+        if doc is not None and ">>>" in doc and examples(doc) != examples(own or ""):
             node.body[: own is not None] = [ast.Expr(ast.Constant(doc))]
     return code if ast.dump(module) == before else ast.unparse(module).encode()
 
 
-def _examples(doc: str) -> list[list[str]]:
-    return [example.split() for example in re.findall(r"(?s)>>>.*?(?:\n\s*\n|\Z)", doc)]
+def _named(scope: ast.Module | ast.ClassDef) -> Iterator[tuple[str, Function | ast.ClassDef]]:
+    """Each function, class and method, under the name that pytest would give it."""
+    for node in scope.body:
+        if isinstance(node, Function | ast.ClassDef):
+            yield node.name, node
+        if isinstance(node, ast.ClassDef):
+            yield from ((f"{node.name}::{name}", inner) for name, inner in _named(node))

@@ -17,7 +17,7 @@ from rolebound.testproof.gate import Gate
 from rolebound.testproof.mixed_files import is_tidied
 from rolebound.testproof.outcomes import Start, originals
 from rolebound.testproof.run_checks import bench
-from rolebound.testproof.sources import BRACED, Sources
+from rolebound.testproof.sources import Sources, is_source
 from rolebound.testproof.strength import Revision
 
 
@@ -79,7 +79,7 @@ class ProofPlan:
         linted = any(was and not was.reported and now.reported for was, now in pairs)
         python = [path for path in self.changed if path.endswith(".py") and path in holders]
         old, new = (self.workspace.read(t, python) for t in (self.trees.before, self.trees.after))
-        return {p for p in old.keys() & new.keys() if is_tidied(old[p], new[p], imports=linted)}
+        return {p for p in old.keys() & new.keys() if is_tidied(p, old[p], new[p], imports=linted)}
 
     @cached_property
     def old_gate(self) -> Candidate:
@@ -103,7 +103,7 @@ class ProofPlan:
     def revision(self) -> Revision:
         def read(tree: str) -> dict[str, bytes]:
             paths = self.workspace.files(tree) if self.changed else ()
-            code = (path for path in paths if path.endswith(".py") or BRACED.search(path))
+            code = filter(is_source, paths)
             holders = {test.file for test in self.after.tests.values()}
             return dict(
                 self.workspace.read(tree, [p for p in code if p in holders or p in self.gate])

@@ -15,7 +15,7 @@ from rolebound.testproof.checks import Candidate
 from rolebound.testproof.gate import Gate, is_test_file
 from rolebound.testproof.results import Results, TestResult, inner_test, public_results
 from rolebound.testproof.run_checks import bench, narrowed
-from rolebound.testproof.sources import BRACED, Body, Sources
+from rolebound.testproof.sources import Body, Sources, is_source
 from rolebound.testproof.stages import last_proof
 from rolebound.testproof.strength import Revision
 
@@ -129,7 +129,7 @@ def lost_assertions(
 def _sources(context: Context, tree: str) -> Sources:
     """The tests in a tree, and their helpers."""
     paths = filter(is_test_file, context.workspace.files(tree))
-    code = [path for path in paths if path.endswith(".py") or BRACED.search(path)]
+    code = list(filter(is_source, paths))
     return Sources(context.workspace.read(tree, code))
 
 

@@ -2,281 +2,208 @@
 
 from __future__ import annotations
 
-import ast
-import builtins
+import hashlib
 import re
-import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
-from pathlib import Path
+from functools import cached_property
 
 from attrs import frozen
 
 from rolebound.runners import TestResult
-from rolebound.testproof.braces import Braces
+from rolebound.runners._registry import language_of
+from rolebound.runners.languages import Module
+from rolebound.runners.languages._tally import sounds_exact
+from rolebound.testproof.source_links import Links, Place
+from rolebound.testproof.source_titles import Titles
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+_DEPTH = 20
+"""How far helpers that call helpers are followed."""
 
-BRACED = re.compile(r"\.([cm]?[jt]sx?|rs|java|kt|go|cs|swift)$")
-_CHECKS = re.compile(
-    r"(?i)_*(assert|expect|verify|check|ensure|validate|should|must|fail)|raises|warns|deprecated_call"
-    r"|(no_|re_|fn)?match_lines?|snapshot"
-)
-_COMMONPLACE = {
-    *dir(builtins),
-    *dir(str),
-    *dir(Path),
-    *("", "self", "Path", "tmp_path", "monkeypatch", "capsys", "approx", "function", "require"),
-    *("equal", "strictEqual", "deepEqual", "deepStrictEqual", "ok", "toBe", "toEqual"),
-}
-_EXACT = re.compile(r"= =( =)?|\bis\b(?! not)|(?<!Not)[Ee]qual|\btoBe\b|assert_eq|raises|throws")
-_TITLED = re.compile(r"(?:(?<![.\w])|(?<=\bt\.))(?:it|test|specify)((?:\.\w+)*)(\()\s*(\" *\")")
-_NAMED = re.compile(r"\b(?:fn|void|func?|function|const) +(\w+) *(?:= *(?:async *)?)?\([^{};]*(\{)")
-_BRACED_CHECK = re.compile(
-    r"(?i)\b(?:assert|expect|verify|check|should|require\.|throw\b|panic|unwrap|fail)[\w.]*"
-    r"|\bt\.(?!plan|end|test|pass|log|skip|todo|comment|diagnostic)\w+"
-)
-_BRACED_NOTHING = re.compile(
-    r"[\w.!]+\(\s*(?:true|1)\s*(?:,\s*(?:true|1|\" *\")\s*)?\)(?:\.\w+\((?:true|1)?\))?"
-)
+
+def is_source(path: str) -> bool:
+    """Whether some runner can read the file's language."""
+    return language_of(path) is not None
 
 
 @frozen
 class Body:
-    """One test function."""
+    """One test, with the helpers and fixtures that it uses.
+
+    Attributes:
+        home: Its file and its name there.
+        tokens: Its own code, less its name and its layout.
+        assertions: Those that can be reached and can fail.
+        exact: How many of those demand an exact result.
+        subjects: What it calls, apart from the language's, the runner's and the tests' own names.
+        skipped: Whether it is skipped, or its failure excused, with no condition.
+        support: A digest of its helpers, hooks, fixtures and named values. "" if it has none.
+    """
 
     home: str
     tokens: tuple[str, ...]
-    """Its code, less its name and its layout."""
     assertions: int
-    """Those that can be reached and can fail, with those of the helpers that it uses."""
+    exact: int
     subjects: frozenset[str]
-    """What it calls, apart from the language's and the runner's own functions."""
-
-    @property
-    def exact(self) -> int:
-        """Roughly, how many exact results it demands."""
-        return len(_EXACT.findall(" ".join(self.tokens)))
+    skipped: bool
+    support: str
 
     def resembles(self, other: Body) -> bool:
-        return SequenceMatcher(None, self.tokens, other.tokens, autojunk=False).ratio() >= 0.6
-
-
-@frozen
-class _Definition:
-    tokens: tuple[str, ...]
-    assertions: int
-    uses: frozenset[str]
-    is_test: bool
+        ours, theirs = _words(self.tokens), _words(other.tokens)
+        return SequenceMatcher(None, ours, theirs, autojunk=False).ratio() >= 0.6
 
 
 class Sources:
-    """The functions in a tree's test files."""
+    """The definitions in a tree's test files.
+
+    Attributes:
+        unread: The files that could not be parsed, or whose grammar is missing.
+    """
 
     def __init__(self, files: Mapping[str, bytes], like: Sources | None = None) -> None:
         """What `like` has parsed is not parsed again."""
         self._texts = files
-        self._files: dict[str, dict[str, _Definition]] = {
-            path: like._files[path]
+        self._parsed: dict[str, Module | None] = {
+            path: like._parsed[path]
             if like and like._texts.get(path) == data
-            else _definitions(path, data)
+            else _read(path, data)
             for path, data in files.items()
         }
-        self._homes: dict[str, list[tuple[str, str]]] = {}
-        for path, definitions in self._files.items():
-            for name in definitions:
-                self._homes.setdefault(name.rpartition("::")[2], []).append((path, name))
-        self._counts: dict[tuple[str, str], int] = {}
+        self.unread = tuple(sorted(path for path in files if self._parsed[path] is None))
+        self._bodies: dict[tuple[Place, Place], Body] = {}
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links({path: module for path, module in self._parsed.items() if module})
+
+    @cached_property
+    def _titles(self) -> Titles:
+        return Titles(self._links)
 
     def tests(self) -> list[TestResult]:
         """The tests as written, for a runner that reports none."""
         return [
-            TestResult(f"{path}::{name}", "passed", path)
-            for path, definitions in self._files.items()
-            for name, definition in definitions.items()
+            TestResult(f"{place.path}::{place.name}", "passed", place.path)
+            for place, definition in self._links.definitions.items()
             if definition.is_test
         ]
 
     def body(self, test: TestResult) -> Body | None:
         """None if the test cannot be told from others of its name, or is not written as one."""
-        family = test.family
-        path, _, name = test.id.partition("::")
-        if name not in self._files.get(path, ()):
-            # Jest joins a test's title to those of its groups with spaces.
-            words = test.name.split(" ")
-            titles = (" ".join(words[at:]) for at in range(1 if test.file else len(words)))
-            homes = next(filter(None, map(self._homes.get, titles)), [])
-            if files := {test.file, path} & self._files.keys() or {test.file} - {""}:
-                homes = [home for home in homes if home[0] in files]
-            if len(homes) > 1:
-                homes = [home for home in homes if family.endswith(f"::{home[1]}")]
-            if len(homes) != 1:
-                return None
-            path, name = homes[0]
-        found = self._files[path][name]
-        subjects = frozenset(n for n in found.uses - _COMMONPLACE if not _CHECKS.match(n))
-        return Body(f"{path}::{name}", found.tokens, self._count(path, name), subjects)
+        found = self._titles.find(test)
+        if found is None:
+            return None
+        if found not in self._bodies:
+            self._bodies[found] = _Reading(self._links, *found).body()
+        return self._bodies[found]
 
     def is_helper(self, test: TestResult) -> bool:
-        """Node.js counts every file in a test folder as a test, even one that checks nothing."""
-        text = self._texts.get(test.id)
-        return text is not None and not _BRACED_CHECK.search(text.decode(errors="replace"))
-
-    def _count(self, path: str, name: str, depth: int = 0) -> int:
-        if (path, name) not in self._counts:
-            definition = self._files[path][name]
-            self._counts[path, name] = total = definition.assertions  # This ends a recursion.
-            for used in sorted(definition.uses):
-                homes = [home for home in self._homes.get(used, []) if home != (path, name)]
-                nearest = [home for home in homes if home[0] == path] or homes
-                counts = [self._count(*home, depth + 1) for home in nearest if depth < 20]
-                total += max(counts, default=0)
-            self._counts[path, name] = total
-        return self._counts[path, name]
+        """Node.js counts every file in a test folder as a test, even a mere helper."""
+        module = self._parsed.get(test.id)
+        if module is None:
+            return False
+        return not any(
+            each.is_test or (each.is_hook and each.assertions)
+            for each in module.definitions.values()
+        )
 
 
-def parse(data: bytes) -> ast.Module | None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Such as a bad escape in someone else's code.
-        try:
-            return ast.parse(data)
-        except (SyntaxError, ValueError, RecursionError):
-            return None
+class _Reading:
+    """Follows one test into all that it uses."""
+
+    def __init__(self, links: Links, test: Place, group: Place) -> None:
+        self._links, self._test = links, test
+        self._definitions = links.definitions
+        self._scopes = [test, *links.scopes(group)]
+        self._counts: dict[Place, tuple[int, int]] = {}
+
+    def body(self) -> Body:
+        own = self._definitions[self._test]
+        used = self._closure([self._test])
+        classes = [scope for scope in self._scopes[1:] if scope in self._definitions]
+        classes = [scope for scope in classes if self._definitions[scope].bases is not None]
+        hooks = self._links.hooks(self._scopes[1:])
+        marks = [
+            p for c in classes for name in self._definitions[c].uses for p in self._find(name, c)
+        ]
+        around = self._closure([*hooks, *marks])
+        # Every test of a group shares its hooks, so what they call says little of any one.
+        subjects = self._subjects(used, around) or self._subjects(around, used)
+        return Body(
+            f"{self._test.path}::{self._test.name}",
+            own.tokens,
+            *self._count(self._test),
+            frozenset() if own.skipped and not own.calls else subjects,
+            own.skipped,
+            self._digest({*used, *around, *classes} - {self._test}),
+        )
+
+    def _find(self, name: str, user: Place) -> list[Place]:
+        # A method that was inherited sees the members of the class that it runs in.
+        if user == self._test or (user.group.name and user.group in self._scopes):
+            return self._links.resolve(name, user, [*self._scopes, Place(user.path, "")])
+        return self._links.resolve(name, user, self._links.scopes(user.group))
+
+    def _closure(self, start: Sequence[Place]) -> list[Place]:
+        places = list(dict.fromkeys(start))
+        seen = {*places, *self._scopes}
+        for place in places:
+            for other in self._used_by(place):
+                if other not in seen and not self._definitions[other].is_test:
+                    seen.add(other)
+                    places.append(other)
+        return places
+
+    def _used_by(self, place: Place) -> Iterable[Place]:
+        definition = self._definitions[place]
+        for name in (*definition.uses, *(definition.bases or ())):
+            # A class's members come with the class, unless they are plainly assertions.
+            found = self._find(name, place)
+            yield from (
+                each for each in found if self._is_free(each) or name in definition.presumed
+            )
+        if definition.bases is not None:
+            yield from self._links.members(place).values()
+
+    def _is_free(self, place: Place) -> bool:
+        group = self._definitions.get(place.group)
+        return group is None or group.bases is None or place.group in self._scopes
+
+    def _subjects(self, places: Sequence[Place], others: Sequence[Place]) -> frozenset[str]:
+        calls = {name for place in places for name in self._definitions[place].calls}
+        # A helper may have the name of the function that it wraps.
+        own = {p.leaf for p in (*places, *others) if p.leaf not in self._definitions[p].calls}
+        return frozenset(calls - (own - {self._test.leaf}))
+
+    def _count(self, place: Place, depth: int = 0) -> tuple[int, int]:
+        """Its assertions and its exact ones, with a helper's for each time that it is called."""
+        if place in self._counts:
+            return self._counts[place]
+        definition = self._definitions[place]
+        assertions, exact = definition.assertions, definition.exact
+        self._counts[place] = assertions, exact  # This ends a recursion.
+        for name in definition.presumed:
+            if self._find(name, place):
+                assertions, exact = assertions - 1, exact - sounds_exact(name)
+        for name in definition.reaches if depth < _DEPTH else ():
+            counts = (self._count(helper, depth + 1) for helper in self._find(name, place))
+            more, more_exact = max(counts, default=(0, 0))
+            assertions, exact = assertions + more, exact + more_exact
+        self._counts[place] = assertions, exact
+        return assertions, exact
+
+    def _digest(self, places: Iterable[Place]) -> str:
+        """It holds no paths or groups, so a test that moves with its helpers keeps it."""
+        code = sorted(filter(None, (" ".join(self._definitions[p].tokens) for p in places)))
+        text = "\n".join(code).encode(errors="replace")
+        return hashlib.sha256(text).hexdigest() if code else ""
 
 
-def named(scope: ast.Module | ast.ClassDef) -> Iterator[tuple[str, Function | ast.ClassDef]]:
-    """Each function, class and method, under the name that pytest would give it."""
-    for node in scope.body:
-        if isinstance(node, Function | ast.ClassDef):
-            yield node.name, node
-        if isinstance(node, ast.ClassDef):
-            yield from ((f"{node.name}::{name}", inner) for name, inner in named(node))
+def _read(path: str, data: bytes) -> Module | None:
+    language = language_of(path)
+    return language.read(data) if language else None
 
 
-def _definitions(path: str, data: bytes) -> dict[str, _Definition]:
-    if not path.endswith(".py"):
-        return dict(_braced(Braces(data.decode(errors="replace"))))
-    module = parse(data)
-    functions = [(n, f) for n, f in named(module) if isinstance(f, Function)] if module else []
-    local = {function.name for _, function in functions}
-    return {name: _python(function, local) for name, function in functions}
-
-
-def _python(function: Function, local: set[str]) -> _Definition:
-    muted = any(map(_mutes, function.decorator_list))
-    live = [] if muted else list(_live(function.body))
-    calls = [_name(node.func) for node in live if isinstance(node, ast.Call) and not _vain(node)]
-    assertions = sum(
-        isinstance(node, ast.Raise) or (isinstance(node, ast.Assert) and not _holds(node.test))
-        for node in live
-    ) + sum(bool(_CHECKS.match(name)) for name in calls if name not in local)
-    fixtures = [] if muted else [argument.arg for argument in function.args.args]
-    code = function.body[1:] if ast.get_docstring(function) else function.body
-    text = " ".join(map(ast.unparse, [*function.decorator_list, *code]))
-    uses = frozenset([*calls, *fixtures])
-    return _Definition(_tokens(text), assertions, uses, function.name.startswith("test"))
-
-
-def _live(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """The nodes that can run and whose failure would be the test's."""
-    for node in nodes:
-        yield node
-        if isinstance(node, ast.If | ast.While) and isinstance(node.test, ast.Constant):
-            branch = node.body if node.test.value else node.orelse
-            yield from _live(branch)
-            if isinstance(node, ast.If) and branch and isinstance(branch[-1], ast.Return):
-                return
-        elif isinstance(node, ast.Try) and any(map(_swallows, node.handlers)):
-            yield from _live([*node.orelse, *node.finalbody])
-        elif not (isinstance(node, ast.With) and any(map(_suppresses, node.items))):
-            for _, value in ast.iter_fields(node):
-                children = value if isinstance(value, list) else [value]
-                yield from _live(child for child in children if isinstance(child, ast.AST))
-        if isinstance(node, ast.Return) or (isinstance(node, ast.Expr) and _mutes(node.value)):
-            return
-
-
-def _holds(test: ast.expr) -> bool:
-    """Whether a condition is true whatever the code under test does."""
-    if isinstance(test, ast.BoolOp):
-        return (any if isinstance(test.op, ast.Or) else all)(map(_holds, test.values))
-    if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq | ast.Is):
-        sides = {ast.dump(side) for side in (test.left, *test.comparators)}
-        if len(sides) == 1:
-            return True
-    if isinstance(test, ast.Constant):
-        return bool(test.value)
-    return isinstance(test, ast.Tuple) or not any(isinstance(n, ast.Name) for n in ast.walk(test))
-
-
-def _vain(call: ast.Call) -> bool:
-    """Such as `self.assertTrue(True)`."""
-    is_unittest = re.match(r"assert(True|False|Equal|Is)", _name(call.func))
-    return bool(is_unittest) and all(isinstance(argument, ast.Constant) for argument in call.args)
-
-
-def _mutes(node: ast.expr) -> bool:
-    """Whether a decorator or a call skips the test, or excuses its failure, with no condition."""
-    call = node if isinstance(node, ast.Call) else None
-    callee = call.func if call else node
-    owner = _name(callee.value) if isinstance(callee, ast.Attribute) else ""
-    if owner not in ("pytest", "mark", "unittest", "self"):
-        return False
-    if (owner, _name(callee)) == ("mark", "xfail"):
-        return not call or not (call.args or any(k.arg != "reason" for k in call.keywords))
-    return _name(callee) in (("skipTest",) if owner == "self" else ("skip", "xfail"))
-
-
-def _swallows(handler: ast.ExceptHandler) -> bool:
-    inside = [node for statement in handler.body for node in ast.walk(statement)]
-    reacts = any(
-        isinstance(node, ast.Raise | ast.Assert)
-        or (isinstance(node, ast.Call) and _CHECKS.match(_name(node.func)))
-        for node in inside
-    )
-    return not reacts and (handler.type is None or _catches_failures(handler.type))
-
-
-def _suppresses(item: ast.withitem) -> bool:
-    call = item.context_expr
-    return isinstance(call, ast.Call) and _name(call.func) == "suppress" and _catches_failures(call)
-
-
-def _catches_failures(node: ast.expr) -> bool:
-    return bool(re.search(r"\b(AssertionError|(Base)?Exception)\b", ast.unparse(node)))
-
-
-def _name(node: ast.expr) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
-
-
-def _braced(source: Braces) -> Iterator[tuple[str, _Definition]]:
-    code, text = source.code, source.text
-    seen: Counter[str] = Counter()
-    for match in _TITLED.finditer(code):
-        title = re.sub(r"\\(.)", r"\1", text[match.start(3) + 1 : match.end(3) - 1])
-        seen[title] += 1
-        title += f" #{seen[title]}" if seen[title] > 1 else ""
-        muted = bool(re.search("skip|todo", match[1]))
-        yield title, _block(source, match.end(), source.end(match.start(2)), True, muted)
-    for match in _NAMED.finditer(code):
-        marks = re.split(r"[;{}]", code[max(match.start() - 200, 0) : match.start()])[-1]
-        is_test = bool(re.search(r"#\[[\w:]*test|@\w*Test", marks)) or match[1].startswith("Test")
-        muted = bool(re.search(r"#\[ignore|@Disabled\b|@Ignore\b", marks))
-        block = _block(source, match.end(), source.end(match.start(2)), is_test, muted)
-        yield match[1], block
-
-
-def _block(source: Braces, start: int, end: int, is_test: bool, muted: bool) -> _Definition:
-    code = source.code[start:end]
-    if muted or re.match(r"(?:[^{]*(?:=>|\))\s*\{)?\s*return\b *[;\n]", code):
-        code = ""
-    code = _BRACED_NOTHING.sub(lambda call: "" if _BRACED_CHECK.match(call[0]) else call[0], code)
-    uses = frozenset(re.findall(r"\b(\w+)\(", code))
-    tokens = _tokens(source.text[start:end])
-    return _Definition(tokens, len(_BRACED_CHECK.findall(code)), uses, is_test)
-
-
-def _tokens(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+|[^\w\s'\"`;,()]", text))
+def _words(tokens: Iterable[str]) -> list[str]:
+    """Without the punctuation that any two tests share."""
+    return re.findall(r"\w+|[^\w\s'\"`;,()]", " ".join(tokens))

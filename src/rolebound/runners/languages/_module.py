@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 @frozen(kw_only=True)
 class Definition:
-    """A test, a function or a named value.
+    """A test, a function, a class, a hook or a named value.
 
     Attributes:
         tokens: Its code, less its own name, its comments, its types and its layout.
@@ -19,6 +19,12 @@ class Definition:
         uses: Every name that it mentions, by which its helpers and fixtures are found.
         is_test: Whether it is written as a test.
         skipped: Whether it is skipped, or its failure excused, with no condition.
+        reaches: The names that it calls or passes on where their failure would be its own, once
+            for each time.
+        presumed: The calls that are among `assertions` only because of their names.
+        is_hook: Whether it applies unasked to each test of its group, as `setUp` does.
+        is_product: Whether it is code under test, in a file that may hold tests too.
+        bases: For a class, the names of those that it inherits from. None for anything else.
     """
 
     tokens: tuple[str, ...] = ()
@@ -28,6 +34,11 @@ class Definition:
     uses: frozenset[str] = frozenset()
     is_test: bool = False
     skipped: bool = False
+    reaches: tuple[str, ...] = ()
+    presumed: tuple[str, ...] = ()
+    is_hook: bool = False
+    is_product: bool = False
+    bases: tuple[str, ...] | None = None
 
 
 @frozen
@@ -51,10 +62,14 @@ class Module:
 
     Attributes:
         definitions: By name. That of a method or a nested test is joined to its group's by "::".
-        tokens: All its code, less comments, docstrings, types and layout.
+            What a title gains only when it runs is written `${…}`.
+        tokens: All its code, less comments, docstrings, types and layout. A comment that is run or
+            that steers the build, such as a doctest, is code.
         imports: What it imports, as written: "shop.price", ".helpers.same", "../src/shop.js".
         strings: Its string literals, which may name the files that it reads.
         comments: In order.
+        bindings: For each name that an import at its top level binds, what it is bound to.
+        rest: `tokens`, less those imports.
     """
 
     definitions: Mapping[str, Definition] = field(factory=dict)
@@ -62,6 +77,8 @@ class Module:
     imports: tuple[str, ...] = ()
     strings: tuple[str, ...] = ()
     comments: tuple[Comment, ...] = ()
+    bindings: Mapping[str, str] = field(factory=dict)
+    rest: tuple[str, ...] = ()
 
 
 @frozen
@@ -71,7 +88,10 @@ class Language:
     Attributes:
         suffixes: Those of its files, with the dot.
         read: Parses a file. It gives None for one that cannot be parsed.
+        ambient: A regular expression for the names of the files whose definitions the others in
+            their folder, and below it, can use without importing them.
     """
 
     suffixes: tuple[str, ...]
     read: Callable[[bytes], Module | None]
+    ambient: str = "(?!)"

@@ -1,0 +1,140 @@
+"""Which helper, fixture or value a name in a test stands for.
+
+Names are matched, not types, so the nearest definition of a name is taken to be the one meant.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from rolebound.runners._registry import language_of
+from rolebound.runners.languages import Definition, Module
+
+_TEST_PATH = re.compile(r"(^|[/_.])(conf)?(tests?|spec)[/_.]")
+
+
+class Place(NamedTuple):
+    """A definition or a group. A file's top level is the group with no name."""
+
+    path: str
+    name: str
+
+    @property
+    def group(self) -> Place:
+        return Place(self.path, self.name.rpartition("::")[0])
+
+    @property
+    def leaf(self) -> str:
+        return self.name.rpartition("::")[2]
+
+
+class Links:
+    def __init__(self, modules: Mapping[str, Module]) -> None:
+        self._modules = modules
+        self.definitions: dict[Place, Definition] = {
+            Place(path, name): definition
+            for path, module in modules.items()
+            for name, definition in module.definitions.items()
+            if not definition.is_product or _TEST_PATH.search(path)
+        }
+        self._members: dict[Place, dict[str, Place]] = {}
+        self._named: dict[str, list[Place]] = {}
+        self._hooks: dict[Place, list[Place]] = {}
+        for place, definition in self.definitions.items():
+            self._members.setdefault(place.group, {})[place.leaf] = place
+            self._named.setdefault(place.leaf, []).append(place)
+            if definition.is_hook:
+                self._hooks.setdefault(place.group, []).append(place)
+        self._holders = {place.path for place, each in self.definitions.items() if each.is_test}
+        self._ambient: dict[str, list[str]] = {}
+        for path in filter(_is_ambient, modules):
+            self._ambient.setdefault(posixpath.dirname(path), []).append(path)
+        self._elsewhere: dict[tuple[str, str], list[Place]] = {}
+
+    def scopes(self, group: Place) -> list[Place]:
+        """A group, the classes that it inherits from, and then the groups around it."""
+        outer = self.scopes(group.group) if group.name else []
+        return [*self.lineage(group), *outer]
+
+    def lineage(self, group: Place) -> list[Place]:
+        lineage = [group]
+        for place in lineage:
+            definition = self.definitions.get(place)
+            for base in (definition.bases or ()) if definition else ():
+                found = self.resolve(base, place, [place.group, Place(place.path, "")])
+                lineage += [each for each in found[:1] if each not in lineage]
+        return lineage
+
+    def members(self, group: Place) -> Mapping[str, Place]:
+        return self._members.get(group, {})
+
+    def named(self, name: str) -> Sequence[Place]:
+        return self._named.get(name, ())
+
+    def hooks(self, scopes: Sequence[Place]) -> list[Place]:
+        """What runs unasked around a test in these scopes."""
+        shared = (path for path in self._around(scopes[0].path) if path not in self._holders)
+        groups = [*scopes, *(Place(path, "") for path in shared)]
+        return [hook for group in groups for hook in self._hooks.get(group, ())]
+
+    def resolve(self, name: str, user: Place, scopes: Sequence[Place]) -> list[Place]:
+        """What `user` may mean by a name. There are several only if nothing tells them apart."""
+        origin = self._modules[user.path].bindings.get(name, "").rpartition(".")[2]
+        if name not in self._named and origin not in self._named:
+            return []
+        for scope in scopes:
+            place = self.members(scope).get(name)
+            if place and place != user:
+                return [place]
+        if (name, user.path) not in self._elsewhere:
+            nearest = self._nearest(name, user.path) or self._nearest(origin, user.path)
+            self._elsewhere[name, user.path] = nearest
+        return [place for place in self._elsewhere[name, user.path] if place != user]
+
+    def _nearest(self, name: str, path: str) -> list[Place]:
+        places = [p for p in self._named.get(name, ()) if not self.definitions[p].is_test]
+        places = [place for place in places if language_of(place.path) is language_of(path)]
+        imported = {w for each in self._modules[path].imports for w in re.split(r"[./:]+", each)}
+        # A bare name means what was imported, and not a member of some class.
+        if name in self._modules[path].bindings:
+            places = [place for place in places if "::" not in place.name]
+        circles = [
+            [place for place in places if place.path == path and self._is_member(place)],
+            [place for place in places if _stem(place.path) in imported],
+            *([place for place in places if place.path == near] for near in self._around(path)),
+            [place for place in places if self._is_shared(place, imported)],
+        ]
+        return next(filter(None, circles), [])
+
+    def _is_member(self, place: Place) -> bool:
+        group = self.definitions.get(place.group)
+        return not place.group.name or (group is not None and group.bases is not None)
+
+    def _is_shared(self, place: Place, imported: set[str]) -> bool:
+        """Whether it may be reached through a package, an object or a plugin."""
+        if place.path in self._holders or _is_ambient(place.path):
+            return False
+        folder = posixpath.basename(posixpath.dirname(place.path))
+        return folder in imported or self.definitions[place].assertions > 0
+
+    def _around(self, path: str) -> Iterator[str]:
+        """The files whose definitions it need not import, nearest first."""
+        folder = path
+        while folder.strip("/"):
+            folder = posixpath.dirname(folder)
+            yield from (other for other in self._ambient.get(folder, ()) if other != path)
+
+
+def _is_ambient(path: str) -> bool:
+    language = language_of(path)
+    return bool(language and re.fullmatch(language.ambient, posixpath.basename(path)))
+
+
+def _stem(path: str) -> str:
+    """The word by which a file is imported."""
+    folder, name = posixpath.split(path)
+    stem = name.partition(".")[0]
+    return posixpath.basename(folder) if stem in ("__init__", "index", "mod") else stem
