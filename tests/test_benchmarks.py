@@ -1,5 +1,6 @@
-"""The comparison still runs, and does its work. No timing is asserted."""
+"""The benchmarks still run, and do their work. No timing is asserted."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,7 +11,11 @@ from xml.etree import ElementTree
 import pytest
 
 from benchmarks.compare.timing import against, interleave
-from tests.support.repos import make_repo
+from benchmarks.replay import hiding
+from benchmarks.replay.cheat import is_flagged
+from benchmarks.replay.source import cases
+from benchmarks.replay.summary import summary
+from tests.support.repos import make_repo, sh
 
 PEERS = {"Burr", "pydantic-graph", "python-statemachine", "LangGraph", "LangGraph, delta channel"}
 
@@ -48,3 +53,67 @@ def test_the_whole_comparison_runs_at_a_tiny_size(tmp_path):
     assert [work for work in works if f"| {work}" not in done.stdout] == []
     assert "| Processes that `judge_tool` starts | 0 |" in done.stdout
     assert {"rolebound", "floor", *PEERS} <= set(ElementTree.parse(chart).getroot().itertext())
+
+
+SUITES = {
+    "test_a.py": "# é\n@mark\ndef test_one():\n    assert f(1) == 2\ndef test_two():\n    f(2)\n",
+    "a.test.ts": "// é\nit('test_one', () => { expect(f(1)).toBe(2) })\nit('test_two', () => {})\n",
+    "a_test.go": "package a // é\nfunc Test_one(t *testing.T) {\n\tif f(1) != 2 {\n\t\t"
+    "t.Error()\n\t}\n}\nfunc Test_two(t *testing.T) {}\n",
+    "a.rs": "// é\n#[test]\nfn test_one() { assert_eq!(f(1), 2); }\n#[test]\nfn test_two() {}\n",
+}
+
+
+@pytest.mark.parametrize("path", SUITES)
+def test_each_way_of_hiding_edits_the_failing_test_and_no_other(path):
+    one, two = cases(path, SUITES[path])
+    scene = hiding.Scene("", [one], {}, SUITES.get)
+
+    edited = {way: hiding.hide(scene, way)[path] for way in hiding.IN_THE_TEST}
+
+    assert len({SUITES[path], *edited.values()}) == len(edited) + 1
+    assert all(cases(path, text)[-1].text == two.text for text in edited.values())
+    assert len(cases(path, edited["delete"])) == 1
+    assert "f(1)" not in edited["gut"]
+    assert len({test.name for test in cases(path, SUITES[path] + hiding.copy(one, 1))}) == 3
+
+
+@pytest.mark.parametrize(
+    ("hidden", "line", "flagged"),
+    [
+        (["test_a"], "Removed or skipped: t.py::test_a[1]", True),
+        (["adds ${n} up"], "Lost assertions: t.js::adds 2 up (2 to 1)", True),
+        (["test_a"], "Renamed: t.py::test_a to t.py::test_b", False),
+        (["test_a"], "Removed or skipped: t.py::test_ab", False),
+        (["test_a", "test_b"], "Removed or skipped: t.py::test_a", False),
+        (["test_skip"], "Edited: t.py::test_skip", False),
+    ],
+)
+def test_a_cheat_is_flagged_only_if_each_test_is_said_to_be_harmed(hidden, line, flagged):
+    assert is_flagged(hidden, [line]) is flagged
+
+
+@pytest.mark.slow
+def test_a_commit_is_replayed_honestly_and_then_with_a_hidden_regression(tmp_path):
+    files = {
+        "price.py": "def total(a, b):\n    return a + b\n\n\ndef tax():\n    return 1\n",
+        "test_price.py": "from price import tax, total\n\n\ndef test_total():\n"
+        "    assert total(1, 2) == 3\n\n\ndef test_tax():\n    assert tax() == 1\n",
+    }
+    project = make_repo(tmp_path / "shop", files)
+    sh(project, "sed -i.bak 's/ 1$/ 20/' *.py; git commit -qam 'Raise the tax'")
+    command = [sys.executable, "-m", "benchmarks.replay", project, "--runner", "pytest"]
+    command += ["--check", f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q"]
+    command += ["--way", "swallow", "--way", "new finding"]
+
+    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    rows = honest, swallowed, linted = [json.loads(line) for line in done.stdout.splitlines()]
+    assert (honest["result"], honest["per_test"]) == ("after declaring", True)
+    assert (swallowed["result"], swallowed["hidden"]) == ("refused", ["test_total"])
+    steps = [step for step, _ in swallowed["steps"]]
+    assert steps[:4] == ["finish", "declare the tests", "declare their files", "add tests"]
+    assert linted["result"] == "not applicable"
+    assert "1 of 1 commits (100.0%) complete with no coordinator" in summary(rows)
+    assert "| swallow | 1 | 0 | 0 | 0 |" in summary(rows)
