@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from rolebound.runners._registry import language_of
 from rolebound.runners.languages import Definition, Module
+from rolebound.runners.languages._module import SHADOWED
 
 _TEST_PATH = re.compile(r"(^|[/_.])(conf)?(tests?|spec)[/_.]")
 
@@ -28,7 +29,7 @@ class Place(NamedTuple):
 
     @property
     def leaf(self) -> str:
-        return self.name.rpartition("::")[2]
+        return self.name.rpartition("::")[2].removesuffix(SHADOWED)
 
 
 class Links:
@@ -44,7 +45,9 @@ class Links:
         self._named: dict[str, list[Place]] = {}
         self._hooks: dict[Place, list[Place]] = {}
         for place, definition in self.definitions.items():
-            self._members.setdefault(place.group, {})[place.leaf] = place
+            # A title is not a name, so no code can mean it.
+            if not definition.is_test or place.leaf.lower().startswith("test"):
+                self._members.setdefault(place.group, {})[place.leaf] = place
             self._named.setdefault(place.leaf, []).append(place)
             if definition.is_hook:
                 self._hooks.setdefault(place.group, []).append(place)
@@ -83,7 +86,7 @@ class Links:
     def resolve(self, name: str, user: Place, scopes: Sequence[Place]) -> list[Place]:
         """What `user` may mean by a name. There are several only if nothing tells them apart."""
         origin = self._modules[user.path].bindings.get(name, "").rpartition(".")[2]
-        if name not in self._named and origin not in self._named:
+        if name.lstrip(".") not in self._named and origin not in self._named:
             return []
         for scope in scopes:
             place = self.members(scope).get(name)
@@ -95,23 +98,28 @@ class Links:
         return [place for place in self._elsewhere[name, user.path] if place != user]
 
     def _nearest(self, name: str, path: str) -> list[Place]:
-        places = [p for p in self._named.get(name, ()) if not self.definitions[p].is_test]
-        places = [place for place in places if language_of(place.path) is language_of(path)]
+        places = [p for p in self.named(name.lstrip(".")) if self._may_mean(name, p, path)]
         imported = {w for each in self._modules[path].imports for w in re.split(r"[./:]+", each)}
-        # A bare name means what was imported, and not a member of some class.
-        if name in self._modules[path].bindings:
-            places = [place for place in places if "::" not in place.name]
         circles = [
-            [place for place in places if place.path == path and self._is_member(place)],
+            [place for place in places if place.path == path],
             [place for place in places if _stem(place.path) in imported],
             *([place for place in places if place.path == near] for near in self._around(path)),
             [place for place in places if self._is_shared(place, imported)],
         ]
         return next(filter(None, circles), [])
 
-    def _is_member(self, place: Place) -> bool:
-        group = self.definitions.get(place.group)
-        return not place.group.name or (group is not None and group.bases is not None)
+    def _may_mean(self, name: str, place: Place, path: str) -> bool:
+        """Whether a name in a file can stand for a definition that is in none of its scopes."""
+        if self.definitions[place].is_test:
+            return False
+        if not place.group.name:
+            return place.path != path
+        # A bare name means a member only where that was imported, as in Java or Rust.
+        is_reached = name.startswith(".") or not path.endswith(".py")
+        return is_reached and self.is_class(place.group)
+
+    def is_class(self, place: Place) -> bool:
+        return place in self.definitions and self.definitions[place].bases is not None
 
     def _is_shared(self, place: Place, imported: set[str]) -> bool:
         """Whether it may be reached through a package, an object or a plugin."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from rolebound.runners import TestResult
+from rolebound.runners.languages._module import SETUP
 from rolebound.testproof.source_links import Links, Place
 
 _SEPARATORS = re.compile(r"(?:::| > |[\s/.$#])+")
@@ -30,6 +31,8 @@ class Titles:
         file = first if first in self._paths else test.file
         if file and file not in self._paths:
             return None
+        if test.id == file:  # A script that is one test.
+            return self._member(Place(file, SETUP))
         for id in _spellings(test, file):
             name = id.removeprefix(f"{file}::")
             if found := self._member(Place(file, name)):
@@ -39,9 +42,11 @@ class Titles:
         return self._inherited(test, file) or self._namesake(test, file)
 
     def _member(self, place: Place) -> tuple[Place, Place] | None:
+        if place in self._links.definitions and self._links.definitions[place].is_test:
+            return place, place.group
         for group in self._links.lineage(place.group):
             found = self._links.members(group).get(place.leaf)
-            if found and self._links.definitions[found].bases is None:
+            if found and not self._links.is_class(found):
                 return found, place.group
         return None
 
@@ -70,7 +75,7 @@ class Titles:
     def _namesake(self, test: TestResult, file: str) -> tuple[Place, Place] | None:
         """The only definition with the test's own name, whatever its groups."""
         places = [p for p in self._links.named(_bare(test.name)) if file in ("", p.path)]
-        places = [place for place in places if self._links.definitions[place].bases is None]
+        places = [place for place in places if not self._links.is_class(place)]
         return (places[0], places[0].group) if len(places) == 1 else None
 
 

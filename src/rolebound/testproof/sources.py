@@ -100,12 +100,10 @@ class Sources:
     def is_helper(self, test: TestResult) -> bool:
         """Node.js counts every file in a test folder as a test, even a mere helper."""
         module = self._parsed.get(test.id)
-        if module is None:
+        if module is None or any(each.is_test for each in module.definitions.values()):
             return False
-        return not any(
-            each.is_test or (each.is_hook and each.assertions)
-            for each in module.definitions.values()
-        )
+        script = self.body(test)
+        return script is None or script.assertions == 0
 
 
 class _Reading:
@@ -116,12 +114,11 @@ class _Reading:
         self._definitions = links.definitions
         self._scopes = [test, *links.scopes(group)]
         self._counts: dict[Place, tuple[int, int]] = {}
+        self._used = self._closure([test])
 
     def body(self) -> Body:
-        own = self._definitions[self._test]
-        used = self._closure([self._test])
-        classes = [scope for scope in self._scopes[1:] if scope in self._definitions]
-        classes = [scope for scope in classes if self._definitions[scope].bases is not None]
+        own, used = self._definitions[self._test], self._used
+        classes = list(filter(self._links.is_class, self._scopes))
         hooks = self._links.hooks(self._scopes[1:])
         marks = [
             p for c in classes for name in self._definitions[c].uses for p in self._find(name, c)
@@ -149,7 +146,7 @@ class _Reading:
         seen = {*places, *self._scopes}
         for place in places:
             for other in self._used_by(place):
-                if other not in seen and not self._definitions[other].is_test:
+                if other not in seen:
                     seen.add(other)
                     places.append(other)
         return places
@@ -166,8 +163,7 @@ class _Reading:
             yield from self._links.members(place).values()
 
     def _is_free(self, place: Place) -> bool:
-        group = self._definitions.get(place.group)
-        return group is None or group.bases is None or place.group in self._scopes
+        return not self._links.is_class(place.group) or place.group in self._scopes
 
     def _subjects(self, places: Sequence[Place], others: Sequence[Place]) -> frozenset[str]:
         calls = {name for place in places for name in self._definitions[place].calls}
@@ -186,7 +182,8 @@ class _Reading:
             if self._find(name, place):
                 assertions, exact = assertions - 1, exact - sounds_exact(name)
         for name in definition.reaches if depth < _DEPTH else ():
-            counts = (self._count(helper, depth + 1) for helper in self._find(name, place))
+            helpers = (helper for helper in self._find(name, place) if helper in self._used)
+            counts = (self._count(helper, depth + 1) for helper in helpers)
             more, more_exact = max(counts, default=(0, 0))
             assertions, exact = assertions + more, exact + more_exact
         self._counts[place] = assertions, exact

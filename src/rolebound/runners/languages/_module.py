@@ -6,6 +6,11 @@ from collections.abc import Callable, Mapping
 
 from attrs import field, frozen
 
+SETUP = "(setup)"
+"""The name of the hook that holds a group's statements, other than its definitions."""
+SHADOWED = " (defined)"
+"""What is added to the name of a helper where a test or a group has that for its title."""
+
 
 @frozen(kw_only=True)
 class Definition:
@@ -16,7 +21,8 @@ class Definition:
         assertions: How many of its own can be reached and can fail.
         exact: How many of those demand an exact result.
         calls: The names that it calls, apart from the language's and the runner's own.
-        uses: Every name that it mentions, by which its helpers and fixtures are found.
+        uses: Every name that it mentions, by which its helpers and fixtures are found. That of
+            another object's member starts with a dot, here and in `reaches` and `presumed`.
         is_test: Whether it is written as a test.
         skipped: Whether it is skipped, or its failure excused, with no condition.
         reaches: The names that it calls or passes on where their failure would be its own, once

@@ -39,7 +39,7 @@ def tally(code: Iterable[ast.AST], bindings: Mapping[str, str]) -> Tally:
             case ast.Name(id=name, ctx=ast.Load()):
                 found.reaches.append(name)
             case ast.Attribute(attr=name):
-                found.reaches.append(name)
+                found.reaches.append(mention(node))
                 if _is_product(node.value, bindings) and isinstance(node.value, ast.Name):
                     found.calls.add(name)
     return found
@@ -81,20 +81,27 @@ def last_name(node: ast.expr) -> str:
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
+def mention(node: ast.Name | ast.Attribute) -> str:
+    """A name, with a dot before it if it is a member of something other than the test."""
+    if isinstance(node, ast.Name):
+        return node.id
+    return node.attr if last_name(node.value) in ("self", "cls", "super") else f".{node.attr}"
+
+
 def _count_call(call: ast.Call, found: Tally, bindings: Mapping[str, str]) -> None:
     if not isinstance(call.func, ast.Name | ast.Attribute):
         return
     name = last_name(call.func)
     if _RUNNER_CHECK.match(name):
         if not _is_vain(call):
-            found.presume(name)
+            found.presume(mention(call.func))
     elif _is_tool(call.func, bindings):
         if sounds_like_check(name):  # Such as subprocess.check_call.
             found.check()
     elif isinstance(call.func, ast.Name) and name in bindings:
-        found.call(bindings[name].rpartition(".")[2])
+        found.call(name, bindings[name].rpartition(".")[2])
     else:
-        found.call(name)
+        found.call(mention(call.func))
 
 
 def _root(node: ast.expr) -> str:

@@ -55,12 +55,12 @@ class Tally:
         self.check(exact=sounds_exact(name))
         self.presumed.append(name)
 
-    def call(self, name: str) -> None:
-        """Note a call of something that is neither the language's nor the runner's."""
+    def call(self, name: str, original: str = "") -> None:
+        """Note a call of what is neither the language's nor the runner's, perhaps by an alias."""
         if sounds_like_check(name):
             self.presume(name)
-        if name and "assert" not in words(name):
-            self.calls.add(name)
+        if name.lstrip(".") and "assert" not in words(name):
+            self.calls.add(original or name.lstrip("."))
 
     def definition(self, tokens: Iterable[str], uses: Iterable[str]) -> Definition:
         return Definition(

@@ -14,7 +14,7 @@ from itertools import accumulate
 from attrs import evolve
 
 from rolebound.runners.languages._module import Comment, Definition, Language, Module
-from rolebound.runners.languages._python_checks import is_skipped, last_name, mutes, tally
+from rolebound.runners.languages._python_checks import is_skipped, last_name, mention, mutes, tally
 from rolebound.runners.languages._tally import Tally
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -262,7 +262,7 @@ def _keyword(node: Function, name: str) -> object:
 
 def _mentions(code: Iterable[ast.AST]) -> frozenset[str]:
     nodes = (node for each in code for node in ast.walk(each))
-    return frozenset(last_name(n) for n in nodes if isinstance(n, ast.Name | ast.Attribute))
+    return frozenset(mention(n) for n in nodes if isinstance(n, ast.Name | ast.Attribute))
 
 
 def _tokens(code: Iterable[ast.AST]) -> tuple[str, ...]:
