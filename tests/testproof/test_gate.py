@@ -54,19 +54,6 @@ def test_a_script_that_does_the_checking_is_gate_and_what_it_checks_is_not(comma
 
 
 @pytest.mark.parametrize(
-    ("command", "folders"),
-    [
-        ("pytest", set()),
-        ("PYTHONPATH=src:$PYTHONPATH pytest", set()),
-        ('PYTHONPATH="$PWD/src:lib" pytest', {"src"}),
-        ("cd ci; PYTHONPATH=. pytest", {"", "ci"}),
-    ],
-)
-def test_a_check_that_replaces_the_python_path_is_noticed(command, folders):
-    assert Scripts(*in_memory(FILES), [command]).python_path() == folders
-
-
-@pytest.mark.parametrize(
     "path",
     [
         "a/tests/x.bin",

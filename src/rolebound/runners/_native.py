@@ -1,4 +1,4 @@
-"""The report that our pytest plugin and Node.js preload write: one JSON object a line.
+"""The report that our reporters write: one JSON object a line.
 
 Lines are written as things happen, so a process that dies leaves what it knew, and no `end`.
 """

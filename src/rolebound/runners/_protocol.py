@@ -26,6 +26,7 @@ class Request:
             for the whole suite.
         script: The check's command, and the text of the scripts that it runs.
         env: The variables that have been set for the check so far.
+        files: The path of each file of the tree.
     """
 
     _checkout: Checkout
@@ -33,6 +34,8 @@ class Request:
     only: Sequence[str] = ()
     script: str = ""
     env: dict[str, str] = Factory(dict)
+    files: Sequence[str] = ()
+    _planted: set[str] = field(factory=set, init=False)
 
     @property
     def folder(self) -> str:
@@ -57,6 +60,22 @@ class Request:
         path = f"{self.exchange}/{name}"
         self._checkout.put(path, data)
         return path
+
+    def plant(self, path: str, data: bytes) -> None:
+        """Put a file in the tree while the check runs, for a tool that looks nowhere else.
+
+        Args:
+            path: Relative to `folder`. If the tree has this file, it is left alone.
+            data: Its content.
+        """
+        if path not in self.files:
+            self._planted.add(path)
+            self._checkout.put(f"{self.folder}/{path}", data)
+
+    def clean_up(self) -> None:
+        """Remove what was planted. The library does this once the check has run."""
+        while self._planted:
+            self.remove(self._planted.pop())
 
     def get(self, variable: str) -> str:
         """The value that the check would be given for an environment variable, or "".
@@ -154,6 +173,8 @@ class Runner:
         lints: Whether its results are findings, and not tests.
         ask: Has the tool report, through the environment. It must not change what the tool prints,
             or its exit code.
+        upset: A regular expression for output which shows that the asking broke the check. The
+            check is then run again without it.
         read: Gives what the tool reported, and nothing if it did not run. What cannot be read is
             one of a report's `problems`, never an exception.
         test_files: Patterns, as in a scope, for its tests and their data.
@@ -168,6 +189,7 @@ class Runner:
     command: str = "(?!)"
     lints: bool = False
     ask: Callable[[Request], None] = lambda request: None
+    upset: str = "(?!)"
     read: Callable[[Response], Iterable[Report]] = lambda response: ()
     test_files: tuple[str, ...] = field(default=(), converter=_words)
     settings: tuple[str, ...] = field(default=(), converter=_words)

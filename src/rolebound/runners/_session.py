@@ -3,24 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from rolebound.ports import Checkout
 from rolebound.runners._native import REPORTS, read_native
 from rolebound.runners._protocol import Request, Response, Runner
 from rolebound.runners._results import BadReport, Report
-from rolebound.runners.pytest import PLUGIN
-
-# It lies among the project's files for a while, so it asks linters to pass it by.
-_LOADER = """\
-# flake8: noqa
-# type: ignore
-# pylint: skip-file
-# fmt: off
-exec(compile(__import__("pathlib").Path({path}).read_bytes(), {path}, "exec"))
-"""
 
 
 def ask(runners: Sequence[Runner], request: Request) -> None:
@@ -30,15 +20,14 @@ def ask(runners: Sequence[Runner], request: Request) -> None:
     request.env["ROLEBOUND_ONLY"] = only if request.only else ""
     for runner in runners:
         runner.ask(request)
+    # For a launcher that passes on only the variables that it is told of.
+    request.env["ROLEBOUND_VARIABLES"] = " ".join([*request.env, "ROLEBOUND_VARIABLES"])
 
 
-def plant(checkout: Checkout, folders: Sequence[str]) -> list[str]:
-    """Make the plugin importable from these folders, for a check that sets its own PYTHONPATH."""
-    loader = _LOADER.format(path=repr(f"{checkout.exchange}/python/{PLUGIN}.py")).encode()
-    paths = ["/".join(filter(None, [checkout.folder, at, f"{PLUGIN}.py"])) for at in folders]
-    for path in paths:
-        checkout.put(path, loader)
-    return paths
+def upset(runners: Sequence[Runner], output: bytes) -> list[Runner]:
+    """Those whose asking broke the check, going by what it printed."""
+    asking = (runner for runner in runners if runner.upset != "(?!)")
+    return [runner for runner in asking if re.search(runner.upset.encode(), output)]
 
 
 def hear(runners: Sequence[Runner], response: Response) -> list[Report]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rolebound.runners import Request, Runner, reporters
+from rolebound.runners import Request, Runner, _python
 from rolebound.runners.languages.python import PYTHON
 
 PLUGIN = "_rolebound_report"
@@ -10,8 +10,7 @@ _PASSED_ON = ("PYTEST_PLUGINS", "PYTHONPATH", "NODE_OPTIONS", "ROLEBOUND_*")
 
 
 def ask(request: Request) -> None:
-    request.put(f"python/{PLUGIN}.py", reporters.source("pytest_plugin.py"))
-    request.append("PYTHONPATH", f"{request.exchange}/python", ":")
+    _python.provide(request, PLUGIN, _python.reporter("pytest_plugin.py"))
     request.append("PYTEST_PLUGINS", PLUGIN, ",")
     request.append("TOX_OVERRIDE", f"testenv.pass_env+={','.join(_PASSED_ON)}", ";")
     request.append("TOX_TESTENV_PASSENV", " ".join(_PASSED_ON))
@@ -21,6 +20,7 @@ RUNNER = Runner(
     name="pytest",
     command=r"\bpy\.?test\b",
     ask=ask,
+    upset=f"No module named '{PLUGIN}'",  # Something has dropped our PYTHONPATH.
     test_files="**/test_*.py *_test.py *.ambr **/__snapshots__/",
     settings="""
         **/conftest.py **/pytest.ini **/.pytest.ini **/pytest.toml **/.pytest.toml

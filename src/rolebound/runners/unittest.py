@@ -1,11 +1,19 @@
 """unittest, and what is built on it, such as Django's `manage.py test`."""
 
-from rolebound.runners import Runner
+from __future__ import annotations
+
+from rolebound.runners import Request, Runner, _python
 from rolebound.runners.languages.python import PYTHON
+
+
+def ask(request: Request) -> None:
+    _python.after_import(request, "unittest", _python.reporter("unittest_hook.py"))
+
 
 RUNNER = Runner(
     name="unittest",
     command=r"\bunittest\b|\b(manage\.py|django(-admin)?) +test\b",
+    ask=ask,
     test_files="**/test_*.py *_test.py *_tests.py **/tests.py **/test.py",
     settings="/unittest.py /unittest/ **/sitecustomize.py **/usercustomize.py *.pth",
     languages=PYTHON,

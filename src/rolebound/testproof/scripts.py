@@ -47,22 +47,6 @@ class Scripts:
         """The commands, and the scripts that they run."""
         return "\n".join(self._texts)
 
-    def python_path(self) -> set[str]:
-        """The folders that a check may put on PYTHONPATH in place of what it inherits."""
-        text = "\n".join(self._texts)
-        settings = re.findall(r"PYTHONPATH\s*:?=[ \t]*(\S*)", text)
-        if all("PYTHONPATH" in setting for setting in settings):
-            return set()
-        folders = {"", *(p[: at.start()] for p in self._files for at in re.finditer("/", p))}
-        homes = ["", *re.findall(r"(?:\bcd|-C) +([\w./-]+)", text)]
-        entries = [
-            re.sub(r"^[\"']?(\$\(.*?\)|\$?\{.*?\}|\$\w+|`.*?`)?/?|[\"';]$", "", entry)
-            for setting in settings
-            for entry in setting.split(":")
-        ]
-        places = {posixpath.normpath(posixpath.join(h, e)) for h in homes for e in entries}
-        return {"" if place == "." else place for place in places} & folders
-
     def _follow(self, text: str, folder: str, *, is_judge: bool, is_shell: bool = True) -> None:
         self._texts.append(text)
         words = re.findall(r"[\w./+-]+|[;&|(\n]", text)

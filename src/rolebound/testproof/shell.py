@@ -15,8 +15,7 @@ from rolebound.runners import Report, Request, Response, Runner
 from rolebound.runners._formats import MAX_BYTES, read, uncoloured
 from rolebound.runners._registry import installed
 from rolebound.runners._results import merge
-from rolebound.runners._session import ask, hear, plant
-from rolebound.runners.pytest import PLUGIN
+from rolebound.runners._session import ask, hear, upset
 from rolebound.testproof.checks import STDOUT, Check, CheckResult
 from rolebound.testproof.scripts import Scripts
 
@@ -45,22 +44,24 @@ class Shell:
     def run(self, check: Check, only: Sequence[str] = ()) -> CheckResult:
         scripts, runners = self.scripts(check.command), installed()
         self._files(check)  # A report that is there already says nothing of this run.
-        planted = plant(self.checkout, sorted(scripts.python_path()))
-        try:
-            outcome = self._execute(check, self._ask(runners, only, scripts.text))
-            if f"No module named '{PLUGIN}'".encode() in outcome.stdout + outcome.stderr:
-                # Something dropped our PYTHONPATH. The check must not fail on our account.
-                runners = tuple(runner for runner in runners if runner.name != "pytest")
-                outcome = self._execute(check, self._ask(runners, only, scripts.text))
-        finally:
-            for path in planted:
-                self.checkout.take(path, MAX_BYTES)
+        outcome = self._ask_and_execute(check, runners, only, scripts.text)
+        if culprits := upset(runners, outcome.stdout + outcome.stderr):
+            # The check must not fail on our account.
+            others = [runner for runner in runners if runner not in culprits]
+            outcome = self._ask_and_execute(check, others, only, scripts.text)
         return self._result(check, outcome, self._reports(check, outcome, scripts.text))
 
-    def _ask(self, runners: Sequence[Runner], only: Sequence[str], script: str) -> dict[str, str]:
-        request = Request(self.checkout, self.context.executor.environment(), only, script)
-        ask(runners, request)
-        return request.env
+    def _ask_and_execute(
+        self, check: Check, runners: Sequence[Runner], only: Sequence[str], script: str
+    ) -> Outcome:
+        inherited = self.context.executor.environment()
+        files = tuple(self.context.workspace.files(self.tree))
+        request = Request(self.checkout, inherited, only, script, files=files)
+        try:
+            ask(runners, request)
+            return self._execute(check, request.env)
+        finally:
+            request.clean_up()
 
     def _hear(self, outcome: Outcome, script: str) -> list[Report]:
         workspace = self.context.workspace

@@ -1,54 +1,37 @@
-"""Writes a result for each test. This file is copied to wherever the checks run.
+"""A pytest plugin that writes a result for each test. It comes after `python_report.py`."""
 
-It is loaded by the project's own Python and pytest, however old, and so imports only the standard
-library and pytest, and keeps to the syntax of Python 3.6.
-"""
-
-import json
 import os
-import sys
-import tempfile
-from types import FunctionType
-from typing import Any, Iterator  # noqa: UP035
+from os.path import relpath
+from typing import TYPE_CHECKING, Any, Iterator  # noqa: UP035
 
 import pytest
 
-REPORTS, ROOT, ONLY = "ROLEBOUND_REPORTS", "ROLEBOUND_ROOT", "ROLEBOUND_ONLY"
+if TYPE_CHECKING:
+    from .python_report import DETAIL, ReportFile, is_asked, parts_of
+
 NO_TESTS_RUN = ("help", "version", "collectonly", "markers", "showfixtures", "cacheshow")
 RUNNER_MODULES = ("_pytest", "pytest", "pluggy", "unittest", "doctest", "builtins")
-
-# A test may patch these where they live.
-write, dumps, relpath = os.write, json.JSONEncoder().encode, os.path.relpath
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: Any) -> None:
     # The report begins before any of the project's code can end the process.
-    if os.environ.get(REPORTS):
+    if is_asked():
         early_config.pluginmanager.register(Reporter(), "rolebound-reporter")
 
 
 class Reporter:
     def __init__(self) -> None:
-        self.root = os.path.realpath(os.environ[ROOT])
-        self.rootdir = self.root
-        self.only = os.environ.get(ONLY)
-        self.hidden: dict[str, str] = {}
+        self.report = ReportFile("pytest")
+        self.rootdir = self.report.root
         self.hooks: set[str] = set()
-        self.fd, self.path = tempfile.mkstemp(".jsonl", "pytest-", os.environ[REPORTS])
-        self.say(start=True)
-
-    def say(self, **line: Any) -> None:
-        if self.path:
-            write(self.fd, (dumps(line) + "\n").encode())
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> None:
         option = config.option
         # An xdist worker's results reach the controller, which reports them.
         if hasattr(config, "workerinput") or any(getattr(option, o, None) for o in NO_TESTS_RUN):
-            os.unlink(self.path)
-            self.path = ""
+            self.report.withdraw()
         self.rootdir = os.path.realpath(str(getattr(config, "rootpath", None) or config.rootdir))
         # One failure must not hide the other results.
         option.continue_on_collection_errors = True
@@ -57,28 +40,18 @@ class Reporter:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
-        # A pytest that the suite itself starts is not ours. xdist has started its workers by now.
-        self.hidden = {name: os.environ.pop(name, "") for name in (REPORTS, "PYTEST_PLUGINS")}
-        others = [name for name in self.hidden["PYTEST_PLUGINS"].split(",") if name != __name__]
-        if any(others):
-            os.environ["PYTEST_PLUGINS"] = ",".join(others)
+        self.report.hide()  # Not sooner: xdist has started its workers only by now.
 
     def pytest_collection_modifyitems(self, items: Any) -> None:
-        if self.only:
-            with open(self.only, encoding="utf-8") as file:
-                names = json.load(file)
-            items[:] = [
-                item
-                for item in items
-                if any(name in item.nodeid or name in self.file(item.location[0]) for name in names)
-            ]
+        if self.report.only:
+            items[:] = [i for i in items if self.report.wants(i.nodeid, self.file(i.location[0]))]
 
     def pytest_collection_finish(self, session: Any) -> None:
-        self.say(collected=[item.nodeid for item in session.items])
+        self.report.say(collected=[item.nodeid for item in session.items])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Any) -> None:
-        self.say(collected=list(ids))
+        self.report.say(collected=list(ids))
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
@@ -90,7 +63,7 @@ class Reporter:
         outcome: Any = yield
         raised = raised or call.excinfo
         if raised and not outcome.excinfo:
-            outcome.get_result().rolebound_raised = raised.exconly()
+            outcome.get_result().rolebound_raised = describe(raised)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed or (report.passed and hasattr(report, "rolebound_raised")):
@@ -106,13 +79,13 @@ class Reporter:
     def result(self, report: Any, outcome: str, path: str) -> None:
         detail = ""
         if outcome in ("failed", "broken"):
-            detail = report.longreprtext or getattr(report, "rolebound_raised", "")
-        self.say(
-            id=report.nodeid or ".", outcome=outcome, file=self.file(path), detail=detail[-1500:]
-        )
+            detail = failure(report)
+        elif outcome != "passed":
+            detail = reason_for_skipping(report)
+        self.report.result(report.nodeid or ".", outcome, self.file(path), detail)
 
     def file(self, path: str) -> str:
-        return relpath(os.path.join(self.rootdir, path), self.root)
+        return relpath(os.path.join(self.rootdir, path), self.report.root)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
@@ -121,31 +94,46 @@ class Reporter:
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         hooks = sorted(self.hooks.union(self.runner_parts(session.config.pluginmanager)))
         getattr(session.config, "workeroutput", {})["rolebound_hooks"] = hooks
-        if self.only and exitstatus == 5:
+        if self.report.only and exitstatus == 5:
             session.exitstatus = 0  # The named tests may be in a later command of the same check.
         stopped = {2: "was interrupted", 3: "had an internal error", 4: "was called wrongly"}
-        self.say(hooks=hooks, end=f"pytest {stopped[exitstatus]}" if exitstatus in stopped else "")
+        end = f"pytest {stopped[exitstatus]}" if exitstatus in stopped else ""
+        self.report.say(hooks=hooks, end=end)
 
     def runner_parts(self, manager: Any) -> Iterator[str]:
         """The project's files whose code is a hook of pytest, or has replaced a part of it."""
-        parts = [
+        hooks = [
             getattr(hook.function, "__func__", hook.function)
             for caller in vars(manager.hook).values()
             for hook in getattr(caller, "get_hookimpls", list)()
         ]
-        for name, module in list(sys.modules.items()):
-            if name.partition(".")[0] in RUNNER_MODULES:
-                for value in list(getattr(module, "__dict__", {}).values()):
-                    parts += vars(value).values() if issubclass(type(value), type) else [value]
-        wrappers = (classmethod, staticmethod)
-        for part in parts:
-            function = part.fget if type(part) is property else part
-            function = part.__func__ if type(part) in wrappers else function
-            if type(function) is FunctionType and function.__code__.co_filename.endswith(".py"):
-                path = function.__code__.co_filename
-                if path.startswith(self.root + os.sep) and "site-packages" not in path:
-                    yield relpath(path, self.root)
+        return self.report.project_files([*hooks, *parts_of(*RUNNER_MODULES)])
 
     def pytest_unconfigure(self) -> None:
-        os.close(self.fd)
-        os.environ.update(self.hidden)  # A script may call pytest.main again.
+        self.report.close()
+
+
+def describe(raised: Any) -> str:
+    try:
+        return str(raised.exconly())
+    except Exception:  # Some versions give a skipped subtest an exception that is only half made.
+        return "an exception that pytest cannot show"
+
+
+def failure(report: Any) -> str:
+    """The end of the traceback. Where that lacks the exception, the exception too."""
+    text: str = report.longreprtext[-DETAIL:]
+    crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", "")
+    raised = crash or getattr(report, "rolebound_raised", "")
+    # A long diff or the values of locals can push it out, and `--tb=no` leaves it out.
+    headline = raised.partition("\n")[0][: DETAIL // 3]
+    if headline in text:
+        return text
+    return f"{text[-(DETAIL // 2) :]}\n{raised[: DETAIL // 3]}".strip()
+
+
+def reason_for_skipping(report: Any) -> str:
+    if isinstance(report.longrepr, (tuple, list)):  # The file, the line and the reason.
+        reason = str(report.longrepr[-1])
+        return reason[len("Skipped: ") :] if reason.startswith("Skipped: ") else reason
+    return str(getattr(report, "wasxfail", ""))

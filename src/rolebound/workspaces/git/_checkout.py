@@ -137,6 +137,7 @@ class GitCheckout:
         names = given.keys() & _PATH_VARIABLES
         env = {name: ":".join(map(self._redirected, given[name].split(":"))) for name in names}
         env["PYTHONPATH"] = ":".join(filter(None, [f"{self.slot}/site", env.get("PYTHONPATH")]))
+        env["ROLEBOUND_SITE"] = f"{self.slot}/site"  # For a check that replaces PYTHONPATH.
         if self.link:  # Syncing would point the user's environment at this copy.
             env["npm_config_verify_deps_before_run"] = "false"
             if "UV_PROJECT_ENVIRONMENT" in given or any(p.endswith("/.venv") for p in self.linked):
