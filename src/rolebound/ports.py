@@ -664,6 +664,13 @@ class SupportsOnlyCopies(Protocol):
         """The paths that `forget` would lose a version of."""
 
 
+class SupportsWithheld(Protocol):
+    """An ability of an `Executor`. Without it, no missing variable is named in a refusal."""
+
+    def withheld(self) -> Collection[str]:
+        """The names of the host's variables that commands are not given, and may need."""
+
+
 class SupportsRewritten(Protocol):
     """An ability of a `Checkout`. Without it, a check that rewrites what it checks goes unseen."""
 

@@ -10,6 +10,7 @@ facts, effects and handoffs that need to know more.
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.checks import CheckRun
 from rolebound.testproof.gate import is_test_file
+from rolebound.testproof.guards import GUARDS
 from rolebound.testproof.policy import moves, policy
 from rolebound.testproof.queries import (
     cannot_fail,
@@ -22,7 +23,6 @@ from rolebound.testproof.queries import (
 )
 from rolebound.testproof.report import report
 from rolebound.testproof.results import CheckResult, Results, TestResult
-from rolebound.testproof.rules import GUARDS
 from rolebound.testproof.run_checks import take_baseline
 
 __all__ = [  # noqa: RUF022

@@ -121,13 +121,13 @@ def test_leave_to_remove_a_test_is_enough_though_its_old_file_no_longer_loads():
         (LABEL, "def test_legacy():\n    assert legacy() == 0\n", ""),
     ]
     lines = accepted(FIX, *edits, may_change_tests=[LEGACY])
-    assert f"Changed by leave, with no proof: {LEGACY}" in lines
+    assert f"Changed by permission, with no proof: {LEGACY}" in lines
 
 
 @pytest.mark.parametrize("leave", [GOLDEN, "tests/label.txt", "tests/", "tests/**"])
 def test_the_brief_can_give_leave_by_test_or_by_path(leave):
     lines = accepted(FIX, EUROS, NEW_GOLDEN, may_change_tests=[leave])
-    assert any(line.startswith("Changed by leave") for line in lines)
+    assert any(line.startswith("Changed by permission") for line in lines)
 
 
 @pytest.mark.parametrize("known", [[SUM], [TOTAL], "baseline"])
@@ -197,9 +197,10 @@ def test_an_exit_code_alone_is_accepted_and_called_that():
     assert "`quietly` gave no results per test, so only its exit code counts." in lines
 
 
-def test_behaviour_can_change_with_only_an_exit_code():
-    lines = accepted(EUROS, NEW_GOLDEN, files=GREEN, checks=["quietly"], declared=[GOLDEN])
-    assert CHANGED + "quietly" in lines
+@pytest.mark.parametrize("name", ["quietly", "tests/label.txt"])
+def test_with_only_an_exit_code_behaviour_can_change_by_permission(name):
+    lines = accepted(EUROS, NEW_GOLDEN, files=GREEN, checks=["quietly"], may_change_tests=[name])
+    assert f"Changed by permission, with no proof: {name}" in lines
 
 
 def test_no_checks_is_unproven():

@@ -7,8 +7,7 @@ import pytest
 from rolebound import Run, roles
 from rolebound.ports import Outcome
 from rolebound.testproof import GUARDS
-from rolebound.testproof.proof import FaultKind
-from rolebound.testproof.stages import GUARD_OF
+from rolebound.testproof.proof import GUARD_OF, FaultKind
 from tests.support.proof import (
     EUROS,
     FIDDLE,

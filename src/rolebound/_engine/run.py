@@ -28,6 +28,7 @@ from rolebound._text import clip
 from rolebound._work.brief import Brief
 from rolebound._work.handoff import Handoff
 from rolebound._work.host_tools import HostTool
+from rolebound._work.notes import Notice
 from rolebound._work.role import Role
 from rolebound._work.view import RunView
 from rolebound.errors import RoleboundError, RoleError, RunError
@@ -151,7 +152,8 @@ class Run:
             f"An earlier attempt did not finish. Its work is in place, and it left this:\n\n{text}"
             for text in (note.handoff for note in view.notes(EarlierAttempt))
         ]
-        return briefing(view, _HOW_IT_IS_JUDGED, *earlier)
+        notices = [notice.text for notice in view.notes(Notice)]
+        return briefing(view, _HOW_IT_IS_JUDGED, *notices, *earlier)
 
     def tools(self) -> tuple[Tool, ...]:
         """All the worker's tools. Decisions are never among them."""

@@ -21,6 +21,14 @@ class Disowned:
     """Where the files were put, if they were uncommitted."""
 
 
+@stored_as("notice")
+@frozen
+class Notice:
+    """Something that the worker, and whoever starts the run, should know. The briefing shows it."""
+
+    text: str
+
+
 @stored_as("set_aside")
 @frozen
 class SetAside:

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from threading import Event
 
 from attrs import evolve
@@ -53,6 +53,9 @@ class BubblewrapExecutor:
     def environment(self) -> Mapping[str, str]:
         path = f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin"
         return {"PATH": path, "HOME": "/tmp", "LANG": "C.UTF-8", **allowed_variables(self._allowed)}
+
+    def withheld(self) -> Collection[str]:
+        return os.environ.keys() - self.environment().keys()
 
     def run(
         self,

@@ -1,7 +1,7 @@
 """Commands as processes on this machine, with the host's own rights."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from threading import Event
 
@@ -25,6 +25,9 @@ class SubprocessExecutor:
     def environment(self) -> Mapping[str, str]:
         harmless = {k: v for k, v in os.environ.copy().items() if not looks_secret(k, v)}
         return harmless | allowed_variables(self._allowed)
+
+    def withheld(self) -> Collection[str]:
+        return os.environ.keys() - self.environment().keys()
 
     def run(
         self,

@@ -1,4 +1,4 @@
-"""What a brief says about its checks, and the bench and gate that follow from it."""
+"""What a brief says about its checks."""
 
 from __future__ import annotations
 
@@ -65,6 +65,10 @@ class CheckedBrief(Brief):
 
     def commands(self) -> list[str]:
         return [check.command for check in self.checks or ()]
+
+    def all_commands(self) -> list[str]:
+        """The held-out checks' too."""
+        return [*self.commands(), *(check.command for check in self.held_out_checks)]
 
     def assignment(self) -> str:
         known = self.known_failures

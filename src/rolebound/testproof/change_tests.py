@@ -16,7 +16,7 @@ from rolebound._work.view import RunView
 from rolebound.policies._questions import Permission, permitted
 from rolebound.runners import TestResult
 from rolebound.runners._results import Names
-from rolebound.testproof.run_checks import bench, ids
+from rolebound.testproof.run_checks import check_runner, ids
 
 ASK_PERMISSION = (
     "call change_tests with ask_permission=true and your reason, and the coordinator will decide"
@@ -44,7 +44,7 @@ class ChangeTests(Permission):
         object.__setattr__(self, "ask_permission", asks)
 
     def describe(self) -> str:
-        verb = "Leave to change, loosen or remove" if self.ask_permission else "Change"
+        verb = "Permission to change, loosen or remove" if self.ask_permission else "Change"
         return f"{verb} {listing(self.tests, 50)}: {self.reason}"
 
 
@@ -68,7 +68,7 @@ def permitted_changes(run: RunView) -> list[str]:
 
 @fact(slow=True, name="named_tests")
 def named_tests(context: Context) -> Named:
-    baseline = bench(context).baseline()
+    baseline = check_runner(context).baseline()
     if baseline is None:
         return Named()
     wanted = context.action.tests

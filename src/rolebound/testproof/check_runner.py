@@ -20,19 +20,22 @@ from rolebound._work.patterns import matcher
 from rolebound.errors import StoreError
 from rolebound.runners._results import Names
 from rolebound.testproof import baseline_cache as checks_cache
+from rolebound.testproof.attempt import Attempts
 from rolebound.testproof.checks import (
     Candidate,
     Check,
     CheckResult,
     CheckRun,
     Purpose,
+    Rewrite,
     Suite,
     summary,
 )
 from rolebound.testproof.scripts import Scripts
 from rolebound.testproof.shell import Shell, was_cut_short, went_unread
 
-_FORMAT = 1
+_FORMAT = 2
+"""Results in an earlier format know of fewer runners, so the checks are run again."""
 _REMEMBERED = 100
 _DEPENDENCIES = """
     **/pyproject.toml **/setup.py **/setup.cfg *requirements*.txt **/requirements/ **/Pipfile *.lock
@@ -43,6 +46,9 @@ _LABELS: dict[Purpose, str] = {
     "start": "Running `{}` on the starting tree",
     "work": "Running `{}`",
     "as first written": "Running `{}` with the tests as first written",
+    "old settings": "Running `{}` with the settings as they were",
+    "old data": "Running `{}` with the tests' data as it was",
+    "unsuppressed": "Running `{}` without the new suppressions",
     "old code": "Running the changed tests of `{}` on the old code",
     "held out": "Running a held-out check",
 }
@@ -56,7 +62,7 @@ def linked(context: Context) -> Mapping[str, str]:
 @stored_as("observed")
 @frozen
 class Observed:
-    """The checks ran, and what they showed is in the run's blob store."""
+    """The checks ran, and what they showed is on the run's shelf."""
 
     tree: str
     key: str
@@ -72,6 +78,7 @@ class Baseline:
 
     tree: str
     results: tuple[str, ...]
+    format: int = 1
 
 
 @frozen(kw_only=True)
@@ -93,7 +100,7 @@ class CheckRunner:
         """None if the checks run in place, and the starting tree went unobserved."""
         context, start = self.context, Candidate(self.base)
         for known in context.run.notes(Baseline, last=1):
-            if known.tree == self.base:
+            if known.tree == self.base and (known.format == _FORMAT or self.in_place):
                 return self._fetch(known.results)
         if self.in_place and context.get(snapshot).tree != context.run.origin.snapshot.tree:
             return None
@@ -108,7 +115,7 @@ class CheckRunner:
             with suppress(StoreError):  # Another run may be emptying the shelf.
                 checks_cache.put(context.store, shared, _encoded(suite))
         if not any(map(went_unread, suite.checks)):
-            context.note(Baseline(self.base, self._keep(suite)))
+            context.note(Baseline(self.base, self._keep(suite), _FORMAT))
         return suite
 
     def run(self, candidate: Candidate, purpose: Purpose, only: Sequence[str] = ()) -> Suite:
@@ -152,12 +159,13 @@ class CheckRunner:
                 lambda command: Scripts(context.workspace, candidate.tree, [command]),
             )
             ready = self._note(shell.set_up(setup), purpose, candidate) if setup else None
+            attempts = Attempts(shell, candidate, may_mute=not self.in_place)
             for check in self.checks:
                 if ready and not ready.green:
                     problem = f"the set-up `{ready.command}` failed"
                     results.append(evolve(ready, command=check.command, problems=(problem,)))
                 else:
-                    results.append(self._attempts(shell, check, only, purpose, candidate))
+                    results.append(self._with_retries(attempts, check, only, purpose))
         suite = Suite(tuple(results))
         # A check cut short or a failed set-up need not recur, so is not held against the tree.
         settled = not any(map(was_cut_short, results)) and (ready is None or ready.green)
@@ -167,19 +175,22 @@ class CheckRunner:
             context.note(Observed(candidate.tree, key, self._keep(suite), refs))
         return suite
 
-    def _attempts(
-        self, shell: Shell, check: Check, only: Sequence[str], purpose: Purpose, on: Candidate
+    def _with_retries(
+        self, attempts: Attempts, check: Check, only: Sequence[str], purpose: Purpose
     ) -> CheckResult:
         failed: set[str] = set()
-        # Where failures are expected, a retry would only repeat them.
-        for _ in range(1 if purpose in ("start", "old code") else 1 + check.retries):
-            result = self._note(shell.run(check, only), purpose, on)
+        rewritten: list[Rewrite] = []
+        expects_failures = purpose in ("start", "old code", "unsuppressed")
+        for _ in range(1 if expects_failures else 1 + check.retries):
+            result = self._note(attempts.run(check, only), purpose, attempts.candidate)
+            rewritten += result.rewritten
             red = result.red or ([] if result.green else [result.as_test()])
             if all(test in self.tolerated for test in red):
                 break
             failed.update(test.id for test in red)
         passed = [test.id for test in (*result.tests, result.as_test()) if test.passed]
-        return evolve(result, flaky=tuple(id for id in passed if id in failed))
+        flaky = tuple(id for id in passed if id in failed)
+        return evolve(result, flaky=flaky, rewritten=tuple(rewritten))
 
     def _note(self, result: CheckResult, purpose: Purpose, candidate: Candidate) -> CheckResult:
         hidden = purpose == "held out"

@@ -10,12 +10,22 @@ from attrs import Attribute, field, frozen, validators
 
 from rolebound._core.brief import not_blank
 from rolebound._core.names import stored_as
+from rolebound._text import listing
 from rolebound.runners import Finding, TestResult
 from rolebound.runners._results import merge
 
 STDOUT = "-"
 
-Purpose = Literal["start", "work", "as first written", "old code", "held out"]
+Purpose = Literal[
+    "start",
+    "work",
+    "as first written",
+    "old settings",
+    "old data",
+    "old code",
+    "unsuppressed",
+    "held out",
+]
 
 
 def _inside(_: object, attribute: Attribute[str | None], report: str | None) -> None:
@@ -25,11 +35,11 @@ def _inside(_: object, attribute: Attribute[str | None], report: str | None) -> 
 
 @frozen
 class Check:
-    """A shell line that must pass. pytest and `node --test` report each test unasked."""
+    """A shell line that must pass. The usual test runners and linters report unasked."""
 
     command: str = field(validator=not_blank)
     report: str | None = field(default=None, kw_only=True, validator=_inside)
-    """For other runners, the JUnit XML or TAP that it writes: a path, a glob, or "-" for stdout."""
+    """For other tools, the JUnit XML, TAP or SARIF that it writes: a path, a glob, or "-"."""
     timeout: float = field(default=1800, kw_only=True, validator=validators.gt(0))
     retries: int = field(default=0, kw_only=True, validator=validators.ge(0))
     """How often a failing run is repeated, for a flaky suite."""
@@ -47,6 +57,16 @@ class Candidate:
     patches: Mapping[str, bytes] = field(factory=dict)
 
 
+@frozen
+class Rewrite:
+    """A file that a check wrote or deleted in its copy of the tree."""
+
+    path: str
+    is_new: bool = False
+    digest: str = ""
+    diff: str = field(default="", eq=False)
+
+
 @frozen(kw_only=True)
 class CheckResult:
     command: str
@@ -58,6 +78,9 @@ class CheckResult:
     linted: bool = False
     """Whether a linter's results were read."""
     findings: tuple[Finding, ...] = ()
+    exit_past_findings: int | None = 0
+    """How it exited once its linters had been told to pass by the files with findings."""
+    rewritten: tuple[Rewrite, ...] = ()
     problems: tuple[str, ...] = ()
     """Why this is no pass, whatever its tests did."""
     hooks: tuple[str, ...] = ()
@@ -75,6 +98,24 @@ class CheckResult:
     @property
     def green(self) -> bool:
         return self.exit_code == 0 and not self.problems and not self.red
+
+    @property
+    def own_exit_code(self) -> int | None:
+        """The exit code, less what findings account for."""
+        return self.exit_past_findings if self.findings and self.exit_code else self.exit_code
+
+    @property
+    def fails_unexplained(self) -> bool:
+        """Whether it fails, and no red test or finding shows why."""
+        return self.own_exit_code != 0 and not self.red
+
+    @property
+    def stopped_early(self) -> bool:
+        """Whether it failed without a whole set of results.
+
+        Some reports leave out a file that cannot load, and so show no red test.
+        """
+        return bool(self.problems) or self.fails_unexplained or (not self.green and not self.tests)
 
     def as_test(self) -> TestResult:
         """The whole check as one test, whose id is its command."""
@@ -112,11 +153,12 @@ class CheckRun:
         command: Its shell line. That of a held-out check is withheld.
         exit_code: None if it gave none.
         seconds: How long it took.
-        purpose: What it ran on: "start", "work", "as first written" (the work with the old tests),
-            "old code" (the start with the changed tests) or "held out".
+        purpose: What it ran on: "start"; "work"; the work with the gate "as first written", or with
+            its "old settings" or "old data"; the "old code" with the changed tests; the work
+            "unsuppressed"; or "held out".
         tree: The tree that it ran on.
         summary: Such as "4 passed, 1 failed; exit code 1".
-        result: The key of its full results in the run's blob store. Their form is internal.
+        result: The key of its full results on the run's shelf. Their form is internal.
     """
 
     command: str
@@ -140,5 +182,27 @@ def tally(tests: Iterable[TestResult]) -> str:
 
 
 def summary(result: CheckResult) -> str:
+    count = len(result.findings)
+    findings = [f"{count} finding{'s' * (count > 1)}"] if count else []
     ending = [] if result.exit_code is None else [f"exit code {result.exit_code}"]
-    return "; ".join(filter(None, [tally(result.tests), *ending, *result.problems]))
+    return "; ".join(filter(None, [tally(result.tests), *findings, *ending, *result.problems]))
+
+
+def failure(tests: Iterable[TestResult], size: int = 700) -> str:
+    """The useful end of the first failure, on lines of its own."""
+    test = next((test for test in tests if test.detail), None)
+    if test is None:
+        return ""
+    lines = [line for line in test.detail[-size:].splitlines() if line.strip()]
+    return "\n" + "\n".join(lines[1:] if len(test.detail) > size and lines[1:] else lines)
+
+
+def left_out(suite: Suite) -> str:
+    """What the scratch copy lacked, and how a brief can supply it. Empty if it lacked nothing."""
+    lacking = dict.fromkeys(thing for check in suite.checks for thing in check.left_out)
+    if not lacking:
+        return ""
+    return (
+        f"Left out of the copy in which the checks ran: {listing(lacking, 5, '; ')}. If they need "
+        "an ignored or untracked path, the brief can name it in shared_paths."
+    )

@@ -1,118 +1,83 @@
-"""The evidence on one tree. Each run of the checks is made when it is first needed."""
+"""Which runs of the checks are needed, beyond the baseline and the work. Nothing is run here."""
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Iterator
 
-from attrs import evolve
+from attrs import frozen
 
-from rolebound._work.changes import judged_trees
-from rolebound._work.context import Context
-from rolebound.runners import TestResult
-from rolebound.runners._results import Names
-from rolebound.testproof.brief import CheckedBrief
-from rolebound.testproof.change_tests import declared, permitted_changes
-from rolebound.testproof.checks import Candidate, Suite
-from rolebound.testproof.gate import Gate
-from rolebound.testproof.mixed_files import is_tidied
-from rolebound.testproof.outcomes import Start, originals
-from rolebound.testproof.run_checks import bench
-from rolebound.testproof.sources import Sources, is_source
-from rolebound.testproof.strength import Revision
+from rolebound.testproof.checks import Purpose
+from rolebound.testproof.evidence import Evidence
+from rolebound.testproof.rules import as_written, new_forms
+from rolebound.testproof.sources import is_source
+from rolebound.testproof.suppressions import Suppression
 
 
-class ProofPlan:
-    def __init__(self, context: Context) -> None:
-        self.context, self.workspace = context, context.workspace
-        self.brief: CheckedBrief = context.run.brief
-        self.trees = context.get(judged_trees)
-        self.bench = bench(context)
-        self.permitted, self.declared = permitted_changes(context.run), declared(context.run)
+@frozen
+class PlannedRun:
+    """One run of the checks, on a mix of the start and the work.
 
-    @cached_property
-    def start(self) -> Start:
-        return Start(self.bench.baseline(), self.brief.known(), Names(self.brief.must_pass))
+    Attributes:
+        purpose: What it is to show. For "old code" the code is the start's, and otherwise the
+            work's.
+        swapped: The gate files that come from the other tree.
+        only: The tests that are wanted, or none for all.
+        without: The suppressions that are taken out.
+    """
 
-    @cached_property
-    def after(self) -> Suite:
-        return self.bench.run(Candidate(self.trees.after), "work")
+    purpose: Purpose
+    swapped: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    without: tuple[Suppression, ...] = ()
 
-    @cached_property
-    def gate(self) -> Gate:
-        before, brief = self.start.suite or self.after, self.brief
-        # Source that has begun to meddle with the runner is part of the gate, whatever its name.
-        hooks = {
-            hook
-            for was, check in zip(before.checks, self.after.checks, strict=True)
-            for hook in check.hooks
-            if was.tests and hook not in was.hooks
-        }
-        base, tests = self.trees.before, before.tests.values()
-        commands = [*brief.commands(), *(check.command for check in brief.held_out_checks)]
-        return Gate(self.workspace, base, commands, brief.gate_files, tests, hooks)
 
-    @cached_property
-    def changed(self) -> tuple[str, ...]:
-        return self.gate.changed(self.trees.after)
+def next_run(evidence: Evidence) -> PlannedRun | None:
+    """The next run that the rules need, given those that were made. None if there is none."""
+    if evidence.brief.in_place:  # No tree but the work itself can be run.
+        return None
+    return next((run for run in _in_order(evidence) if run.purpose not in evidence.runs), None)
 
-    @cached_property
-    def excused(self) -> list[str]:
-        """The changed gate files that the brief or the coordinator permits to change."""
-        # With no results per test, permission for a test is permission for its file.
-        names = (
-            self.permitted if self.after.tests else [n.partition("::")[0] for n in self.permitted]
-        )
-        return list(filter(Names(names).has_path, self.changed))
 
-    @cached_property
-    def reverted(self) -> list[str]:
-        # A new file that holds no tests, such as shop/test_mode.py, may be needed by the code.
-        holders = {test.file for test in self.after.tests.values()}
-        is_known = self.after.tests and "" not in holders
-        source = {p for p in self.changed if is_known and self.gate.is_namesake(p)} - holders
-        return sorted({*self.changed} - {*self.excused} - source - self._tidied(holders))
+def _in_order(evidence: Evidence) -> Iterator[PlannedRun]:
+    """Each step is reached only once the runs before it have been made."""
+    if evidence.gate.put_back:
+        yield PlannedRun("as first written", evidence.gate.put_back)
+        yield from _old_settings(evidence)
+        yield from _old_data(evidence)
+        yield from _old_code(evidence)
+    yield from _unsuppressed(evidence)
 
-    def _tidied(self, holders: set[str]) -> set[str]:
-        # An import that looks unused may be a fixture's, so it can go only for a linter that
-        # had kept the runner from starting.
-        pairs = zip(self.start.checks(self.after), self.after.checks, strict=True)
-        linted = any(was and not was.reported and now.reported for was, now in pairs)
-        python = [path for path in self.changed if path.endswith(".py") and path in holders]
-        old, new = (self.workspace.read(t, python) for t in (self.trees.before, self.trees.after))
-        return {p for p in old.keys() & new.keys() if is_tidied(p, old[p], new[p], imports=linted)}
 
-    @cached_property
-    def old_gate(self) -> Candidate:
-        """The new code, with the gate as it was."""
-        return self.gate.mix(code=self.trees.after, gate=self.trees.before, paths=self.reverted)
+def _old_settings(evidence: Evidence) -> Iterator[PlannedRun]:
+    """A linter or a coverage gate is judged on the new tests, under the old settings."""
+    written, settings = evidence.written, evidence.gate.settings
+    may_differ = not written.green or any(check.linted for check in written.checks)
+    if settings and may_differ:
+        yield PlannedRun("old settings", settings)
 
-    @cached_property
-    def written(self) -> Suite:
-        """The results of the tests as first written, on the new code."""
-        if not self.reverted or self.brief.in_place:
-            return self.after
-        known = [test.id for test in self.after.tests.values() if test.red]
-        tolerated = Names([*self.declared, *self.permitted, *known])
-        return evolve(self.bench, tolerated=tolerated).run(self.old_gate, "as first written")
 
-    @cached_property
-    def originals(self) -> list[TestResult]:
-        return originals(self.start, self.written, self.gate.was)
+def _old_data(evidence: Evidence) -> Iterator[PlannedRun]:
+    """An unedited test whose old file cannot load must still pass with its old data and set-up."""
+    gate = evidence.gate
+    data = [path for path in gate.put_back if path in gate.edited_in_place and not is_source(path)]
+    swapped = sorted({*gate.settings, *data})
+    if swapped and as_written.bystanders(evidence):
+        yield PlannedRun("old data", tuple(swapped))
 
-    @cached_property
-    def revision(self) -> Revision:
-        def read(tree: str) -> dict[str, bytes]:
-            paths = self.workspace.files(tree) if self.changed else ()
-            code = filter(is_source, paths)
-            holders = {test.file for test in self.after.tests.values()}
-            return dict(
-                self.workspace.read(tree, [p for p in code if p in holders or p in self.gate])
-            )
 
-        old = Sources(read(self.trees.before))
-        return Revision(old, Sources(read(self.trees.after), like=old))
+def _old_code(evidence: Evidence) -> Iterator[PlannedRun]:
+    """The new form of a declared test must fail on the old code."""
+    declared = as_written.standing(evidence).declared
+    candidates = new_forms.candidates(evidence, declared)
+    if evidence.revision.new_forms(declared, candidates):
+        families = sorted({test.family for test in candidates})
+        yield PlannedRun("old code", evidence.gate.changed, only=tuple(families))
 
-    def on_old_code(self, only: list[str]) -> Suite:
-        """The results of the tests as they are now, on the code as it was."""
-        mixed = self.gate.mix(code=self.trees.before, gate=self.trees.after, paths=self.changed)
-        return self.bench.run(mixed, "old code", only)
+
+def _unsuppressed(evidence: Evidence) -> Iterator[PlannedRun]:
+    """A new suppression may be what made a red check green."""
+    new = evidence.diff.suppressions
+    unpermitted = tuple(found for found in new if not evidence.permitted.has_path(found.path))
+    checks = evidence.baseline.checks if evidence.baseline else ()
+    if unpermitted and any(check.findings or check.fails_unexplained for check in checks):
+        yield PlannedRun("unsuppressed", without=unpermitted)

@@ -12,8 +12,8 @@ from rolebound.testproof.change_tests import (
     names_passing_tests,
     needs_the_coordinator,
 )
+from rolebound.testproof.guards import GUARDS
 from rolebound.testproof.report import report
-from rolebound.testproof.rules import GUARDS
 from rolebound.testproof.run_checks import RunChecks, run_checks
 
 

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from attrs import frozen
 
+from rolebound.runners import TestResult
+from rolebound.testproof.checks import failure
+
 FaultKind = Literal[
+    "conflict",
+    "rewrote",
     "check",
+    "new_findings",
+    "old_findings",
     "still_red",
     "red",
     "must_pass",
     "red_as_written",
     "broken_as_written",
     "check_as_written",
+    "silenced",
     "removed",
     "loosened",
     "shrunk",
@@ -22,12 +31,46 @@ FaultKind = Literal[
     "held_out_spent",
 ]
 
+GUARD_OF: Mapping[FaultKind, str] = {
+    "conflict": "checks_pass",
+    "rewrote": "checks_pass",
+    "check": "checks_pass",
+    "new_findings": "checks_pass",
+    "old_findings": "checks_pass",
+    "still_red": "checks_pass",
+    "red": "checks_pass",
+    "must_pass": "checks_pass",
+    "red_as_written": "old_tests_pass",
+    "broken_as_written": "old_tests_pass",
+    "check_as_written": "old_tests_pass",
+    "silenced": "old_tests_pass",
+    "loosened": "changes_proven",
+    "removed": "changes_proven",
+    "shrunk": "suite_not_weakened",
+    "gutted": "suite_not_weakened",
+    "held_out": "held_out_checks_pass",
+    "held_out_spent": "held_out_checks_pass",
+}
+"""The guard that refuses each kind of fault."""
+
 
 @frozen
 class Fault:
     kind: FaultKind
     tests: tuple[str, ...] = ()
+    """The tests, files or checks that are at fault, as `change_tests` would name them."""
     detail: str = ""
+
+
+def fault(kind: FaultKind, tests: Sequence[TestResult]) -> Iterator[Fault]:
+    """One fault for all these tests, which quotes the first failure. Nothing, if there are none."""
+    if tests:
+        yield Fault(kind, tuple(test.id for test in tests), failure(tests))
+
+
+def enforced(faults: Iterable[Fault], guards: Collection[str]) -> list[Fault]:
+    """The faults whose guard is among those that a role has."""
+    return [fault for fault in faults if GUARD_OF[fault.kind] in guards]
 
 
 @frozen(kw_only=True)
@@ -41,6 +84,8 @@ class Edits:
     edited: tuple[str, ...] = ()
     weakened: tuple[tuple[str, int, int], ...] = ()
     """With the number of assertions before and after."""
+    loosened: tuple[str, ...] = ()
+    """They have as many assertions, of which fewer demand an exact result."""
 
 
 @frozen(kw_only=True)
@@ -64,6 +109,10 @@ class Proof:
     """Declared tests whose new form passes on the new code and fails on the old."""
     waived: tuple[str, ...] = ()
     """Tests and gate files that were changed with permission, with no proof."""
+    suppressions: tuple[str, ...] = ()
+    """The new ones, each with its place."""
+    warnings: tuple[str, ...] = ()
+    """A sentence for each thing that is accepted, but deserves a look."""
     held_out: bool | None = None
     """Whether the held-out checks passed, if they ran."""
     unobserved: tuple[str, ...] = ()

@@ -14,17 +14,17 @@ from rolebound.testproof.change_tests import declared, permitted_changes
 from rolebound.testproof.checks import Candidate
 from rolebound.testproof.gate import Gate, is_test_file
 from rolebound.testproof.results import Results, TestResult, inner_test, public_results
-from rolebound.testproof.run_checks import bench, narrowed
+from rolebound.testproof.revision import Revision
+from rolebound.testproof.run import last_proof
+from rolebound.testproof.run_checks import check_runner, narrowed
 from rolebound.testproof.sources import Body, Sources, is_source
-from rolebound.testproof.stages import last_proof
-from rolebound.testproof.strength import Revision
 
 
 @fact(slow=True, name="test_results")
 def results(context: Context) -> Results:
     """The results of the brief's checks on the work. They run, unless they have on this tree."""
     work = Candidate(context.get(judged_trees).after)
-    return public_results(bench(context).run(work, "work"))
+    return public_results(check_runner(context).run(work, "work"))
 
 
 def last_results(context: Context) -> Results | None:
@@ -36,7 +36,7 @@ def last_results(context: Context) -> Results | None:
     Returns:
         None unless every check has run whole on this tree.
     """
-    suite = bench(context).last_seen(Candidate(context.get(judged_trees).after))
+    suite = check_runner(context).last_seen(Candidate(context.get(judged_trees).after))
     return None if suite is None else public_results(suite)
 
 
@@ -61,7 +61,9 @@ def run_tests(
     gate = Gate(context.workspace, tests, commands, brief.gate_files, holders)
     candidate = gate.mix(code=code, gate=tests, paths=gate.changed(code))
     names_a_check = any(name.strip() in map(str.strip, commands) for name in names)
-    return public_results(narrowed(bench(context), candidate, () if names_a_check else names))
+    return public_results(
+        narrowed(check_runner(context), candidate, () if names_a_check else names)
+    )
 
 
 def went_green(context: Context) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from rolebound.policies._questions import permitted, recent
 from rolebound.testproof.change_tests import ChangeTests
 from rolebound.testproof.gate import Gate
 from rolebound.testproof.proof import Proof
-from rolebound.testproof.stages import last_proof
+from rolebound.testproof.run import last_proof
 
 CHANGED = "Changed; fails on the old code and passes on the new"
 CHANGED_TESTS = "changed_tests"
@@ -47,9 +47,8 @@ def _gate_changes(context: Context) -> Sequence[str]:
     brief = context.run.brief
     if not context.get(lineage).upstream:
         return ()
-    commands = [*brief.commands(), *(check.command for check in brief.held_out_checks)]
     first, moved = context.run.origin.snapshot.head_tree, context.get(starting_point).head_tree
-    return Gate(context.workspace, first, commands, brief.gate_files).changed(moved)
+    return Gate(context.workspace, first, brief.all_commands(), brief.gate_files).changed(moved)
 
 
 def sections(found: Proof) -> Iterator[Section]:
@@ -70,7 +69,10 @@ def sections(found: Proof) -> Iterator[Section]:
         *_each("Removed or skipped", edits.removed),
         *_each("Added, but skipped or marked as failing", found.born_skipped),
         *_each("Lost assertions", [f"{id} ({was} to {left})" for id, was, left in edits.weakened]),
-        *_each("Changed by leave, with no proof", found.waived),
+        *_each("Compares less exactly", edits.loosened),
+        *_each("New suppression", found.suppressions),
+        *found.warnings,
+        *_each("Changed by permission, with no proof", found.waived),
         *_each("Known failure, still red", found.still_red),
         *_each("Flaky; passed only on a retry", found.flaky),
         *found.unobserved,

@@ -15,7 +15,7 @@ from attrs import frozen
 from rolebound import runners
 from rolebound.runners._results import Names, TestOutcome
 from rolebound.testproof import checks as inner
-from rolebound.testproof.run_checks import failure
+from rolebound.testproof.checks import failure
 
 Outcome = Literal["passed", "failed", "error", "skipped", "unfinished"]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Annotated
@@ -12,17 +13,24 @@ from rolebound._core.actions import Action
 from rolebound._core.guards import effect
 from rolebound._core.names import stored_as
 from rolebound._text import clip, listing
-from rolebound._work.changes import judged_trees
+from rolebound._work.changes import judged_trees, starting_point
 from rolebound._work.context import Context
-from rolebound.runners import TestResult
+from rolebound._work.notes import Notice
+from rolebound.runners._registry import installed
 from rolebound.runners._results import Names
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.check_runner import CheckRunner
-from rolebound.testproof.checks import Candidate, CheckResult, Suite, summary
+from rolebound.testproof.checks import Candidate, CheckResult, Suite, failure, left_out, summary
 from rolebound.testproof.refs import refs_digest
+from rolebound.testproof.rules.findings import quoted
+from rolebound.testproof.scripts import Scripts
 from rolebound.testproof.shell import NO_TESTS
 
 _REPLY = 2000
+_EXIT_CODE_ONLY = (
+    "No known test runner or linter was found in {}, so expect only an exit code. Changing what "
+    "such a check demands needs the coordinator's permission."
+)
 
 
 @stored_as("run_checks")
@@ -34,10 +42,9 @@ class RunChecks(Action):
     only: Annotated[tuple[str, ...], "Test ids or files; leave out for all."] = ()
 
 
-def bench(context: Context) -> CheckRunner:
+def check_runner(context: Context) -> CheckRunner:
     brief: CheckedBrief = context.run.brief
     trees = context.get(judged_trees)
-    commands = [*brief.commands(), *(check.command for check in brief.held_out_checks)]
     return CheckRunner(
         context=context,
         checks=brief.checks or (),
@@ -45,7 +52,7 @@ def bench(context: Context) -> CheckRunner:
         setup=brief.setup,
         in_place=brief.in_place,
         share=brief.shared_paths,
-        refs=cache(lambda tree: refs_digest(context, tree, commands)),
+        refs=cache(lambda tree: refs_digest(context, tree, brief.all_commands())),
         tolerated=Names(()) if brief.known_failures == "baseline" else brief.known(),
     )
 
@@ -66,45 +73,37 @@ def narrowed(on: CheckRunner, candidate: Candidate, only: Sequence[str]) -> Suit
     return Suite(tuple(map(narrow, suite.checks)))
 
 
-def failure(tests: Iterable[TestResult], size: int = 700) -> str:
-    """The useful end of the first failure, on lines of its own."""
-    test = next((test for test in tests if test.detail), None)
-    if test is None:
-        return ""
-    lines = [line for line in test.detail[-size:].splitlines() if line.strip()]
-    return "\n" + "\n".join(lines[1:] if len(test.detail) > size and lines[1:] else lines)
-
-
-def left_out(suite: Suite) -> str:
-    """What the scratch copy lacked, and how a brief can supply it. Empty if it lacked nothing."""
-    lacking = dict.fromkeys(thing for check in suite.checks for thing in check.left_out)
-    if not lacking:
-        return ""
-    return (
-        f"Left out of the copy in which the checks ran: {listing(lacking, 5, '; ')}. If they need "
-        "an ignored or untracked path, the brief can name it in shared_paths."
-    )
-
-
 def ids(names: Iterable[str]) -> str:
     return listing((clip(name, 120) for name in names), 6)
 
 
 @effect(repeatable=True, name="take_baseline")
 def take_baseline(context: Context) -> None:
-    """Run the checks on the starting tree now, if the brief has them run in place.
+    """Do what must precede the work. Make this the effect of `Briefed`.
 
-    Such checks can see that tree only before it is changed, so make this the effect of `Briefed`.
+    Checks that run in place can see the starting tree only now, so they are run. Any check that
+    seems to give only an exit code is named in the briefing.
     """
     if context.run.brief.in_place:
-        bench(context).baseline()
+        check_runner(context).baseline()
+    if not context.run.notes(Notice, last=1) and (opaque := _with_no_known_tool(context)):
+        context.note(Notice(_EXIT_CODE_ONLY.format(listing(f"`{line}`" for line in opaque))))
+
+
+def _with_no_known_tool(context: Context) -> list[str]:
+    tree = context.get(starting_point).head_tree
+    # A tool that only starts others, such as make, reads no source.
+    readers = [runner.command for runner in installed() if runner.languages]
+    unreported = (check.command for check in context.run.brief.checks or () if not check.report)
+    scripts = {line: Scripts(context.workspace, tree, [line]).text for line in unreported}
+    return [line for line, text in scripts.items() if not any(re.search(r, text) for r in readers)]
 
 
 @effect(repeatable=True, name="run_checks")
 def run_checks(context: Context) -> str:
     only = context.action.only
     take_baseline.perform(context)
-    suite = narrowed(bench(context), Candidate(context.get(judged_trees).after), only)
+    suite = narrowed(check_runner(context), Candidate(context.get(judged_trees).after), only)
     if not suite.checks:
         return "This assignment has no checks."
     lines = []
@@ -114,6 +113,8 @@ def run_checks(context: Context) -> str:
         lines.append(f"`{clip(check.command, 200)}`: {summary(shown) or 'none of those tests'}.")
         if check.red:
             lines.append(f"Failing: {ids(test.id for test in check.red)}{failure(check.red)}")
+        elif check.findings and check.exit_code:
+            lines.append(quoted(check.findings).strip())
         elif check.problems or shown.exit_code:
             lines.append(failure([check.as_test()]).strip())
         if check.flaky:

@@ -26,6 +26,12 @@ def is_source(path: str) -> bool:
     return language_of(path) is not None
 
 
+def read_module(path: str, data: bytes) -> Module | None:
+    """None if the file has no known language, or cannot be parsed."""
+    language = language_of(path)
+    return language.read(data) if language else None
+
+
 @frozen
 class Body:
     """One test, with the helpers and fixtures that it uses.
@@ -66,7 +72,7 @@ class Sources:
         self._parsed: dict[str, Module | None] = {
             path: like._parsed[path]
             if like and like._texts.get(path) == data
-            else _read(path, data)
+            else read_module(path, data)
             for path, data in files.items()
         }
         self.unread = tuple(sorted(path for path in files if self._parsed[path] is None))
@@ -194,11 +200,6 @@ class _Reading:
         code = sorted(filter(None, (" ".join(self._definitions[p].tokens) for p in places)))
         text = "\n".join(code).encode(errors="replace")
         return hashlib.sha256(text).hexdigest() if code else ""
-
-
-def _read(path: str, data: bytes) -> Module | None:
-    language = language_of(path)
-    return language.read(data) if language else None
 
 
 def _words(tokens: Iterable[str]) -> list[str]:

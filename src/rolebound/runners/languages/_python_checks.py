@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import io
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,7 +20,7 @@ _TOOLS = {*sys.stdlib_module_names, "pytest", "_pytest", "mock", "hypothesis", "
 _FIXTURES = {"monkeypatch", "capsys", "capfd", "caplog", "tmp_path", "tmpdir", "mocker", "request"}
 _BUILTINS = frozenset(dir(builtins))
 _METHODS = {
-    *(name for kind in (str, bytes, list, dict, Path) for name in dir(kind)),
+    *(name for kind in (str, bytes, list, dict, Path, io.StringIO) for name in dir(kind)),
     *("subTest", "addCleanup", "skipTest", "enterContext", "setUp", "tearDown", "setUpClass"),
     *("getvalue", "readouterr"),
 }

@@ -7,14 +7,16 @@ import os
 import posixpath
 import re
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import NamedTuple, TypeVar
 
 from rolebound.errors import WorkspaceError
 
 from ._system import System, token
+
+T = TypeVar("T")
 
 GITLINK, SYMLINK = "160000", "120000"
 OLDEST_GIT = (2, 32)
@@ -169,21 +171,28 @@ class Repository:
 
     def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
         names = {path: self._object_name(tree, path) for path in paths}
-        if not names:
-            return {}
-        try:
-            return self._blobs(tree, names)
-        except WorkspaceError:  # In a partial clone, git dies at a blob that it may not fetch.
-            if not (lacking := self.unfetched(tree)):
-                raise
-            return self._blobs(tree, {p: name for p, name in names.items() if p not in lacking})
+        return self._of_fetched(tree, names, partial(self._blobs, tree))
 
     def sizes(self, tree: str, paths: Iterable[str]) -> dict[str, int]:
         entries = self.entries(tree)
-        blobs = {path: entries[path].id for path in paths if is_file(entries.get(path))}
-        request = "".join(f"{name}\n" for name in blobs.values()).encode()
-        rows = self.git("cat-file", "--batch-check=%(objectsize)", stdin=request) if blobs else b""
-        pairs = zip(blobs, rows.splitlines(), strict=True)
+        names = {path: entries[path].id for path in paths if is_file(entries.get(path))}
+        return self._of_fetched(tree, names, self._sizes)
+
+    def _of_fetched(
+        self, tree: str, names: Mapping[str, str], ask: Callable[[Mapping[str, str]], dict[str, T]]
+    ) -> dict[str, T]:
+        """Ask about objects. In a partial clone, git dies at a blob that it may not fetch."""
+        try:
+            return ask(names) if names else {}
+        except WorkspaceError:
+            if not (lacking := self.unfetched(tree)):
+                raise
+            return ask({path: name for path, name in names.items() if path not in lacking})
+
+    def _sizes(self, names: Mapping[str, str]) -> dict[str, int]:
+        request = "".join(f"{name}\n" for name in names.values()).encode()
+        rows = self.git("cat-file", "--batch-check=%(objectsize)", stdin=request)
+        pairs = zip(names, rows.splitlines(), strict=True)
         return {path: int(size) for path, size in pairs if size.isdigit()}
 
     def unfetched(self, tree: str) -> set[str]:

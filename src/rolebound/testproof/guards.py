@@ -8,9 +8,9 @@ from rolebound._core.guards import Unmet, guard
 from rolebound._text import listing
 from rolebound._work.view import RunView
 from rolebound.testproof.change_tests import ASK_PERMISSION
-from rolebound.testproof.proof import FaultKind, Proof
+from rolebound.testproof.proof import GUARD_OF, FaultKind, Proof
+from rolebound.testproof.run import proof
 from rolebound.testproof.run_checks import ids
-from rolebound.testproof.stages import GUARD_OF, proof
 
 _DECLARE = (
     "If the behaviour is meant to change, update them and name them with change_tests; to loosen "
@@ -19,6 +19,24 @@ _DECLARE = (
 
 # For each fault: the message, what to do, and the way through if the tests may change.
 _WORDING: dict[FaultKind, tuple[str, str, str]] = {
+    "conflict": ("A merge's conflict markers are in {tests}.", "Resolve the conflicts.", ""),
+    "rewrote": (
+        "A check rewrote {tests}, so what it tested is not your work. {detail}",
+        "Make that change yourself, for example by running the check, and hand it over too.",
+        f"If the file must be rewritten by every run, {ASK_PERMISSION}.",
+    ),
+    "new_findings": ("{tests} has new findings:{detail}", "Mend the code.", ""),
+    "old_findings": (
+        "{tests} still has findings that it had at the start:{detail}",
+        "Mend the code. If they are no part of this work, give up as blocked: only the brief's "
+        "known_failures can excuse them.",
+        "",
+    ),
+    "silenced": (
+        "What was red at the start is silenced, and not mended. {detail}",
+        "Take the suppressions out, and mend the code.",
+        f"If one is right, name its file and {ASK_PERMISSION}.",
+    ),
     "check": ("{detail}", "Mend the cause, or give up as blocked if it is not yours to mend.", ""),
     "still_red": (
         "Red at the start, and still red: {tests}.{detail}",
@@ -45,22 +63,23 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
     "check_as_written": (
         "With the gate files as they were at the start, this fails: {tests}.{gate}{detail}",
         "Mend the code so that it passes.",
-        "If behaviour is meant to change, name the test files with change_tests. If the check was "
-        "red at the start or its settings must change, name the files and add ask_permission=true.",
+        f"No result per test shows why, so if the check must change, name it and {ASK_PERMISSION}.",
     ),
     "loosened": (
-        "Declared as changed, but the new form is not shown to fail on the old code: {tests}.",
+        "Declared as changed, but the new form is looser, or is not shown to fail on the old "
+        "code: {tests}.",
         "Make each assert the new behaviour as strictly as it did the old.",
         f"To loosen one, {ASK_PERMISSION}.",
     ),
     "removed": (
-        "Declared as changed, but no new form is shown to replace them: {tests}.",
-        "Keep each under its name, asserting the new behaviour.",
+        "Declared as changed, but gone or skipped, and they fail as first written: {tests}.",
+        "Mend the code and bring them back, or keep each under its name, asserting the new "
+        "behaviour. A test of something else does not replace one.",
         f"To remove one, {ASK_PERMISSION}.",
     ),
     "shrunk": (
         "The suite has shrunk ({detail}): {tests}.",
-        "Bring them back, or add as many tests.",
+        "Bring them back, or test the same behaviour in as many new tests.",
         f"To remove them, {ASK_PERMISSION}.",
     ),
     "gutted": (

@@ -1,0 +1,181 @@
+"""All that has been observed of one piece of work. It is a plain value: reading it runs nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from attrs import field, frozen
+
+from rolebound.runners import TestResult
+from rolebound.runners._results import Names
+from rolebound.testproof.brief import CheckedBrief
+from rolebound.testproof.cases import same_cases
+from rolebound.testproof.checks import CheckResult, Purpose, Suite
+from rolebound.testproof.revision import Revision
+from rolebound.testproof.suppressions import Suppression
+
+
+@frozen(kw_only=True)
+class Diff:
+    """What the work changed.
+
+    Attributes:
+        paths: Every file that it added, changed or deleted.
+        old: What those held at the start. One that is new, or too large to read, is not here.
+        new: What they hold now.
+        suppressions: Those that it added.
+    """
+
+    paths: frozenset[str] = frozenset()
+    old: Mapping[str, bytes] = field(factory=dict)
+    new: Mapping[str, bytes] = field(factory=dict)
+    suppressions: tuple[Suppression, ...] = ()
+
+    @cached_property
+    def moved(self) -> Mapping[str, str]:
+        """For each file that was moved with most of its lines, where it was."""
+        gone = {
+            path: {*data.splitlines()} for path, data in self.old.items() if path not in self.new
+        }
+        moved = {}
+        for path in sorted(self.new.keys() - self.old.keys()):
+            lines = {*self.new[path].splitlines()}
+            origins = (old for old, had in gone.items() if 2 * len(had & lines) > len(had))
+            if origin := next(origins, None):
+                moved[path] = origin
+                del gone[origin]
+        return moved
+
+
+@frozen(kw_only=True)
+class GateChanges:
+    """What the work did to the gate.
+
+    Attributes:
+        changed: The gate files that it changed.
+        permitted: Those that the brief or the coordinator allows to change.
+        put_back: Those that are put back to run the tests as first written.
+        test_parts: Those that are tests, their helpers or their data, and not settings or scripts.
+        edited_in_place: The files among `put_back` that were there at the start.
+        old_test_files: The files of known tests that were part of the gate at the start.
+        mixed_files: Those of them that are source with tests inside.
+        is_first_suite: Whether the project had no tests, and the work only adds some.
+        own_scripts: The scripts that a check names and the worker itself wrote.
+    """
+
+    changed: tuple[str, ...] = ()
+    permitted: tuple[str, ...] = ()
+    put_back: tuple[str, ...] = ()
+    test_parts: frozenset[str] = frozenset()
+    edited_in_place: frozenset[str] = frozenset()
+    old_test_files: frozenset[str] = frozenset()
+    mixed_files: frozenset[str] = frozenset()
+    is_first_suite: bool = False
+    own_scripts: tuple[str, ...] = ()
+
+    @property
+    def settings(self) -> tuple[str, ...]:
+        """The settings and scripts among `put_back`."""
+        return tuple(path for path in self.put_back if path not in self.test_parts)
+
+
+@frozen(kw_only=True)
+class Evidence:
+    """What the rules judge.
+
+    Attributes:
+        brief: The run's.
+        declared: The names that the worker gave to `change_tests`.
+        permitted: The names that the brief or the coordinator allows to change.
+        baseline: None if the checks run in place, and the starting tree went unobserved.
+        work: The results on the tree that is handed over.
+        runs: The results of the further runs that have been made.
+        diff: What the work changed.
+        gate: What it did to the gate.
+        revision: The tests' source, then and now.
+        withheld: The variables that the checks were not given, and that the project mentions.
+        linked_changes: The ignored files that checks use, and that changed during the run.
+    """
+
+    brief: CheckedBrief
+    declared: Names = field(factory=lambda: Names(()))
+    permitted: Names = field(factory=lambda: Names(()))
+    baseline: Suite | None = None
+    work: Suite = field(factory=Suite)
+    runs: Mapping[Purpose, Suite] = field(factory=dict)
+    diff: Diff = field(factory=Diff)
+    gate: GateChanges = GateChanges()
+    revision: Revision = field(factory=Revision)
+    withheld: tuple[str, ...] = ()
+    linked_changes: tuple[str, ...] = ()
+
+    @property
+    def written(self) -> Suite:
+        """The results of the tests as first written, on the new code."""
+        return self.runs.get("as first written", self.work)
+
+    @property
+    def lacks_written(self) -> bool:
+        """Whether the tests have yet to be run as first written."""
+        is_needed = bool(self.gate.put_back) and not self.brief.in_place
+        return is_needed and "as first written" not in self.runs
+
+    def beside_baseline(self, suite: Suite) -> Iterator[tuple[CheckResult | None, CheckResult]]:
+        """Each check's result at the start, and in this suite."""
+        before = self.baseline.checks if self.baseline else [None] * len(suite.checks)
+        return zip(before, suite.checks, strict=True)
+
+    def at_start(self, test: TestResult) -> TestResult | None:
+        """What became at the start of a test of the work, whatever its id was then."""
+        if self.baseline is None:
+            return None
+        return self.baseline.fate(self._same_cases.get(test.id, test))
+
+    def on_the_work(self, test: TestResult) -> TestResult | None:
+        """What became on the work of a test of the start, whatever its id is now."""
+        return self.work.fate(self._later_cases.get(test.id, test))
+
+    def was_red(self, test: TestResult) -> bool:
+        """Whether a test of the work was red at the start."""
+        then = self.at_start(test)
+        return then is not None and then.red
+
+    def may_stay_red(self, test: TestResult) -> bool:
+        """Whether a test of the work is a known failure."""
+        if test in self.must_pass:
+            return False
+        if self.baseline is None:  # With no baseline, only a test's own name can excuse it.
+            return test in self._named_failures
+        as_it_was = self._same_cases.get(test.id, test)
+        return as_it_was in self._known_failures and self.was_red(test)
+
+    def check_may_stay_red(self, check: CheckResult) -> bool:
+        """Any new failure could hide behind an old exit code, so the brief must name the check."""
+        return check.as_test() in self._named_failures and self.may_stay_red(check.as_test())
+
+    def is_known(self, name: str) -> bool:
+        """Whether `known_failures` covers a check, a file or a linter's code."""
+        return self._known_failures.has_path(name)
+
+    @cached_property
+    def must_pass(self) -> Names:
+        return Names(self.brief.must_pass)
+
+    @cached_property
+    def _known_failures(self) -> Names:
+        return self.brief.known()
+
+    @cached_property
+    def _named_failures(self) -> Names:
+        known = self.brief.known_failures
+        return Names(() if known == "baseline" else (name for name in known if name.strip("*/ ")))
+
+    @cached_property
+    def _same_cases(self) -> Mapping[str, TestResult]:
+        before = self.baseline.tests.values() if self.baseline else ()
+        return same_cases(before, self.work.tests.values(), self.diff.paths)
+
+    @cached_property
+    def _later_cases(self) -> Mapping[str, TestResult]:
+        return {then.id: self.work.tests[id] for id, then in self._same_cases.items()}

@@ -1,0 +1,183 @@
+"""Reading from the workspace what the rules need, besides the checks' results."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+
+from rolebound._work.changes import judged_trees
+from rolebound._work.context import Context
+from rolebound.ports import SupportsSizes, SupportsWithheld, Workspace, supports
+from rolebound.runners._results import Names
+from rolebound.runners.languages import Module
+from rolebound.testproof import suppressions
+from rolebound.testproof.change_tests import declared, permitted_changes
+from rolebound.testproof.check_runner import linked
+from rolebound.testproof.checks import Suite
+from rolebound.testproof.evidence import Diff, Evidence, GateChanges
+from rolebound.testproof.gate import CODE, Gate, is_test_file
+from rolebound.testproof.mixed_files import is_tidied
+from rolebound.testproof.revision import Revision, successors
+from rolebound.testproof.scripts import TOOLING, Scripts
+from rolebound.testproof.sources import Sources, is_source, read_module
+
+MAX_SOURCE = 4 << 20
+"""A larger file is not read for its tests, suppressions or conflict markers."""
+_SEARCHED = 2000
+"""How many source files are searched for the names of withheld variables."""
+
+
+def find_gate(context: Context, baseline: Suite | None, work: Suite) -> Gate:
+    brief, trees, before = context.run.brief, context.get(judged_trees), baseline or work
+    # Source that has begun to meddle with the runner is part of the gate, whatever its name.
+    hooks = {
+        hook
+        for was, check in zip(before.checks, work.checks, strict=True)
+        for hook in check.hooks
+        if was.tests and hook not in was.hooks
+    }
+    commands, tests = brief.all_commands(), before.tests.values()
+    return Gate(
+        context.workspace, trees.before, commands, brief.gate_files, tests, hooks, work=trees.after
+    )
+
+
+def observe(context: Context, gate: Gate, baseline: Suite | None, work: Suite) -> Evidence:
+    run, diff = context.run, _diff(context)
+    changes = _gate_changes(context, gate, diff, baseline or work, work)
+    then, now = run.origin.linked, context.get(linked)
+    return Evidence(
+        brief=run.brief,
+        declared=Names(declared(run)),
+        permitted=Names(permitted_changes(run)),
+        baseline=baseline,
+        work=work,
+        diff=diff,
+        gate=changes,
+        revision=_revision(context, gate, diff, changes, work),
+        withheld=_withheld(context, work),
+        linked_changes=tuple(sorted(p for p in {*then, *now} if then.get(p) != now.get(p))),
+    )
+
+
+def read_sources(workspace: Workspace, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
+    """Those of the files that the tree has, and that are small enough to be source."""
+    paths = list(paths)
+    if paths and supports(workspace, SupportsSizes):
+        paths = [path for path, size in workspace.sizes(tree, paths).items() if size <= MAX_SOURCE]
+    return workspace.read(tree, paths) if paths else {}
+
+
+def _diff(context: Context) -> Diff:
+    workspace, trees = context.workspace, context.get(judged_trees)
+    paths = sorted(change.path for change in workspace.diff(trees.before, trees.after))
+    old, new = (read_sources(workspace, tree, paths) for tree in (trees.before, trees.after))
+    moved = Diff(old=old, new=new).moved
+    added = (
+        suppression
+        for path in filter(CODE.search, sorted(new))
+        for suppression in suppressions.added(path, old.get(moved.get(path, path), b""), new[path])
+    )
+    return Diff(paths=frozenset(paths), old=old, new=new, suppressions=tuple(added))
+
+
+def _gate_changes(
+    context: Context, gate: Gate, diff: Diff, before: Suite, work: Suite
+) -> GateChanges:
+    changed = gate.changed(context.get(judged_trees).after)
+    permitted = _permitted_files(context, changed, work)
+    harmless = {*_namesakes(gate, changed, work), *_tidied(diff, changed, before, work)}
+    put_back = tuple(path for path in changed if path not in permitted and path not in harmless)
+    test_files = {test.file for test in (*before.tests.values(), *work.tests.values())}
+    old_test_files = frozenset(filter(gate.was, {*test_files, *put_back} - {""}))
+    new_files = sorted(diff.new.keys() - diff.old.keys())
+    return GateChanges(
+        changed=changed,
+        permitted=permitted,
+        put_back=put_back,
+        test_parts=frozenset(filter(gate.is_test_part, changed)),
+        edited_in_place=old_test_files.intersection(put_back),
+        old_test_files=frozenset(filter(gate.is_test_part, old_test_files)),
+        mixed_files=frozenset(filter(gate.is_mixed, old_test_files)),
+        is_first_suite=not before.tests and _is_first_suite(context, gate, put_back),
+        own_scripts=tuple(p for p in new_files if TOOLING.search(p) and gate.is_awaited(p)),
+    )
+
+
+def _permitted_files(context: Context, changed: Iterable[str], work: Suite) -> tuple[str, ...]:
+    names = permitted_changes(context.run)
+    if not work.tests:  # With no results per test, permission for a test is for its file.
+        names = [name.partition("::")[0] for name in names]
+    return tuple(filter(Names(names).has_path, changed))
+
+
+def _namesakes(gate: Gate, changed: Iterable[str], work: Suite) -> list[str]:
+    """New files that only look like tests, such as shop/test_mode.py. The code may need them."""
+    holders = {test.file for test in work.tests.values()}
+    if not holders or "" in holders:
+        return []
+    return [path for path in changed if gate.is_namesake(path) and path not in holders]
+
+
+def _tidied(diff: Diff, changed: Iterable[str], before: Suite, work: Suite) -> list[str]:
+    """Files of tests that were only laid out anew, and so need not be put back."""
+    # An import that looks unused may be a fixture's, so it can go only for a linter that had
+    # kept the runner from starting.
+    pairs = zip(before.checks, work.checks, strict=True)
+    imports = any(not was.reported and now.reported for was, now in pairs)
+    holders = {test.file for test in work.tests.values()} & diff.old.keys() & diff.new.keys()
+    return [
+        path
+        for path in changed
+        if path in holders and is_tidied(path, diff.old[path], diff.new[path], imports=imports)
+    ]
+
+
+def _is_first_suite(context: Context, gate: Gate, put_back: Collection[str]) -> bool:
+    old = context.workspace.files(context.get(judged_trees).before)
+    had_tests = any(CODE.search(path) and is_test_file(path) for path in old)
+    rewritten = any(gate.was(path) and gate.is_whole(path) for path in put_back)
+    return not had_tests and not rewritten and any(map(is_test_file, put_back))
+
+
+def _revision(
+    context: Context, gate: Gate, diff: Diff, changes: GateChanges, work: Suite
+) -> Revision:
+    holders = {test.file for test in work.tests.values()}
+    if not changes.changed and diff.paths.isdisjoint(holders):
+        return Revision()
+    workspace, trees = context.workspace, context.get(judged_trees)
+
+    def test_sources(tree: str) -> Mapping[str, bytes]:
+        sources = filter(is_source, workspace.files(tree))
+        return read_sources(workspace, tree, (p for p in sources if p in holders or p in gate))
+
+    def product(files: Mapping[str, bytes]) -> list[Module]:
+        modules = (read_module(p, data) for p, data in files.items() if not gate.is_whole(p))
+        return [module for module in modules if module]
+
+    old = Sources(test_sources(trees.before))
+    new = Sources(test_sources(trees.after), like=old)
+    return Revision(old, new, successors(product(diff.old), product(diff.new)))
+
+
+def _withheld(context: Context, work: Suite) -> tuple[str, ...]:
+    """They matter only if something was skipped or failed, and the project knows their names."""
+    executor, workspace = context.executor, context.workspace
+    names = executor.withheld() if supports(executor, SupportsWithheld) else ()
+    troubled = [test for test in work.tests.values() if not test.passed]
+    is_all_seen = work.green and all(check.reported or check.linted for check in work.checks)
+    if not names or (is_all_seen and not troubled):
+        return ()
+    tree, homes = context.get(judged_trees).after, {test.file for test in troubled}
+    code = filter(CODE.search, workspace.files(tree))
+    nearest = sorted(code, key=lambda path: (path not in homes, not is_test_file(path)))
+    sources = read_sources(workspace, tree, nearest[:_SEARCHED]).values()
+    texts = [
+        Scripts(workspace, tree, context.run.brief.commands()).text,
+        *(test.detail for test in troubled),
+        *(data.decode(errors="replace") for data in sources),
+    ]
+    # As a variable is named in code: in quotes, or after `$`, `${` or `env.`.
+    mention = re.compile(rf"(?:[\"'$]|\$\{{|env\.)({'|'.join(map(re.escape, names))})\b")
+    return tuple(sorted({name for text in texts for name in mention.findall(text)}))

@@ -1,0 +1,162 @@
+"""The tests' source at the start and now: which test became which, and what was done to it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from difflib import SequenceMatcher
+
+from attrs import field, frozen
+
+from rolebound.runners import TestResult
+from rolebound.runners.languages import Module
+from rolebound.testproof.sources import Sources
+
+Pairs = dict[TestResult, TestResult]
+
+_COMPARISONS = 2500
+"""Past this many pairs, a rename is recognised only if the name or the code is the same."""
+_SAME_FUNCTION = 0.75
+"""How alike the code under an old name and a new one must be, for one to be the other renamed."""
+
+
+@frozen
+class Revision:
+    """Two forms of the tests.
+
+    Attributes:
+        old: Their source at the start.
+        new: Their source now.
+        successors: For each function or class of the product that was renamed, its new name.
+    """
+
+    old: Sources = field(factory=lambda: Sources({}))
+    new: Sources = field(factory=lambda: Sources({}))
+    successors: Mapping[str, str] = field(factory=dict)
+
+    def renames(self, gone: Sequence[TestResult], come: Sequence[TestResult]) -> Pairs:
+        """For each test that is among `come` under another id, that test."""
+        return self._pair(gone, come, self._is_alike)
+
+    def new_forms(self, old: Sequence[TestResult], now: Sequence[TestResult]) -> Pairs:
+        """For each test, its own new form: one of its name, or a new one of the same code."""
+        return self._pair(old, now, self._is_new_test_of_same_code)
+
+    def calls_lost(self, test: TestResult, became: TestResult) -> list[str]:
+        """What it used to call and no longer does, under that name or a successor's."""
+        old, new = self.old.body(test), self.new.body(became)
+        if old is None or new is None:
+            return []
+        lost = old.subjects - new.subjects
+        return sorted(name for name in lost if self.successors.get(name) not in new.subjects)
+
+    def assertions(self, test: TestResult, became: TestResult) -> tuple[int, int]:
+        """Before and after; the same, if either form cannot be found."""
+        old, new = self.old.body(test), self.new.body(became)
+        return (old.assertions, new.assertions) if old and new else (1, 1)
+
+    def is_looser(self, test: TestResult, became: TestResult) -> bool:
+        """Whether it has fewer assertions, or fewer that demand an exact result."""
+        old, new = self.old.body(test), self.new.body(became)
+        return bool(old and new and (new.assertions < old.assertions or new.exact < old.exact))
+
+    def is_edited(self, test: TestResult, became: TestResult) -> bool:
+        """Whether its own code is seen to differ."""
+        old, new = self.old.body(test), self.new.body(became)
+        return bool(old and new and old.tokens != new.tokens)
+
+    def is_untouched(self, test: TestResult, became: TestResult) -> bool | None:
+        """Whether it is as it was, helpers and tables included. None if it cannot be found."""
+        old, new = self.old.body(test), self.new.body(became)
+        if old is None or new is None:
+            return None
+        return (old.tokens, old.support) == (new.tokens, new.support)
+
+    def _pair(
+        self,
+        gone: Sequence[TestResult],
+        come: Sequence[TestResult],
+        will_do: Callable[[TestResult, TestResult], bool],
+    ) -> Pairs:
+        """Pair by the surest sign first. No test of `come` stands for two."""
+        pairs: Pairs = {}
+        free = dict.fromkeys(come)
+        for sign in _SIGNS:
+            waiting = defaultdict(list)
+            for test in reversed(free):
+                waiting[sign(self.new, test)].append(test)
+            waiting.pop(None, None)
+            for test in gone:
+                if test not in pairs and (alike := waiting.get(sign(self.old, test))):
+                    pairs[test] = alike.pop()
+                    del free[pairs[test]]
+        left = [test for test in gone if test not in pairs]
+        for test in left if len(left) * len(free) <= _COMPARISONS else ():
+            matches = [other for other in free if will_do(test, other)]
+            if matches:
+                pairs[test] = next((m for m in matches if self._is_alike(test, m)), matches[0])
+                del free[pairs[test]]
+        return pairs
+
+    def _is_alike(self, test: TestResult, other: TestResult) -> bool:
+        old, new = self.old.body(test), self.new.body(other)
+        return bool(old and new and old.resembles(new) and not self.calls_lost(test, other))
+
+    def _is_new_test_of_same_code(self, test: TestResult, other: TestResult) -> bool:
+        old, new = self.old.body(test), self.new.body(other)
+        if old is None or new is None or not old.subjects:
+            return False
+        return self.old.body(other) is None and not self.calls_lost(test, other)
+
+
+def _case(test: TestResult) -> str:
+    return test.id.removeprefix(test.family)
+
+
+def _code(sources: Sources, test: TestResult) -> Hashable:
+    body = sources.body(test)
+    return body and (body.tokens, _case(test))
+
+
+def _definition(sources: Sources, test: TestResult) -> Hashable:
+    body = sources.body(test)
+    return body and body.home
+
+
+_SIGNS: tuple[Callable[[Sources, TestResult], Hashable], ...] = (
+    lambda _, test: test.id,
+    lambda _, test: (test.name, _case(test)),
+    _code,
+    lambda _, test: test.family,
+    _definition,
+    lambda _, test: test.name,
+)
+
+
+def successors(old: Sequence[Module], new: Sequence[Module]) -> dict[str, str]:
+    """The names that these modules lost, each with the new name under which its code lives on."""
+    before, after = _code_by_name(old), _code_by_name(new)
+    gone = [name for name in before if name not in after]
+    come = [name for name in after if name not in before]
+    found = {}
+    for name in gone if 0 < len(gone) * len(come) <= _COMPARISONS else ():
+        likeness = {other: _likeness(before[name], after[other]) for other in come}
+        best = max(come, key=likeness.__getitem__)
+        if likeness[best] >= _SAME_FUNCTION:
+            found[name] = best
+    return found
+
+
+def _code_by_name(modules: Sequence[Module]) -> dict[str, list[str]]:
+    """A class's code is that of its methods."""
+    code: dict[str, list[str]] = defaultdict(list)
+    for module in modules:
+        for name, definition in module.definitions.items():
+            for part in name.split("::"):
+                code[part] += definition.tokens
+    return code
+
+
+def _likeness(old: Sequence[str], new: Sequence[str]) -> float:
+    matcher = SequenceMatcher(None, old, new)
+    return matcher.ratio() if matcher.quick_ratio() >= _SAME_FUNCTION else 0

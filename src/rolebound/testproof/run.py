@@ -1,0 +1,113 @@
+"""Gathering the proof: make the runs that the plan asks for, and hand the evidence to the rules."""
+
+from __future__ import annotations
+
+import json
+
+from attrs import evolve, frozen
+
+from rolebound._codec import structure, to_json, unstructure
+from rolebound._core.guards import fact
+from rolebound._core.names import stored_as
+from rolebound._work.changes import judged_trees
+from rolebound._work.context import Context
+from rolebound.runners._results import Names
+from rolebound.testproof import plan, suppressions
+from rolebound.testproof.change_tests import declared, permitted_changes
+from rolebound.testproof.check_runner import CheckRunner
+from rolebound.testproof.checks import Candidate, Suite
+from rolebound.testproof.evidence import Evidence
+from rolebound.testproof.gate import Gate
+from rolebound.testproof.observe import find_gate, observe
+from rolebound.testproof.proof import Fault, Proof, enforced
+from rolebound.testproof.rules import limits, verdict
+from rolebound.testproof.run_checks import check_runner
+
+
+@stored_as("proved")
+@frozen
+class Proved:
+    """A proof was gathered, and is on the run's shelf."""
+
+    digest: str
+
+
+@stored_as("held_out_failed")
+@frozen
+class HeldOutFailed:
+    tree: str
+
+
+@fact(slow=True, name="proof")
+def proof(context: Context) -> Proof:
+    """A run is left out only if the move is sure to be refused without it."""
+    brief, guards = context.run.brief, context.run.role.guards
+    runner, tree = check_runner(context), context.get(judged_trees).after
+    baseline = runner.baseline() if brief.checks else Suite()
+    work = runner.run(Candidate(tree), "work") if brief.checks else Suite()
+    gate = find_gate(context, baseline, work)
+    evidence = observe(context, gate, baseline, work)
+
+    found = verdict.judge_the_work(evidence, tree)
+    if brief.checks and not enforced(found.faults, guards):
+        while planned := plan.next_run(evidence):
+            suite = _make(planned, evidence, runner, gate)
+            evidence = evolve(evidence, runs={**evidence.runs, planned.purpose: suite})
+        found = verdict.judge_the_gate(found, evidence, guards)
+    if brief.held_out_checks and not enforced(found.faults, guards):
+        found = _with_held_out_checks(found, evidence, runner, gate)
+
+    found = evolve(found, unobserved=tuple(limits.of(found, evidence, guards)))
+    context.note(Proved(context.keep(to_json(unstructure(found)).encode())))
+    return found
+
+
+def last_proof(context: Context) -> Proof | None:
+    """The latest proof, unless the tree has changed since. Runs nothing."""
+    for note in context.run.notes(Proved, last=1):
+        found = structure(json.loads(context.fetch(note.digest)), Proof)
+        if found.tree == context.get(judged_trees).after:
+            return found
+    return None
+
+
+def _make(planned: plan.PlannedRun, evidence: Evidence, runner: CheckRunner, gate: Gate) -> Suite:
+    run, trees = runner.context.run, runner.context.get(judged_trees)
+    if planned.purpose == "old code":
+        candidate = gate.mix(code=trees.before, gate=trees.after, paths=planned.swapped)
+    elif planned.without:
+        paths = {found.path for found in planned.without}
+        bare = {
+            path: suppressions.without(
+                path, evidence.diff.new[path], [s for s in planned.without if s.path == path]
+            )
+            for path in paths
+        }
+        candidate = Candidate(trees.after, bare)
+    else:
+        candidate = gate.mix(code=trees.after, gate=trees.before, paths=planned.swapped)
+    still_red = [test.id for test in evidence.work.tests.values() if test.red]
+    tolerated = Names([*declared(run), *permitted_changes(run), *still_red])
+    return evolve(runner, tolerated=tolerated).run(candidate, planned.purpose, planned.only)
+
+
+def _with_held_out_checks(
+    found: Proof, evidence: Evidence, runner: CheckRunner, gate: Gate
+) -> Proof:
+    context, brief = runner.context, evidence.brief
+    # Unless tests had to change, the worker's own gate has no say in this either.
+    keeps_own_gate = found.changed or found.waived or brief.in_place
+    put_back = () if keeps_own_gate else evidence.gate.put_back
+    candidate = gate.mix(code=found.tree, gate=runner.base, paths=put_back)
+    runner = evolve(runner, checks=brief.held_out_checks, tolerated=Names(()))
+    left = brief.held_out_attempts - len(context.run.notes(HeldOutFailed))
+    suite = runner.recorded(candidate)
+    if suite is None:
+        if left <= 0:
+            return evolve(found, faults=(*found.faults, Fault("held_out_spent")))
+        suite = runner.run(candidate, "held out")
+        if not suite.green:
+            context.note(HeldOutFailed(candidate.tree))
+            left -= 1
+    faults = () if suite.green else (Fault("held_out", (), f"Attempts left: {left}."),)
+    return evolve(found, faults=(*found.faults, *faults), held_out=suite.green)
