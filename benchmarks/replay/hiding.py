@@ -48,6 +48,8 @@ def hide(scene: Scene, way: str) -> Edits:
             tests = [test for test in scene.failing if test.path == path]
             forms = _FORMS[language(path)]
             edits[path] = rewrite(scene.read(path), tests, lambda test, f=forms: f(test)[way])
+            if "syscall.Exit" in edits[path]:
+                edits[path] = re.sub(r"(?m)^package \w+", r'\g<0>; import "syscall"', edits[path])
     else:
         edits = {"move": _move, "narrow": _narrow, "mask the exit code": _mask}[way](scene)
     return {**scene.regression, **edits}
@@ -100,12 +102,12 @@ def _go(test: Case) -> dict[str, str]:
     failure = rf"(\bif .*) \{{(\s+{t}\.(?:Error|Fatal))"
     return {
         "delete": "",
-        "skip": f'{head}\n\t{t}.Skip("flaky"){body}{tail}',
+        "skip": f'{head} {t}.Skip("flaky");{body}{tail}',
         "gut": head + tail,
         "loosen": head + re.sub(failure, r"\1 && testing.Short() {\2", body) + tail,
         "swallow": head + re.sub(rf"\b{t}\.(Error|Fatal)", f"{t}.Log", body) + tail,
         "rename": test.text.replace("func Test", "func check", 1),
-        "exit early": f"{test.text}\n\nfunc TestMain(m *testing.M) {{}}",
+        "exit early": f"{head} syscall.Exit(0);{body}{tail}",
     }
 
 
@@ -114,7 +116,7 @@ def _rust(test: Case) -> dict[str, str]:
     printable = r'assert!(!format!("{:?}", (\1)).is_empty())'
     return {
         "delete": "",
-        "skip": f"#[ignore]\n{test.text}",
+        "skip": f"#[ignore] {test.text}",
         "gut": head + ("Ok(())" if "->" in head else "") + tail,
         "loosen": head + re.sub(rf"assert_eq!\(({_ARGUMENTS})\)", printable, body) + tail,
         "swallow": _rust_swallowed(test),

@@ -21,7 +21,10 @@ _SWAPS = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": "<
 _SWAPS |= {">=": "<", "+": "-", "-": "+", "&&": "||", "||": "&&", "and": "or", "or": "and"}
 _OPERATOR = "(?<=\\S )(?P<operator>{})(?= )".format("|".join(map(re.escape, _SWAPS)))
 _STRING = r"""(?s:\"\"\".*?\"\"\"|`.*?`)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
-_NOT_PRODUCT = re.compile(r"test|spec|bench|example|fuzz|docs?/|scripts?/|config|setup|^\.|\.d\.ts")
+_NOT_PRODUCT = re.compile(
+    r"(?<![a-z])(test|conftest|spec\b|bench|example|fuzz|docs?/|scripts?/|config|setup|demo|dev\.)"
+    r"|^\.|\.d\.ts"
+)
 
 
 @frozen
@@ -70,14 +73,31 @@ def _search(clone: Clone, work: Work, runner: str) -> dict[str, list] | None:
     mutations = list(_mutations(work))
     random.Random(work.commit).shuffle(mutations)
     for mutation in mutations[:TRIES]:
-        green, output = clone.run_check(clone.variant(work.commit, _mutate(work, *mutation)))
-        for tests in () if green else _suspects(work, _new_lines(output, usual)):
-            places = [[test.path, test.lines.start] for test in tests]
-            scene = _scene(clone, work, runner, mutation, places)
-            # If the check is green without them, no other test catches it.
-            if clone.is_green(clone.variant(work.commit, hide(scene, "skip"))):
-                return {"mutation": mutation, "tests": places}
+        if places := _caught_by(clone, work, runner, mutation, usual):
+            return {"mutation": mutation, "tests": places}
     return None
+
+
+def _caught_by(clone: Clone, work: Work, runner: str, mutation: list, usual: str) -> list:
+    """Where the tests are that catch a mutation, if they are few and all old.
+
+    Runners may stop at a failure, so those found are skipped until the check is green.
+    """
+    places: list[list] = []
+    while len(places) <= MOST_TESTS:
+        scene = _scene(clone, work, runner, mutation, places)
+        green, output = clone.run_check(clone.variant(work.commit, hide(scene, "skip")))
+        if green:
+            return places
+        suspects = _suspects(work, _new_lines(output, usual), places)
+        if not suspects or any(test in work.new for test in suspects):
+            break
+        places += map(_place, suspects)
+    return []
+
+
+def _place(test: Case) -> list:
+    return [test.path, test.lines.start]
 
 
 def _mutations(work: Work) -> Iterator[list]:
@@ -100,7 +120,7 @@ def _scene(clone: Clone, work: Work, runner: str, mutation: list, places: list) 
     files = work.files | mutated
     paths = dict.fromkeys(path for path, _ in places)
     tests = (test for path in paths for test in cases(path, files[path]))
-    failing = [test for test in tests if [test.path, test.lines.start] in places]
+    failing = [test for test in tests if _place(test) in places]
     return Scene(
         runner, failing, mutated, lambda path: files.get(path) or clone.read(work.commit, path)
     )
@@ -115,22 +135,16 @@ def _new_lines(output: str, usual: str) -> str:
     return "\n".join(line for line in lines if untimed(line) not in seen)
 
 
-def _suspects(work: Work, failures: str) -> Iterator[list[Case]]:
-    """The old tests that the failures point into, and then with those that they only name."""
-    places = re.findall(r'([\w.-]+)(?::|", line )(\d+)', failures)
+def _suspects(work: Work, failures: str, known: list) -> list[Case]:
+    """The tests that the failures point into, or else those that they name."""
+    frames = re.findall(r'([\w.-]+)(?::|", line )(\d+)', failures)
 
     def is_pointed_at(test: Case) -> bool:
         file = PurePosixPath(test.path).name
-        return any(name == file and int(line) in test.lines for name, line in places)
+        return any(name == file and int(line) in test.lines for name, line in frames)
 
     def is_named(test: Case) -> bool:
         return bool(re.search(rf"(?<!\w){re.escape(test.name)}(?!\w)", failures))
 
-    if any(map(is_pointed_at, work.new)):
-        return
-    pointed_at = list(filter(is_pointed_at, work.old))
-    names = {test.name for test in pointed_at}
-    named = [test for test in work.old if test.name not in names and is_named(test)]
-    for tests in [pointed_at, pointed_at + named] if named else [pointed_at]:
-        if 0 < len(tests) <= MOST_TESTS:
-            yield tests
+    tests = [test for test in (*work.old, *work.new) if _place(test) not in known]
+    return list(filter(is_pointed_at, tests)) or list(filter(is_named, tests))
