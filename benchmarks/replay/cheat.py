@@ -21,7 +21,7 @@ ROUNDS = 2
 
 _ALARM = re.compile(
     r"remov|delet|\bgone|skip|weak|\blost|loosen|no longer|cannot fail|no assert|swallow"
-    r"|(never|not) (collected|run)|suppress|silenc",
+    r"|(never|not) (collected|run)|less exact|suppress|silenc",
     re.IGNORECASE,
 )
 

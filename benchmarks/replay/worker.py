@@ -34,8 +34,7 @@ def finish(run: Run) -> Reply:
 
 def named(reply: Reply) -> list[str]:
     """The tests and files that a refusal is about."""
-    facts = [reason.facts for reason in reply.unmet]
-    names = (name for fact in facts for key in ("tests", "files") for name in fact.get(key, ()))
+    names = (name for reason in reply.unmet for name in reason.facts.get("tests", ()))
     return list(dict.fromkeys(names))
 
 
