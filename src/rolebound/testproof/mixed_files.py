@@ -12,7 +12,7 @@ from typing import Any
 
 from rolebound.runners._registry import language_of
 from rolebound.runners.languages.python import Function, examples, parse
-from rolebound.testproof.braces import Braces
+from rolebound.testproof.inline_tests import graft_rust
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -28,7 +28,6 @@ _PRODUCT = {
 }
 _RUNNER_KEYS = ("scripts", "config", "jest", "vitest", "mocha", "ava", "tap", "c8", "nyc")
 _TABLE = re.compile(r"(?m)^(?=\[\[?[\w\"' .*():=,-]+\]\]?[ \t]*(?:#.*)?\r?$)")
-_RUST_TESTS = re.compile(r"#\[(?:cfg\(test\)|test)\][^{;]*([{;])")
 
 MANIFESTS = (*_PRODUCT, "package.json")
 
@@ -44,7 +43,7 @@ def graft(path: str, code: bytes, gate: bytes, tests: Collection[str] = ()) -> b
             return _manifest(name, code, gate)
         if name == "package.json":
             return _package(code, gate)
-        return _rust(code, gate) if name.endswith(".rs") else _python(code, gate, tests)
+        return graft_rust(code, gate) if name.endswith(".rs") else _python(code, gate, tests)
     except (ValueError, AttributeError):  # The parts cannot be told apart, so all is the gate's.
         return gate
 
@@ -65,7 +64,8 @@ def is_tidied(path: str, old: bytes, new: bytes, *, imports: bool) -> bool:
     mentioned = set(re.findall(r"\w+", " ".join(after.rest)))
     mentioned.update(*(definition.uses for definition in after.definitions.values()))
     lost = before.bindings.keys() - after.bindings.keys()
-    return after.bindings.items() <= before.bindings.items() and not lost & mentioned
+    is_needed = any(name in mentioned or name.startswith(".") for name in lost)
+    return after.bindings.items() <= before.bindings.items() and not is_needed
 
 
 def _manifest(name: str, code: bytes, gate: bytes) -> bytes:
@@ -98,21 +98,6 @@ def _package(code: bytes, gate: bytes) -> bytes:
         return code
     rest = {key: value for key, value in json.loads(code).items() if key not in _RUNNER_KEYS}
     return (json.dumps(rest | settings(gate), indent=2) + "\n").encode()
-
-
-def _rust(code: bytes, gate: bytes) -> bytes:
-    def split(data: bytes) -> tuple[str, list[str]]:
-        source, rest, tests, at = Braces(data.decode()), "", [], 0
-        for match in _RUST_TESTS.finditer(source.code):
-            nested = match.start() and source.text[match.start() - 1] != "\n"
-            if match.start() >= at and not nested:
-                rest += source.text[at : match.start()]
-                at = source.end(match.start(1)) if match[1] == "{" else match.end()
-                tests.append(source.text[match.start() : at])
-        return rest + source.text[at:], tests
-
-    (rest, own), (_, wanted) = split(code), split(gate)
-    return code if own == wanted else "\n".join([rest, *wanted, ""]).encode()
 
 
 def _python(code: bytes, gate: bytes, tests: Collection[str]) -> bytes:

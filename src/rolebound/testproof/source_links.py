@@ -46,7 +46,7 @@ class Links:
         self._hooks: dict[Place, list[Place]] = {}
         for place, definition in self.definitions.items():
             # A title is not a name, so no code can mean it.
-            if not definition.is_test or place.leaf.lower().startswith("test"):
+            if not definition.is_test or self._is_callable(place):
                 self._members.setdefault(place.group, {})[place.leaf] = place
             self._named.setdefault(place.leaf, []).append(place)
             if definition.is_hook:
@@ -56,6 +56,9 @@ class Links:
         for path in filter(_is_ambient, modules):
             self._ambient.setdefault(posixpath.dirname(path), []).append(path)
         self._elsewhere: dict[tuple[str, str], list[Place]] = {}
+
+    def _is_callable(self, test: Place) -> bool:
+        return self.is_class(test.group) or bool(re.fullmatch(r"[Tt]est\w*", test.leaf))
 
     def scopes(self, group: Place) -> list[Place]:
         """A group, the classes that it inherits from, and then the groups around it."""

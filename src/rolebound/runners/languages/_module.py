@@ -74,7 +74,8 @@ class Module:
         imports: What it imports, as written: "shop.price", ".helpers.same", "../src/shop.js".
         strings: Its string literals, which may name the files that it reads.
         comments: In order.
-        bindings: For each name that an import at its top level binds, what it is bound to.
+        bindings: For each name that an import at its top level binds, what it is bound to. An
+            import that binds no one name is given a name that starts with a dot.
         rest: `tokens`, less those imports.
     """
 
