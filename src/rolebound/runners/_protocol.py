@@ -27,6 +27,7 @@ class Request:
         script: The check's command, and the text of the scripts that it runs.
         env: The variables that have been set for the check so far.
         files: The path of each file of the tree.
+        names_report: Whether the check names a report of its own, which is then read instead.
     """
 
     _checkout: Checkout
@@ -36,6 +37,7 @@ class Request:
     env: dict[str, str] = Factory(dict)
     files: Sequence[str] = ()
     _planted: set[str] = field(factory=set, init=False)
+    names_report: bool = field(default=False, kw_only=True)
 
     @property
     def folder(self) -> str:

@@ -50,7 +50,8 @@ class TestResult:
     @property
     def family(self) -> str:
         """The id without its parameters."""
-        return re.sub(r"(?s)(?<=\w)\[.*\]$| #\d+$", "", self.id)
+        without_subtest = re.sub(r"(?s)(_test\.go::\w+)/.*", r"\1", self.id)
+        return re.sub(r"(?s)(?<=\w)\[.*\]$| #\d+$", "", without_subtest)
 
     @property
     def name(self) -> str:

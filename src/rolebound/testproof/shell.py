@@ -57,6 +57,7 @@ class Shell:
         inherited = self.context.executor.environment()
         files = tuple(self.context.workspace.files(self.tree))
         request = Request(self.checkout, inherited, only, script, files=files)
+        request.names_report = check.report is not None
         try:
             ask(runners, request)
             return self._execute(check, request.env)
