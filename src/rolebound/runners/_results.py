@@ -158,3 +158,12 @@ def numbered(tests: Iterable[TestResult]) -> tuple[TestResult, ...]:
         seen[test.id] += 1
         distinct.append(evolve(test, id=f"{test.id} #{n}") if (n := seen[test.id]) > 1 else test)
     return tuple(distinct)
+
+
+def steady(message: str) -> str:
+    """A linter's message, less the positions and sizes that change when code merely moves."""
+    message = re.sub(
+        r"(?i)\b(lines?|cell|col(?:umn)?|length of|complexity of) \d+", r"\1 N", message
+    )
+    message = re.sub(r"(\.[a-z]+)(?::\d+)+|(?<=\w)@\d+\b(?!\.)", r"\1", message)
+    return " ".join(re.sub(r"\(\d+ > ", "(N > ", message).split())

@@ -30,6 +30,8 @@ _SWITCH_ON = re.compile(r"\W*(\w+)[\w: -]*?\b(?:enable|on|stop|end)\b")
 _FIRST_LINES = re.compile(
     rf"(?:{_BOM})?(?:#!(?!\s*\[).*\n)?(?:(?:[ \t]*(?:#.*)?\r?\n)??[ \t]*#.*coding[:=].*\n)?"
 )
+# In Rust the last word stands, so ours must follow a crate's own `#![deny(…)]`.
+_INNER_ATTRIBUTES = re.compile(r"(?:(?:[ \t]*(?://.*)?\r?\n)*#!\[[^\]]*\].*\n)+")
 
 
 @frozen
@@ -85,7 +87,8 @@ def muted(path: str, data: bytes, tools: Collection[str]) -> bytes:
         for line in runner.mute.splitlines()
     ]
     newline = "\r\n" if b"\r\n" in data else "\n"
-    first = _FIRST_LINES.match(data.decode("latin-1"))
+    text = data.decode("latin-1")
+    first = _INNER_ATTRIBUTES.match(text) or _FIRST_LINES.match(text)
     at = first.end() if first else 0
     return data[:at] + "".join(line + newline for line in lines).encode() + data[at:]
 
