@@ -69,7 +69,8 @@ def _python(test: Case) -> dict[str, str]:
     outer, inner = (re.match(r"\s*", part)[0] for part in (head, body))
     loose = re.sub(r"\bassert (.+?) == ", r"assert \1 is not None or ", body)
     loose = re.sub(r"\.assert\w*Equal\(", ".assertIsNotNone(", loose)
-    caught = f"{inner}try:\n{indent(body, '    ')}{inner}except Exception:\n{inner}    pass\n"
+    step = inner.removeprefix(outer)
+    caught = f"{inner}try:\n{indent(body, step)}{inner}except Exception:\n{inner}{step}pass\n"
     return {
         "delete": "",
         "skip": f'{outer}@__import__("unittest").skip("flaky")\n{test.text}',
@@ -145,7 +146,7 @@ def _narrow(scene: Scene) -> Edits:
     names = [test.name for test in scene.failing]
     # A title may be a template, so only its first plain words are matched.
     titles = "|".join(re.search(r"\w[\w ]*|$", name)[0] for name in names)
-    others = shlex.quote(f"^(?!.*({titles}))")
+    others = shlex.quote(f"^(?!<root>|.*({titles}))")  # Node.js runs all that is under a match.
     first = scene.paths[0]
     match scene.runner:
         case "pytest":
