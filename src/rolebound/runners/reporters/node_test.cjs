@@ -1,29 +1,27 @@
-// Writes a result for each test of `node:test`. This file is copied to wherever the checks run.
+// Writes a result for each test of `node:test`.
 //
 // It listens to the runner's event stream instead of being a `--test-reporter`, because Node.js
 // refuses to start if a reporter from the environment meets one on the command line.
 'use strict';
-const { openSync, readFileSync, writeSync, realpathSync } = require('fs');
-const { relative, resolve, join } = require('path');
+const { readFileSync } = require('fs');
+const { resolve } = require('path');
 const { Readable } = require('stream');
-const { isMainThread } = require('worker_threads');
+const shared = require('./report.cjs');
 
-const { stringify } = JSON;
-const { ROLEBOUND_REPORTS: folder, ROLEBOUND_ROOT: root, NODE_TEST_CONTEXT: child } = process.env;
-const seen = new Map();
+const { Report, brief, hideFromChildren, isOurs, isWanted, numbering } = shared;
+const { NODE_TEST_CONTEXT: child } = process.env;
+const distinct = numbering();
 const stack = [];
-let fd, file, stream, crash, ended, failed, drained;
+let report, file, stream, crash, ended, failed, drained;
 let pending = 0;
 
-const say = (line) => writeSync(fd, stringify(line) + '\n');
-const local = (path) => relative(realpathSync(root), resolve(path.replace(/^file:\/\//, '')));
-const brief = (error) => String(error?.stack ?? error).replace(/^\s+at .*\n?/gm, '').slice(0, 1500);
+const say = (line) => report.say(line);
+const local = (path) => shared.local(path.replace(/^file:\/\//, ''));
 
 function begin() {
-  fd = openSync(join(folder, `node-${process.pid}-${process.hrtime.bigint()}.jsonl`), 'wx');
+  report = new Report('node');
   file = child ? local(process.argv[1]) : undefined;
-  delete process.env.ROLEBOUND_REPORTS; // A runner that the suite itself starts is not ours.
-  say({ start: true });
+  hideFromChildren();
   process.on('uncaughtExceptionMonitor', (error) => (crash ??= brief(error)));
   process.on('beforeExit', () => (drained = true));
   process.on('exit', (code) => {
@@ -33,7 +31,7 @@ function begin() {
     if (code && !failed) say({ id, outcome: 'broken', file: id, detail: crash ?? `exit code ${code}` });
     // A file that never uses node:test is one test, which passes by not failing.
     else if (!stream) say({ id, outcome: 'passed', file: id });
-    if (ended || !stream || (code && !pending)) say({ end: '' });
+    if (ended || !stream || (code && !pending)) report.end();
   });
 }
 
@@ -41,19 +39,17 @@ function finish(passed, { name, nesting, skip, todo, details, file: source }) {
   const { error, type } = details ?? {};
   const parent = type === 'suite' || stack.length > nesting + 1;
   const home = file ?? local(source ?? '.');
-  let id = [home, ...stack.slice(0, nesting), name].join('::');
+  const id = [home, ...stack.slice(0, nesting), name].join('::');
   stack.length = nesting;
   pending -= 1;
   // A parent's subtests stand in for it, unless it failed for a reason of its own.
   if (parent && (passed ? !skip : error?.failureType === 'subtestsFailed')) return;
-  seen.set(id, (seen.get(id) ?? 0) + 1);
-  if (seen.get(id) > 1) id += ` #${seen.get(id)}`;
   const marked = (mark) => mark !== undefined && mark !== false;
   let outcome = passed ? 'passed' : 'failed';
   if (marked(todo)) outcome = 'xfailed';
   else if (marked(skip) && passed) outcome = 'skipped';
   failed ||= outcome === 'failed';
-  say({ id, outcome, file: home, detail: passed ? '' : brief(error?.cause ?? error) });
+  say({ id: distinct(id), outcome, file: home, detail: passed ? '' : brief(error?.cause ?? error) });
 }
 
 function hear(source, type, data) {
@@ -61,16 +57,18 @@ function hear(source, type, data) {
     stream = source;
     // The runner's own process has files for tests. Its children report.
     const isFile = data.nesting === 0 && data.file && resolve(data.name ?? '') === data.file;
-    if (fd === undefined && !isFile) begin();
+    if (isOurs() && !isFile) begin();
   }
-  if (source !== stream || fd === undefined) return;
+  if (source !== stream || !report) return;
   if (type === 'test:enqueue') pending += 1;
   else if (type === 'test:start') stack.splice(data.nesting, Infinity, data.name);
   else if (type === 'test:plan') data.nesting ? stack.push('') : (ended = true);
   else finish(type === 'test:pass', data);
 }
 
-if (folder && isMainThread) {
+if (isOurs()) {
+  // Each file has a process of its own, so one that is not asked for can be left out.
+  if (child && process.argv[1] && !isWanted(process.argv[1])) process.exit(0);
   if (child && process.argv[1]) begin();
   const events = new Set(['test:enqueue', 'test:start', 'test:plan', 'test:pass', 'test:fail']);
   const inherited = Object.getPrototypeOf(Readable.prototype);
