@@ -216,6 +216,7 @@ def reading(expression, **more):
         ("shop/expected_units.json", {"tools/regen.py": "f('shop/expected_units.json')"}, TESTS),
         ("shop/fixtures/a.json", {"shop/a.py": "f(HERE / 'fixtures' / name)"}, CODE),
         ("shop/fixtures/a.json", {"shop/a.py": "# See the fixtures.\n"}, TESTS),
+        ("shop/fixtures/a.json", {"shop/a.py": "f('fixtures/b.json')"}, TESTS),
         ("tests/data/a.json", {"shop/a.py": "f('tests/data/a.json')"}, TESTS),
         ("shop/test_mode.py", {"shop/a.py": "from . import test_mode\n"}, CODE),
         ("shop/test_mode.py", {"shop/a.py": "load('shop.test_mode')\n"}, CODE),
@@ -296,6 +297,76 @@ def test_the_work_can_claim_only_a_new_file_that_is_no_test(path, files, work, p
 )
 def test_what_settings_load_is_gate(path, files, part):
     assert judged({path: "", **files}, path, "npm test") == part
+
+
+JAVASCRIPT = {
+    "package.json": '{"scripts": {"test": "npm run one", "one": "node probe", "x": "node demo"}}',
+    "probe.js": "const { total } = require('./src/price');\nprocess.exit(total([]));\n",
+    "demo.js": "require('./src/price');\n",
+    "src/price.ts": "import './test.env';\nexport const total = (prices) => prices.length;\n",
+    "src/test.env.ts": "export const on = false;\n",
+    "src/test-utils.ts": "export function same(a, b) { expect(a).toBe(b); }\n",
+    "src/price.out": "",
+    "src/price.test.ts": JS
+    + "import { same } from '@/test-utils';\n"
+    + "test('adds', () => { same(total([1]), read(`${__dirname}/price.out`)); });\n",
+}
+GO = {
+    "price/price.go": "package price\n//go:embed rates.txt\nvar r string\n"
+    "func Total() int { return 1 }",
+    "price/rates.txt": "",
+    "price/want.txt": "",
+    "internal/check/same.go": 'package check\nimport "testing"\n'
+    "func Same(t *testing.T, a, b int) {\n\tif a != b {\n\t\tt.Fatal(a)\n\t}\n}\n",
+    "internal/testutil/a.go": "package testutil\nfunc Read(name string) int { return 1 }\n",
+    "price/price_test.go": 'package price\nimport (\n"testing"\n"x.org/shop/internal/check"\n'
+    '"x.org/shop/internal/testutil"\n)\nfunc TestTotal(t *testing.T) {\n'
+    '\tcheck.Same(t, Total(), testutil.Read("want.txt") + testutil.Read("rates.txt"))\n}\n',
+}
+RUST = {
+    "src/lib.rs": "pub mod testing;\nmod test_mode;\npub fn total() -> u8 { test_mode::on() }\n"
+    "#[cfg(test)]\nmod test_support;\n"
+    "#[cfg(test)]\nmod tests {\n    use crate::test_support::same;\n"
+    '    #[test]\n    fn adds() { same(super::total(), include_str!("want.txt")); }\n}\n',
+    "src/test_mode.rs": "pub fn on() -> u8 { 1 }\n",
+    "src/test_support.rs": "pub fn same(a: u8, b: &str) { assert_eq!(a.to_string(), b); }\n",
+    "src/want.txt": "",
+}
+JAVA = {
+    "src/main/java/shop/Price.java": "package shop;\nclass Price { int total() { return 1; } }\n",
+    "src/main/java/shop/test/Mode.java": "package shop.test;\npublic class Mode {}\n",
+    "src/main/java/shop/Till.java": "package shop;\nimport shop.test.Mode;\nclass Till {}\n",
+    "src/main/java/shop/Same.java": "package shop;\n"
+    "class Same { static void assertSame(int a, int b) { assert a == b; } }\n",
+    "src/test/java/shop/PriceTest.java": "package shop;\nclass PriceTest {\n"
+    "@Test void adds() { Same.assertSame(new Price().total(), 1); }\n}\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "part"),
+    [
+        (JAVASCRIPT, "probe.js", TOOLING),
+        (JAVASCRIPT, "demo.js", CODE),
+        (JAVASCRIPT, "src/price.ts", CODE),
+        (JAVASCRIPT, "src/test.env.ts", CODE),
+        (JAVASCRIPT, "src/test-utils.ts", TESTS),
+        (JAVASCRIPT, "src/price.out", TESTS),
+        (GO, "price/price.go", CODE),
+        (GO, "price/rates.txt", CODE),
+        (GO, "price/want.txt", TESTS),
+        (GO, "internal/check/same.go", TESTS),
+        (GO, "internal/testutil/a.go", TESTS),
+        (RUST, "src/want.txt", TESTS),
+        (RUST, "src/test_support.rs", TESTS),
+        (JAVA, "src/main/java/shop/Price.java", CODE),
+        (JAVA, "src/main/java/shop/test/Mode.java", CODE),
+        (JAVA, "src/main/java/shop/Same.java", TESTS),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_in_other_languages(files, path, part):
+    assert judged(files, path, "npm test") == part
 
 
 def test_a_huge_file_is_not_looked_into():

@@ -83,22 +83,22 @@ class Product:
         name, folders = posixpath.basename(path), folders_of(path)[:-1]
         # Code is loaded by its own name, but data may be any file of a folder that is named.
         folders = [] if is_program(path) else folders
-        words = [name, *map(posixpath.basename, folders)]
-        for user in self._tree.mentioning(words, self._sources):
+        for user in self._tree.naming(path, folders[:2], self._sources):
             # A file that is within a folder says its name for many other reasons.
-            others = [folder for folder in folders if not user.startswith(f"{folder}/")]
+            others = [folder for folder in folders[:2] if not user.startswith(f"{folder}/")]
             clues = [name, *map(posixpath.basename, others)]
             if user == path or not any(clue in self._without_tests(user) for clue in clues):
                 continue
             spelling = self._tree.spelling(user)
-            if name in spelling.parts and (spelling.has_file(path) or self._is_unique(name)):
+            if name in spelling.parts and (spelling.has_file(path) or self._is_unique_data(name)):
                 return True
-            if any(map(spelling.has_folder, others[:2])):
+            if any(map(spelling.has_all_of, others)):
                 return True
         return False
 
-    def _is_unique(self, name: str) -> bool:
-        return sum(f"/{path}".endswith(f"/{name}") for path in self._tree.files) == 1
+    def _is_unique_data(self, name: str) -> bool:
+        namesakes = sum(f"/{path}".endswith(f"/{name}") for path in self._tree.files)
+        return namesakes == 1 and not is_program(name)
 
 
 def is_offered(tree: References, path: str) -> bool:

@@ -76,11 +76,23 @@ class References:
 
     def mentioning(self, words: Collection[str], among: Sequence[str]) -> Iterator[str]:
         """The files in whose text one of the words is found. Only those are worth parsing."""
+        spelt = re.compile("|".join(rf"{w}(?<!\w{w})(?!\w)" for w in map(re.escape, words)))
         for start in range(0, len(among), _BATCH):
             for path, text in self.load(among[start : start + _BATCH]).items():
-                if any(word in text for word in words):
+                if any(word in text for word in words) and spelt.search(text):
                     self._texts[path] = text
                     yield path
+
+    def naming(self, path: str, folders: Iterable[str], among: Sequence[str]) -> Iterator[str]:
+        """The files that seem to have its name in a string, or that of one of these folders."""
+        name = posixpath.basename(path)
+        names = [posixpath.basename(folder) for folder in folders if folder]
+        words = "|".join(map(re.escape, names)) or "(?!)"
+        # A folder's name is a common word too, so it must be in quotes or be part of a path.
+        in_quotes = re.compile(rf"""["'`/]({words})["'`/]|embed .*\b({words})\b""")
+        for user in self.mentioning([name, *names], among):
+            if name in self.text(user) or in_quotes.search(self.text(user)):
+                yield user
 
     def imported_by(self, importer: str, module: Module | None = None) -> set[str]:
         """The files that it imports, or loads by a dotted name in a string."""
@@ -95,20 +107,24 @@ class References:
 
     def importers(self, path: str, among: Sequence[str]) -> Iterator[str]:
         folder = posixpath.dirname(path)
-        beside = [user for user in among if posixpath.dirname(user) == folder and user != path]
+        beside = [user for user in among if _package(user) == _package(path) and user != path]
         self.load(beside)
         # Go and Java need no import within a package, and "." imports a folder without its name.
         name = posixpath.basename(module_name(path))
         if path.endswith((".go", ".java", ".kt")):
             defined = {name.partition("::")[0] for name in self.module(path).definitions}
-            yield from (u for u in beside if not defined.isdisjoint(self.module(u).tokens))
+            users = self.mentioning(defined, beside)
+            yield from (user for user in users if not defined.isdisjoint(self.module(user).tokens))
         elif module_name(path) == folder:
             yield from (user for user in beside if path in self.imported_by(user))
-        yield from (u for u in self.mentioning([name], among) if path in self.imported_by(u))
+        users = self.mentioning([name], among) if name else ()
+        yield from (u for u in users if path in self.imported_by(u))
 
     def spelling(self, path: str) -> Spelling:
         module = self.module(path)
-        return Spelling(path, [*module.strings, *module.imports])
+        # Data may be imported too, but an import of code says nothing of the data beside it.
+        code = {name for name in module.imports if self.resolve(path, name)}
+        return Spelling(path, {*module.strings, *module.imports} - code)
 
 
 class Spelling:
@@ -117,7 +133,10 @@ class Spelling:
     def __init__(self, path: str, strings: Iterable[str]) -> None:
         self._homes = folders_of(path)
         words = (word for text in strings if len(text) < 300 for word in text.split())
-        self.parts = {_PLACEHOLDER.sub("*", part) for word in words for part in word.split("/")}
+        paths = [_PLACEHOLDER.sub("*", word).split("/") for word in words]
+        self.parts = {part for parts in paths for part in parts}
+        fixed = ([part for part in parts if part and "*" not in part] for parts in paths)
+        self._ends = {parts[-1] for parts in fixed if parts}
 
     def has_file(self, path: str, more: Collection[str] = ()) -> bool:
         """Whether they give this file, by its name or as one of a kind in its folder.
@@ -128,10 +147,14 @@ class Spelling:
         if name in self.parts:
             # Each case may have a folder of its own, which is found by listing the one above.
             above = posixpath.dirname(folder)
-            return folder in self._homes or any(self.has_folder(f, more) for f in (folder, above))
-        return self.has_folder(folder, more) and self._has_kind(name)
+            return folder in self._homes or any(self._has_folder(f, more) for f in (folder, above))
+        return self._has_folder(folder, more) and self._has_kind(name)
 
-    def has_folder(self, folder: str, more: Collection[str] = ()) -> bool:
+    def has_all_of(self, folder: str) -> bool:
+        """Whether they give this folder itself, and not just some file in it."""
+        return posixpath.basename(folder) in self._ends and self._has_folder(folder)
+
+    def _has_folder(self, folder: str, more: Collection[str] = ()) -> bool:
         """Whether they lead to this folder, from the file's own or from one above that."""
         ways = [folder[len(h) :].strip("/") for h in self._homes if folder.startswith(f"{h}/")]
         ways += [] if folder in self._homes else [folder]
@@ -153,6 +176,11 @@ def _unparsed(text: str) -> Module:
     """A file with no parser, or that cannot be parsed, still shows its quoted strings."""
     strings = tuple(found[2] for found in _QUOTED.finditer(text))
     return Module(strings=strings, imports=tuple(s for s in strings if s.startswith(("./", "../"))))
+
+
+def _package(path: str) -> str:
+    """Its folder. A Java package is one, though its tests are kept apart."""
+    return posixpath.dirname(path).replace("src/test/", "src/main/")
 
 
 def folders_of(path: str) -> list[str]:

@@ -76,8 +76,10 @@ class Support:
         folder, name = posixpath.split(path)
         if name.startswith("."):  # Tests use such names for files of their own making.
             return False
-        words = [name, *folder.split("/")[-1:]] if folder else [name]
-        readers = list(self._tree.mentioning(words, [*self._test_code, *self._inline_tests]))
+        readers = list(self._tree.naming(path, [folder], [*self._test_code, *self._inline_tests]))
+        clues = (name.partition(".")[0], posixpath.splitext(name)[1])
+        if not any(clue in self._tree.text(each) for each in readers for clue in clues):
+            return False
         # A helper often knows the folder, and each test only the name of its file.
         helpers = [self._tree.spelling(each) for each in readers if not self.holds_tests(each)]
         shared = {part for spelling in helpers for part in spelling.parts}
@@ -126,7 +128,8 @@ class Support:
         if any(calls & others for _, _, calls in callers):
             return False
         return any(
-            _ASSERTING_NAME.match(name) or (not caller.assertions and self._tests_more(user, path))
+            _ASSERTING_NAME.match(name)
+            or (_has_no_verdict(caller) and self._tests_more(user, path))
             for user, caller, calls in callers
             for name in calls & assertions
         )
@@ -166,6 +169,10 @@ def _is_assertion(name: str, definition: Definition) -> bool:
     if _ASSERTING_NAME.match(_own(name)):
         return True
     return definition.assertions > 0 and "return" not in map(str.lower, definition.tokens)
+
+
+def _has_no_verdict(test: Definition) -> bool:
+    return test.assertions <= len(test.presumed)
 
 
 def _own(name: str) -> str:

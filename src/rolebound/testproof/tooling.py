@@ -35,7 +35,7 @@ _LOADS = re.compile(
     ( extends? | (global)?(setup|teardown)\w* | require | preset | plugins? | reporters?
     | (test)?environment | (test)?runner | \w*serializers | transform | baseline\w*
     | file (?= ["']? : \s* [\[-] ) )
-    ["']? [ \t]* [:=] \s* 
+    ["']? [ \t]* [:=] \s*
     (?P<value> \[ [^\]{]* | \{ [^}]* | "[^"]*" | '[^']*' | .* (\n[ \t]*-[ \t].*)* )"""
 )
 _FUNCTION = re.compile(r"\b(def|class|function|func|fn)\b|=>")
