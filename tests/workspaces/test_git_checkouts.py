@@ -135,6 +135,26 @@ def test_an_editable_install_imports_the_copy_and_nothing_of_the_work_tree(repo,
     assert workspace.linked() == repo.origin.linked
 
 
+@pytest.mark.parametrize("place", ["../side", "trees/side"])
+@pytest.mark.parametrize("style", ["{top}/src", "import __editable___shop_finder"])
+def test_a_linked_work_tree_does_not_import_what_the_main_one_installed(repo, place, style):
+    repo.commit({".gitignore": ".venv\ntrees\nvendor\n", "src/shop/__init__.py": "print('main')"})
+    repo.write({"vendor/tool/tool.py": "print('tool')"})
+    repo.git("init", "-q", "vendor/tool")
+    venv.create(repo / ".venv", symlinks=True)
+    (site,) = (repo / ".venv").glob("lib/*/site-packages")
+    (site / "shop.pth").write_text(style.format(top=repo.path) + f"\n{repo / 'vendor/tool'}")
+    (site / "__editable___shop_finder.py").write_text(FINDER.format(top=repo.path))
+    repo.git("worktree", "add", "-q", place)
+    (repo / place / "src/shop/__init__.py").write_text("print('side')")
+    repo.begin(place)
+    program = f"{repo / '.venv/bin/python'} -c 'import shop, tool'"
+    assert run(repo, program) == "side\ntool"
+    assert run(repo, program, in_place=True) == "side\ntool"
+    shutil.rmtree(repo / place / "src")
+    assert "main" not in run(repo, f"{program} 2>&1 || true")
+
+
 def test_the_projects_own_sitecustomize_still_runs(repo, monkeypatch):
     repo.commit({"src/sitecustomize.py": "print('theirs')"})
     monkeypatch.setenv("PYTHONPATH", str(repo / "src"))

@@ -52,6 +52,8 @@ class GitCheckout:
     """Where the paths that are linked in really are."""
     base_pythons: Sequence[str]
     link: bool
+    has_site: bool
+    """Whether there is a `sitecustomize` to redirect editable installs."""
     left_out: Mapping[str, str]
     """For each workspace path that the copy lacks, the rest of a sentence that says why."""
     differences: Callable[[], Differences]
@@ -70,6 +72,9 @@ class GitCheckout:
         env = {**({} if inherit else safe), **command.env}
         if self.top == self.repository.top:
             needed = [self.repository.common_dir]
+            if self.has_site:
+                env |= self._site({**safe, **command.env}.get("PYTHONPATH", ""))
+                needed.append(f"{self.slot}/site")
         else:
             env |= self._redirections({**safe, **command.env})
             needed = [f"{self.repository.common_dir}/objects", f"{self.slot}/site", *self.linked]
@@ -136,13 +141,20 @@ class GitCheckout:
     def _redirections(self, given: Mapping[str, str]) -> dict[str, str]:
         names = given.keys() & _PATH_VARIABLES
         env = {name: ":".join(map(self._redirected, given[name].split(":"))) for name in names}
-        env["PYTHONPATH"] = ":".join(filter(None, [f"{self.slot}/site", env.get("PYTHONPATH")]))
-        env["ROLEBOUND_SITE"] = f"{self.slot}/site"  # For a check that replaces PYTHONPATH.
+        env |= self._site(env.get("PYTHONPATH", ""))
+        origin = moved(self.folder, self.top, self.repository.top)
+        # For a tool such as Poetry, which finds its environment by the project's path.
+        env["ROLEBOUND_ORIGIN"] = origin if self.link else ""
         if self.link:  # Syncing would point the user's environment at this copy.
             env["npm_config_verify_deps_before_run"] = "false"
             if "UV_PROJECT_ENVIRONMENT" in given or any(p.endswith("/.venv") for p in self.linked):
                 env["UV_NO_SYNC"] = "1"
         return env
+
+    def _site(self, python_path: str) -> dict[str, str]:
+        """The second variable is for finding it again, if the check replaces PYTHONPATH."""
+        site = f"{self.slot}/site"
+        return {"PYTHONPATH": ":".join(filter(None, [site, python_path])), "ROLEBOUND_SITE": site}
 
     def _redirected(self, path: str) -> str:
         within = path.removeprefix(f"{self.repository.top}/")
@@ -210,6 +222,7 @@ def _open(
         linked=[f"{repository.top}/{name}" for name in (*shared, *links)],
         base_pythons=base_pythons(repository, ignored),
         link=linked is not None,
+        has_site=_write_site(repository, slot, top),
         differences=differences,
         left_out={
             posixpath.relpath(f"/{path}", f"/{prefix}"): why for path, why in left_out.items()
@@ -237,17 +250,29 @@ def _missing_environments(scanner: Scanner, top: str, supplied: Sequence[str]) -
 
 
 def _write_support_files(scanner: Scanner, slot: str, top: str, supplied: Sequence[str]) -> None:
-    """Have git in the copy ignore what was supplied, and Python import from the copy."""
+    """Have git in the copy ignore what was supplied."""
     # A rule such as ".venv/" matches a folder, and not a link to one.
     ignore = scanner.rules.ignore + "".join(f"/{name}\n" for name in supplied)
     scanner.system.write(
         {
             f"{top}/.git/info/exclude": os.fsencode(ignore),
             f"{slot}/site/ignore": os.fsencode(ignore),  # A command may change the other.
-            f"{slot}/site/folders": joined([scanner.repository.top, top])[:-1],
+        }
+    )
+
+
+def _write_site(repository: Repository, slot: str, top: str) -> bool:
+    """Have Python import from `top` and no other work tree. False if there is no other."""
+    folders = [top, repository.top, *repository.other_work_trees()]
+    if len(set(folders)) == 1:
+        return False
+    repository.system.write(
+        {
+            f"{slot}/site/folders": joined(folders)[:-1],
             f"{slot}/site/sitecustomize.py": Path(__file__).with_name(_SITE).read_bytes(),
         }
     )
+    return True
 
 
 def _from_the_top(prefix: str, path: str) -> str:

@@ -85,6 +85,16 @@ class Repository:
             top = posixpath.dirname(top)
         return found
 
+    def other_work_trees(self) -> list[str]:
+        """The tops of the main work tree and the linked ones, less this one."""
+        system, linked = self.system, f"{self.common_dir}/worktrees"
+        dot_gits = [self.common_dir]
+        for name in system.walk(linked, 1):
+            if pointer := system.read(f"{linked}/{name}/gitdir"):
+                dot_gits.append(_follow(system, f"{linked}/{name}", pointer))
+        tops = {path.removesuffix("/.git") for path in dot_gits if path.endswith("/.git")}
+        return sorted(tops - {self.top, ""})
+
     @cached_property
     def environment(self) -> Mapping[str, str]:
         return without_git_variables(self.system.environment()) | {

@@ -1,4 +1,4 @@
-"""Makes editable installs import from a scratch checkout instead of the work tree.
+"""Makes editable installs import from a scratch checkout instead of a work tree.
 
 This file is copied onto a check's PYTHONPATH as `sitecustomize`, and so is run by the project's
 own Python, of any version, just after the `.pth` files.
@@ -12,21 +12,42 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
 
-def _redirect(top: str, copy: str) -> None:
+def _redirect(copy: str, top: str, *others: str) -> None:
+    """`others` are the repository's other work trees, from which an install may have been made."""
+    trees = sorted({copy, top, *others}, key=len, reverse=True)  # One may lie in another.
     prefixes = [os.path.realpath(prefix) + "/" for prefix in (sys.prefix, sys.base_prefix)]
-    environments = tuple(prefix for prefix in prefixes if prefix.startswith(top + "/"))
+    environments = [prefix for prefix in prefixes if any(_is_in(prefix, tree) for tree in trees)]
+    scratch = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+    kept = (*environments, scratch + "/")
 
     def moved(path: str) -> str:
-        real = os.path.realpath(path) + "/" if os.path.isabs(path) else ""
-        if real.startswith(top + "/") and not real.startswith(environments):
-            return copy + real[len(top) : -1]
-        return path
+        real = os.path.realpath(path) if os.path.isabs(path) else ""
+        tree = next((tree for tree in trees if _is_in(real, tree)), copy)
+        if tree == copy or (real + "/").startswith(kept):
+            return path
+        counterpart = copy + real[len(tree) :]
+        if tree != top and not os.path.exists(counterpart) and _is_a_dependency(real, tree):
+            return path
+        return counterpart
 
     # Python dropped the lines of .pth files whose folders a sandbox hides, so read them again.
     for lines in _pth_files():
         sys.path += [line for line in lines if line not in sys.path and moved(line) != line]
     sys.path[:] = map(moved, sys.path)
     _redirect_finders(moved)
+
+
+def _is_in(path: str, folder: str) -> bool:
+    return (path + "/").startswith(folder + "/")
+
+
+def _is_a_dependency(path: str, tree: str) -> bool:
+    """Whether it is an installed package, or in a repository of its own, such as a submodule."""
+    while path != tree:
+        if path.endswith("/site-packages") or os.path.exists(path + "/.git"):
+            return True
+        path = os.path.dirname(path)
+    return False
 
 
 def _pth_files() -> "Iterator[list[str]]":
