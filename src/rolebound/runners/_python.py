@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+import shlex
 from collections.abc import Iterable
 
 from rolebound.runners import Request, reporters
@@ -17,6 +18,18 @@ _LOADER = """\
 # fmt: off
 with open({path!r}, "rb") as _file:  # pragma: no cover
     exec(compile(_file.read(), "<rolebound>", "exec"))
+"""
+
+# The check's own bash runs this first. If the program starts with `python -E`, a copy without that
+# option goes on PATH. Then BASH_ENV is as it was, for any other bash.
+_WITHOUT_E = """\
+if _program=$(type -P {program}) && read -r _line <"$_program" && [[ $_line == '#!'*' -E' ]]; then
+    mkdir -p {folder}
+    sed '1s/ -E$//' "$_program" >{folder}/{program} && chmod +x {folder}/{program}
+    PATH={folder}:$PATH
+fi 2>/dev/null
+BASH_ENV={earlier}
+if [ -z "$BASH_ENV" ]; then unset BASH_ENV; elif [ -r "$BASH_ENV" ]; then . "$BASH_ENV"; fi
 """
 
 
@@ -37,15 +50,32 @@ def provide(request: Request, module: str, source: bytes) -> None:
 def after_import(request: Request, module: str, source: bytes) -> None:
     """Have the check run this source as soon as it has imported that module."""
     request.put(f"python/after_import/{module}", source)
-    startup = f"OURS = {request.exchange + '/python'!r}\n".encode()
-    loader = _loader(request, "sitecustomize", startup + reporters.source("python_startup.py"))
-    request.put("python/sitecustomize.py", loader)
+    request.put("python/sitecustomize.py", _startup(request))
     _put_on_the_path(request)
+
+
+def reach_despite_own_path(request: Request) -> None:
+    """Have `after_import` hold where the check sets a PYTHONPATH of its own."""
     for folder in _own_python_path(request):
         place = posixpath.join(folder, "sitecustomize")
         # A package is found before the project's module of that name, which it then runs.
         suffix = "/__init__.py" if f"{place}.py" in request.files else ".py"
-        request.plant(place + suffix, loader)
+        request.plant(place + suffix, _startup(request))
+
+
+def reach_despite_pipx(request: Request, program: str) -> None:
+    """Have `after_import` hold in a program that pipx installed, which ignores PYTHONPATH."""
+    prelude = _WITHOUT_E.format(
+        program=program,
+        folder=shlex.quote(f"{request.exchange}/bin-{program}"),
+        earlier=shlex.quote(request.get("BASH_ENV")),
+    )
+    request.env["BASH_ENV"] = request.put(f"python/{program}.bash", prelude.encode())
+
+
+def _startup(request: Request) -> bytes:
+    setting = f"OURS = {request.exchange + '/python'!r}\n".encode()
+    return _loader(request, "sitecustomize", setting + reporters.source("python_startup.py"))
 
 
 def _loader(request: Request, module: str, source: bytes) -> bytes:

@@ -6,14 +6,11 @@ from rolebound.runners import Request, Runner, _python
 from rolebound.runners.languages.python import PYTHON
 
 PLUGIN = "_rolebound_report"
-_PASSED_ON = ("PYTEST_PLUGINS", "PYTHONPATH", "NODE_OPTIONS", "ROLEBOUND_*")
 
 
 def ask(request: Request) -> None:
     _python.provide(request, PLUGIN, _python.reporter("pytest_plugin.py"))
     request.append("PYTEST_PLUGINS", PLUGIN, ",")
-    request.append("TOX_OVERRIDE", f"testenv.pass_env+={','.join(_PASSED_ON)}", ";")
-    request.append("TOX_TESTENV_PASSENV", " ".join(_PASSED_ON))
 
 
 RUNNER = Runner(
