@@ -16,10 +16,10 @@ from rolebound.runners._registry import installed
 from rolebound.testproof.suppressions import muted
 
 
-def heard(script, output, files=(), exit_code=1, folder="/w"):
+def heard(script, output, files=(), exit_code=1, folder="/w", stderr=""):
     """Each linter's report, by its name."""
     checkout = SimpleNamespace(folder=folder)
-    response = Response(checkout, dict, exit_code, output, "", script, tuple(files))
+    response = Response(checkout, dict, exit_code, output, stderr, script, tuple(files))
     return {r.name: report for r in installed() if r.lints for report in r.read(response)}
 
 
@@ -42,7 +42,7 @@ class Project:
 
     def run(self, script):
         tools = [os.path.dirname(sys.executable), f"{os.environ.get('NODE_MODULES')}/.bin"]
-        path = ":".join([*os.environ.get("LINTERS", "").split(), *tools, os.environ["PATH"]])
+        path = ":".join([*tools, os.environ["PATH"]])
         for name in {"eslint", "tsc", "pyright", "go", "cargo"} & set(script.split()):
             if not shutil.which(name, path=path):
                 pytest.skip(f"{name} is not installed")
@@ -54,7 +54,8 @@ class Project:
             text=True,
         )
         self.exit_code, self.output = done.returncode, uncoloured(f"{done.stdout}\n{done.stderr}")
-        return heard(script, self.output, self.files, self.exit_code, str(self.folder))
+        stdout, stderr = uncoloured(done.stdout), uncoloured(done.stderr)
+        return heard(script, stdout, self.files, self.exit_code, str(self.folder), stderr)
 
     def check(self, script, expected):
         """Its findings, which must be these."""
@@ -233,6 +234,10 @@ IN_A_TEST = f"=== FAILURES ===\n--- Captured stdout call ---\n{MYPY_SAYS}1 faile
         ("pre-commit run -a; pytest", MYPY_SAYS, ["mypy a.py misc"]),
         ("pytest -s", MYPY_SAYS, []),
         ("mypy . && pytest", IN_A_TEST, []),
+        ("mypy . && pytest -s", "Success: no issues found in 1 source\na.py:1: error: Hi\n", []),
+        ("ruff check && pytest -s", "All checks passed!\na.py:1:1: F401 Hi\n", []),
+        ("go vet && go test", "a.go:1:1: Hi\n--- FAIL: TestA\n", []),
+        ("pytest -qq; mypy", f"=== FAILURES ===\n{MYPY_SAYS}", ["mypy a.py misc"]),
         ("mypy . || true; pytest", MYPY_SAYS, []),
         ("mypy .", "a.py:1: error: No code\na.py:2: error: Nor here\n", ["mypy a.py"] * 2),
         ("pyright", PYRIGHT_SAYS, ["pyright a.py reportA"]),
@@ -254,7 +259,7 @@ IN_A_TEST = f"=== FAILURES ===\n--- Captured stdout call ---\n{MYPY_SAYS}1 faile
         ("cargo test", RUSTC_SAYS, []),
         ("cargo clippy; cargo test", "error: expected `;`\n --> tests/a.rs:1:5\n", []),
         (
-            "go vet; go test",
+            "(go vet; go test) 2>&1",
             "# shop\n./a.go:3:2: bad\n# shop\n./a.go:3:2: bad\nFAIL\tshop [build failed]\n",
             ["govet a.go"],
         ),
@@ -284,6 +289,11 @@ def test_forms_of_output(script, output, expected):
 )
 def test_an_incomplete_list_is_a_problem(script, output, expected):
     assert expected in problems(heard(script, output))
+
+
+def test_what_follows_a_message_is_no_part_of_it():
+    output = "a.py:1: error: Bad\nFound 1 error in 1 file (checked 1)\nmake: *** [lint] Error 1\n"
+    assert [finding.message for finding in heard("mypy", output)["mypy"].findings] == ["Bad"]
 
 
 def test_a_silent_linter_ran_clean_unless_the_check_failed_for_no_known_reason():

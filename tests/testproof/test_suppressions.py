@@ -86,8 +86,18 @@ def test_one_on_its_own_line_belongs_to_the_next():
     assert new_in("a.ts", old, "a();\n// @ts-ignore\nb();\n") == ["// @ts-ignore"]
 
 
-@pytest.mark.parametrize(("path", "text"), [("a.md", "Use `# noqa`."), ("a.bin", "\0 # noqa")])
-def test_prose_and_data_have_none(path, text):
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.md", "Use `# noqa`."),
+        ("a.bin", "\0 # noqa"),
+        ("a.py", 'x = "# noqa"\n"""\n# type: ignore\n"""\n'),
+        ("a.ts", "const x = `\n// @ts-ignore\n`;\n// Never write // @ts-ignore\n"),
+        ("a.rs", '/// #[allow(unused)]\nconst X: &str = "#[allow(unused)]";\n'),
+        ("a.go", 'package a\n\nvar x = "//nolint"\n'),
+    ],
+)
+def test_prose_data_and_strings_have_none(path, text):
     assert new_in(path, "", text) == []
 
 

@@ -18,9 +18,10 @@ from rolebound.runners._results import Finding, Report, steady
 
 _PRINTED_BY_TESTS = re.compile(
     r"""(?msx)
-    ^=+\ (?:FAILURES|ERRORS|PASSES)\ =+$ .*? (?: ^[=\ ]*\d+\ \w+[^\n]*\ in\ [\d.]+s | \Z )  # pytest
-    | ^={70}\n(?:FAIL|ERROR): .*? (?: ^Ran\ \d+\ test | \Z )  # unittest
-    | ^----\ [^\n]+\ stdout\ ----$ .*? (?: ^test\ result: | \Z )  # cargo
+    ^=+\ (?: test\ session\ starts | FAILURES | ERRORS | PASSES )\ =+$  # pytest
+        .*? (?: ^=+\ short\ test\ summary | ^[=\ ]*(?:\d+|no)\ \w+[^\n]*\ in\ [\d.]+s )
+    | ^={70}\n(?:FAIL|ERROR): .*? ^Ran\ \d+\ test  # unittest
+    | ^----\ [^\n]+\ stdout\ ----$ .*? ^test\ result:  # cargo
     | ^std(?:out|err)\ \|\ .*? \n\n  # Vitest
     """
 )
@@ -56,6 +57,7 @@ class Output:
         self.script = commands_of(response.script)
         self.calls = list(re.finditer(f"(?:{command}){_ONE_COMMAND}", self.script))
         """Where the script starts the linter, with its arguments."""
+        self.stderr = response.stderr
         self._response = response
 
     @cached_property

@@ -21,13 +21,17 @@ _GAVE_UP = (
 
 
 def _parse(output: Output) -> Iterator[Complaint | str]:
-    yield from map(Complaint.of, _ENTRY.finditer(_less_test_builds(output.text)))
+    # Vet writes to stderr, and what tests print comes on stdout.
+    apart = re.search(r"\bgo test\b|gotestsum", output.script) and "2>&1" not in output.script
+    text = output.stderr if apart else output.text
+    unbuilt = re.findall(r"(?m)^FAIL\s+(\S+) \[(?:build|setup) failed\]", output.text)
+    yield from map(Complaint.of, _ENTRY.finditer(_less_test_builds(text, unbuilt)))
     yield from output.stops(_GAVE_UP)
 
 
-def _less_test_builds(text: str) -> str:
+def _less_test_builds(text: str, packages: list[str]) -> str:
     """`go test` prints what keeps a package from building in the same form, under its name."""
-    for package in re.findall(r"(?m)^FAIL\s+(\S+) \[(?:build|setup) failed\]", text):
+    for package in packages:
         heading = rf"(?m)^# {re.escape(package)}(?:_test)?(?: \[.*\])?\n(?:# \[.*\n)?"
         blocks = list(re.finditer(rf"{heading}(?:(?:\S+\.go:|\t).*\n)+", text))
         if blocks:  # An earlier one is vet's own, where that prints headings too.

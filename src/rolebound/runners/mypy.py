@@ -12,11 +12,12 @@ from rolebound.runners.languages.python import PYTHON
 _COMMAND = r"(?<![\w.-])d?mypy(?![\w.-])"
 _PLACE = r"(?P<file>[^\s:][^:\n]*\.(?:pyi?|ini|toml|cfg))(?::(?P<line>\d+)(?::\d+){0,3})?: "
 # With --pretty, a message is wrapped, and the source follows with a mark under it.
-_WRAPPED = r"(?:\n(?!.*: (?:error|note):)\S.*)+(?:(?=\n    .*\n +\^)|(?<=\]))"
+_WRAPPED = r"(?:\n(?!Found \d|.*: (?:error|note):)\S.*$)+(?=\n    .*\n +\^)"
 _ENTRY = re.compile(rf"(?m)^{_PLACE}error:(?P<message> .*  \[[a-z-]+\]$|(?: .*)?$(?:{_WRAPPED})?)")
 _CODE = re.compile(r"\s\s\[([a-z-]+)\]$")
 _TOTAL = r"^Found (\d+) errors? in \d+ files? \("
-_SIGNATURE = rf"{_TOTAL}|^Success: no issues found in \d+ source"
+_SUCCESS = r"^Success: no issues found in \d+ source"
+_SIGNATURE = f"{_TOTAL}|{_SUCCESS}"
 _GAVE_UP = (
     r"^Found .*errors prevented further checking|: note: \(Skipping most remaining errors"
     r"|error: INTERNAL ERROR|^mypy: (?:error: |can't read)|^There are no \.py\[i\] files"
@@ -25,6 +26,8 @@ _GAVE_UP = (
 
 
 def _parse(output: Output) -> Iterator[Complaint | str]:
+    if output.has(_SUCCESS) and not output.has(f"{_TOTAL}|{_GAVE_UP}"):
+        return  # Whatever looks like a finding was printed by something else.
     for entry in _ENTRY.finditer(output.text):
         code = "".join(_CODE.findall(entry["message"]))
         message = _CODE.sub("", entry["message"])

@@ -51,7 +51,7 @@ def _parse(output: Output) -> Iterator[Complaint | str]:
     yield from output.stops(_GAVE_UP)
     shares_output = bool(re.search(r"\bflake8\b", output.script))
     for entries, total in _runs(output):
-        if shares_output:
+        if shares_output or (total is None and _passed(output)):
             entries = _own(entries, total, output.text)
         yield from (complaint for _, complaint in entries)
         # tsc words its total in the same way.
@@ -60,7 +60,14 @@ def _parse(output: Output) -> Iterator[Complaint | str]:
     yield from _formatting(output)
 
 
+def _passed(output: Output) -> bool:
+    """Whether it said so each time, so that what looks like a finding is something else's."""
+    checks = [call for call in output.calls if "format" not in call[0].split()]
+    return 0 < len(checks) <= output.text.count("All checks passed!")
+
+
 def _own(entries: list[Entry], total: int | None, text: str) -> list[Entry]:
+    """Those of a run's entries that cannot be another tool's."""
     if total is not None:
         return entries[-total:] if total else []
     return [(at, complaint) for at, complaint in entries if _FULL.match(text, at)]
