@@ -43,6 +43,8 @@ class Scripts:
         """Every word of the commands and their shell scripts, as a path."""
         self.programs: dict[str, set[str]] = {}
         """The source files that are run for their exit code, each with its arguments."""
+        self.judged: set[str] = set()
+        """The source files that are run for their output, which something else judges."""
         self.loaded: set[str] = set()
         """The source files that a tool is told to load first."""
         self.samples: set[str] = set()
@@ -116,6 +118,7 @@ class Scripts:
             self.samples |= data
         for program in self._programs(words, homes):
             if command.is_judged:
+                self.judged.add(program)
                 self.samples |= data
             else:
                 arguments = {*map(posixpath.normpath, words), *files} - {program}

@@ -119,7 +119,9 @@ class Support:
         A function that checks its arguments has an assertion too, but its tests bring their own.
         """
         assertions = self._assertions(path)
-        others = set(map(_own, self._tree.module(path).definitions)) - assertions
+        names = self._tree.module(path).definitions
+        classes = {name.partition("::")[0] for name in names if "::" in name}
+        others = set(map(_own, names)) - assertions - classes
         callers = [
             (user, definition, set(map(_own, (*definition.calls, *definition.reaches))))
             for user in users

@@ -71,8 +71,13 @@ class Tooling:
     @cached_property
     def _checks(self) -> set[str]:
         """The programs whose exit code is a verdict on something else."""
-        found = {path for path in self._scripts.paths if is_program(path)}
+        found = {p for p in self._scripts.paths if is_program(p) and not self._only_seems_one(p)}
         return found | {p for p, words in self._scripts.programs.items() if self._judges(p, words)}
+
+    def _only_seems_one(self, path: str) -> bool:
+        """The product may have a command called "validate", or a self-test that uses a runner."""
+        is_doubtful = path in self._scripts.judged or not TOOLING.search(path)
+        return is_doubtful and not path.endswith(".sh") and self._is_entry_point(path)
 
     def _judges(self, path: str, arguments: Iterable[str]) -> bool:
         asked = words_of(" ".join(arguments))
