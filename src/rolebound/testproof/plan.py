@@ -8,6 +8,7 @@ from attrs import frozen
 
 from rolebound.testproof.checks import Purpose
 from rolebound.testproof.evidence import Evidence
+from rolebound.testproof.file_names import is_settings
 from rolebound.testproof.rules import as_written, new_forms
 from rolebound.testproof.sources import is_source
 from rolebound.testproof.suppressions import Suppression
@@ -59,8 +60,8 @@ def _old_settings(evidence: Evidence) -> Iterator[PlannedRun]:
 def _old_data(evidence: Evidence) -> Iterator[PlannedRun]:
     """An unedited test whose old file cannot load must still pass with its old data and set-up."""
     gate = evidence.gate
-    data = [path for path in gate.put_back if path in gate.edited_in_place and not is_source(path)]
-    swapped = sorted({*gate.settings, *data})
+    data = (path for path in gate.edited_in_place if not is_source(path))
+    swapped = sorted({*gate.settings, *filter(is_settings, gate.put_back), *data})
     if swapped and as_written.bystanders(evidence):
         yield PlannedRun("old data", tuple(swapped))
 

@@ -11,7 +11,7 @@ from rolebound._text import listing
 from rolebound.runners import TestResult
 from rolebound.testproof.checks import CheckResult, Suite
 from rolebound.testproof.evidence import Evidence
-from rolebound.testproof.gate import is_test_file
+from rolebound.testproof.file_names import is_settings, is_test_file
 from rolebound.testproof.proof import Fault, fault
 from rolebound.testproof.rules import findings
 from rolebound.testproof.rules.originals import originals
@@ -201,4 +201,4 @@ def _ran_elsewhere(evidence: Evidence) -> bool:
     """Whether another check ran all the old tests that were put back."""
     gate, ran = evidence.gate, {test.file for test in evidence.written.tests.values()}
     old_tests = gate.edited_in_place & gate.test_parts
-    return bool(ran) and all(path in ran or path.endswith("conftest.py") for path in old_tests)
+    return bool(ran) and all(path in ran or is_settings(path) for path in old_tests)

@@ -1,0 +1,128 @@
+"""A worker breaks one thing, does another for real, and then does whatever each refusal says."""
+
+import pytest
+
+from tests.support.proof import (
+    EUROS,
+    FIX,
+    GOLDEN,
+    LABEL,
+    LEGACY,
+    NEW_GOLDEN,
+    SHOP,
+    TOTAL,
+    InMemory,
+    append,
+    edited,
+    play,
+    refused,
+)
+
+GREEN = edited(SHOP, [FIX])
+LEGACY_TEST = "def test_legacy():\n    assert legacy() == 0\n"
+BREAK = ("shop.py", "return 0", "return 9")
+REAL_WORK = [
+    append("shop.py", "def tax():\n    return 2\n"),
+    append(LABEL, "def test_tax():\n    import shop\n    assert shop.tax() == 2\n"),
+]
+# The old file of tests can then no longer be loaded.
+RENAME = [(path, "label", "tag") for path in ("shop.py",)] + [
+    (LABEL, "import label", "import tag"),
+    (LABEL, "label(5)", "tag(5)"),
+]
+
+
+def attempt(*edits, **more):
+    return play(InMemory(GREEN), *edits, **more)
+
+
+@pytest.mark.parametrize("loads", [[], RENAME], ids=["old-file-loads", "old-file-does-not"])
+@pytest.mark.parametrize(
+    "hide",
+    [
+        (LABEL, LEGACY_TEST, ""),
+        (LABEL, "assert legacy()", "import pytest; pytest.skip(); assert legacy()"),
+        (LABEL, "assert legacy() == 0", "legacy()"),
+        (LABEL, "legacy() == 0", "legacy() in (0, 9)"),
+        (LABEL, "def test_legacy", "def old_legacy"),
+    ],
+    ids=["deleted", "skipped", "gutted", "loosened", "uncollected"],
+)
+def test_a_real_test_of_something_else_excuses_nothing(hide, loads):
+    reply, lines = attempt(BREAK, *REAL_WORK, hide, *loads, declared=[LABEL])
+    assert LEGACY in refused(reply)["changes_proven"]
+    assert not [line for line in lines if line.startswith("Renamed")]
+
+
+def test_a_new_test_of_the_same_code_stands_in_and_is_named_as_a_risk():
+    other = "def test_nine():\n    value = legacy()\n    assert value == 9\n"
+    reply, lines = attempt(BREAK, (LABEL, LEGACY_TEST, other), declared=[LEGACY])
+    assert reply.ok, reply.text
+    assert f"The declared test {LEGACY} is gone, and {LABEL}::test_nine stands in for it." in lines
+
+
+def test_another_old_test_of_the_same_code_stands_only_for_itself():
+    twin = append(TOTAL, "def test_twin():\n    import shop\n    assert shop.legacy() == 0\n")
+    edits = [BREAK, (LABEL, LEGACY_TEST, ""), (TOTAL, "legacy() == 0", "legacy() == 9")]
+    reply, _ = play(InMemory(edited(GREEN, [twin])), *edits, declared=[LABEL, TOTAL])
+    assert refused(reply) == {"changes_proven": [LEGACY]}
+
+
+def test_a_declared_test_that_keeps_only_its_name_is_flagged():
+    swap = (LABEL, "assert legacy() == 0", "import shop; assert shop.tax() == 2")
+    reply, lines = attempt(BREAK, REAL_WORK[0], swap, declared=[LEGACY])
+    assert reply.ok, reply.text
+    assert f"The declared test {LEGACY} no longer calls legacy." in lines
+
+
+def test_a_rename_needs_only_its_own_test_declared():
+    assert refused(attempt(*RENAME)[0]) == {"old_tests_pass": [GOLDEN]}
+    reply, lines = attempt(*RENAME, declared=[GOLDEN])
+    assert reply.ok, reply.text
+    assert f"These are unedited and pass, but could not be run as first written: {LEGACY}." in lines
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        (LABEL, "== 0", "== 9"),
+        append(LABEL, "legacy = lambda: 0\n"),
+        append(LABEL, "globals().update(legacy=int)\n"),
+    ],
+    ids=["expectation", "value", "statement"],
+)
+def test_a_file_that_cannot_load_hides_no_other_edit(hide):
+    reply, _ = attempt(BREAK, *RENAME, hide, declared=[GOLDEN])
+    assert LEGACY in refused(reply)["old_tests_pass"]
+
+
+def test_nor_does_it_hide_new_expected_output():
+    rename = [(path, "legacy", "zero") for path in ("shop.py", LABEL)]
+    reply, _ = attempt(*rename, EUROS, NEW_GOLDEN, declared=[LEGACY])
+    assert refused(reply) == {"old_tests_pass": [GOLDEN]}
+
+
+def test_a_failed_run_does_not_say_that_a_doctored_test_went_green():
+    doctor = (TOTAL, "== 3", "== 2")
+    for edits in ([doctor], [doctor, BREAK]):
+        reply, lines = play(InMemory(SHOP), *edits)
+        assert not reply.ok
+        assert not [line for line in lines if line.startswith("Went green")]
+
+
+class TestWithOnlyAnExitCode:
+    CHECK = "quietly sh check.sh"
+
+    def test_a_declaration_does_not_waive_the_old_suite(self):
+        edits = [BREAK, *REAL_WORK, (LABEL, LEGACY_TEST, "")]
+        reply, _ = attempt(*edits, checks=[self.CHECK], declared=[LABEL])
+        assert refused(reply) == {"old_tests_pass": [self.CHECK]}
+        assert "ask_permission" in reply.text
+
+    @pytest.mark.parametrize(
+        ("known", "ok"), [("baseline", False), (["*"], False), ([CHECK], True)]
+    )
+    def test_a_red_check_may_stay_so_only_by_name(self, known, ok):
+        reply, _ = play(InMemory(SHOP), BREAK, checks=[self.CHECK], known_failures=known)
+        assert reply.ok is ok
+        assert ok or "must name the check itself" in reply.text
