@@ -147,3 +147,76 @@ def test_a_very_large_report_is_read_whole(data):
 def test_naming_a_test(name, matches):
     test = TestResult("tests/test_a.py::TestB::test_c[x/y::z]", "passed")
     assert (test in Names([name])) is matches
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (r"ok 1 - a \# SKIP \\ \n", {r"a # SKIP \ \n": "passed"}),
+        (r"not ok 1 - a \\# todo", {"a \\": "xfailed"}),
+        ("not ok 1 - a # b # TODO", {"a # b # TODO": "failed"}),
+        ("not ok 1 - bug #12 # Skipped: no disk", {"bug #12": "skipped"}),
+        ("ok 1 - see page#skip # time=3ms", {"see page#skip": "passed"}),
+        ("ok 1 - # SKIP", {"test 1": "skipped"}),
+        ("ok 1 - a\x0cb", {"a\x0cb": "passed"}),
+        ("pragma +unknown\n  ok 7 - noise\nok - a", {"a": "passed"}),
+        ("ok 1 - a\n  ---\n  b: |\n    ...\n\n    Bail out!\n    not ok 2\n  ...", {"a": "passed"}),
+        ("        ok 1 - c\n        1..1\n    ok 1 - b\n    1..1\nok 1 - a", {"a::b::c": "passed"}),
+        ("# Subtest: a\n    ok 1 - b\nok then\n    1..1\nok 1 - a", {"a::b": "passed"}),
+        ("# Subtest: a\n    1..0 # no disk\nok 1 - a", {"a": "skipped"}),
+        ("    1..2\n    ok 1 - b\nok 1 - a", {"a::b": "passed", "a": "failed"}),
+        ("    not ok 1 - b\n    1..1\nnot ok 1 - a # TODO", {"a::b": "xfailed"}),
+        ("    ok 1 - b\n    1..1\nok 1 - a # SKIP", {"a::b": "skipped"}),
+        ("    pragma +strict\n    ok 1 - b\n    1..1\nok 1 - a\nnoise", {"a::b": "passed"}),
+        ("ok 1 - a\n    ok 1 - never ended", {"a": "passed"}),
+    ],
+)
+def test_tap_14(body, expected):
+    report = read("r", f"TAP version 14\n{body}\n1..1\n".encode())
+    assert (outcomes(report), report.problems) == (expected, ())
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ("1..2\nok 2\nok 1", ""),
+        ("1..0 # skip no disk", ""),
+        ("1..1\nok 1\nok 1\n1..1\n1..0\nTAP version 13\n1..1\nok", ""),
+        ("1..2\nok 1\nok 3", "test 3, outside its plan 1..2"),
+        ("1..1\nok 0", "test 0, outside its plan"),
+        ("1..2\nok 2\nok 2", "same number"),
+        ("ok 1\n1..2\nok 2", "planned 2 tests and holds 1"),
+        ("1..2\nok 1\nTAP version 14\n1..1\nok 1\nok 2", "planned 2 tests and holds 1"),
+        ("1..1\nok 1\nTAP version 14", "no plan"),
+        ("1..1\n# Subtest: a\n    ok 1\n    1..1\nok 1 - b", "planned 1 tests and holds 0"),
+        ("1..1\n    bail out! \\#5\nok 1", "bail out! #5"),
+        ("pragma +strict\n1..1\nok 1\nnoise", "this is not TAP: noise"),
+        ("pragma +strict\npragma -strict\n1..1\nok 1\nnoise", ""),
+    ],
+)
+def test_a_tap_stream_must_keep_to_its_plan(body, why):
+    problems = read("r", f"TAP version 14\n{body}\n".encode()).problems
+    assert why in " ".join(problems)
+    assert bool(problems) == bool(why)
+
+
+def test_a_test_that_passes_when_gotestsum_reruns_it_has_passed():
+    cases = [("A", "<failure/>"), ("B", "<failure/>"), ("B", "<failure/>"), ("A", "")]
+    xml = '<testsuite failures="3"><properties><property name="go.version"/></properties>'
+    xml += "".join(f'<testcase classname="p" name="{n}">{body}</testcase>' for n, body in cases)
+    report = read("r", f"{xml}</testsuite>".encode())
+    assert (outcomes(report), report.problems) == ({"p::A": "passed", "p::B": "failed"}, ())
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome"),
+    [
+        ("<flakyFailure/><flakyError/>", "passed"),
+        ("<failure/><rerunFailure/>", "failed"),
+        ("<error/><rerunError/>", "failed"),
+    ],
+)
+def test_surefire_s_reruns(body, outcome):
+    xml = f'<testsuite failures="1"><testcase name="a">{body}</testcase></testsuite>'
+    report = read("r", xml.encode())
+    assert (outcomes(report), report.problems) == ({"a": outcome}, ())

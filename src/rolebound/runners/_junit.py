@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -13,10 +14,27 @@ def read_junit(data: bytes) -> Report:
     root = _parse(data)
     if root.tag not in ("testsuites", "testsuite"):
         raise BadReport(f"is not JUnit XML: it starts with <{root.tag[:40]}>")
-    tests = numbered(_result(case, at) for at in root.iter() for case in at.findall("testcase"))
-    if any(map(_counts_failures, root.iter())) and not any(test.red for test in tests):
+    attempts = [(_result(case, at), at) for at in root.iter() for case in at.findall("testcase")]
+    # Surefire keeps a test's failed attempts inside the one that passed, and may count them.
+    flaky = any(element.tag in ("flakyFailure", "flakyError") for element in root.iter())
+    explained = flaky or any(test.red for test, _ in attempts)
+    tests = numbered(_without_reruns(attempts))
+    if any(map(_counts_failures, root.iter())) and not explained:
         return Report(tests, ("the report counts failures that belong to no test",))
     return Report(tests)
+
+
+def _without_reruns(attempts: Sequence[tuple[TestResult, Element]]) -> Iterator[TestResult]:
+    """gotestsum lists each attempt, in no order. Go's names are unique, so a repeat is a rerun."""
+    suites = {suite for _, suite in attempts}
+    by_go = {s for s in suites if s.find("properties/property[@name='go.version']") is not None}
+    best: dict[str, TestResult] = {}
+    for test, suite in attempts:
+        if suite not in by_go:
+            yield test
+        elif test.passed or test.id not in best:
+            best[test.id] = test
+    yield from best.values()
 
 
 def _parse(data: bytes) -> Element:
