@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from rolebound.runners import Request, Response
+from rolebound.runners._formats import uncoloured
 from rolebound.runners._registry import installed
 from rolebound.runners._session import ask, hear
 from rolebound.testproof.checks import CheckResult, Suite
@@ -47,8 +48,8 @@ class Project:
             checkout,
             lambda paths: {path: self.files[path].encode() for path in paths},
             exit_code=done.returncode,
-            stdout=done.stdout,
-            stderr=done.stderr,
+            stdout=uncoloured(done.stdout),
+            stderr=uncoloured(done.stderr),
             script=command,
             files=tuple(self.files),
         )

@@ -55,8 +55,6 @@ def read(response: Response) -> Iterator[Report]:
 @frozen
 class _Package:
     folder: str
-    files: tuple[str, ...]
-    """Those of its tests."""
     homes: Mapping[str, str]
     """The file of each test function."""
 
@@ -65,7 +63,7 @@ class _Package:
         return TestResult(f"{file or self.folder}::{name}", outcome, file, detail)
 
     def broken(self, detail: str) -> list[TestResult]:
-        places = self.files or (self.folder,)
+        places = sorted({*self.homes.values()}) or [self.folder]
         return [TestResult(place, "broken", place, detail[:DETAIL]) for place in places]
 
 
@@ -78,7 +76,7 @@ def _package(response: Response, folder: str) -> _Package:
     for path in files:
         for name in _FUNCTION.findall(sources.get(path, b"")):
             homes.setdefault(name.decode(errors="replace"), path)
-    return _Package(folder, tuple(files), homes)
+    return _Package(folder, homes)
 
 
 @define
