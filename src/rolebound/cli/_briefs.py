@@ -20,6 +20,12 @@ BRIEF_OPTIONS = (
     option("--scope", action="append", metavar="PATTERN", help="what may change; repeat it"),
     option("--check", action="append", metavar="COMMAND", help="what must pass; repeat it"),
     option("--set", action="append", metavar="FIELD=VALUE", help="any field of the brief"),
+    option(
+        "--allow-env",
+        action="append",
+        metavar="NAME",
+        help="a secret-looking variable that the checks need; repeat it",
+    ),
 )
 
 

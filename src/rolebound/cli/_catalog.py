@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rolebound import roles, stores, workspaces
+from rolebound import executors, roles, stores, workspaces
 from rolebound._core.events import Started
 from rolebound._engine import claims
 from rolebound._engine.engine import Engine
@@ -32,7 +32,7 @@ from rolebound.cli._role_loader import load_current_role, load_recorded_role
 from rolebound.cli._trust import is_trusted
 from rolebound.cli._worktrees import Worktree, worktrees
 from rolebound.errors import RoleError, RunError, StoreError, WorkspaceError
-from rolebound.ports import RunInfo, Store
+from rolebound.ports import Executor, RunInfo, Store
 
 if TYPE_CHECKING:
     LocalWorkspace = workspaces.GitWorkspace | workspaces.FolderWorkspace
@@ -227,7 +227,7 @@ class StoredRun:
         """The stored record if it can be trusted; else one made from what is known now."""
         kept = self._launch
         if kept and (":" not in kept.role or is_trusted(kept.role, kept.sources)):
-            return kept
+            return kept._replace(allow_env=self.allow_env)
         name = self._named_role or self._built_in_role()
         sources = load_current_role(name, Path(self.root))[1] if ":" in name else {}
         url = None if self.store is self.catalog.store() else _url(self.store)
@@ -283,8 +283,20 @@ class StoredRun:
             role = self.role
         except RoleError as error:
             role = stand_in(self.store, self.id, str(error))
-        ports = connect(role, {"workspace": self.workspace, "store": self.store})
+        ports = connect(
+            role, {"workspace": self.workspace, "store": self.store, "executor": self.executor}
+        )
         return look(role, self.id, ports)
+
+    @cached_property
+    def allow_env(self) -> Sequence[str]:
+        """A stranger's record does not get to ask for this user's secrets."""
+        names = list(self._launch.allow_env) if self._launch else []
+        return names if names and is_trusted("allow_env", names) else ()
+
+    @cached_property
+    def executor(self) -> Executor:
+        return executors.SubprocessExecutor(self.allow_env)
 
     @cached_property
     def run(self) -> Run:

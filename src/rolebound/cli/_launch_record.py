@@ -5,7 +5,7 @@ The project's own files are the worker's to change, so later commands read this 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rolebound._work.host_tools import HostTool, executes, reads, writes
@@ -24,6 +24,8 @@ class LaunchRecord(NamedTuple):
     """The host's tools, each as `parse_host_tool` reads it."""
     subfolder: str = ""
     """The run's root within its work tree, for when that has moved."""
+    allow_env: Sequence[str] = ()
+    """The secret-looking variables that the checks are given."""
 
 
 def parse_host_tool(description: str) -> HostTool:

@@ -28,6 +28,7 @@ class Settings:
     store: str | None = None
     handoff_dir: str | None = None
     observe_only: bool = False
+    allow_env: tuple[str, ...] = ()
     budget: Mapping[str, Any] = field(factory=dict)
     tools: Mapping[str, str] = field(factory=dict)
     brief: Mapping[str, Any] = field(factory=dict)

@@ -1,4 +1,4 @@
-"""The roles and stores that this user trusts on this machine, noted outside every project.
+"""The roles, stores and variables that this user trusts here, noted outside every project.
 
 A folder that was cloned or unpacked can bring a store of its own. The code and the addresses in
 that are a stranger's, so a command uses them only if `start` was given the same here.
@@ -22,8 +22,8 @@ def trust(*value: object) -> None:
         note.touch()
     except OSError as error:
         raise UsageError(
-            f"A role or store of your own is noted in {note.parent}, which cannot be written: "
-            f"{error.strerror}. Set XDG_STATE_HOME to a folder that can."
+            f"A role, store or variable of your own is noted in {note.parent}, which cannot be "
+            f"written: {error.strerror}. Set XDG_STATE_HOME to a folder that can."
         ) from error
 
 
@@ -40,9 +40,11 @@ def _note(value: object) -> Path:
 
 
 def trust_launch(launch: LaunchRecord) -> LaunchRecord:
-    """Trust a launch's own role and store, and return it."""
+    """Trust a launch's own role, store and variables, and return it."""
     if ":" in launch.role:
         trust(launch.role, launch.sources)
     if launch.store:
         trust(launch.store)
+    if launch.allow_env:
+        trust("allow_env", list(launch.allow_env))
     return launch

@@ -31,7 +31,9 @@ def retry(args: Args) -> Result:
             f"Run {earlier.id} is {earlier.run.status}; only a blocked or failed one is retried."
         )
     free_workspace(catalog, run_id, take_over=False)
-    options = without_none(run_id=run_id, handoff_dir=args.handoff_dir or None)
+    options = without_none(
+        run_id=run_id, handoff_dir=args.handoff_dir or None, executor=earlier.executor
+    )
     with recording_launch(catalog, run_id, launch):
         run = Run.retry(
             earlier.role, earlier.id, repo=catalog.workspace.root, store=earlier.store, **options

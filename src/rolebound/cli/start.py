@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from rolebound import workspaces
+from rolebound import executors, workspaces
 from rolebound._disk import file_name
 from rolebound._engine.run import Run
 from rolebound._engine.start import check_before_taking_over, new_run_id
@@ -55,7 +55,8 @@ def start(args: Args) -> Result:
     url = _durable_url(args.store, Path.cwd()) or _durable_url(defaults.store, root)
     handoff_dir = args.handoff_dir or _default_handoff_dir(defaults, root, brief)
     budget = defaults.budget_for(role)
-    launch = trust_launch(LaunchRecord(name, url, sources, defaults.tools))
+    allow_env = [*defaults.allow_env, *(args.allow_env or ())]
+    launch = trust_launch(LaunchRecord(name, url, sources, defaults.tools, allow_env=allow_env))
     run_id = args.run_id or new_run_id(brief)
     if args.take_over:
         _check_before_ending_a_run(catalog, brief, url)
@@ -66,6 +67,7 @@ def start(args: Args) -> Result:
             brief,
             workspace=catalog.workspace,
             store=catalog.store(url),
+            executor=executors.SubprocessExecutor(allow_env),
             run_id=run_id,
             handoff_dir=handoff_dir,
             budget=budget,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import attrs
 
 import rolebound
-from rolebound import workspaces
+from rolebound import executors, workspaces
 from rolebound._codec import unstructure
 from rolebound._text import suggest
 from rolebound.cli._briefs import BRIEF_OPTIONS, given_fields
@@ -30,7 +30,8 @@ _ONLY_LIVE = {"in_place": True, "test_changes": "ask"}
 def verify(args: Args) -> Result:
     """Judge commits as finish would judge a worker's, such as those of a pull request."""
     repo = args.repo or "."
-    defaults = _settings_at(repo, args.base).for_brief(CheckedBrief)
+    settings = _settings_at(repo, args.base)
+    defaults = settings.for_brief(CheckedBrief)
     usable = {name: value for name, value in defaults.items() if _ONLY_LIVE.get(name) != value}
     fields = usable | given_fields(args, CheckedBrief)
     if fields.get("checks") is None:
@@ -48,6 +49,7 @@ def verify(args: Args) -> Result:
             head=args.head,
             changed_tests=args.changed_test or (),
             handoff=args.handoff,
+            executor=executors.SubprocessExecutor([*settings.allow_env, *(args.allow_env or ())]),
             on_progress=line,
             **fields,
         )
