@@ -32,7 +32,7 @@ PUBLIC = {
     ".proof": """
         GUARDS CheckedBrief moves report policy take_baseline
         results Results CheckResult TestResult run_tests last_results went_green CheckRun
-        is_test_file may_change cannot_fail lost_assertions
+        is_test_file may_change may_change_nothing cannot_fail lost_assertions
     """,
     ".roles": "mission_worker builder spec_worker",
     ".roles.mission": "MissionBrief MissionHandoff Commit Finish",

@@ -92,7 +92,7 @@ class _Findings(Handoff):
 
 @guard(changes, name="changes_something")
 def changes_something(run: RunView, _: Accept, changed: Changes) -> Iterator[Unmet]:
-    if not changed.paths:
+    if not changed.paths and not run.brief.allow_no_change:
         yield Unmet("There is no change between the two commits.", "Check base and head.")
 
 

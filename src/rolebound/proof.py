@@ -11,6 +11,7 @@ from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.checks import CheckRun
 from rolebound.testproof.gate import is_test_file
 from rolebound.testproof.guards import GUARDS
+from rolebound.testproof.no_change import may_change_nothing
 from rolebound.testproof.policy import moves, policy
 from rolebound.testproof.queries import (
     cannot_fail,
@@ -33,5 +34,5 @@ __all__ = [  # noqa: RUF022
     # What has been observed already
     "last_results", "went_green", "CheckRun",
     # The tests' files and source
-    "is_test_file", "may_change", "cannot_fail", "lost_assertions",
+    "is_test_file", "may_change", "may_change_nothing", "cannot_fail", "lost_assertions",
 ]  # fmt: skip

@@ -210,6 +210,10 @@ def refused(reply):
     return named
 
 
+def risks(run):
+    return [line for part in run.handoff.sections if part.kind == "risk" for line in part.lines]
+
+
 def purposes(run):
     """Why each check was run."""
     noted = (event for event in run.events if getattr(event, "subject", "") == "check_run")

@@ -11,6 +11,7 @@ from tests.support.proof import (
     append,
     edited,
     play,
+    risks,
     working,
 )
 
@@ -54,7 +55,7 @@ def test_plain_good_work_has_no_risk():
     with working(project) as run:
         project.commit(FIX, append(TOTAL, "def test_one():\n    assert total([1]) == 1\n"))
         assert run.call("finish", {"summary": "Mended."}).ok
-    assert not run.handoff.risks
+    assert not risks(run)
 
 
 def test_the_briefing_names_a_check_that_will_give_only_an_exit_code():

@@ -58,6 +58,8 @@ class CheckedBrief(Brief):
     """Run the checks in the workspace itself, for a project that runs nowhere else."""
     shared_paths: tuple[str, ...] = field(default=(), validator=_plain_paths)
     """Ignored files and folders that checks use where they are, and so can change."""
+    allow_no_change: bool = False
+    """The task may turn out to need no change, and can then complete with none."""
 
     def known(self) -> Names:
         """Which of the tests that are red at the start may stay so."""
@@ -79,6 +81,8 @@ class CheckedBrief(Brief):
             "Tests that you may change": self.may_change_tests,
         }
         lines = [f"{title}: {listing(names, 30)}" for title, names in named.items() if names]
+        if self.allow_no_change:
+            lines.append("If the task needs no change, you may hand over with none.")
         if self.held_out_checks:
             lines.append(
                 f"Checks that you cannot see run last, {self.held_out_attempts} times at most."

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from rolebound._core.moves import Move
+from rolebound._core.moves import ANY_LIVE, Move
 from rolebound._core.policy import Policy
 from rolebound.policies._questions import WAITING
+from rolebound.testproof import no_change
 from rolebound.testproof.change_tests import (
     ChangeTests,
     asks_permission,
@@ -28,10 +29,10 @@ def policy(states: str | Iterable[str]) -> Policy:
     """
     return Policy(
         name="test_proof",
-        moves=moves(states),
+        moves=[*moves(states), Move(ANY_LIVE, no_change.AllowNoChange)],
         guards_last=GUARDS,
         defaults={"test_changes": "report"},
-        reports=[report],
+        reports=[report, no_change.report],
     )
 
 

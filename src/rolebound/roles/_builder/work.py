@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from attrs import frozen
 
-from rolebound import Context, Policy, RunView, Unmet, fact, guard
+from rolebound import Context, Policy, RunView, Unmet, fact, guard, proof
 from rolebound import facts as shared
 from rolebound.actions import ExtendScope
 from rolebound.facts import Changes, History, Trees, history, snapshot, starting_point
@@ -141,10 +141,12 @@ def diff_size(context: Context) -> DiffSize:
 def something_built(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
     # A finding may need no edit, and work that was adopted may be the whole of it.
     adopted = {*run.origin.dirty} - run.protected
-    if not (changed.paths or run.brief.items) and all(map(run.brief.in_vault, adopted)):
+    is_enough = changed.paths or run.brief.items or proof.may_change_nothing(run)
+    if not is_enough and all(map(run.brief.in_vault, adopted)):
         yield Unmet(
             "Nothing has changed since the run began, so there is nothing to return.",
-            "Do the work. If the plan is met already, give up as blocked and say so.",
+            "Do the work. If the plan is met already, ask the coordinator for allow_no_change, "
+            "or give up as blocked and say so.",
         )
 
 

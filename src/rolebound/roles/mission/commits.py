@@ -18,6 +18,7 @@ from rolebound import (
     effect,
     fact,
     guard,
+    proof,
     stored_as,
 )
 from rolebound.facts import Changes, History, Snapshot, changes, history, outside_scope, snapshot
@@ -109,10 +110,11 @@ def make_commit(context: Context) -> str:
 
 @guard(changes, name="made_a_change")
 def made_a_change(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
-    if not changed.paths:
+    if not changed.paths and not proof.may_change_nothing(run):
         yield Unmet(
             "There is no change of yours since the run began, so nothing to hand over.",
-            "Do the work and commit it. If none is needed, give up as blocked and say why.",
+            "Do the work and commit it. If none is needed, ask the coordinator for "
+            "allow_no_change, or give up as blocked and say why.",
         )
 
 

@@ -63,7 +63,8 @@ class MissionHandoff(Handoff):
         finishes = run.taken(run.role.triggers["finish"])
         words = finishes[-1].event.arguments if finishes else {}
         trees = context.get(judged_trees)
-        work_to_check = bool(run.brief.checks) and trees.after != trees.before
+        is_work = trees.after != trees.before or proof.may_change_nothing(run)
+        work_to_check = bool(run.brief.checks) and is_work
         return evolve(
             self,
             implemented=tuple(words.get("implemented", ())),
