@@ -284,6 +284,8 @@ def test_forms_of_output(script, output, expected):
         ("tsc", "tsconfig.json(1,2): error TS5023: Unknown option.", "stopped early"),
         ("cargo clippy", RUSTC_SAYS.replace("previous", "3 previous"), "counted 3 findings"),
         ("cargo clippy", "error[E0425]: no `x`\n --> src/lib.rs:1:5\n", "does not compile"),
+        ("go vet && go test 2>&1", "a.go:3:2: bad\n", "keeps the rest of the check from running"),
+        ("set -e\ngo vet\ngo test 2>&1", "a.go:3:2: bad\n", "keeps the rest of the check"),
         ("go vet", "# shop\nvet: ./a.go:2:12: undefined: g\n", "stopped early"),
     ],
 )

@@ -73,6 +73,13 @@ class Output:
         """Search the linter's own arguments."""
         return re.search(pattern, "\n".join(call[0] for call in self.calls), re.MULTILINE)
 
+    def held_up(self) -> list[str]:
+        """The runners that the script starts only if this linter passes."""
+        rest = self.script[self.calls[-1].end() :] if self.calls else ""
+        if not re.search(r"\bset -\w*e", self.script):
+            rest = re.split(r"[;\n]|\|\|", rest)[0].partition("&&")[2]
+        return [runner.name for runner in installed() if re.search(runner.command, rest)]
+
     def stops(self, pattern: str) -> Iterator[str]:
         """The problem, if a line shows that the linter gave up."""
         if found := re.search(f"(?:{pattern}).*", self.text, re.MULTILINE):

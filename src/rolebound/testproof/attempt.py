@@ -103,7 +103,9 @@ class Attempts:
 
 
 def _is_lone_linter(command: str) -> bool:
-    names_one = any(re.search(r.command, command) for r in installed() if r.lints)
+    # Clippy is never alone: a crate with findings keeps those that use it from being checked.
+    linters = [runner for runner in installed() if runner.lints and runner.name != "clippy"]
+    names_one = any(re.search(runner.command, command) for runner in linters)
     return names_one and not re.search(r"[;&|\n]", command.strip())
 
 
