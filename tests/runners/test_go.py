@@ -78,8 +78,8 @@ def test_narrowing_yields_to_the_project_s_own_flags(tmp_path):
     assert project.check("go test", ["shop_test.go::TestAdds"]).outcomes.keys() == {
         "shop_test.go::TestAdds"
     }
-    env = {"GOFLAGS": "-run=Later '-exec=sh outer.sh'"}
-    result = project.check("go test", ["shop_test.go::TestAdds"], env)
+    env = {"GOFLAGS": "-run=Later"}
+    result = project.check("go test -exec 'sh outer.sh'", ["shop_test.go::TestAdds"], env)
     assert result.outcomes == {"shop_test.go::TestLater": "skipped"}
     assert result.done.stdout.startswith("outer\n")
 

@@ -4,8 +4,11 @@
 home=${0%/helpers/*}
 . "$home/shim.sh"
 
-program=("$1")
-[ -z "$ROLEBOUND_GO_EXEC" ] || program=($(xargs printf '%s\n' <<<"$ROLEBOUND_GO_EXEC") "$1")
+# Without an -exec, go looks for a program such as go_js_wasm_exec.
+own=${ROLEBOUND_GO_EXEC:-$(type -P "go_${GOOS}_${GOARCH}_exec")}
+program=()
+[ -z "$own" ] || IFS=$'\n' read -rd '' -a program < <(xargs printf '%s\n' <<<"$own")
+program+=("$1")
 shift
 [[ " $* " == *" -test.paniconexit0 "* && " $* " != *" -test.list"* ]] || exec "${program[@]}" "$@"
 
