@@ -1,4 +1,4 @@
-"""pytest and unittest report through tox and Poetry, which test the checkout's code."""
+"""pytest and unittest report through tox, Poetry and uv, which test the checkout's code."""
 
 import os
 import shutil
@@ -106,6 +106,20 @@ def test_the_users_own_bash_env_still_runs(tmp_path, monkeypatch):
     monkeypatch.setenv("BASH_ENV", str(tmp_path / "env.sh"))
     OnDisk(tmp_path / "shop", SHOP)
     assert Checked(tmp_path / "shop", "echo $BASH_ENV").output == f"theirs\n{tmp_path}/env.sh\n"
+
+
+@pytest.mark.parametrize(
+    ("script", "no_sync"),
+    [
+        ("uv run pytest", "1"),
+        ("uv run --isolated pytest", "0"),
+        ("uv run --isolated pytest && uv run mypy", "1"),
+    ],
+)
+def test_uv_may_sync_only_an_isolated_environment(tmp_path, monkeypatch, script, no_sync):
+    monkeypatch.setenv("UV_PROJECT_ENVIRONMENT", str(tmp_path / "environment"))
+    OnDisk(tmp_path / "shop", SHOP)
+    assert Checked(tmp_path / "shop", f"echo $UV_NO_SYNC # {script}").output == f"{no_sync}\n"
 
 
 POETRY = """\

@@ -77,6 +77,8 @@ class GitCheckout:
                 needed.append(f"{self.slot}/site")
         else:
             env |= self._redirections({**safe, **command.env})
+            if "UV_NO_SYNC" in command.env:  # The caller knows that a sync is harmless.
+                env["UV_NO_SYNC"] = command.env["UV_NO_SYNC"]
             needed = [f"{self.repository.common_dir}/objects", f"{self.slot}/site", *self.linked]
         return evolve(
             command,
