@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rolebound.runners._registry import language_of
-from rolebound.runners.languages import Definition, Module
+from rolebound.runners._registry import installed, language_of
+from rolebound.runners.languages import Definition, Language, Module
 from rolebound.runners.languages._module import SHADOWED
 
 _TEST_PATH = re.compile(r"(^|[/_.])(conf)?(tests?|spec)[/_.]")
@@ -55,6 +55,7 @@ class Links:
         self._ambient: dict[str, list[str]] = {}
         for path in filter(_is_ambient, modules):
             self._ambient.setdefault(posixpath.dirname(path), []).append(path)
+        self._scopes: dict[Place, list[Place]] = {}
         self._elsewhere: dict[tuple[str, str], list[Place]] = {}
 
     def _is_callable(self, test: Place) -> bool:
@@ -62,8 +63,10 @@ class Links:
 
     def scopes(self, group: Place) -> list[Place]:
         """A group, the classes that it inherits from, and then the groups around it."""
-        outer = self.scopes(group.group) if group.name else []
-        return [*self.lineage(group), *outer]
+        if group not in self._scopes:
+            outer = self.scopes(group.group) if group.name else []
+            self._scopes[group] = [*self.lineage(group), *outer]
+        return self._scopes[group]
 
     def lineage(self, group: Place) -> list[Place]:
         lineage = [group]
@@ -88,7 +91,7 @@ class Links:
 
     def resolve(self, name: str, user: Place, scopes: Sequence[Place]) -> list[Place]:
         """What `user` may mean by a name. There are several only if nothing tells them apart."""
-        origin = self._modules[user.path].bindings.get(name, "").rpartition(".")[2]
+        origin = _words(self._modules[user.path].bindings.get(name, ""))[-1]
         if name.lstrip(".") not in self._named and origin not in self._named:
             return []
         for scope in scopes:
@@ -96,13 +99,22 @@ class Links:
             if place and place != user:
                 return [place]
         if (name, user.path) not in self._elsewhere:
-            nearest = self._nearest(name, user.path) or self._nearest(origin, user.path)
-            self._elsewhere[name, user.path] = nearest
+            find = self._imported if name in self._modules[user.path].bindings else self._nearest
+            self._elsewhere[name, user.path] = find(name, user.path)
         return [place for place in self._elsewhere[name, user.path] if place != user]
+
+    def _imported(self, name: str, path: str) -> list[Place]:
+        """What an import bound, perhaps under another name or through a package."""
+        words = _words(self._modules[path].bindings[name])
+        places = [*self.named(words[-1]), *self.named(name)]
+        places = [place for place in places if self._may_mean(name, place, path)]
+        direct = [place for place in places if _stem(place.path) in words]
+        shared = [p for p in places if p.path not in self._holders and _folder(p.path) in words]
+        return list(dict.fromkeys(direct or shared))
 
     def _nearest(self, name: str, path: str) -> list[Place]:
         places = [p for p in self.named(name.lstrip(".")) if self._may_mean(name, p, path)]
-        imported = {w for each in self._modules[path].imports for w in re.split(r"[./:]+", each)}
+        imported = {w for each in self._modules[path].imports for w in _words(each)}
         circles = [
             [place for place in places if place.path == path],
             [place for place in places if _stem(place.path) in imported],
@@ -113,7 +125,7 @@ class Links:
 
     def _may_mean(self, name: str, place: Place, path: str) -> bool:
         """Whether a name in a file can stand for a definition that is in none of its scopes."""
-        if self.definitions[place].is_test:
+        if self.definitions[place].is_test or _kin(place.path) != _kin(path):
             return False
         if not place.group.name:
             return place.path != path
@@ -128,8 +140,7 @@ class Links:
         """Whether it may be reached through a package, an object or a plugin."""
         if place.path in self._holders or _is_ambient(place.path):
             return False
-        folder = posixpath.basename(posixpath.dirname(place.path))
-        return folder in imported or self.definitions[place].assertions > 0
+        return _folder(place.path) in imported or self.definitions[place].assertions > 0
 
     def _around(self, path: str) -> Iterator[str]:
         """The files whose definitions it need not import, nearest first."""
@@ -144,8 +155,21 @@ def _is_ambient(path: str) -> bool:
     return bool(language and re.fullmatch(language.ambient, posixpath.basename(path)))
 
 
+def _kin(path: str) -> Sequence[Language]:
+    """The languages that one runner reads together with this file's."""
+    groups = (runner.languages for runner in installed())
+    return next(group for group in groups if any(path.endswith(each.suffixes) for each in group))
+
+
+def _words(imported: str) -> list[str]:
+    return re.split(r"[./:]+", imported)
+
+
+def _folder(path: str) -> str:
+    return posixpath.basename(posixpath.dirname(path))
+
+
 def _stem(path: str) -> str:
     """The word by which a file is imported."""
-    folder, name = posixpath.split(path)
-    stem = name.partition(".")[0]
-    return posixpath.basename(folder) if stem in ("__init__", "index", "mod") else stem
+    stem = posixpath.basename(path).partition(".")[0]
+    return _folder(path) if stem in ("__init__", "index", "mod") else stem

@@ -32,23 +32,31 @@ class Titles:
         if file and file not in self._paths:
             return None
         if test.id == file:  # A script that is one test.
-            return self._member(Place(file, SETUP))
+            script = Place(file, SETUP)
+            return (script, script.group) if script in self._links.definitions else None
         for id in _spellings(test, file):
             name = id.removeprefix(f"{file}::")
             if found := self._member(Place(file, name)):
                 return found
+            if id == test.id and (found := self._inherited(test, file)):
+                return found
             if place := self._titled(_spaced(name), file):
                 return place, place.group
-        return self._inherited(test, file) or self._namesake(test, file)
+        return self._namesake(test, file)
 
     def _member(self, place: Place) -> tuple[Place, Place] | None:
         if place in self._links.definitions and self._links.definitions[place].is_test:
             return place, place.group
         for group in self._links.lineage(place.group):
             found = self._links.members(group).get(place.leaf)
-            if found and not self._links.is_class(found):
+            if found and self._may_be_test(found):
                 return found, place.group
         return None
+
+    def _may_be_test(self, place: Place) -> bool:
+        """Settings can make any Python function a test."""
+        is_function = place.path.endswith(".py") and not self._links.is_class(place)
+        return is_function or self._links.definitions[place].is_test
 
     def _titled(self, text: str, file: str) -> Place | None:
         """The test whose groups and title account for the most of the end of `text`."""
@@ -67,6 +75,7 @@ class Titles:
         """A method that its id gives to a class by a dotted name, as `pkg.Class::method` does."""
         *_, owner, method = ["", *_spaced(_bare(test.family)).split(" ")]
         groups = [group for group in self._links.named(owner) if file in ("", group.path)]
+        groups = list(filter(self._links.is_class, groups))
         found = [
             each for g in groups if (each := self._member(Place(g.path, f"{g.name}::{method}")))
         ]
@@ -75,7 +84,7 @@ class Titles:
     def _namesake(self, test: TestResult, file: str) -> tuple[Place, Place] | None:
         """The only definition with the test's own name, whatever its groups."""
         places = [p for p in self._links.named(_bare(test.name)) if file in ("", p.path)]
-        places = [place for place in places if not self._links.is_class(place)]
+        places = [place for place in places if self._may_be_test(place)]
         return (places[0], places[0].group) if len(places) == 1 else None
 
 
@@ -88,7 +97,7 @@ def _spellings(test: TestResult, file: str) -> Iterator[str]:
 
 def _bare(family: str) -> str:
     """Without the signature that JUnit adds to a method's name."""
-    return re.sub(r"(?<=\w)(\([\w\s,.\[\]]*\)|\{[\w\s,.\[\]]*\})$", "", family)
+    return re.sub(r"(?<=\w)(\([\w\s,.\[\]]*\)|\{[\w\s,.\[\]]*\})(\[.*\])?$", "", family)
 
 
 def _spaced(name: str) -> str:

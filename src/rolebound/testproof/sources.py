@@ -120,10 +120,10 @@ class _Reading:
         self._definitions = links.definitions
         self._scopes = [test, *links.scopes(group)]
         self._counts: dict[Place, tuple[int, int]] = {}
-        self._used = self._closure([test])
+        self._used = dict.fromkeys(self._closure([test]))
 
     def body(self) -> Body:
-        own, used = self._definitions[self._test], self._used
+        own, used = self._definitions[self._test], list(self._used)
         classes = list(filter(self._links.is_class, self._scopes))
         hooks = self._links.hooks(self._scopes[1:])
         marks = [

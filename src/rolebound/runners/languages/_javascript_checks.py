@@ -27,7 +27,7 @@ CONTEXT = re.compile(r"t\w?|\wt|this|ctx|context|test|tap|assert")
 """The usual names of the object that a runner passes to a test."""
 
 _CONTEXT_CHECK = re.compile(
-    r"(?i)is|not|ok|true|false|truthy|falsy|fail|like|has\w*|type|regex|snapshot|error|iferr(or)?"
+    r"(?i)is|not|ok|true|false|truthy|falsy|fail|like|has\w*|type|regex|snapshot|pass|error|iferr(or)?"
     r"|\w*(equals?|same|throws?(async)?|rejects?|resolves?|match\w*|ok|regex|strict)"
 )
 _ASSERTION_MODULE = re.compile(r"(node:|power-|uvu/)?assert(/strict)?(\.\w+)?|chai\.assert")
@@ -39,7 +39,8 @@ _GLOBALS = kinds(
     """Array BigInt Boolean Buffer Date Error JSON Map Math Number Object Promise Proxy RangeError
     Reflect RegExp Set String Symbol TypeError URL Uint8Array WeakMap clearInterval clearTimeout
     console parseFloat parseInt isNaN process require import setImmediate setInterval setTimeout
-    structuredClone jest vi sinon expect assert should describe it test done resolve reject super"""
+    structuredClone jest vi sinon expect assert should describe it test done resolve reject super
+    before after beforeEach afterEach beforeAll afterAll"""
 )
 _METHODS = kinds(
     """apply bind call catch concat endsWith entries every filter finally find flat flatMap forEach
@@ -55,6 +56,8 @@ class Checks(Reader):
     blocks = kinds("statement_block")
     wrappers = kinds("parenthesized_expression non_null_expression as_expression")
     members = kinds("property_identifier")
+    _callbacks = 0
+    """How many functions, within the definition, hold the code that is being visited."""
 
     def link(self, node: Node) -> tuple[Node | None, Link] | None:
         match node.type:
@@ -92,7 +95,9 @@ class Checks(Reader):
         elif node.type in ("jsx_opening_element", "jsx_self_closing_element"):
             component = text(field(node, "name")).rpartition(".")[2]
             found.call(component if component[:1].isupper() else "")
+        self._callbacks += node.type in FUNCTIONS
         super().visit(node, found)
+        self._callbacks -= node.type in FUNCTIONS
 
     def visit_chain(self, chain: Chain, found: Tally) -> None:
         handlers = (chain[-1].arguments or ()) if chain[-1].name == "catch" else ()
@@ -112,7 +117,11 @@ class Checks(Reader):
         self._count_calls(chain[:start], found)
         if start == len(chain):
             return
-        if chain[start].name in ("expect", "expectTypeOf", "should"):
+        if self._is_awaited(found) and chain[-1].name in ("ok", "pass", "toBeTruthy"):
+            found.check()
+        elif chain[-1].name == "pass":
+            return
+        elif chain[start].name in ("expect", "expectTypeOf", "should"):
             self._count_matcher(chain, start, found)
         elif (arguments := chain[-1].arguments) is not None:
             name = self._original(chain[0].name) if len(chain) == 1 else chain[-1].name
@@ -121,6 +130,10 @@ class Checks(Reader):
             )
             if name == "fail" or not self.is_vain(arguments, compares=compares):
                 found.check(exact=compares or sounds_exact(name) or is_equation(arguments))
+
+    def _is_awaited(self, found: Tally) -> bool:
+        """Where assertions are counted, even `t.ok(true)` shows that a callback was called."""
+        return self._callbacks > 0 and not {".plan", ".assertions"}.isdisjoint(found.reaches)
 
     def _start_of_assertion(self, chain: Chain) -> int:
         """Where a chain turns from using the code to judging it, or else its length."""
@@ -133,7 +146,7 @@ class Checks(Reader):
             # On anything but a library, `.expect(200)` is supertest's.
             is_early = at == 0 or (at == 1 and chain[0].arguments is None and len(chain) > 2)
             if name in ("should", "assert") or (name in ("expect", "expectTypeOf") and is_early):
-                return len(chain) if names[-1] in ("plan", "end", "async", "pass") else at
+                return len(chain) if names[-1] in ("plan", "end", "async") else at
         return len(chain)
 
     def _count_matcher(self, chain: Chain, start: int, found: Tally) -> None:
@@ -176,6 +189,8 @@ class Checks(Reader):
                 found.check()
             elif not is_tool and not (at and link.name in _METHODS):
                 found.call(mention(chain, at), self._original(link.name) if at == 0 else "")
+                # The test fails unless the code calls back, and with no error.
+                found.assertions += link.name != "end" and "done" in map(text, link.arguments)
 
     def _original(self, name: str) -> str:
         """The name under which an imported one was exported."""

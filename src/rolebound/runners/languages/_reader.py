@@ -372,7 +372,9 @@ def is_equation(arguments: Sequence[Node]) -> bool:
 
 
 def _alike(sides: Sequence[Node]) -> bool:
-    return len(sides) == 2 and text(sides[0]).split() == text(sides[1]).split()
+    """Two new objects are not, since comparing them tries their class's equality."""
+    words = [text(side).split() for side in sides]
+    return len(words) == 2 and words[0] == words[1] and words[0][:1] != ["new"]
 
 
 def _comment(node: Node) -> Comment:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from attrs import evolve
@@ -28,7 +29,7 @@ _NAMED = kinds("function_declaration generator_function_declaration enum_declara
 _TYPES = kinds(
     """type_annotation type_arguments type_parameters type_alias_declaration interface_declaration
     implements_clause type_predicate_annotation asserts_annotation ambient_declaration
-    function_signature empty_statement ;"""
+    function_signature"""
 )
 _CASTS = kinds("as_expression satisfies_expression non_null_expression parenthesized_expression")
 # These are always spelt within brackets, so that those which a formatter adds make no difference.
@@ -55,19 +56,22 @@ class _JavaScript(Checks):
 
     def spelling(self, node: Node) -> Sequence[Node | str]:
         kind = node.type
-        if kind in _TYPES or _is_only_a_type(node):
+        if self._is_only_a_type(node):
             return []
         if kind in _CASTS or kind == "type_assertion":
             return parts(node)[-1:] if kind == "type_assertion" else parts(node)[:1]
         if kind in self.strings:
             return node.children if _is_template(node) else [repr(self.string(node))]
-        if kind in ("formal_parameters", "optional_parameter"):
-            return [child for child in node.children if child.type not in ("(", ")", "?")]
+        if kind in ("formal_parameters", "optional_parameter", "named_imports"):
+            return parts(node)
         if kind in _GROUPED:
             return ["(", *node.children, ")"]
         if kind in ("expression_statement", "return_statement"):
             return [*node.children, ";"]
         return [" ".join(text(node).split())] if kind == "jsx_text" else super().spelling(node)
+
+    def _is_only_a_type(self, node: Node) -> bool:
+        return node.type in (";", "empty_statement")
 
     def imports(self, node: Node) -> Iterable[str]:
         if node.type in ("import_statement", "export_statement", "import_require_clause"):
@@ -185,12 +189,24 @@ class _JavaScript(Checks):
             return ""
         if names[1:2] and names[1] in ("test", "describe") and CONTEXT.fullmatch(names[0]):
             names = names[1:] if len(arguments) > 1 else [""]
+        if self._is_wrapped_test(chain):
+            return "test"
         if not _MODIFIERS.issuperset(names[1:]) or self.truth(arguments[0]) is not None:
             return ""
         if names[0] in _GROUPS:
             return "group" if _callback(arguments) else ""
         is_titled = arguments[0].type in self.strings or _callback(arguments) is not None
         return "test" if names[0] in _TESTS and is_titled else ""
+
+    def _is_wrapped_test(self, chain: Chain) -> bool:
+        """Whether it is a project's own kind of test, such as `withClock("adds up", () => …)`."""
+        title, *rest = chain[-1].arguments or ()
+        if not rest or title.type not in self.strings or " " not in text(title):
+            return False
+        is_known = any(link.name in _TESTS | _GROUPS | _HOOKS for link in chain)
+        if is_known or chain[0].name not in self.bindings or rest[-1].type not in FUNCTIONS:
+            return False
+        return not any(self._tests_in(rest[-1])) and self.tally(rest[-1:]).assertions > 0
 
     def _group(self, chain: Chain, scope: _Scope) -> None:
         callback = _callback(chain[-1].arguments or ())
@@ -260,8 +276,31 @@ class _JavaScript(Checks):
 class _TypeScript(_JavaScript):
     grammars = ("tree_sitter_typescript:language_typescript",)
 
+    def _is_only_a_type(self, node: Node) -> bool:
+        if self._tests_types:
+            return super()._is_only_a_type(node)
+        if node.type == "export_statement":
+            return any(part.type in _TYPES for part in parts(node))
+        if node.type in ("import_statement", "import_specifier"):
+            names = {text(each) for each in descendants(node) if each.type == "identifier"}
+            is_marked = any(child.type == "type" for child in node.children)
+            return is_marked or (bool(names) and names <= self._type_names)
+        return node.type in _TYPES or super()._is_only_a_type(node)
 
-class _Tsx(_JavaScript):
+    @cached_property
+    def _tests_types(self) -> bool:
+        return bool(re.search(r"\b(expect|assert)Type|@ts-expect-error", text(self.root)))
+
+    @cached_property
+    def _type_names(self) -> set[str]:
+        """Those used only as types. The compiler drops their imports."""
+        code = (part for part in parts(self.root) if part.type != "import_statement")
+        names = [node for part in code for node in descendants(part) if "identifier" in node.type]
+        values = {text(name) for name in names if name.type != "type_identifier"}
+        return set(map(text, names)) - values
+
+
+class _Tsx(_TypeScript):
     grammars = ("tree_sitter_typescript:language_tsx",)
 
 
@@ -271,13 +310,6 @@ def _is_code(escape: Node) -> bool:
 
 def _is_template(node: Node) -> bool:
     return any(part.type == "template_substitution" for part in parts(node))
-
-
-def _is_only_a_type(node: Node) -> bool:
-    if node.type == "export_statement" and any(part.type in _TYPES - {";"} for part in parts(node)):
-        return True
-    is_import = node.type in ("import_statement", "import_specifier")
-    return is_import and any(child.type == "type" for child in node.children)
 
 
 def _callback(arguments: Sequence[Node]) -> Node | None:

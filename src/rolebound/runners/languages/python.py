@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import io
 import re
+import sys
 import tokenize
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -25,6 +26,8 @@ _HOOK = re.compile(
     r"|pytest_generate_tests",
     re.IGNORECASE,
 )
+_PLAIN_DECORATOR = re.compile(r"mark\.|fixture|patch|skip|given|method$|property|contextmanager")
+_HARMLESS = {*sys.stdlib_module_names, "pytest", "_pytest", "pytest_mock", "typing_extensions"}
 # It splits what `ast.unparse` writes. A line's indentation is a token, since it has a meaning.
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|\w+|\n +|[=!<>]=|\S""")
 
@@ -85,6 +88,14 @@ def _origin(node: Import, alias: ast.alias) -> str:
     return "." * node.level + ".".join(filter(None, [node.module, alias.name]))
 
 
+def _loads(node: Import, alias: ast.alias) -> str:
+    return next(_imported(node)) if isinstance(node, ast.ImportFrom) else alias.name
+
+
+def _bound(alias: ast.alias) -> str:
+    return (alias.asname or alias.name).partition(".")[0]
+
+
 def _binds(node: ast.stmt) -> bool:
     """Whether it is an import, and says which names it binds."""
     return isinstance(node, Import) and node.names[0].name != "*"
@@ -92,7 +103,7 @@ def _binds(node: ast.stmt) -> bool:
 
 def _bindings(imports: Iterable[ast.stmt]) -> dict[str, str]:
     return {
-        (alias.asname or alias.name).partition(".")[0]: _origin(node, alias)
+        _bound(alias): _origin(node, alias)
         for node in imports
         if isinstance(node, Import)
         for alias in node.names
@@ -117,12 +128,13 @@ def _strip(tree: ast.Module, nodes: Sequence[ast.AST]) -> None:
     """Take out docstrings, types, and the imports that only types need."""
     types: list[ast.expr | None] = []
     for node in nodes:
-        if isinstance(node, ast.arg):
-            types.append(node.annotation)
-            node.annotation = None
-        elif isinstance(node, Function):
+        if isinstance(node, Function) and not _may_read_types(node):
             types.append(node.returns)
             node.returns = None
+            for argument in ast.iter_child_nodes(node.args):
+                if isinstance(argument, ast.arg):
+                    types.append(argument.annotation)
+                    argument.annotation = None
         # In a dataclass or a model, an annotation is what makes a field.
         has_fields = isinstance(node, ast.ClassDef) and "Test" not in node.name
         for part in ("body", "orelse", "finalbody"):
@@ -130,6 +142,11 @@ def _strip(tree: ast.Module, nodes: Sequence[ast.AST]) -> None:
                 block[:] = _bare(block, types, has_fields)
     in_types = {word for each in types if each for word in re.findall(r"\w+", ast.unparse(each))}
     _drop_imports(tree, (in_types | {"annotations", "TYPE_CHECKING"}) - _mentions([tree]))
+
+
+def _may_read_types(function: Function) -> bool:
+    """Whether it has a decorator, such as a web framework's, to which they may mean something."""
+    return not all(_PLAIN_DECORATOR.search(ast.unparse(each)) for each in function.decorator_list)
 
 
 def _bare(block: list[ast.stmt], types: list[ast.expr | None], has_fields: bool) -> list[ast.stmt]:
@@ -151,9 +168,14 @@ def _bare(block: list[ast.stmt], types: list[ast.expr | None], has_fields: bool)
 
 
 def _drop_imports(tree: ast.Module, names: set[str]) -> None:
-    for node in tree.body:
-        if isinstance(node, Import):
-            node.names = [a for a in node.names if (a.asname or a.name).split(".")[0] not in names]
+    """That of a module which nothing else loads is kept, since loading it may do anything."""
+    imports = [node for node in tree.body if isinstance(node, Import)]
+    aliases = [(node, alias) for node in imports for alias in node.names]
+    loaded = {_loads(node, alias) for node, alias in aliases if _bound(alias) not in names}
+    for node, alias in aliases:
+        module = _loads(node, alias)
+        if _bound(alias) in names and (module in loaded or module.partition(".")[0] in _HARMLESS):
+            node.names.remove(alias)
     tree.body = [node for node in tree.body if not isinstance(node, Import) or node.names]
 
 
