@@ -12,6 +12,7 @@ from tests.support.proof import (
     SHOP,
     TOTAL,
     InMemory,
+    OnDisk,
     append,
     edited,
     play,
@@ -88,11 +89,13 @@ def test_a_rename_needs_only_its_own_test_declared():
         (LABEL, "== 0", "== 9"),
         append(LABEL, "legacy = lambda: 0\n"),
         append(LABEL, "globals().update(legacy=int)\n"),
+        (LABEL, "from shop import", "import shop; shop.legacy = int\nfrom shop import"),
+        append(LABEL, "from builtins import int as legacy\n"),
     ],
-    ids=["expectation", "value", "statement"],
+    ids=["expectation", "value", "statement", "patch", "alias"],
 )
-def test_a_file_that_cannot_load_hides_no_other_edit(hide):
-    reply, _ = attempt(BREAK, *RENAME, hide, declared=[GOLDEN])
+def test_a_file_that_cannot_load_hides_no_other_edit(tmp_path, hide):
+    reply, _ = play(OnDisk(tmp_path, GREEN), BREAK, *RENAME, hide, declared=[GOLDEN])
     assert LEGACY in refused(reply)["old_tests_pass"]
 
 

@@ -89,6 +89,14 @@ class Links:
         groups = [*scopes, *(Place(path, "") for path in shared)]
         return [hook for group in groups for hook in self._hooks.get(group, ())]
 
+    def aliases(self, user: Place) -> Iterator[str]:
+        """The names that it calls which stand for others, as in `import zero as price`."""
+        bindings, definition = self._modules[user.path].bindings, self.definitions[user]
+        for name in definition.uses & bindings.keys():
+            origin = _words(bindings[name])[-1]
+            if origin != name and not definition.calls.isdisjoint({name, origin}):
+                yield f"{origin} as {name}"
+
     def resolve(self, name: str, user: Place, scopes: Sequence[Place]) -> list[Place]:
         """What `user` may mean by a name. There are several only if nothing tells them apart."""
         origin = _words(self._modules[user.path].bindings.get(name, ""))[-1]

@@ -38,7 +38,7 @@ class Titles:
             name = id.removeprefix(f"{file}::")
             if found := self._member(Place(file, name)):
                 return found
-            if id == test.id and (found := self._inherited(test, file)):
+            if id == test.id and (found := self._inherited(test, file) or self._of_a_suite(test)):
                 return found
             if place := self._titled(_spaced(name), file):
                 return place, place.group
@@ -80,6 +80,13 @@ class Titles:
             each for g in groups if (each := self._member(Place(g.path, f"{g.name}::{method}")))
         ]
         return found[0] if len(found) == 1 else None
+
+    def _of_a_suite(self, test: TestResult) -> tuple[Place, Place] | None:
+        """A method that runs as a subtest, as testify's `TestSuite/TestMethod` does."""
+        method = test.id.removeprefix(f"{test.family}/").partition("/")[0]
+        places = [p for p in self._links.named(method) if p.path == test.file and p.group.name]
+        places = [p for p in places if self._links.is_class(p.group) and self._may_be_test(p)]
+        return (places[0], places[0].group) if len(places) == 1 else None
 
     def _namesake(self, test: TestResult, file: str) -> tuple[Place, Place] | None:
         """The only definition with the test's own name, whatever its groups."""

@@ -197,8 +197,9 @@ class _Reading:
 
     def _digest(self, places: Iterable[Place]) -> str:
         """It holds no paths or groups, so a test that moves with its helpers keeps it."""
-        code = sorted(filter(None, (" ".join(self._definitions[p].tokens) for p in places)))
-        text = "\n".join(code).encode(errors="replace")
+        code = list(filter(None, (" ".join(self._definitions[p].tokens) for p in places)))
+        code += {alias for place in self._used for alias in self._links.aliases(place)}
+        text = "\n".join(sorted(code)).encode(errors="replace")
         return hashlib.sha256(text).hexdigest() if code else ""
 
 

@@ -14,7 +14,7 @@ from itertools import accumulate
 
 from attrs import evolve
 
-from rolebound.runners.languages._module import Comment, Definition, Language, Module
+from rolebound.runners.languages._module import SETUP, Comment, Definition, Language, Module
 from rolebound.runners.languages._python_checks import is_skipped, last_name, mention, mutes, tally
 from rolebound.runners.languages._tally import Tally
 
@@ -195,6 +195,17 @@ def _definitions(
     for name, statements in values.items():
         value = tally(statements, origins).definition(_tokens(statements), _mentions(statements))
         yield name, evolve(value, is_hook=bool(_HOOK.fullmatch(name)))
+    if setup := list(filter(_may_touch_any_test, _flattened(body))):
+        yield SETUP, Definition(tokens=_tokens(setup), uses=_mentions(setup), is_hook=True)
+
+
+def _may_touch_any_test(node: ast.stmt) -> bool:
+    """Whether a statement does more than define a name, as `shop.price = stub` does."""
+    if isinstance(node, ast.Assign | ast.Delete):
+        return not all(isinstance(each, ast.Name | ast.Tuple) for each in node.targets)
+    if isinstance(node, ast.ImportFrom):
+        return not _binds(node)
+    return not isinstance(node, Function | ast.ClassDef | ast.Import) and not _assigned(node)
 
 
 def _flattened(body: Iterable[ast.AST]) -> Iterator[ast.stmt]:
