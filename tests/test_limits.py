@@ -22,7 +22,7 @@ LIMITS = {
     "Files that a Vibe2Spec": "roles.spec.records.graph:MAX_FILES",
     "Refs that a Vibe2Spec": "roles.spec.records.graph:MAX_REFS",
     "One observation": "roles.spec.observations:MAX_OBSERVATION",
-    "One check's reports": "runners:MAX_BYTES",
+    "One check's reports": "runners._formats:MAX_BYTES",
     "One stream": "ports:Command max_output",
     "A check's output": "testproof.shell:_OUTPUT",
     "A check's time": "testproof.checks:Check timeout",

@@ -35,8 +35,8 @@ def test_a_name_on_a_server_is_not_taken_for_a_folder(url):
     assert store_path(SimpleNamespace(url=url)) is None
 
 
-def test_the_contract_fails_a_store_that_does_not_say_where_it_is(tmp_path):
+def test_the_contract_warns_of_a_store_that_does_not_say_where_it_is(tmp_path):
     store = JSONLinesStore(tmp_path)
     del store.url
-    with pytest.raises(AssertionError, match="someone's work"):
+    with pytest.raises(pytest.skip.Exception, match="take this store for work"):
         StoreContract().test_a_store_on_disk_says_where_it_is(store, tmp_path)

@@ -7,7 +7,8 @@ from rolebound.stores import MemoryStore
 from rolebound.workspaces import GitWorkspace
 
 ABILITIES = [value for name, value in vars(ports).items() if name.startswith("Supports")]
-ABILITIES.remove(ports.SupportsRewritten)  # That one is a checkout's.
+ABILITIES.remove(ports.SupportsRewritten)  # That one is a checkout's,
+ABILITIES.remove(ports.SupportsWithheld)  # and that an executor's.
 BRIEF = {"id": "F1", "goal": "Mend", "scope": ["src/**"], "checks": ["grep -q . src/b.txt"]}
 
 

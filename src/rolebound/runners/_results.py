@@ -27,12 +27,21 @@ class BadReport(ValueError):
 
 @frozen
 class TestResult:
+    """What became of one test.
+
+    Attributes:
+        id: The same in every checkout: its file, its groups and its name, joined by "::".
+        outcome: "passed", "failed" or "skipped"; "xfailed" if it failed as it was marked to;
+            "broken" for a file or group that could not be loaded; "unrun" if it never ended.
+        file: Where it is defined, if the runner says.
+        detail: The end of its failure.
+    """
+
     __test__ = False  # Not a test, whatever pytest makes of the name.
 
     id: str
     outcome: TestOutcome
     file: str = ""
-    """Where the test is defined, if the runner says."""
     detail: str = ""
 
     @property

@@ -37,6 +37,14 @@ def hear(runners: Sequence[Runner], response: Response) -> list[Report]:
     return reports
 
 
+def outranks_named_report(report: Report) -> bool:
+    """Whether it counts even where the check names a report of its own.
+
+    Stored briefs name tests by id, so only the runners that have always reported keep their ids.
+    """
+    return report.findings is not None or report.tool in ("", "pytest", "node", "simulated.jsonl")
+
+
 def _from_reporters(response: Response) -> Iterator[Report]:
     """Our reporters each leave a file `TOOL-….jsonl` for each process."""
     # An id that holds the checkout's path would be another id in every checkout.

@@ -113,8 +113,8 @@ class References:
         name = posixpath.basename(module_name(path))
         if path.endswith((".go", ".java", ".kt")):
             defined = {name.partition("::")[0] for name in self.module(path).definitions}
-            users = self.mentioning(defined, beside)
-            yield from (user for user in users if not defined.isdisjoint(self.module(user).tokens))
+            near = self.mentioning(defined, beside)
+            yield from (user for user in near if not defined.isdisjoint(self.module(user).tokens))
         elif module_name(path) == folder:
             yield from (user for user in beside if path in self.imported_by(user))
         users = self.mentioning([name], among) if name else ()

@@ -9,6 +9,7 @@ from hashlib import sha256
 from rolebound._codec import to_json
 from rolebound._core.guards import fact
 from rolebound._work.context import Context
+from rolebound.ports import SupportsRefs, supports
 from rolebound.testproof.scripts import Scripts
 
 _READS_HISTORY = re.compile(r"(?<![.\w])(git|gitlint|commitlint|cz|HEAD)\b")
@@ -17,7 +18,8 @@ _READS_HISTORY = re.compile(r"(?<![.\w])(git|gitlint|commitlint|cz|HEAD)\b")
 @fact(name="refs")
 def refs(context: Context) -> Mapping[str, str]:
     """The object that each ref names, with the current branch as "HEAD", if the workspace says."""
-    return dict(getattr(context.workspace, "refs", dict)())
+    workspace = context.workspace
+    return dict(workspace.refs()) if supports(workspace, SupportsRefs) else {}
 
 
 def refs_digest(context: Context, tree: str, commands: Sequence[str]) -> str:

@@ -15,15 +15,13 @@ from rolebound.runners import Report, Request, Response, Runner
 from rolebound.runners._formats import MAX_BYTES, read, uncoloured
 from rolebound.runners._registry import installed
 from rolebound.runners._results import merge
-from rolebound.runners._session import ask, hear, upset
+from rolebound.runners._session import ask, hear, outranks_named_report, upset
 from rolebound.testproof.checks import STDOUT, Check, CheckResult
 from rolebound.testproof.scripts import Scripts
 
 NO_TESTS = "no tests ran"
 _UNREAD = "the report was not read"
 _OUTPUT = 4000
-_RELEASED = ("pytest", "node", "simulated.jsonl")
-"""The runners whose ids stand even where a check names a report."""
 
 
 @frozen
@@ -56,8 +54,9 @@ class Shell:
     ) -> Outcome:
         inherited = self.context.executor.environment()
         files = tuple(self.context.workspace.files(self.tree))
-        request = Request(self.checkout, inherited, only, script, files=files)
-        request.names_report = check.report is not None
+        request = Request(
+            self.checkout, inherited, only, script, files=files, names_report=bool(check.report)
+        )
         try:
             ask(runners, request)
             return self._execute(check, request.env)
@@ -96,7 +95,7 @@ class Shell:
         own = self._hear(outcome, script)
         if check.report is None:
             return own
-        own = [r for r in own if r.tool in _RELEASED or r.findings is not None or not r.tool]
+        own = list(filter(outranks_named_report, own))
         if check.report == STDOUT and outcome.truncated:
             named = [_unread("the output is too long")]
         elif check.report == STDOUT:
