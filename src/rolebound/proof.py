@@ -9,7 +9,7 @@ facts, effects and handoffs that need to know more.
 
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.checks import CheckRun
-from rolebound.testproof.gate import is_test_file
+from rolebound.testproof.gate.file_names import is_test_file
 from rolebound.testproof.guards import GUARDS
 from rolebound.testproof.no_change import may_change_nothing
 from rolebound.testproof.policy import moves, policy

@@ -3,7 +3,7 @@
 import pytest
 
 from rolebound.runners._registry import language_of
-from rolebound.testproof.mixed_files import graft, is_tidied
+from rolebound.testproof.gate.mixed_files import graft, is_tidied
 
 
 def read(path, text):

@@ -13,7 +13,7 @@ from rolebound.runners import Response
 from rolebound.runners._commands import commands_of
 from rolebound.runners._formats import uncoloured
 from rolebound.runners._registry import installed
-from rolebound.testproof.suppressions import muted
+from rolebound.testproof.sources.suppressions import muted
 
 
 def heard(script, output, files=(), exit_code=1, folder="/w", stderr=""):

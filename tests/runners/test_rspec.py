@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from rolebound.testproof.sources import Sources
+from rolebound.testproof.sources.bodies import Sources
 from tests.support.proof import OnDisk, play
 from tests.support.python_checks import Checked, check, run_by_hand
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from rolebound.testproof import is_test_file
-from rolebound.testproof.gate import Gate
-from rolebound.testproof.mixed_files import graft, is_tidied
-from rolebound.testproof.scripts import Scripts
+from rolebound.testproof.gate.members import Gate
+from rolebound.testproof.gate.mixed_files import graft, is_tidied
+from rolebound.testproof.gate.scripts import Scripts
 from rolebound.workspaces import MemoryWorkspace
 
 if sys.version_info >= (3, 11):

@@ -3,8 +3,8 @@
 import pytest
 
 from rolebound.runners import TestResult
-from rolebound.testproof.gate import Gate
-from rolebound.testproof.references import LARGEST
+from rolebound.testproof.gate.members import Gate
+from rolebound.testproof.gate.references import LARGEST
 from rolebound.workspaces import MemoryWorkspace
 
 CODE, TESTS, TOOLING = "code", "tests", "tooling"

@@ -9,7 +9,7 @@ from rolebound.testproof import GUARDS, CheckedBrief, plan
 from rolebound.testproof.checks import CheckResult, Rewrite, Suite
 from rolebound.testproof.evidence import Diff, Evidence, GateChanges
 from rolebound.testproof.rules import leftovers, verdict
-from rolebound.testproof.suppressions import Suppression
+from rolebound.testproof.sources.suppressions import Suppression
 
 NAMES = [guard.name for guard in GUARDS]
 UNUSED = Finding("ruff", "a.py", "F401", "`os` is unused", 1)

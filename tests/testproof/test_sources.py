@@ -8,7 +8,7 @@ import pytest
 
 from rolebound.runners import TestResult
 from rolebound.runners.languages import _reader
-from rolebound.testproof.sources import Sources, is_source
+from rolebound.testproof.sources.bodies import Sources, is_source
 
 HELPERS = "def same(a, b):\n    assert a == b\ndef check(a):\n    pass\ndef loop():\n    loop()\n"
 

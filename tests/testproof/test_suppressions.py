@@ -2,7 +2,7 @@
 
 import pytest
 
-from rolebound.testproof.suppressions import Suppression, added, muted, without
+from rolebound.testproof.sources.suppressions import Suppression, added, muted, without
 
 # The file, its text with <…> round the suppression, and nothing else on that comment.
 FORMS = [

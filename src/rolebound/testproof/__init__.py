@@ -13,6 +13,7 @@ There are three steps, and `evidence` is the value that they share:
    I/O is here and below it: `check_runner` runs no tree twice, and `shell` runs one check.
 3. `rules` turn the evidence into a `Proof`, which lists every fault. They are pure too.
 
+`observe` reads the rest of the evidence from the workspace, through `gate` and `sources`.
 `guards` word the faults as refusals, `report` puts the proof in the handoff, and `policy` gives a
 role all of these. `results` and `queries` are what a role's own code may ask. What is known of any
 one tool is in `rolebound.runners`.
@@ -20,7 +21,7 @@ one tool is in `rolebound.runners`.
 
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.change_tests import ChangeTests
-from rolebound.testproof.gate import is_test_file
+from rolebound.testproof.gate.file_names import is_test_file
 from rolebound.testproof.guards import GUARDS
 from rolebound.testproof.policy import moves
 from rolebound.testproof.proof import Proof

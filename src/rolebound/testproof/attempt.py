@@ -13,9 +13,9 @@ from rolebound._secrets import redact
 from rolebound._text import clip
 from rolebound.ports import SupportsRewritten, supports
 from rolebound.runners._registry import installed
-from rolebound.testproof import suppressions
 from rolebound.testproof.checks import Candidate, Check, CheckResult, Rewrite
 from rolebound.testproof.shell import Shell
+from rolebound.testproof.sources import suppressions
 
 _MOST_REWRITES = 200
 _LINTERS_IN_A_ROW = 4

@@ -31,7 +31,7 @@ from rolebound.testproof.checks import (
     Suite,
     summary,
 )
-from rolebound.testproof.scripts import Scripts
+from rolebound.testproof.gate.scripts import Scripts
 from rolebound.testproof.shell import Shell, was_cut_short, went_unread
 
 _FORMAT = 2

@@ -12,8 +12,8 @@ from rolebound.runners._results import Names
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.cases import same_cases
 from rolebound.testproof.checks import CheckResult, Purpose, Suite
-from rolebound.testproof.revision import Revision
-from rolebound.testproof.suppressions import Suppression
+from rolebound.testproof.sources.revision import Revision
+from rolebound.testproof.sources.suppressions import Suppression
 
 
 @frozen(kw_only=True)

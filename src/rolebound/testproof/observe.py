@@ -10,16 +10,17 @@ from rolebound._work.context import Context
 from rolebound.ports import SupportsSizes, SupportsWithheld, Workspace, supports
 from rolebound.runners._results import Names
 from rolebound.runners.languages import Module
-from rolebound.testproof import suppressions
 from rolebound.testproof.change_tests import declared, permitted_changes
 from rolebound.testproof.check_runner import linked
 from rolebound.testproof.checks import Suite
 from rolebound.testproof.evidence import Diff, Evidence, GateChanges
-from rolebound.testproof.gate import CODE, Gate, is_test_file
-from rolebound.testproof.mixed_files import is_tidied
-from rolebound.testproof.revision import Revision, successors
-from rolebound.testproof.scripts import TOOLING, Scripts
-from rolebound.testproof.sources import Sources, is_source, read_module
+from rolebound.testproof.gate.file_names import CODE, is_test_file
+from rolebound.testproof.gate.members import Gate
+from rolebound.testproof.gate.mixed_files import is_tidied
+from rolebound.testproof.gate.scripts import TOOLING, Scripts
+from rolebound.testproof.sources import suppressions
+from rolebound.testproof.sources.bodies import Sources, is_source, read_module
+from rolebound.testproof.sources.revision import Revision, successors
 
 MAX_SOURCE = 4 << 20
 """A larger file is not read for its tests, suppressions or conflict markers."""

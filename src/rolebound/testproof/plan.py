@@ -8,10 +8,10 @@ from attrs import frozen
 
 from rolebound.testproof.checks import Purpose
 from rolebound.testproof.evidence import Evidence
-from rolebound.testproof.file_names import is_settings
+from rolebound.testproof.gate.file_names import is_settings
 from rolebound.testproof.rules import as_written, new_forms
-from rolebound.testproof.sources import is_source
-from rolebound.testproof.suppressions import Suppression
+from rolebound.testproof.sources.bodies import is_source
+from rolebound.testproof.sources.suppressions import Suppression
 
 
 @frozen

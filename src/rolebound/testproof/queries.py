@@ -12,12 +12,13 @@ from rolebound._work.view import RunView
 from rolebound.runners._results import Names
 from rolebound.testproof.change_tests import declared, permitted_changes
 from rolebound.testproof.checks import Candidate
-from rolebound.testproof.gate import Gate, is_test_file
+from rolebound.testproof.gate.file_names import is_test_file
+from rolebound.testproof.gate.members import Gate
 from rolebound.testproof.results import Results, TestResult, inner_test, public_results
-from rolebound.testproof.revision import Revision
 from rolebound.testproof.run import last_proof
 from rolebound.testproof.run_checks import check_runner, narrowed
-from rolebound.testproof.sources import Body, Sources, is_source
+from rolebound.testproof.sources.bodies import Body, Sources, is_source
+from rolebound.testproof.sources.revision import Revision
 
 
 @fact(slow=True, name="test_results")

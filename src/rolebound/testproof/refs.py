@@ -10,7 +10,7 @@ from rolebound._codec import to_json
 from rolebound._core.guards import fact
 from rolebound._work.context import Context
 from rolebound.ports import SupportsRefs, supports
-from rolebound.testproof.scripts import Scripts
+from rolebound.testproof.gate.scripts import Scripts
 
 _READS_HISTORY = re.compile(r"(?<![.\w])(git|gitlint|commitlint|cz|HEAD)\b")
 

@@ -10,7 +10,7 @@ from rolebound._work.changes import lineage, starting_point
 from rolebound._work.context import Context
 from rolebound.policies._questions import permitted, recent
 from rolebound.testproof.change_tests import ChangeTests
-from rolebound.testproof.gate import Gate
+from rolebound.testproof.gate.members import Gate
 from rolebound.testproof.proof import Proof
 from rolebound.testproof.run import last_proof
 

@@ -12,16 +12,17 @@ from rolebound._core.names import stored_as
 from rolebound._work.changes import judged_trees
 from rolebound._work.context import Context
 from rolebound.runners._results import Names
-from rolebound.testproof import plan, suppressions
+from rolebound.testproof import plan
 from rolebound.testproof.change_tests import declared, permitted_changes
 from rolebound.testproof.check_runner import CheckRunner
 from rolebound.testproof.checks import Candidate, Suite
 from rolebound.testproof.evidence import Evidence
-from rolebound.testproof.gate import Gate
+from rolebound.testproof.gate.members import Gate
 from rolebound.testproof.observe import find_gate, observe
 from rolebound.testproof.proof import Fault, Proof, enforced
 from rolebound.testproof.rules import limits, verdict
 from rolebound.testproof.run_checks import check_runner
+from rolebound.testproof.sources import suppressions
 
 
 @stored_as("proved")

@@ -21,9 +21,9 @@ from rolebound.runners._results import Names
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.check_runner import CheckRunner
 from rolebound.testproof.checks import Candidate, CheckResult, Suite, failure, left_out, summary
+from rolebound.testproof.gate.scripts import Scripts
 from rolebound.testproof.refs import refs_digest
 from rolebound.testproof.rules.findings import quoted
-from rolebound.testproof.scripts import Scripts
 from rolebound.testproof.shell import NO_TESTS
 
 _REPLY = 2000

@@ -17,7 +17,7 @@ from rolebound.runners._registry import installed
 from rolebound.runners._results import merge
 from rolebound.runners._session import ask, hear, outranks_named_report, upset
 from rolebound.testproof.checks import STDOUT, Check, CheckResult
-from rolebound.testproof.scripts import Scripts
+from rolebound.testproof.gate.scripts import Scripts
 
 NO_TESTS = "no tests ran"
 _UNREAD = "the report was not read"

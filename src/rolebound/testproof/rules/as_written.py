@@ -11,11 +11,11 @@ from rolebound._text import listing
 from rolebound.runners import TestResult
 from rolebound.testproof.checks import CheckResult, Suite
 from rolebound.testproof.evidence import Evidence
-from rolebound.testproof.file_names import is_settings, is_test_file
+from rolebound.testproof.gate.file_names import is_settings, is_test_file
 from rolebound.testproof.proof import Fault, fault
 from rolebound.testproof.rules import findings
 from rolebound.testproof.rules.originals import originals
-from rolebound.testproof.sources import is_source
+from rolebound.testproof.sources.bodies import is_source
 
 Tests = Sequence[TestResult]
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from rolebound.runners.languages import Module
 from rolebound.testproof.evidence import Diff
-from rolebound.testproof.gate import is_test_file
+from rolebound.testproof.gate.file_names import is_test_file
 from rolebound.testproof.proof import Fault
-from rolebound.testproof.sources import is_source, read_module
+from rolebound.testproof.sources.bodies import is_source, read_module
 
 _MARKER = re.compile(r"(?m)^(?:<{7}|>{7}) \S")
 _FENCED = re.compile(r"(?ms)^(```|~~~).*?^\1")

@@ -10,7 +10,7 @@ from rolebound._text import clip
 from rolebound.runners._results import Names
 from rolebound.testproof.checks import CheckResult, Rewrite, failure
 from rolebound.testproof.evidence import Evidence
-from rolebound.testproof.gate import CODE, is_test_file
+from rolebound.testproof.gate.file_names import CODE, is_test_file
 from rolebound.testproof.proof import Fault, fault
 from rolebound.testproof.rules import findings, limits
 

@@ -8,9 +8,9 @@ from rolebound.runners import TestResult
 from rolebound.testproof.cases import same_cases
 from rolebound.testproof.evidence import Evidence
 from rolebound.testproof.proof import Edits, Fault
-from rolebound.testproof.revision import Pairs, Revision
 from rolebound.testproof.rules.originals import originals
-from rolebound.testproof.sources import Sources
+from rolebound.testproof.sources.bodies import Sources
+from rolebound.testproof.sources.revision import Pairs, Revision
 
 Tests = Sequence[TestResult]
 

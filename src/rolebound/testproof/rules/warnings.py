@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from rolebound._text import clip, listing
 from rolebound.runners import TestResult
 from rolebound.testproof.evidence import Diff, Evidence
-from rolebound.testproof.gate import CODE
+from rolebound.testproof.gate.file_names import CODE
 from rolebound.testproof.proof import Proof
 from rolebound.testproof.rules import leftovers, passing
-from rolebound.testproof.sources import read_module
+from rolebound.testproof.sources.bodies import read_module
 
 
 def on_the_work(evidence: Evidence) -> Iterator[str]:

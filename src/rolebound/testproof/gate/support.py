@@ -8,10 +8,10 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from rolebound.runners.languages import Definition
-from rolebound.testproof.file_names import has_test_name, is_settings, is_test_file, words_of
-from rolebound.testproof.imports import module_name
-from rolebound.testproof.product import KIT, Product
-from rolebound.testproof.references import References
+from rolebound.testproof.gate.file_names import has_test_name, is_settings, is_test_file, words_of
+from rolebound.testproof.gate.imports import module_name
+from rolebound.testproof.gate.product import KIT, Product
+from rolebound.testproof.gate.references import References
 
 _ASSERTS = re.compile(r"(?i)assert|expect|\bt\.(Fatal|Error)")
 _ASSERTING_NAME = re.compile(r"_*([Aa]ssert|[Ee]xpect)($|[A-Z_])")

@@ -7,14 +7,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from rolebound.testproof.file_names import (
+from rolebound.testproof.gate.file_names import (
     is_beside_the_product,
     is_program,
     is_settings,
     is_test_file,
 )
-from rolebound.testproof.mixed_files import MANIFESTS, graft
-from rolebound.testproof.references import References, folders_of, parsed
+from rolebound.testproof.gate.mixed_files import MANIFESTS, graft
+from rolebound.testproof.gate.references import References, folders_of, parsed
 
 KIT = re.compile(
     r"""(?xi) (^|[/_.-])

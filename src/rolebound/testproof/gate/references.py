@@ -13,8 +13,8 @@ from attrs import evolve
 from rolebound.ports import SupportsSizes, Workspace, supports
 from rolebound.runners._registry import language_of
 from rolebound.runners.languages import Module
-from rolebound.testproof.file_names import is_program
-from rolebound.testproof.imports import Imports, module_name
+from rolebound.testproof.gate.file_names import is_program
+from rolebound.testproof.gate.imports import Imports, module_name
 
 LARGEST = 1 << 19
 """A larger file is generated or is data, and counts as empty."""

@@ -14,8 +14,8 @@ from rolebound.runners import TestResult
 from rolebound.runners._registry import language_of
 from rolebound.runners.languages import Module
 from rolebound.runners.languages._tally import sounds_exact
-from rolebound.testproof.source_links import Links, Place
-from rolebound.testproof.source_titles import Titles
+from rolebound.testproof.sources.links import Links, Place
+from rolebound.testproof.sources.titles import Titles
 
 _DEPTH = 20
 """How far helpers that call helpers are followed."""

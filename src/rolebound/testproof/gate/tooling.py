@@ -7,19 +7,19 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from rolebound.testproof.file_names import (
+from rolebound.testproof.gate.file_names import (
     is_beside_the_product,
     is_program,
     is_settings,
     is_test_file,
     words_of,
 )
-from rolebound.testproof.imports import module_name
-from rolebound.testproof.mixed_files import MANIFESTS
-from rolebound.testproof.product import KIT, Product, is_offered
-from rolebound.testproof.references import References, folders_of
-from rolebound.testproof.scripts import TOOLING, Scripts
-from rolebound.testproof.support import STARTS_PROGRAM, is_set_up
+from rolebound.testproof.gate.imports import module_name
+from rolebound.testproof.gate.mixed_files import MANIFESTS
+from rolebound.testproof.gate.product import KIT, Product, is_offered
+from rolebound.testproof.gate.references import References, folders_of
+from rolebound.testproof.gate.scripts import TOOLING, Scripts
+from rolebound.testproof.gate.support import STARTS_PROGRAM, is_set_up
 
 _ENTRY_POINT = re.compile(
     r"(^|/)(__main__|main|cli|app|index|server|manage|setup)\.\w+$|^(src|lib|bin|cmd|app)/"

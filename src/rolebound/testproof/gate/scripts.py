@@ -12,10 +12,10 @@ from itertools import pairwise
 
 from rolebound.ports import Workspace
 from rolebound.runners._registry import installed
-from rolebound.testproof.command_lines import SimpleCommand, simple_commands
-from rolebound.testproof.file_names import is_program
-from rolebound.testproof.recipes import IMPLIED, RECIPES, invoked
-from rolebound.testproof.references import read_small
+from rolebound.testproof.gate.command_lines import SimpleCommand, simple_commands
+from rolebound.testproof.gate.file_names import is_program
+from rolebound.testproof.gate.recipes import IMPLIED, RECIPES, invoked
+from rolebound.testproof.gate.references import read_small
 
 TOOLING = re.compile(
     r"(?i)(?<![a-z])(run)?(test|check(?!out|sum|point)|specs?\b|verif|validat|lint|smoke|e2e|ci\b)|(^|/)scripts?/"

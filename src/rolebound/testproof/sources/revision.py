@@ -10,7 +10,7 @@ from attrs import field, frozen
 
 from rolebound.runners import TestResult
 from rolebound.runners.languages import Module
-from rolebound.testproof.sources import Sources
+from rolebound.testproof.sources.bodies import Sources
 
 Pairs = dict[TestResult, TestResult]
 

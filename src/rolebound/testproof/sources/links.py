@@ -91,10 +91,9 @@ class Links:
 
     def aliases(self, user: Place) -> Iterator[str]:
         """The names that it calls which stand for others, as in `import zero as price`."""
-        bindings, definition = self._modules[user.path].bindings, self.definitions[user]
-        for name in definition.uses & bindings.keys():
-            origin = _words(bindings[name])[-1]
-            if origin != name and not definition.calls.isdisjoint({name, origin}):
+        bindings = self._modules[user.path].bindings
+        for name in bindings.keys() & self.definitions[user].reaches:
+            if (origin := _words(bindings[name])[-1]) != name:
                 yield f"{origin} as {name}"
 
     def resolve(self, name: str, user: Place, scopes: Sequence[Place]) -> list[Place]:

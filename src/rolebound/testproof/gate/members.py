@@ -1,8 +1,4 @@
-"""The gate: the files that decide whether the checks pass, as opposed to those being checked.
-
-A file's name is the first guess. For a file that has changed, who uses it has the last word, and
-that is asked of the starting tree, so that the work cannot talk a file out of the gate.
-"""
+"""Which files are part of the gate, and one tree's code under another's gate."""
 
 from __future__ import annotations
 
@@ -16,7 +12,7 @@ from rolebound._work.patterns import is_under, matcher
 from rolebound.ports import Workspace
 from rolebound.runners import TestResult
 from rolebound.testproof.checks import Candidate
-from rolebound.testproof.file_names import (
+from rolebound.testproof.gate.file_names import (
     CODE,
     has_test_name,
     in_sure_test_folder,
@@ -25,14 +21,12 @@ from rolebound.testproof.file_names import (
     is_settings,
     is_test_file,
 )
-from rolebound.testproof.mixed_files import MANIFESTS, graft
-from rolebound.testproof.product import KIT, Product
-from rolebound.testproof.references import References, folders_of
-from rolebound.testproof.scripts import TOOLING, Scripts
-from rolebound.testproof.support import Support, is_set_up
-from rolebound.testproof.tooling import Tooling
-
-__all__ = ["CODE", "Gate", "is_test_file"]
+from rolebound.testproof.gate.mixed_files import MANIFESTS, graft
+from rolebound.testproof.gate.product import KIT, Product
+from rolebound.testproof.gate.references import References, folders_of
+from rolebound.testproof.gate.scripts import TOOLING, Scripts
+from rolebound.testproof.gate.support import Support, is_set_up
+from rolebound.testproof.gate.tooling import Tooling
 
 Part = Literal["tests", "tooling"]
 

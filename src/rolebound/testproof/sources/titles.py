@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from rolebound.runners import TestResult
 from rolebound.runners.languages._module import SETUP
-from rolebound.testproof.source_links import Links, Place
+from rolebound.testproof.sources.links import Links, Place
 
 _SEPARATORS = re.compile(r"(?:::| > |[\s/.$#])+")
 _GENERATED = re.compile(r"\$\{[^}]*\}")

@@ -12,7 +12,7 @@ from typing import Any
 
 from rolebound.runners._registry import language_of
 from rolebound.runners.languages.python import Function, examples, parse
-from rolebound.testproof.inline_tests import graft_rust
+from rolebound.testproof.gate.inline_tests import graft_rust
 
 if sys.version_info >= (3, 11):
     import tomllib
