@@ -55,6 +55,7 @@ nav:
       - roles/builder.md
       - roles/spec-worker.md
       - proof.md
+      - runners.md
       - own-roles.md
       - testing.md
   - Embedding:

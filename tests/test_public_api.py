@@ -27,6 +27,7 @@ PUBLIC = {
     ".policies": """
         questions scope others_work disowning one_tree budgets ruling_moves set_work_aside
     """,
+    ".runners": "Runner Request Response Report TestResult Finding",
     ".text": "clip listing one_line markdown_text markdown_code redact without_escapes",
     ".files": "read_limited file_digest write_atomically is_under",
     ".proof": """

@@ -5,7 +5,8 @@ import os
 import pytest
 
 from rolebound.runners import TestResult
-from tests.support.shims import Project, needs, seen
+from tests.support.programs import needs
+from tests.support.shims import Project, seen
 
 pytestmark = [pytest.mark.slow, needs("cargo")]
 

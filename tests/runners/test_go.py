@@ -4,7 +4,8 @@ import pytest
 
 from rolebound.runners import TestResult
 from rolebound.runners._results import Names
-from tests.support.shims import Project, needs, seen
+from tests.support.programs import needs
+from tests.support.shims import Project, seen
 
 pytestmark = [pytest.mark.slow, needs("go")]
 

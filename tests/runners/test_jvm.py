@@ -1,11 +1,10 @@
 """Maven and Gradle: their reports, and the real tools with Debian's jars."""
 
-import os
-
 import pytest
 
 from rolebound.runners import TestResult
-from tests.support.shims import Project, needs
+from tests.support.programs import needs
+from tests.support.shims import Project
 
 REPOSITORY = "/usr/share/maven-repo"
 JUNIT = "/usr/share/java/junit4.jar"
@@ -74,10 +73,7 @@ PARENT = """<packaging>pom</packaging><modules><module>cart</module><module>tax<
 
 
 @pytest.mark.slow
-@needs("mvn")
-@pytest.mark.skipif(
-    not os.path.isdir(f"{REPOSITORY}/org/apache/maven/surefire"), reason="Surefire is not installed"
-)
+@needs("mvn", f"{REPOSITORY}/org/apache/maven/surefire")
 def test_maven(tmp_path):
     poms = {"pom.xml": pom("all", PARENT), "cart/pom.xml": pom("cart"), "tax/pom.xml": pom("tax")}
     flaky = 'Assert.assertFalse(new java.io.File("target/seen").mkdir());'
@@ -96,8 +92,7 @@ def test_maven(tmp_path):
 
 
 @pytest.mark.slow
-@needs("gradle")
-@pytest.mark.skipif(not os.path.exists(JUNIT), reason="JUnit is not installed")
+@needs("gradle", JUNIT)
 def test_gradle_never_answers_from_an_earlier_run(tmp_path):
     build = f"""subprojects {{
         apply plugin: 'java'

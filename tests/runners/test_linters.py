@@ -14,6 +14,7 @@ from rolebound.runners._commands import commands_of
 from rolebound.runners._formats import uncoloured
 from rolebound.runners._registry import installed
 from rolebound.testproof.sources.suppressions import muted
+from tests.support.programs import IN_CI
 
 
 def heard(script, output, files=(), exit_code=1, folder="/w", stderr=""):
@@ -44,7 +45,7 @@ class Project:
         tools = [os.path.dirname(sys.executable), f"{os.environ.get('NODE_MODULES')}/.bin"]
         path = ":".join([*tools, os.environ["PATH"]])
         for name in {"eslint", "tsc", "pyright", "go", "cargo"} & set(script.split()):
-            if not shutil.which(name, path=path):
+            if not shutil.which(name, path=path) and not IN_CI:
                 pytest.skip(f"{name} is not installed")
         done = subprocess.run(
             ["bash", "-o", "pipefail", "-c", script],

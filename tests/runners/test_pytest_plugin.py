@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.git import needs
+from tests.support.programs import needs
 from tests.support.proof import plain_pytest  # noqa: F401
 from tests.support.python_checks import check
 

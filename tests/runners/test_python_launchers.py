@@ -12,7 +12,7 @@ import pytest
 from rolebound.runners import Runner
 from rolebound.runners._registry import installed
 from rolebound.runners.reporters import tox_hook
-from tests.support.git import needs
+from tests.support.programs import needs
 from tests.support.proof import OnDisk, plain_pytest  # noqa: F401
 from tests.support.python_checks import Checked
 

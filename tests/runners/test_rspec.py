@@ -1,16 +1,15 @@
 """RSpec, with the real tool."""
 
-import shutil
-
 import pytest
 
 from rolebound.testproof.sources.bodies import Sources
+from tests.support.programs import needs
 from tests.support.proof import OnDisk, play
 from tests.support.python_checks import Checked, check, run_by_hand
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.skipif(not shutil.which("rspec"), reason="needs rspec"),
+    needs("rspec"),
 ]
 
 SPEC = "spec/shop_spec.rb"

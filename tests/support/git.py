@@ -1,11 +1,9 @@
 """Real repositories, and a container to keep one in."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
 from attrs import evolve
 
 from rolebound.executors import SubprocessExecutor
@@ -13,12 +11,6 @@ from rolebound.ports import Command, Outcome
 from rolebound.workspaces import GitWorkspace
 
 FILES = {"a.txt": "one\n", "src/b.txt": "two\n"}
-
-
-def needs(program):
-    """Skip a test where a program is missing, except in CI."""
-    missing = not shutil.which(program) and os.environ.get("CI") != "true"
-    return pytest.mark.skipif(missing, reason=f"needs {program}")
 
 
 class Repo:

@@ -1,7 +1,6 @@
 """Running JavaScript's real tools once, and reading what they report."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,13 +10,10 @@ from rolebound.runners import Request, Response
 from rolebound.runners._registry import installed
 from rolebound.runners._results import merge
 from rolebound.runners._session import ask, hear
+from tests.support.programs import IN_CI
 
 MODULES = os.environ.get("NODE_MODULES", "")
-needs_modules = pytest.mark.skipif(not MODULES, reason="run it under scripts/toolchains")
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+needs_modules = pytest.mark.skipif(not (MODULES or IN_CI), reason="needs scripts/toolchains")
 
 
 class Folder:

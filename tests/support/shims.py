@@ -2,11 +2,8 @@
 
 import os
 import re
-import shutil
 import subprocess
 from types import SimpleNamespace
-
-import pytest
 
 from rolebound.runners import Request, Response
 from rolebound.runners._formats import uncoloured
@@ -14,10 +11,6 @@ from rolebound.runners._registry import installed
 from rolebound.runners._session import ask, hear
 from rolebound.testproof.checks import CheckResult, Suite
 from rolebound.workspaces._disk import DiskCheckout
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
 class Project:

@@ -1,10 +1,10 @@
 """node:test, Vitest and Jest (JUnit XML), prove (TAP) and cargo (an exit code)."""
 
-import shutil
 import subprocess
 
 import pytest
 
+from tests.support.programs import needs
 from tests.support.proof import FIDDLE, OnDisk, append, edited, play, refused
 
 pytestmark = pytest.mark.slow
@@ -27,10 +27,6 @@ NODE = {
 FIX = ("shop.js", ".slice(1)", "")
 ADDS, ZERO = f"{SPEC}::total::adds", f"{SPEC}::total::is zero for nothing"
 GUT = (SPEC, "assert.equal(total([]), 0);", "assert.ok(true);")
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
 @needs("npm")

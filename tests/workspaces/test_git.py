@@ -10,7 +10,8 @@ from rolebound.errors import WorkspaceError
 from rolebound.ports import Change
 from rolebound.testing.contracts import WorkspaceContract
 from rolebound.workspaces import GitWorkspace
-from tests.support.git import FILES, Container, Repo, needs, shell
+from tests.support.git import FILES, Container, Repo, shell
+from tests.support.programs import needs
 
 pytestmark = pytest.mark.usefixtures("home")
 

@@ -13,7 +13,8 @@ from rolebound.errors import WorkspaceError
 from rolebound.executors import BubblewrapExecutor
 from rolebound.ports import Command
 from rolebound.workspaces.git import _ignored
-from tests.support.git import needs, shell
+from tests.support.git import shell
+from tests.support.programs import needs
 
 
 def run(repo, script, **options):

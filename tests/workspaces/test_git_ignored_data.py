@@ -10,7 +10,8 @@ from rolebound.errors import WorkspaceError
 from rolebound.executors import BubblewrapExecutor, SubprocessExecutor
 from rolebound.workspaces import GitWorkspace
 from rolebound.workspaces.git import _copy_plan, _ignored, _scanner
-from tests.support.git import needs, shell
+from tests.support.git import shell
+from tests.support.programs import needs
 
 STATE = "find . -name .git -prune -o -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sort"
 

@@ -181,7 +181,7 @@ class Runner:
             one of a report's `problems`, never an exception.
         test_files: Patterns, as in a scope, for its tests and their data.
         settings: Patterns for the files that configure it.
-        languages: How to read the source of its tests.
+        languages: How to read the source of its tests. Only built-in runners can give these.
         missing_name: A regular expression for a failure that says only that the code lacks a name.
         suppression: A regular expression for a comment or an attribute that silences it.
         mute: A first line that makes it pass a file by.

@@ -101,17 +101,21 @@ class Finding:
 
 @frozen
 class Report:
-    """What one run of a tool reported."""
+    """What one run of a tool reported.
+
+    Attributes:
+        tests: A test runner's results.
+        problems: Why the results cannot be taken as those of the whole suite.
+        hooks: The project's files that plugged into the runner or replaced a part of it.
+        findings: A linter's results. None in a test runner's report.
+        tool: The runner's name, which the library fills in.
+    """
 
     tests: tuple[TestResult, ...] = ()
     problems: tuple[str, ...] = ()
-    """Why the results cannot be taken as those of the whole suite."""
     hooks: tuple[str, ...] = ()
-    """The project's files that plugged into the runner or replaced a part of it."""
     findings: tuple[Finding, ...] | None = field(default=None, kw_only=True)
-    """A linter's results. None in a test runner's report."""
     tool: str = field(default="", kw_only=True)
-    """The runner's name, if it is known."""
 
 
 class Names:

@@ -9,7 +9,6 @@ from rolebound.runners import Runner
 from rolebound.runners._findings import Complaint, Output, Reader, compare
 from rolebound.runners.languages.rust import RUST
 
-_COMMAND = r"\bcargo(?:\s+[+-]\S+)*[\s-]+clippy\b"
 _CARGO = r"\bcargo(?:\s+[+-]\S+)*[\s-]+"
 _COMMAND = rf"{_CARGO}(?:clippy|check)\b"
 _PLACE = r"(?P<file>[^\s:][^:\n]*):(?P<line>\d+):(?P<column>\d+)"

@@ -7,7 +7,7 @@ import pytest
 from rolebound import Run, roles
 from rolebound.roles.mission.commits import names_feature, with_feature
 from rolebound.stores import MemoryStore
-from tests.support.git import needs
+from tests.support.programs import needs
 from tests.support.repos import make_repo, sh
 
 BRIEF = {"id": "F1", "goal": "Right the price.", "scope": ["src/**"], "checks": []}

@@ -13,7 +13,6 @@ from rolebound.ports import Workspace
 from rolebound.runners import TestResult
 from rolebound.testproof.checks import Candidate
 from rolebound.testproof.gate.file_names import (
-    CODE,
     has_test_name,
     in_sure_test_folder,
     in_test_folder,
