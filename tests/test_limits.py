@@ -23,6 +23,7 @@ LIMITS = {
     "Refs that a Vibe2Spec": "roles.spec.records.graph:MAX_REFS",
     "One observation": "roles.spec.observations:MAX_OBSERVATION",
     "One check's reports": "runners._formats:MAX_BYTES",
+    "A changed source": "testproof.observe:MAX_SOURCE",
     "One stream": "ports:Command max_output",
     "A check's output": "testproof.shell:_OUTPUT",
     "A check's time": "testproof.checks:Check timeout",
