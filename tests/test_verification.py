@@ -137,7 +137,8 @@ def test_declared_tests_are_read_whole_and_from_an_old_handoff_too(tmp_path, cou
 
     handoff = json.loads(file.read_text())
     for section in handoff["rolebound"]["sections"]:
-        del section["data"], section["commands"]
+        for newer in ("data", "commands"):
+            section.pop(newer, None)
     file.write_text(json.dumps(handoff))
     verdict = verify(project.folder, **options)
     assert verdict.ok == (not unnamed)

@@ -75,6 +75,7 @@ def test_tox_hands_on_every_runners_variables_whatever_its_settings(
     tmp_path, monkeypatch, settings
 ):
     monkeypatch.setenv("VIRTUALENV_NO_SEED", "1")
+    monkeypatch.delenv("CI", raising=False)  # There tox runs pip, which these environments lack.
     if settings == "pyproject.toml":
         as_pipx_installs("tox", tmp_path / "bin", monkeypatch)
     text = TOX[settings].replace("INTERPRETER", sys.executable)
