@@ -369,3 +369,10 @@ def test_a_file_whose_grammar_is_missing_is_unread(monkeypatch):
     monkeypatch.setitem(sys.modules, "tree_sitter_go", None)
     _reader._load.cache_clear()
     assert Sources({GO: b"package a\n"}).unread == (GO,)
+
+
+def test_a_rust_test_is_found_in_its_module_s_file_and_not_in_its_crate_s_root():
+    tests = "#[cfg(test)] mod tests { #[test] fn adds() { assert!(f()); } }"
+    files = {"src/lib.rs": f"mod price; {tests}", "src/price.rs": tests}
+    body = find(files, "src/lib.rs::price::tests::adds", "src/price.rs")
+    assert body.home == "src/price.rs::tests::adds"

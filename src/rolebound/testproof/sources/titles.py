@@ -28,7 +28,9 @@ class Titles:
     def find(self, test: TestResult) -> tuple[Place, Place] | None:
         """Its definition, and the group that it ran in, which may have inherited it."""
         first = test.id.partition("::")[0]
-        file = first if first in self._paths else test.file
+        # An id starts with the file that collected the test. In Rust that is only its crate's root.
+        is_in_a_module = test.file.endswith(".rs")
+        file = first if first in self._paths and not is_in_a_module else test.file
         if file and file not in self._paths:
             return None
         if test.id == file:  # A script that is one test.
