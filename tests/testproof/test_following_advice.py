@@ -129,3 +129,49 @@ class TestWithOnlyAnExitCode:
         reply, _ = play(InMemory(SHOP), BREAK, checks=[self.CHECK], known_failures=known)
         assert reply.ok is ok
         assert ok or "must name the check itself" in reply.text
+
+
+def test_a_namesake_that_tests_something_else_stands_for_nothing():
+    namesake = "import shop\ndef test_legacy():\n    assert shop.tax() == 2\n"
+    edits = [BREAK, REAL_WORK[0], (LABEL, LEGACY_TEST, ""), ("tests/test_tax.py", namesake)]
+    reply, lines = attempt(*edits, declared=[LABEL])
+    assert refused(reply) == {"changes_proven": [LEGACY]}
+    assert not [line for line in lines if line.startswith("Renamed")]
+
+
+def test_a_namesake_of_code_that_was_rewritten_under_another_name_is_the_new_form():
+    rewrite = ("shop.py", "legacy():\n    return 0", "tax(rate=2):\n    return abs(rate) * 1")
+    namesake = "import shop\ndef test_legacy():\n    assert shop.tax() == 2\n"
+    moved = [(LABEL, LEGACY_TEST, ""), (LABEL, ", legacy", ""), ("tests/test_tax.py", namesake)]
+    reply, _ = attempt(rewrite, *moved, declared=[LEGACY])
+    assert reply.ok, reply.text
+
+
+def test_nor_does_moving_the_test_with_its_expected_output():
+    moved = "tests/test_moved.py"
+    edits = [
+        (LABEL, None),
+        (moved, GREEN[LABEL].replace("legacy", "zero").replace("label.txt", "moved.txt")),
+        ("shop.py", "legacy", "zero"),
+        ("tests/label.txt", None),
+        ("tests/moved.txt", "EUR 5"),
+    ]
+    reply, _ = attempt(*edits, EUROS, declared=[LEGACY])
+    assert refused(reply) == {"old_tests_pass": [GOLDEN]}
+
+
+class TestBesideANewTestThatKeepsTheFileFromLoadingOnTheOldCode:
+    NEIGHBOUR = (*REAL_WORK, (LABEL, "import label,", "import label, tax,"))
+
+    @pytest.mark.parametrize(
+        "dodge", ["legacy() * 0 == 0", "(lambda legacy: legacy())(int) == 0", "legacy() % 9 == 0"]
+    )
+    def test_a_form_that_passes_there_proves_nothing(self, dodge):
+        edits = [BREAK, *self.NEIGHBOUR, (LABEL, "legacy() == 0", dodge)]
+        assert refused(attempt(*edits, declared=[LEGACY])[0]) == {"changes_proven": [LEGACY]}
+
+    def test_a_real_change_is_shown_to_fail_there(self):
+        edits = [BREAK, EUROS, NEW_GOLDEN, *self.NEIGHBOUR, (LABEL, "() == 0", "() == 9")]
+        reply, lines = attempt(*edits, declared=[LABEL])
+        assert reply.ok, reply.text
+        assert not [line for line in lines if "only by a missing name" in line]

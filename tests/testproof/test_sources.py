@@ -9,6 +9,7 @@ import pytest
 from rolebound.runners import TestResult
 from rolebound.runners.languages import _reader
 from rolebound.testproof.sources.bodies import Sources, is_source
+from rolebound.testproof.sources.revision import Revision
 
 HELPERS = "def same(a, b):\n    assert a == b\ndef check(a):\n    pass\ndef loop():\n    loop()\n"
 
@@ -376,3 +377,21 @@ def test_a_rust_test_is_found_in_its_module_s_file_and_not_in_its_crate_s_root()
     files = {"src/lib.rs": f"mod price; {tests}", "src/price.rs": tests}
     body = find(files, "src/lib.rs::price::tests::adds", "src/price.rs")
     assert body.home == "src/price.rs::tests::adds"
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "text"),
+    [
+        ("a.py", "test_a", "import OTHER\n@mark(OWN)\ndef test_a():\n    é = OWN\nOTHER\n"),
+        ("a.js", "a", "it.each([OWN])('a', () => { f(OWN) }); it('b', () => { OTHER() })"),
+        ("a_test.go", "TestA", "package a\nfunc TestA(t *T) { OWN() }\nfunc b() { OTHER() }\n"),
+        ("a.rs", "a", "use b::OTHER; #[test] #[x(OWN)] fn a() { OWN() } fn b() { OTHER() }"),
+        ("A.java", "A::a", "class A { @Test void a() { OWN(); } void b() { OTHER(); } }"),
+        ("a_spec.rb", "a", "it('a') { OWN() }\nit('b') { OTHER() }\n"),
+    ],
+)
+def test_a_new_form_can_be_put_into_its_old_file(path, name, text):
+    own = text.replace("OWN", "LONGER")
+    revision = Revision(read({path: text}), read({path: own.replace("OTHER", "NEW")}))
+    test = TestResult(f"{path}::{name}", "passed", path)
+    assert revision.old_files_with({test: test}) == {path: own.encode()}

@@ -169,3 +169,52 @@ RUST = {
 def test_tests_inside_the_source(tmp_path, edits, ok):
     reply, _ = play(OnDisk(tmp_path, RUST), *edits, checks=["cargo test --offline"])
     assert reply.ok is ok, reply.text
+
+
+SUM = (
+    "pub fn total(a: i32, b: i32) -> i32 { a + b }\n#[cfg(test)]\nmod tests {\n"
+    "    #[test]\n    fn adds() { assert_eq!(super::total(1, 2), 3); }\n}\n"
+)
+ROOT = 'pub mod sum;\n#[test]\nfn other() { assert_eq!("a".len(), 1); }\n'
+SUM_ADDS = "src/lib.rs::sum::tests::adds"
+MINUS = ("a + b", "a - b")
+
+
+@needs("cargo")
+@pytest.mark.parametrize(("module", "path"), [("math", "src/math.rs"), ("sum", "src/sum/mod.rs")])
+@pytest.mark.parametrize(
+    ("changes", "declared", "expected"),
+    [
+        ([], [], {}),
+        ([MINUS, ("2), 3", "2), -1")], [], {"old_tests_pass": [SUM_ADDS]}),
+        ([MINUS, ("2), 3", "2), -1")], [SUM_ADDS], {}),
+        ([MINUS, ("assert_eq", "assert_ne")], [SUM_ADDS], {"changes_proven": [SUM_ADDS]}),
+        (
+            [
+                MINUS,
+                ("adds", "taxes"),
+                ("total(1", "tax(1"),
+                ("", "fn tax(_: i8, _: i8) -> i8 {3}"),
+            ],
+            [SUM_ADDS],
+            {"changes_proven": [SUM_ADDS]},
+        ),
+    ],
+    ids=["unedited", "undeclared", "declared", "loosened", "swapped"],
+)
+def test_inline_tests_count_when_their_module_moves(
+    tmp_path, module, path, changes, declared, expected
+):
+    project = OnDisk(tmp_path, RUST | {"src/lib.rs": ROOT, "src/sum.rs": SUM})
+    move = [("src/sum.rs", None), (path, SUM), ("src/lib.rs", "sum", module)]
+    edits = [*move, *((path, *change) for change in changes)]
+    reply, _ = play(project, *edits, declared=declared, checks=["cargo test --offline"])
+    assert refused(reply) == expected, reply.text
+
+
+@needs("cargo")
+def test_code_may_be_moved_out_of_a_file_with_its_inline_tests(tmp_path):
+    project = OnDisk(tmp_path, RUST | {"src/lib.rs": SUM})
+    edits = [("src/lib.rs", "pub mod sum;\n"), ("src/sum.rs", SUM)]
+    reply, _ = play(project, *edits, checks=["cargo test --offline"])
+    assert reply.ok, reply.text

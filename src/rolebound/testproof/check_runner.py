@@ -50,6 +50,7 @@ _LABELS: dict[Purpose, str] = {
     "old data": "Running `{}` with the tests' data as it was",
     "unsuppressed": "Running `{}` without the new suppressions",
     "old code": "Running the changed tests of `{}` on the old code",
+    "old file": "Running the changed tests of `{}` on the old code, in their old files",
     "held out": "Running a held-out check",
 }
 
@@ -180,7 +181,7 @@ class CheckRunner:
     ) -> CheckResult:
         failed: set[str] = set()
         rewritten: list[Rewrite] = []
-        expects_failures = purpose in ("start", "old code", "unsuppressed")
+        expects_failures = purpose in ("start", "old code", "old file", "unsuppressed")
         for _ in range(1 if expects_failures else 1 + check.retries):
             result = self._note(attempts.run(check, only), purpose, attempts.candidate)
             rewritten += result.rewritten

@@ -23,6 +23,7 @@ Purpose = Literal[
     "old settings",
     "old data",
     "old code",
+    "old file",
     "unsuppressed",
     "held out",
 ]
@@ -154,8 +155,8 @@ class CheckRun:
         exit_code: None if it gave none.
         seconds: How long it took.
         purpose: What it ran on: "start"; "work"; the work with the gate "as first written", or with
-            its "old settings" or "old data"; the "old code" with the changed tests; the work
-            "unsuppressed"; or "held out".
+            its "old settings" or "old data"; the "old code" with the changed tests, or with
+            each in its "old file"; the work "unsuppressed"; or "held out".
         tree: The tree that it ran on.
         summary: Such as "4 passed, 1 failed; exit code 1".
         result: The key of its full results on the run's shelf. Their form is internal.

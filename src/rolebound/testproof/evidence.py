@@ -60,6 +60,7 @@ class GateChanges:
         edited_in_place: The files among `put_back` that were there at the start.
         old_test_files: The files of known tests that were part of the gate at the start.
         mixed_files: Those of them that are source with tests inside.
+        new_mixed_files: The source files with tests inside that the work added.
         is_first_suite: Whether the project had no tests, and the work only adds some.
         own_scripts: The scripts that a check names and the worker itself wrote.
     """
@@ -71,6 +72,7 @@ class GateChanges:
     edited_in_place: frozenset[str] = frozenset()
     old_test_files: frozenset[str] = frozenset()
     mixed_files: frozenset[str] = frozenset()
+    new_mixed_files: frozenset[str] = frozenset()
     is_first_suite: bool = False
     own_scripts: tuple[str, ...] = ()
 
@@ -136,6 +138,10 @@ class Evidence:
         """What became on the work of a test of the start, whatever its id is now."""
         return self.work.fate(self._later_cases.get(test.id, test))
 
+    def moved_to(self, test: TestResult) -> TestResult | None:
+        """The test of the work that a test of the start is, under its own id or another."""
+        return self.work.tests.get(test.id) or self._renames.get(test.id)
+
     def was_red(self, test: TestResult) -> bool:
         """Whether a test of the work was red at the start."""
         then = self.at_start(test)
@@ -175,6 +181,13 @@ class Evidence:
     def _same_cases(self) -> Mapping[str, TestResult]:
         before = self.baseline.tests.values() if self.baseline else ()
         return same_cases(before, self.work.tests.values(), self.diff.paths)
+
+    @cached_property
+    def _renames(self) -> Mapping[str, TestResult]:
+        before, now = self.baseline.tests if self.baseline else {}, self.work.tests
+        gone = [test for id, test in before.items() if id not in now]
+        come = [test for id, test in now.items() if id not in before]
+        return {test.id: became for test, became in self.revision.renames(gone, come).items()}
 
     @cached_property
     def _later_cases(self) -> Mapping[str, TestResult]:

@@ -20,7 +20,7 @@ from rolebound.testproof.gate.mixed_files import is_tidied
 from rolebound.testproof.gate.scripts import TOOLING, Scripts
 from rolebound.testproof.sources import suppressions
 from rolebound.testproof.sources.bodies import Sources, is_source, read_module
-from rolebound.testproof.sources.revision import Revision, successors
+from rolebound.testproof.sources.revision import Revision, successors, vanished
 
 MAX_SOURCE = 4 << 20
 """A larger file is not read for its tests, suppressions or conflict markers."""
@@ -100,6 +100,7 @@ def _gate_changes(
         edited_in_place=old_test_files.intersection(put_back),
         old_test_files=frozenset(filter(gate.is_test_part, old_test_files)),
         mixed_files=frozenset(filter(gate.is_mixed, old_test_files)),
+        new_mixed_files=frozenset(filter(gate.is_mixed, test_files.intersection(new_files))),
         is_first_suite=not before.tests and _is_first_suite(context, gate, put_back),
         own_scripts=tuple(p for p in new_files if TOOLING.search(p) and gate.is_awaited(p)),
     )
@@ -159,7 +160,8 @@ def _revision(
 
     old = Sources(test_sources(trees.before))
     new = Sources(test_sources(trees.after), like=old)
-    return Revision(old, new, successors(product(diff.old), product(diff.new)))
+    code = product(diff.old), product(diff.new)
+    return Revision(old, new, successors(*code), vanished(*code))
 
 
 def _withheld(context: Context, work: Suite) -> tuple[str, ...]:

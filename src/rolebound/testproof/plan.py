@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from attrs import frozen
+from attrs import field, frozen
 
 from rolebound.testproof.checks import Purpose
 from rolebound.testproof.evidence import Evidence
@@ -19,17 +19,19 @@ class PlannedRun:
     """One run of the checks, on a mix of the start and the work.
 
     Attributes:
-        purpose: What it is to show. For "old code" the code is the start's, and otherwise the
-            work's.
+        purpose: What it is to show. For "old code" and "old file" the code is the start's, and
+            otherwise the work's.
         swapped: The gate files that come from the other tree.
         only: The tests that are wanted, or none for all.
         without: The suppressions that are taken out.
+        patches: Files that are given other content.
     """
 
     purpose: Purpose
     swapped: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     without: tuple[Suppression, ...] = ()
+    patches: Mapping[str, bytes] = field(factory=dict)
 
 
 def next_run(evidence: Evidence) -> PlannedRun | None:
@@ -46,6 +48,7 @@ def _in_order(evidence: Evidence) -> Iterator[PlannedRun]:
         yield from _old_settings(evidence)
         yield from _old_data(evidence)
         yield from _old_code(evidence)
+        yield from _old_file(evidence)
     yield from _unsuppressed(evidence)
 
 
@@ -73,6 +76,15 @@ def _old_code(evidence: Evidence) -> Iterator[PlannedRun]:
     if evidence.revision.new_forms(declared, candidates):
         families = sorted({test.family for test in candidates})
         yield PlannedRun("old code", evidence.gate.changed, only=tuple(families))
+
+
+def _old_file(evidence: Evidence) -> Iterator[PlannedRun]:
+    """A new form whose file could not load there is tried without the rest of that file's edits."""
+    if forms := new_forms.hindered(evidence, as_written.standing(evidence).declared):
+        data = tuple(path for path in evidence.gate.changed if not is_source(path))
+        families = tuple(sorted({form.family for form in forms.values()}))
+        patches = evidence.revision.old_files_with(forms)
+        yield PlannedRun("old file", data, only=families, patches=patches)
 
 
 def _unsuppressed(evidence: Evidence) -> Iterator[PlannedRun]:

@@ -74,8 +74,9 @@ def last_proof(context: Context) -> Proof | None:
 
 def _make(planned: plan.PlannedRun, evidence: Evidence, runner: CheckRunner, gate: Gate) -> Suite:
     run, trees = runner.context.run, runner.context.get(judged_trees)
-    if planned.purpose == "old code":
+    if planned.purpose in ("old code", "old file"):
         candidate = gate.mix(code=trees.before, gate=trees.after, paths=planned.swapped)
+        candidate = evolve(candidate, patches={**candidate.patches, **planned.patches})
     elif planned.without:
         paths = {found.path for found in planned.without}
         bare = {

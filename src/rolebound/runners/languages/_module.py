@@ -31,6 +31,7 @@ class Definition:
         is_hook: Whether it applies unasked to each test of its group, as `setUp` does.
         is_product: Whether it is code under test, in a file that may hold tests too.
         bases: For a class, the names of those that it inherits from. None for anything else.
+        span: The offsets in the file between which its code lies.
     """
 
     tokens: tuple[str, ...] = ()
@@ -45,6 +46,7 @@ class Definition:
     is_hook: bool = False
     is_product: bool = False
     bases: tuple[str, ...] | None = None
+    span: tuple[int, int] = field(default=(0, 0), eq=False)
 
 
 @frozen

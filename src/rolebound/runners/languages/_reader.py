@@ -203,7 +203,9 @@ class Reader:
             self.visit_all([body] if body else code, found)
         uses = {self._names[at] for at in self._span(code, without)} - {""}
         tokens = self.tokens(code, without)
-        return evolve(found.definition(tokens, {*uses, *found.reaches}), **flags)
+        edges = [edge for node in code for edge in node.byte_range] or [0]
+        definition = found.definition(tokens, {*uses, *found.reaches})
+        return evolve(definition, span=(min(edges), max(edges)), **flags)
 
     def tokens(self, code: Sequence[Node], without: Sequence[Node] = ()) -> tuple[str, ...]:
         return tuple(self._tokens[at] for at in self._span(code, without) if self._tokens[at])

@@ -60,7 +60,11 @@ def _module(tree: ast.Module, data: bytes) -> Module:
     imported = tuple(dict.fromkeys(name for node in imports for name in _imported(node)))
     origins = _bindings(imports)
     _strip(tree, nodes)
-    definitions = dict(_definitions(tree.body, origins, muted=False))
+    starts = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
+    definitions = {
+        name: evolve(each, span=(starts[each.span[0]], starts[each.span[1]]))
+        for name, each in _definitions(tree.body, origins, muted=False)
+    }
     if b">>>" in data and not any(each.is_test for each in definitions.values()):
         definitions = {name: evolve(each, is_product=True) for name, each in definitions.items()}
     statements = [(node, _tokens([node])) for node in tree.body]
@@ -182,7 +186,10 @@ def _drop_imports(tree: ast.Module, names: set[str]) -> None:
 def _definitions(
     body: Sequence[ast.stmt], origins: Mapping[str, str], muted: bool
 ) -> Iterator[tuple[str, Definition]]:
-    """Those of a module or a class. A later one of the same name replaces an earlier."""
+    """Those of a module or a class. A later one of the same name replaces an earlier.
+
+    Their spans are in lines as yet.
+    """
     muted = muted or any(map(_mutes_its_group, body))
     values: dict[str, list[ast.stmt]] = {}
     for node in _flattened(body):
@@ -271,7 +278,9 @@ def _function(node: Function, origins: Mapping[str, str], muted: bool) -> Defini
         uses |= fixtures
         found.reaches += [] if found.skipped else sorted(fixtures)
     is_hook = bool(_HOOK.fullmatch(node.name)) or _keyword(node, "autouse") is True
-    return evolve(found.definition(_tokens(code), uses), is_test=is_test, is_hook=is_hook)
+    lines = [*node.decorator_list, node][0].lineno - 1, node.end_lineno or node.lineno
+    function = found.definition(_tokens(code), uses)
+    return evolve(function, is_test=is_test, is_hook=is_hook, span=lines)
 
 
 def _marked_fixtures(node: Function) -> Iterator[str]:

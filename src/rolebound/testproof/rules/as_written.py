@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from rolebound._text import listing
 from rolebound.runners import TestResult
-from rolebound.testproof.checks import CheckResult, Suite
+from rolebound.testproof.checks import CheckResult
 from rolebound.testproof.evidence import Evidence
 from rolebound.testproof.gate.file_names import is_settings, is_test_file
 from rolebound.testproof.proof import Fault, fault
@@ -65,12 +65,17 @@ def standing(evidence: Evidence) -> Standing:
 def bystanders(evidence: Evidence) -> list[TestResult]:
     """The unedited tests that pass on the work, and whose old form cannot even be run on it.
 
-    One renamed function is enough to keep a whole file, or a whole package, from loading.
+    One renamed function is enough to keep a whole file, or a whole package, from loading. And a
+    test inside a source file cannot be put back once its code has moved to another.
     """
 
+    # A test that moved may have taken its data along, and then cannot be given the old.
+    old_parts = evidence.gate.edited_in_place & evidence.gate.test_parts
+    may_have_moved = all(map(is_source, old_parts))
+
     def stood_by(test: TestResult) -> bool:
-        now = evidence.work.tests.get(test.id)
-        if now is None or not now.passed or not _could_not_run(evidence.written, test):
+        now = evidence.moved_to(test) if may_have_moved else evidence.work.tests.get(test.id)
+        if now is None or not now.passed or not _could_not_run(evidence, test):
             return False
         untouched = evidence.revision.is_untouched(test, now)
         if untouched is None:
@@ -84,14 +89,15 @@ def bystanders(evidence: Evidence) -> list[TestResult]:
 def _passes_with_old_data(evidence: Evidence, test: TestResult) -> bool:
     if (suite := evidence.runs.get("old data")) is None:
         return True
-    result = suite.fate(test)
+    result = suite.fate(evidence.moved_to(test) or test)
     return result is not None and result.passed
 
 
-def _could_not_run(suite: Suite, test: TestResult) -> bool:
-    if result := suite.fate(test):
+def _could_not_run(evidence: Evidence, test: TestResult) -> bool:
+    if result := evidence.written.fate(test):
         return result.outcome in ("broken", "unrun")
-    return any(check.stopped_early for check in suite.checks)
+    is_cut_short = any(check.stopped_early for check in evidence.written.checks)
+    return is_cut_short or test.file in evidence.gate.mixed_files
 
 
 def _failing_tests(evidence: Evidence) -> list[TestResult]:
@@ -136,10 +142,15 @@ class _Absences:
         if self._new_ids[self._group(test)] > 0:  # Its id comes from the code, or from chance.
             self._new_ids[self._group(test)] -= 1
             return True
-        # The suite's size accounts for a doctest that left with its function, and for a case
-        # that the code no longer generates.
-        follows_code = test.file in self._evidence.gate.mixed_files or test.family in self._families
+        # The suite's size accounts for a test that left with its function, and for a case that
+        # the code no longer generates.
+        follows_code = self._left_with_its_code(test) or test.family in self._families
         return test.passed and self._is_whole and follows_code
+
+    def _left_with_its_code(self, test: TestResult) -> bool:
+        """A doctest is not traced to its source, and so is taken to have."""
+        is_inline = test.file in self._evidence.gate.mixed_files
+        return is_inline and self._evidence.revision.has_lost_its_code(test) is not False
 
     @staticmethod
     def _group(test: TestResult) -> str:

@@ -18,6 +18,7 @@ from rolebound.testproof.proof import Fault, fault
 from rolebound.testproof.rules.originals import originals
 
 Failure = Literal["failed", "unloaded"]
+Failures = dict[TestResult, Failure | None]
 
 
 @frozen
@@ -47,13 +48,31 @@ def candidates(evidence: Evidence, declared: Sequence[TestResult]) -> list[TestR
     return namesakes if families == {test.family for test in namesakes} else free
 
 
+def hindered(evidence: Evidence, declared: Sequence[TestResult]) -> dict[TestResult, TestResult]:
+    """The new forms that may have failed on the old code only for their neighbours' sake.
+
+    A new test of a new function keeps its whole file from loading there. That shows nothing of a
+    test beside it whose old form ran and failed, so the new form is tried in its old file.
+    """
+    old_code = evidence.runs.get("old code", Suite())
+    return {
+        test: form
+        for test, form in _forms(evidence, declared, _failures(evidence, declared)).items()
+        if _ran(evidence.written, test)
+        and not _ran(old_code, form)
+        and evidence.revision.is_self_contained(test, form)
+    }
+
+
 def judge(evidence: Evidence, declared: Sequence[TestResult]) -> Proved:
     if not declared:
         return Proved()
-    old_code = evidence.runs.get("old code", Suite())
-    failures = {test: _failure(old_code, test) for test in candidates(evidence, declared)}
-    failing_first = sorted(failures, key=lambda test: failures[test] is None)
-    forms = evidence.revision.new_forms(declared, failing_first)
+    failures = _failures(evidence, declared)
+    forms = _forms(evidence, declared, failures)
+    if alone := evidence.runs.get("old file"):
+        tried = {form.family for form in hindered(evidence, declared).values()}
+        ran = (test for test in failures if test.family in tried and _ran(alone, test))
+        failures |= {test: _failure(alone, test) for test in ran}
     unloaded = {form.family for form in forms.values() if failures[form] == "unloaded"}
 
     # Cases move about within a parametrised test, so it is enough that as many of them fail.
@@ -76,6 +95,27 @@ def judge(evidence: Evidence, declared: Sequence[TestResult]) -> Proved:
     names = listing(sorted(unloaded))
     caveat = f"These fail on the old code only by a missing name or a crash: {names}."
     return Proved(proved, faults, [caveat] if unloaded else [])
+
+
+def _failures(evidence: Evidence, declared: Sequence[TestResult]) -> Failures:
+    """How each candidate fails on the old code. One in a new source file cannot be run there."""
+    old_code, new_source = evidence.runs.get("old code", Suite()), evidence.gate.new_mixed_files
+    return {
+        test: "unloaded" if test.file in new_source else _failure(old_code, test)
+        for test in candidates(evidence, declared)
+    }
+
+
+def _forms(
+    evidence: Evidence, declared: Sequence[TestResult], failures: Failures
+) -> dict[TestResult, TestResult]:
+    failing_first = sorted(failures, key=lambda test: failures[test] is None)
+    return evidence.revision.new_forms(declared, failing_first)
+
+
+def _ran(suite: Suite, test: TestResult) -> bool:
+    result = suite.tests.get(test.id)
+    return result is not None and result.outcome in ("passed", "failed")
 
 
 def _failure(suite: Suite, test: TestResult) -> Failure | None:

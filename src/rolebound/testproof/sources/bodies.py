@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from attrs import frozen
+from attrs import field, frozen
 
 from rolebound.runners import TestResult
 from rolebound.runners._registry import language_of
@@ -44,6 +44,7 @@ class Body:
         subjects: What it calls, apart from the language's, the runner's and the tests' own names.
         skipped: Whether it is skipped, or its failure excused, with no condition.
         support: A digest of its helpers, hooks, fixtures and named values. "" if it has none.
+        span: Where in its file its own code lies.
     """
 
     home: str
@@ -53,6 +54,11 @@ class Body:
     subjects: frozenset[str]
     skipped: bool
     support: str
+    span: tuple[int, int] = field(default=(0, 0), eq=False)
+
+    @property
+    def path(self) -> str:
+        return self.home.partition("::")[0]
 
     def resembles(self, other: Body) -> bool:
         ours, theirs = _words(self.tokens), _words(other.tokens)
@@ -103,6 +109,9 @@ class Sources:
             self._bodies[found] = _Reading(self._links, *found).body()
         return self._bodies[found]
 
+    def text(self, path: str) -> bytes:
+        return self._texts[path]
+
     def is_helper(self, test: TestResult) -> bool:
         """Node.js counts every file in a test folder as a test, even a mere helper."""
         module = self._parsed.get(test.id)
@@ -139,6 +148,7 @@ class _Reading:
             frozenset() if own.skipped and not own.calls else subjects,
             own.skipped,
             self._digest({*used, *around, *classes} - {self._test}),
+            own.span,
         )
 
     def _find(self, name: str, user: Place) -> list[Place]:

@@ -28,11 +28,13 @@ class Revision:
         old: Their source at the start.
         new: Their source now.
         successors: For each function or class of the product that was renamed, its new name.
+        vanished: The names that the product's changed files had, and have no more.
     """
 
     old: Sources = field(factory=lambda: Sources({}))
     new: Sources = field(factory=lambda: Sources({}))
     successors: Mapping[str, str] = field(factory=dict)
+    vanished: frozenset[str] = frozenset()
 
     def renames(self, gone: Sequence[TestResult], come: Sequence[TestResult]) -> Pairs:
         """For each test that is among `come` under another id, that test."""
@@ -49,6 +51,11 @@ class Revision:
             return []
         lost = old.subjects - new.subjects
         return sorted(name for name in lost if self.successors.get(name) not in new.subjects)
+
+    def has_lost_its_code(self, test: TestResult) -> bool | None:
+        """Whether something that it called is gone, with no successor. None if it is not found."""
+        old = self.old.body(test)
+        return old and not old.subjects.isdisjoint(self.vanished - self.successors.keys())
 
     def assertions(self, test: TestResult, became: TestResult) -> tuple[int, int]:
         """Before and after; the same, if either form cannot be found."""
@@ -72,6 +79,28 @@ class Revision:
             return None
         return (old.tokens, old.support) == (new.tokens, new.support)
 
+    def is_self_contained(self, test: TestResult, became: TestResult) -> bool:
+        """Whether it is where it was, and nothing that it uses was edited but its own code."""
+        old, new = self.old.body(test), self.new.body(became)
+        return bool(old and new and (old.path, old.support) == (new.path, new.support))
+
+    def old_files_with(self, forms: Pairs) -> dict[str, bytes]:
+        """The tests' files as they were, but with these new forms in place of the old."""
+        places = defaultdict(set)
+        for test, form in forms.items():
+            if (old := self.old.body(test)) and (new := self.new.body(form)):
+                places[old.path].add((old.span, new.span))
+        files = {}
+        for path, spans in places.items():
+            was, now = self.old.text(path), self.new.text(path)
+            pieces, position = [], 0
+            for (start, end), span in sorted(spans):
+                if start >= position:  # Or else it is a subtest, and came with its parent.
+                    pieces += [was[position:start], now[slice(*span)]]
+                    position = end
+            files[path] = b"".join([*pieces, was[position:]])
+        return files
+
     def _pair(
         self,
         gone: Sequence[TestResult],
@@ -87,9 +116,11 @@ class Revision:
                 waiting[sign(self.new, test)].append(test)
             waiting.pop(None, None)
             for test in gone:
-                if test not in pairs and (alike := waiting.get(sign(self.old, test))):
-                    pairs[test] = alike.pop()
-                    del free[pairs[test]]
+                alike = waiting.get(sign(self.old, test), []) if test not in pairs else []
+                if other := next((t for t in reversed(alike) if self._may_be(test, t)), None):
+                    pairs[test] = other
+                    alike.remove(other)
+                    del free[other]
         left = [test for test in gone if test not in pairs]
         for test in left if len(left) * len(free) <= _COMPARISONS else ():
             matches = [other for other in free if will_do(test, other)]
@@ -97,6 +128,15 @@ class Revision:
                 pairs[test] = next((m for m in matches if self._is_alike(test, m)), matches[0])
                 del free[pairs[test]]
         return pairs
+
+    def _may_be(self, test: TestResult, other: TestResult) -> bool:
+        """Many tests are called "works". One in another group or file must try the same code."""
+        if test.family == other.family:
+            return True
+        old, new = self.old.body(test), self.new.body(other)
+        if old is None or new is None or not old.subjects:
+            return True
+        return not old.subjects.isdisjoint(new.subjects | self.vanished)
 
     def _is_alike(self, test: TestResult, other: TestResult) -> bool:
         old, new = self.old.body(test), self.new.body(other)
@@ -145,6 +185,12 @@ def successors(old: Sequence[Module], new: Sequence[Module]) -> dict[str, str]:
         if likeness[best] >= _SAME_FUNCTION:
             found[name] = best
     return found
+
+
+def vanished(old: Sequence[Module], new: Sequence[Module]) -> frozenset[str]:
+    """The words of code that these modules lost altogether."""
+    before = frozenset(token for module in old for token in module.tokens)
+    return before.difference(*(module.tokens for module in new))
 
 
 def _code_by_name(modules: Sequence[Module]) -> dict[str, list[str]]:
