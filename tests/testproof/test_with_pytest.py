@@ -337,3 +337,15 @@ def test_uv_run_with_an_old_pytest_and_no_rolebound_leaves_the_project_its_own(t
     assert f"Went green: {SUM}" in lines
     where = [tmp_path / ".venv/bin/python", "-c", "import shop; print(shop.__file__)"]
     assert subprocess.check_output(where, text=True).startswith(str(tmp_path / "src"))
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["python -c 'import shop; print(shop.legacy())' | diff - tests/out.txt", "python e2e.py"],
+)
+def test_a_step_that_shares_a_check_with_the_tests_keeps_its_expected_output(tmp_path, step):
+    files = {"check.sh": f"set -e\npython -m pytest -q\n{step}\n", "tests/out.txt": "7\n"}
+    if "e2e.py" in step:
+        files["e2e.py"] = "import shop\nassert shop.legacy() == int(open('tests/out.txt').read())\n"
+    reply, _ = play(OnDisk(tmp_path, edited(SHOP, [FIX]) | files), ("tests/out.txt", "0\n"))
+    assert refused(reply) == {"old_tests_pass": ["sh check.sh"]}

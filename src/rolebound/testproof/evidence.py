@@ -57,6 +57,7 @@ class GateChanges:
         permitted: Those that the brief or the coordinator allows to change.
         put_back: Those that are put back to run the tests as first written.
         test_parts: Those that are tests, their helpers or their data, and not settings or scripts.
+        samples: Those of them that are data which a check's own commands or scripts read.
         edited_in_place: The files among `put_back` that were there at the start.
         old_test_files: The files of known tests that were part of the gate at the start.
         mixed_files: Those of them that are source with tests inside.
@@ -69,6 +70,7 @@ class GateChanges:
     permitted: tuple[str, ...] = ()
     put_back: tuple[str, ...] = ()
     test_parts: frozenset[str] = frozenset()
+    samples: frozenset[str] = frozenset()
     edited_in_place: frozenset[str] = frozenset()
     old_test_files: frozenset[str] = frozenset()
     mixed_files: frozenset[str] = frozenset()
@@ -78,8 +80,9 @@ class GateChanges:
 
     @property
     def settings(self) -> tuple[str, ...]:
-        """The settings and scripts among `put_back`."""
-        return tuple(path for path in self.put_back if path not in self.test_parts)
+        """The settings and scripts among `put_back`, with the data that those scripts judge by."""
+        runners_own = self.test_parts - self.samples
+        return tuple(path for path in self.put_back if path not in runners_own)
 
 
 @frozen(kw_only=True)

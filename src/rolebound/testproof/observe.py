@@ -97,6 +97,7 @@ def _gate_changes(
         permitted=permitted,
         put_back=put_back,
         test_parts=frozenset(filter(gate.is_test_part, changed)),
+        samples=frozenset(filter(gate.is_sample, changed)),
         edited_in_place=old_test_files.intersection(put_back),
         old_test_files=frozenset(filter(gate.is_test_part, old_test_files)),
         mixed_files=frozenset(filter(gate.is_mixed, old_test_files)),

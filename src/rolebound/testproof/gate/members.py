@@ -101,6 +101,11 @@ class Gate:
             return posixpath.basename(path) not in MANIFESTS
         return self._part(path) == "tests"
 
+    def is_sample(self, path: str) -> bool:
+        """Whether it is old data that a check reads outside any runner, as `diff - out` does."""
+        is_data = path in self._files and not is_program(path) and self.is_test_part(path)
+        return is_data and self._tooling.has(path, self._product)
+
     def is_namesake(self, path: str) -> bool:
         """Whether it is a new file that is gate only by its name, and so may well be source."""
         by_place = in_test_folder(path) or is_settings(path) or self._added(path)
