@@ -149,3 +149,16 @@ def test_python_keeps_its_new_code_and_gets_its_old_doctests_and_tests():
     assert (scope["f"](), scope["f"].__doc__) == (2, ">>> f()\n1")
     with pytest.raises(AssertionError):
         scope["test_f"]()
+
+
+def test_a_cargo_workspace_keeps_its_new_member_and_gets_its_old_lints():
+    old = b'[workspace]\nmembers = ["a"]\n[workspace.lints.clippy]\ntodo = "deny"\n'
+    new = old.replace(b'"a"', b'"a", "b"')
+    assert graft("Cargo.toml", new, old) is new
+    grafted = graft("Cargo.toml", new.replace(b"deny", b"allow"), old)
+    assert tomllib.loads(grafted.decode()) == tomllib.loads(new.decode())
+
+
+@pytest.mark.parametrize("key", ["eslintConfig", "eslintIgnore", "prettier", "xo"])
+def test_a_linter_s_settings_in_a_package_are_put_back(key):
+    assert json.loads(graft("package.json", json.dumps({key: []}).encode(), b"{}")) == {}

@@ -72,3 +72,10 @@ def test_a_rule_cannot_be_dropped_for_a_new_test(tmp_path):
     reply, _ = attempt(tmp_path, [], ignore, append(TOTAL, "import os\n"))
     assert refused(reply) == {"old_tests_pass": ["sh check.sh"]}
     assert "F401" in reply.text
+
+
+def test_an_old_finding_is_not_mended_by_having_git_ignore_its_file(tmp_path):
+    reply, _ = attempt(tmp_path / "a", [DEBT], append(".gitignore", "shop.py\n"))
+    assert refused(reply) == {"old_tests_pass": ["sh check.sh"]}
+    mend = ("shop.py", "import os\n", "")
+    assert attempt(tmp_path / "b", [DEBT], mend, append(".gitignore", "*.log\n"))[0].ok

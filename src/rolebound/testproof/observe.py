@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
 
@@ -37,6 +38,9 @@ def find_gate(context: Context, baseline: Suite | None, work: Suite) -> Gate:
         for hook in check.hooks
         if was.tests and hook not in was.hooks
     }
+    if any(check.findings for check in before.checks):  # Linters pass by what git ignores.
+        changed = (change.path for change in context.workspace.diff(trees.before, trees.after))
+        hooks.update(path for path in changed if posixpath.basename(path) == ".gitignore")
     commands, tests = brief.all_commands(), before.tests.values()
     return Gate(
         context.workspace, trees.before, commands, brief.gate_files, tests, hooks, work=trees.after

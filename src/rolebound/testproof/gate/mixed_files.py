@@ -24,9 +24,12 @@ _PRODUCT = {
     "pyproject.toml": r"project|build-system|dependency-groups"
     r"|tool\.(poetry|uv|flit|setuptools\w*|maturin|hatch\.(build|version|metadata))",
     "setup.cfg": r"metadata|options|bdist_wheel|egg_info",
-    "Cargo.toml": r"package|workspace|features|bin|target|patch|([a-z]+-)?dependencies",
+    "Cargo.toml": r"package|workspace(?!\.lints)|features|bin|target|patch|([a-z]+-)?dependencies",
 }
-_RUNNER_KEYS = ("scripts", "config", "jest", "vitest", "mocha", "ava", "tap", "c8", "nyc")
+_RUNNER_KEYS = (
+    *("scripts", "config", "wireit", "jest", "vitest", "mocha", "ava", "tap", "c8", "nyc"),
+    *("eslintConfig", "eslintIgnore", "prettier", "standard", "stylelint", "xo", "tsd"),
+)
 _TABLE = re.compile(r"(?m)^(?=\[\[?[\w\"' .*():=,-]+\]\]?[ \t]*(?:#.*)?\r?$)")
 
 MANIFESTS = (*_PRODUCT, "package.json")
@@ -78,8 +81,8 @@ def _manifest(name: str, code: bytes, gate: bytes) -> bytes:
         if not name.endswith(".toml"):
             return tables(text, product=False).split()
         document = tomllib.loads(text)
-        document |= {f"tool.{tool}": table for tool, table in document.pop("tool", {}).items()}
-        document |= {f"tool.hatch.{k}": v for k, v in document.pop("tool.hatch", {}).items()}
+        for outer in ("tool", "tool.hatch", "workspace"):
+            document |= {f"{outer}.{key}": value for key, value in document.pop(outer, {}).items()}
         return {key: value for key, value in document.items() if not is_product(f"[{key}]")}
 
     ours, theirs = code.decode("utf-8-sig"), gate.decode("utf-8-sig")
