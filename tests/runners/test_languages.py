@@ -83,6 +83,7 @@ def test_layout_comments_and_types_are_tidying(path, old, new):
         ("a.py", "def f():\n  '>>> f()\\n1'", "1", "2"),
         ("a.py", "@fixture\ndef f(): pass", "fixture", "fixture(autouse=True)"),
         ("a.py", "@app.get('/')\ndef f(a: int): pass", "int", "str"),
+        ("a.py", "def main(a: int): pass\nassert run(main)", "int", "str"),
         ("a.py", "@dataclass\nclass A:\n  a: int = 1", ": int", ""),
         ("a.py", "def f(a): pass", "def f(a)", "from patches import A\ndef f(a: A)"),
         ("a.py", "from a import cart\ndef test_a(cart): pass", "from a import cart", ""),

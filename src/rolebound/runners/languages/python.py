@@ -131,8 +131,13 @@ def _comments(data: bytes) -> Iterator[Comment]:
 def _strip(tree: ast.Module, nodes: Sequence[ast.AST]) -> None:
     """Take out docstrings, types, and the imports that only types need."""
     types: list[ast.expr | None] = []
+    # What is handed a function, as in `cli.run(main)`, may read its types.
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    given = (each for call in calls for each in (*call.args, *(k.value for k in call.keywords)))
+    handed = {each.id for each in given if isinstance(each, ast.Name)}
+    handed -= {node.arg for node in nodes if isinstance(node, ast.arg)}  # Those are fixtures.
     for node in nodes:
-        if isinstance(node, Function) and not _may_read_types(node):
+        if isinstance(node, Function) and not (node.name in handed or _may_read_types(node)):
             types.append(node.returns)
             node.returns = None
             for argument in ast.iter_child_nodes(node.args):
