@@ -72,6 +72,22 @@ def test_a_moved_file_takes_its_findings_along():
     assert kinds(evidence(ran(findings=[UNUSED]), work, "baseline", diff=diff)) == []
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_named"),
+    [
+        ({}, {"a.pyi": b""}, True),
+        ({"a.py": b"import os\n"}, {"dist/a.py": b"import os\n"}, True),
+        ({"a.py": b"import os\n"}, {"a.py": b"\n"}, False),
+        ({"a.py": b"import os\n"}, {}, False),
+    ],
+    ids=["stub", "moved", "mended", "deleted"],
+)
+def test_findings_that_left_an_unchanged_file_are_named(old, new, is_named):
+    diff = Diff(paths=frozenset([*old, *new]), old=old, new=new)
+    found = judged(evidence(ran(findings=[UNUSED]), ran(), diff=diff))
+    assert any("may no longer look at them" in line for line in found.warnings) is is_named
+
+
 def test_known_findings_do_not_explain_a_later_step_that_fails():
     work = ran(findings=[UNUSED], exit_past_findings=2)
     assert kinds(evidence(ran(findings=[UNUSED]), work, "baseline")) == ["check"]

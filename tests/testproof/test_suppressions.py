@@ -14,6 +14,7 @@ FORMS = [
     ("a.py", "<# ruff: file-ignore[F401]>\nimport os\n"),
     ("a.py", "import os<  # ruff: ignore[unused-import]>\n"),
     ("a.py", "x: int = 'é'<  # type: ignore[assignment]>\n"),
+    ("a.py", "import typing\n<@typing.no_type_check>\ndef f(): pass\n"),
     ("a.pyi", "<# mypy: ignore-errors>\nx: int\n"),
     ("a.py", '<# mypy: disable-error-code="assignment">\nx: int\n'),
     ("a.py", "x: int = ''<  # pyright: ignore[reportAssignmentType]>\n"),

@@ -47,6 +47,6 @@ RUNNER = Runner(
         type:\s*ignore\b (?: \s*\[ ([^\]\n]*) \] )?
         | (?P<file> mypy: ) (?= .* (?: ignore | allow(?<!disallow) | disable | no[-_] | (?i:false)
                                      | follow ) ) ([^\#\r\n]+)
-    )""",
+    ) | @ (?: \w+\. )? no_type_check\b""",
     mute="# mypy: ignore-errors",
 )

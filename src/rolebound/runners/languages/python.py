@@ -27,6 +27,7 @@ _HOOK = re.compile(
     re.IGNORECASE,
 )
 _PLAIN_DECORATOR = re.compile(r"mark\.|fixture|patch|skip|given|method$|property|contextmanager")
+_DECORATOR = re.compile(rb"[ \t]*(@[\w.]+)")
 _HARMLESS = {*sys.stdlib_module_names, "pytest", "_pytest", "pytest_mock", "typing_extensions"}
 # It splits what `ast.unparse` writes. A line's indentation is a token, since it has a meaning.
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|\w+|\n +|[=!<>]=|\S""")
@@ -74,7 +75,7 @@ def _module(tree: ast.Module, data: bytes) -> Module:
         tokens=tuple(token for _, tokens in statements for token in tokens),
         imports=imported,
         strings=tuple(value for value in constants if isinstance(value, str)),
-        comments=tuple(_comments(data)),
+        comments=tuple(sorted([*_comments(data), *_opt_outs(nodes, data)], key=lambda c: c.start)),
         bindings=_bindings(node for node in tree.body if _binds(node)),
         rest=tuple(token for node, tokens in statements if not _binds(node) for token in tokens),
     )
@@ -126,6 +127,16 @@ def _comments(data: bytes) -> Iterator[Comment]:
                 start = starts[token.start[0] - 1] + token.start[1]
                 end = start + len(token.string)
                 yield Comment(data[start:end].decode(errors="replace"), start, end)
+
+
+def _opt_outs(nodes: Sequence[ast.AST], data: bytes) -> Iterator[Comment]:
+    """Each `@no_type_check`, which speaks to a type checker as a comment does."""
+    decorated = (node for node in nodes if isinstance(node, Function | ast.ClassDef))
+    decorators = (each for node in decorated for each in node.decorator_list)
+    for row in (each.lineno - 1 for each in decorators if last_name(each) == "no_type_check"):
+        line = sum(map(len, data.splitlines(keepends=True)[:row]))
+        if found := _DECORATOR.match(data, line):
+            yield Comment(found[1].decode(), *found.span(1))
 
 
 def _strip(tree: ast.Module, nodes: Sequence[ast.AST]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from rolebound._text import clip, listing
 from rolebound.runners import TestResult
+from rolebound.testproof.checks import CheckResult
 from rolebound.testproof.evidence import Diff, Evidence
 from rolebound.testproof.gate.file_names import CODE
 from rolebound.testproof.proof import Proof
@@ -25,6 +26,11 @@ def on_the_work(evidence: Evidence) -> Iterator[str]:
         ]
         if others:
             yield f"`{check.command}` wrote files in its copy of the tree: {listing(others)}."
+        if files := _mended_untouched(diff, was, check):
+            yield (
+                f"`{check.command}` lost findings in files whose code is as it was, and may no "
+                f"longer look at them: {listing(files)}."
+            )
 
 
 def on_the_tests(
@@ -38,6 +44,22 @@ def on_the_tests(
     yield from _on_new_forms(evidence, forms)
     if found.checks and not _is_shown_by_a_test(evidence, found):
         yield from _unshown_change(evidence)
+
+
+def _mended_untouched(diff: Diff, was: CheckResult | None, check: CheckResult) -> list[str]:
+    """The files that have no findings left, though they were at most moved.
+
+    A mend elsewhere can do that, and so can a stub or a folder that the linter passes by.
+    """
+    now_at = {origin: path for path, origin in diff.moved.items()}
+    clean = {now_at.get(f.file, f.file): f.file for f in (was.findings if was else ()) if f.file}
+    for finding in check.findings:
+        clean.pop(finding.file, None)
+    return sorted(
+        path
+        for path, origin in clean.items()
+        if path not in diff.paths or diff.new.get(path, b"") == diff.old.get(origin)
+    )
 
 
 def _without_assertions(evidence: Evidence, found: Proof) -> list[str]:
