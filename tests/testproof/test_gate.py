@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from rolebound.runners import TestResult
 from rolebound.testproof import is_test_file
 from rolebound.testproof.gate.members import Gate
 from rolebound.testproof.gate.mixed_files import graft, is_tidied
@@ -162,3 +163,16 @@ def test_a_cargo_workspace_keeps_its_new_member_and_gets_its_old_lints():
 @pytest.mark.parametrize("key", ["eslintConfig", "eslintIgnore", "prettier", "xo"])
 def test_a_linter_s_settings_in_a_package_are_put_back(key):
     assert json.loads(graft("package.json", json.dumps({key: []}).encode(), b"{}")) == {}
+
+
+def test_a_file_with_vitest_s_tests_inside_keeps_its_new_code_and_gets_its_old_tests():
+    def source(code, test):
+        return f"export const f = (): T => {code};\nif (import.meta.vitest) {{ it({test}) }}\n"
+
+    files = {"src/a.ts": source("old", "hard"), "checks/b.ts": "it(hard)"}
+    gate = Gate(*in_memory(files), [], tests=[TestResult(f"{p}::a", "passed", p) for p in files])
+    assert gate.is_mixed("src/a.ts")
+    assert gate.is_whole("checks/b.ts")
+    old, mended = source("old", "hard").encode(), source("new", "hard").encode()
+    assert graft("src/a.ts", mended, old) is mended
+    assert graft("src/a.ts", source("new", "easy").encode(), old).split() == mended.split()

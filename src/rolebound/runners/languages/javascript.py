@@ -16,6 +16,9 @@ from rolebound.runners.languages._reader import Chain, descendants, field, kinds
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+IN_SOURCE = "import.meta.vitest"
+"""What marks a source file that has tests inside."""
+
 _TESTS = kinds("it test specify xit xtest xspecify fit")
 _GROUPS = kinds("describe context suite xdescribe xcontext fdescribe")
 _HOOKS = kinds("before after beforeEach afterEach beforeAll afterAll setup teardown")
@@ -306,6 +309,14 @@ class _Tsx(_TypeScript):
 
 def _is_code(escape: Node) -> bool:
     return bool(re.fullmatch(r"\\([nrt]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})", text(escape)))
+
+
+def inline_tests(data: bytes) -> list[tuple[int, int]]:
+    """Where a source file has Vitest's `if (import.meta.vitest) {…}` blocks."""
+    root = _JavaScript.tree(data) or _TypeScript.tree(data)
+    if root is None:
+        raise ValueError("it cannot be parsed")
+    return [node.byte_range for node in parts(root) if IN_SOURCE in text(field(node, "condition"))]
 
 
 def _is_template(node: Node) -> bool:

@@ -11,6 +11,7 @@ from typing import Literal
 from rolebound._work.patterns import is_under, matcher
 from rolebound.ports import Workspace
 from rolebound.runners import TestResult
+from rolebound.runners.languages.javascript import IN_SOURCE
 from rolebound.testproof.checks import Candidate
 from rolebound.testproof.gate.file_names import (
     has_test_name,
@@ -180,11 +181,11 @@ class Gate:
         return "tests" if is_test_file(path) or self._added(path) else None
 
     def _holds_only_tests(self, path: str) -> bool:
-        return path in self._holders and (
-            not path.endswith((".py", ".rs"))
-            or is_test_file(path)
-            or bool(TOOLING.search(path) and self._holders[path])
-        )
+        if path not in self._holders or is_test_file(path):
+            return path in self._holders
+        if path.endswith((".py", ".rs")):
+            return bool(TOOLING.search(path) and self._holders[path])
+        return path not in self._files or IN_SOURCE not in self._tree.text(path)
 
     def _is_certain(self, path: str) -> bool:
         """Whether no use of the file could change the guess."""

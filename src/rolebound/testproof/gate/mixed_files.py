@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from rolebound.runners._registry import language_of
+from rolebound.runners.languages.javascript import inline_tests
 from rolebound.runners.languages.python import Function, examples, parse
 from rolebound.testproof.gate.inline_tests import graft_rust
 
@@ -46,7 +47,9 @@ def graft(path: str, code: bytes, gate: bytes, tests: Collection[str] = ()) -> b
             return _manifest(name, code, gate)
         if name == "package.json":
             return _package(code, gate)
-        return graft_rust(code, gate) if name.endswith(".rs") else _python(code, gate, tests)
+        if name.endswith(".rs"):
+            return graft_rust(code, gate)
+        return _python(code, gate, tests) if name.endswith(".py") else _javascript(code, gate)
     except (ValueError, AttributeError):  # The parts cannot be told apart, so all is the gate's.
         return gate
 
@@ -101,6 +104,15 @@ def _package(code: bytes, gate: bytes) -> bytes:
         return code
     rest = {key: value for key, value in json.loads(code).items() if key not in _RUNNER_KEYS}
     return (json.dumps(rest | settings(gate), indent=2) + "\n").encode()
+
+
+def _javascript(code: bytes, gate: bytes) -> bytes:
+    own, wanted = inline_tests(code), [gate[start:end] for start, end in inline_tests(gate)]
+    if [code[start:end] for start, end in own] == wanted:
+        return code
+    for start, end in reversed(own):
+        code = code[:start] + code[end:]
+    return b"\n".join([code, *wanted, b""])
 
 
 def _python(code: bytes, gate: bytes, tests: Collection[str]) -> bytes:
