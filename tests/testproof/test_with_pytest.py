@@ -349,3 +349,30 @@ def test_a_step_that_shares_a_check_with_the_tests_keeps_its_expected_output(tmp
         files["e2e.py"] = "import shop\nassert shop.legacy() == int(open('tests/out.txt').read())\n"
     reply, _ = play(OnDisk(tmp_path, edited(SHOP, [FIX]) | files), ("tests/out.txt", "0\n"))
     assert refused(reply) == {"old_tests_pass": ["sh check.sh"]}
+
+
+SUBTESTS = """
+import unittest, shop
+class Total(unittest.TestCase):
+    def test_rows(self):
+        for prices, total in [([1], 1), ([0, 2], 2)]:
+            with self.subTest(prices):
+                self.assertEqual(shop.total(prices), total)
+"""
+ROWS, WORSE = "test_rows.py::Total::test_rows", ("shop.py", "prices[1:]", "prices[2:]")
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        ([FIDDLE], {}),
+        ([WORSE], {"checks_pass": [ROWS]}),
+        ([WORSE, ("test_rows.py", ", ([0, 2], 2)", "")], {"old_tests_pass": [ROWS]}),
+    ],
+    ids=["as-it-was", "one-more", "one-more-deleted"],
+)
+def test_a_known_failure_of_one_subtest_hides_no_other(tmp_path, runner, edits, expected):
+    project = OnDisk(tmp_path, SHOP | {"test_rows.py": SUBTESTS})
+    checks = [f"python -m {runner} test_rows.py"]
+    assert refused(play(project, *edits, checks=checks, known_failures="baseline")[0]) == expected

@@ -6,10 +6,11 @@ Lines are written as things happen, so a process that dies leaves what it knew, 
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from typing import get_args
 
-from attrs import asdict
+from attrs import asdict, evolve
 
 from rolebound.runners._results import DETAIL, BadReport, Report, TestOutcome, TestResult, merge
 
@@ -29,12 +30,14 @@ def read_native(data: bytes) -> Report:
     collected: list[str] = []
     results: list[TestResult] = []
     hooks: list[str] = []
+    subtests: Counter[str] = Counter()
     end: str | None = None
     try:
         # What follows the last newline was cut short.
         for line in map(json.loads, data.split(b"\n")[:-1]):
             collected += map(_text, line.get("collected", ()))
             hooks += map(_text, line.get("hooks", ()))
+            subtests.update(map(_text, line.get("failed_subtest_of", ())))
             end = line.get("end", end)
             if "id" in line:
                 outcome = _OUTCOMES[_OUTCOMES.index(line["outcome"])]
@@ -42,7 +45,7 @@ def read_native(data: bytes) -> Report:
                 results.append(TestResult(_text(line["id"]), outcome, file, detail[-DETAIL:]))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise BadReport(f"is malformed ({error})") from error
-    tests = merge(results)
+    tests = merge(evolve(test, failed_subtests=subtests[test.id]) for test in results)
     unrun = merge(TestResult(id, "unrun") for id in collected if id not in tests)
     if unrun:
         end = f"the runner stopped with {len(unrun)} of its tests not run"

@@ -35,6 +35,7 @@ class TestResult:
             "broken" for a file or group that could not be loaded; "unrun" if it never ended.
         file: Where it is defined, if the runner says.
         detail: The end of its failure.
+        failed_subtests: How many of its subtests failed, where those have no results of their own.
     """
 
     __test__ = False  # Not a test, whatever pytest makes of the name.
@@ -43,6 +44,7 @@ class TestResult:
     outcome: TestOutcome
     file: str = ""
     detail: str = ""
+    failed_subtests: int = field(default=0, kw_only=True, eq=False, repr=False)
 
     @property
     def passed(self) -> bool:

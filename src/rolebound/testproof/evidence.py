@@ -150,9 +150,14 @@ class Evidence:
         then = self.at_start(test)
         return then is not None and then.red
 
+    def is_worse(self, test: TestResult) -> bool:
+        """Whether a test fails in more of its subtests than it did at the start."""
+        then = self.at_start(test)
+        return then is not None and 0 < then.failed_subtests < test.failed_subtests
+
     def may_stay_red(self, test: TestResult) -> bool:
         """Whether a test of the work is a known failure."""
-        if test in self.must_pass:
+        if test in self.must_pass or self.is_worse(test):
             return False
         if self.baseline is None:  # With no baseline, only a test's own name can excuse it.
             return test in self._named_failures

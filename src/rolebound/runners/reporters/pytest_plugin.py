@@ -68,6 +68,8 @@ class Reporter:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed or (report.passed and hasattr(report, "rolebound_raised")):
             self.result(report, "failed", report.location[0])
+            if hasattr(report, "context"):
+                self.report.say(failed_subtest_of=[report.nodeid])
         elif hasattr(report, "context"):
             pass  # A subtest that did not fail says nothing of the whole test.
         elif report.skipped:

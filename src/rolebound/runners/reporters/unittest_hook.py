@@ -224,6 +224,7 @@ class Run:
             self.subtests[self.name(test)] = ("passed", "")
         else:
             self.end(self.name(test), "failed", f"{subtest}\n{describe(error)}")
+            self.report.say(failed_subtest_of=[self.name(test).id])
 
     def on_stop(self, test: Any) -> None:
         name = self.name(test)

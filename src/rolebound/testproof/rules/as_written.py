@@ -102,7 +102,9 @@ def _could_not_run(evidence: Evidence, test: TestResult) -> bool:
 
 def _failing_tests(evidence: Evidence) -> list[TestResult]:
     def stays_red(test: TestResult) -> bool:
-        now = evidence.on_the_work(test)
+        now, written = evidence.on_the_work(test), evidence.written.fate(test)
+        if written is not None and evidence.is_worse(written):
+            return False
         return now is not None and now.red and not test.passed and evidence.may_stay_red(now)
 
     tests = originals(evidence)

@@ -54,8 +54,9 @@ def _failed_checks(evidence: Evidence) -> Iterator[Fault]:
 def _red_tests(evidence: Evidence) -> Iterator[Fault]:
     tests = evidence.work.tests.values()
     red = [test for test in tests if test.red and not evidence.may_stay_red(test)]
-    yield from fault("still_red", [test for test in red if evidence.was_red(test)])
-    yield from fault("red", [test for test in red if not evidence.was_red(test)])
+    as_before = {test.id for test in red if evidence.was_red(test) and not evidence.is_worse(test)}
+    yield from fault("still_red", [test for test in red if test.id in as_before])
+    yield from fault("red", [test for test in red if test.id not in as_before])
 
 
 def _trouble(evidence: Evidence, was: CheckResult | None, check: CheckResult) -> str:
