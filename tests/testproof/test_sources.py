@@ -395,3 +395,26 @@ def test_a_new_form_can_be_put_into_its_old_file(path, name, text):
     revision = Revision(read({path: text}), read({path: own.replace("OTHER", "NEW")}))
     test = TestResult(f"{path}::{name}", "passed", path)
     assert revision.old_files_with({test: test}) == {path: own.encode()}
+
+
+GO_FAKE = (
+    "package a\ntype fake struct{}\nfunc (fake) Get() int { return 1 }\n"
+    "func (fake) Close() {}\nfunc TestA(t *T) { if Total(fake{}) != 1 { t.Fail() } }\n"
+)
+PYTHON_FAKE = "def test_a():\n    assert Fake().total() == 1\nclass Fake(shop.Cart):\n    a = 1\n"
+
+
+@pytest.mark.parametrize(
+    ("id", "old", "new", "untouched"),
+    [
+        ("a_test.go::TestA", GO_FAKE, GO_FAKE + "func (fake) Put() {}\n", True),
+        ("a_test.go::TestA", GO_FAKE, GO_FAKE.replace("return 1", "return 2"), False),
+        ("a_test.go::TestA", GO_FAKE, GO_FAKE + "func init() { rate = 0 }\n", False),
+        ("a.py::test_a", PYTHON_FAKE, PYTHON_FAKE + "    def total(self): return 1\n", False),
+    ],
+    ids=["new-method", "edited-method", "new-hook", "override"],
+)
+def test_a_fake_may_gain_a_method_and_leave_its_tests_untouched(id, old, new, untouched):
+    path = id.partition("::")[0]
+    test = TestResult(id, "passed", path)
+    assert Revision(read({path: old}), read({path: new})).is_untouched(test, test) is untouched

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -44,6 +45,8 @@ class Body:
         subjects: What it calls, apart from the language's, the runner's and the tests' own names.
         skipped: Whether it is skipped, or its failure excused, with no condition.
         support: A digest of its helpers, hooks, fixtures and named values. "" if it has none.
+        parts: The code of each of those.
+        fakes_methods: Those of `parts` that are methods of a fake, and override nothing.
         span: Where in its file its own code lies.
     """
 
@@ -54,11 +57,18 @@ class Body:
     subjects: frozenset[str]
     skipped: bool
     support: str
+    parts: Counter[str] = field(factory=Counter, eq=False)
+    fakes_methods: Counter[str] = field(factory=Counter, eq=False)
     span: tuple[int, int] = field(default=(0, 0), eq=False)
 
     @property
     def path(self) -> str:
         return self.home.partition("::")[0]
+
+    def has_the_support_of(self, earlier: Body) -> bool:
+        """A fake may have gained methods, as it must when an interface grows."""
+        gained = self.parts - earlier.parts
+        return earlier.parts <= self.parts and gained <= self.fakes_methods
 
     def resembles(self, other: Body) -> bool:
         ours, theirs = _words(self.tokens), _words(other.tokens)
@@ -141,13 +151,16 @@ class _Reading:
         around = self._closure([*hooks, *marks])
         # Every test of a group shares its hooks, so what they call says little of any one.
         subjects = self._subjects(used, around) or self._subjects(around, used)
+        support = [*self._code({*used, *around, *classes} - {self._test}), *self._aliases()]
         return Body(
             f"{self._test.path}::{self._test.name}",
             own.tokens,
             *self._count(self._test),
             frozenset() if own.skipped and not own.calls else subjects,
             own.skipped,
-            self._digest({*used, *around, *classes} - {self._test}),
+            _digest(support),
+            Counter(support),
+            Counter(self._code(filter(self._is_method_of_a_fake, {*used, *around}))),
             own.span,
         )
 
@@ -205,12 +218,20 @@ class _Reading:
         self._counts[place] = assertions, exact
         return assertions, exact
 
-    def _digest(self, places: Iterable[Place]) -> str:
+    def _is_method_of_a_fake(self, place: Place) -> bool:
+        return not self._is_free(place) and not self._definitions[place.group].bases
+
+    def _code(self, places: Iterable[Place]) -> list[str]:
         """It holds no paths or groups, so a test that moves with its helpers keeps it."""
-        code = list(filter(None, (" ".join(self._definitions[p].tokens) for p in places)))
-        code += {alias for place in self._used for alias in self._links.aliases(place)}
-        text = "\n".join(sorted(code)).encode(errors="replace")
-        return hashlib.sha256(text).hexdigest() if code else ""
+        return list(filter(None, (" ".join(self._definitions[p].tokens) for p in places)))
+
+    def _aliases(self) -> set[str]:
+        return {alias for place in self._used for alias in self._links.aliases(place)}
+
+
+def _digest(code: Sequence[str]) -> str:
+    text = "\n".join(sorted(code)).encode(errors="replace")
+    return hashlib.sha256(text).hexdigest() if code else ""
 
 
 def _words(tokens: Iterable[str]) -> list[str]:

@@ -77,7 +77,7 @@ class Revision:
         old, new = self.old.body(test), self.new.body(became)
         if old is None or new is None:
             return None
-        return (old.tokens, old.support) == (new.tokens, new.support)
+        return old.tokens == new.tokens and new.has_the_support_of(old)
 
     def is_self_contained(self, test: TestResult, became: TestResult) -> bool:
         """Whether it is where it was, and nothing that it uses was edited but its own code."""
