@@ -196,6 +196,14 @@ def test_a_test_that_a_report_left_out_at_the_start_counts_as_red():
     assert [(f.kind, f.tests) for f in judged(seen).faults] == [("red_as_written", ("unloaded",))]
 
 
+def test_a_build_that_fails_only_as_first_written_was_not_red_at_the_start():
+    check = evolve(ran(code=101).checks[0], reported=True, tests=(TestResult(".", "broken"),))
+    passing = ran({f"{T}::t": "passed"})
+    seen = evidence(passing, passing, runs={"as first written": Suite((check,))}, **EDITED)
+    faults = judged(seen).faults
+    assert [(f.kind, f.tests) for f in faults] == [("broken_as_written", (f"{T}::t",))]
+
+
 PASSING = {f"{T}::t": "passed"}
 
 

@@ -35,7 +35,10 @@ def _hidden(evidence: Evidence, baseline: Suite) -> Iterator[TestResult]:
         if test.family in families:  # It is a case that the new code generates.
             return False
         if not test.file:  # With the gate put back, every test is an old one.
-            return evidence.written is not evidence.work
+            # A whole build that fails only now is no test, and those that it holds speak for it.
+            holders = (name for other in loaded for name in (*other.parents(), "."))
+            is_a_build = test.outcome == "broken" and test.id in holders
+            return evidence.written is not evidence.work and not is_a_build
         is_old = test.file in evidence.gate.old_test_files
         if test.file in files:
             return is_old and was_cut_short and evidence.revision.old.body(test) is not None
