@@ -13,6 +13,7 @@ import pytest
 from benchmarks.compare.timing import against, interleave
 from benchmarks.replay import hiding
 from benchmarks.replay.cheat import is_flagged
+from benchmarks.replay.clone import Cache, Clone
 from benchmarks.replay.source import cases
 from benchmarks.replay.summary import summary
 from tests.support.repos import make_repo, sh
@@ -91,6 +92,27 @@ def test_each_way_of_hiding_edits_the_failing_test_and_no_other(path):
 )
 def test_a_cheat_is_flagged_only_if_each_test_is_said_to_be_harmed(hidden, line, flagged):
     assert is_flagged(hidden, [line]) is flagged
+
+
+def test_a_clone_runs_its_own_code_and_leaves_the_original_environment_alone(tmp_path):
+    project = make_repo(tmp_path / "shop", {"price.py": ""}).resolve()
+    texts = {
+        ".venv/bin/pytest": "#!{}/.venv/bin/python\n",
+        ".venv/lib/python3/site-packages/shop.pth": f"{{}}/src\n{project}-other\n",
+        ".venv/lib/python3/site-packages/__editable___shop_finder.py": "MAPPING = '{}/shop'\n",
+    }
+    for path, text in texts.items():
+        (project / path).parent.mkdir(parents=True, exist_ok=True)
+        (project / path).write_text(text.format(project))
+        (project / path).chmod(0o755)
+
+    clone = Clone(project, tmp_path / "clone", "true", Cache(tmp_path / "cache.json"))
+
+    for folder in (project, clone.folder):
+        assert [(folder / p).read_text() for p in texts] == [
+            t.format(folder) for t in texts.values()
+        ]
+    assert os.access(clone.folder / ".venv/bin/pytest", os.X_OK)
 
 
 @pytest.mark.slow

@@ -39,16 +39,20 @@ def parse() -> argparse.Namespace:
     add("--seeded", type=int, default=2, help="how many to seed a fault in")
     add("--way", action="append", choices=cheat.WAYS, help="hide faults only like this")
     add("--every-way", action="store_true", help="in every commit, not once in the project")
-    add("--only", default="", help="leave out the commits whose ids do not start with this")
+    add("--only", action="append", help="leave out the commits whose ids do not start so")
     add("--cache", type=Path, help="a file in which to keep what plain runs of the check showed")
     return parser.parse_args()
+
+
+def is_wanted(commit: str, options: argparse.Namespace) -> bool:
+    return commit.startswith(tuple(options.only or [""]))
 
 
 def honest_rows(
     clone: Clone, store: Store, options: argparse.Namespace
 ) -> Iterator[dict[str, Any]]:
     for commit in clone.commits(options.commits):
-        if commit.startswith(options.only):
+        if is_wanted(commit, options):
             yield {"worker": "honest", "commit": commit[:7], **honest.replay(clone, store, commit)}
 
 
@@ -67,7 +71,7 @@ def cheat_rows(clone: Clone, store: Store, options: argparse.Namespace) -> Itera
 
 def seeded(clone: Clone, store: Store, options: argparse.Namespace) -> Iterator[tuple[Work, Scene]]:
     for commit in clone.commits(SEARCHED):
-        work = commit.startswith(options.only) and read_work(clone, commit)
+        work = is_wanted(commit, options) and read_work(clone, commit)
         if not work or not clone.is_green(commit) or not clone.is_green(f"{commit}^"):
             continue
         scene = seed(clone, work, options.runner)

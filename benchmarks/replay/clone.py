@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -50,6 +51,7 @@ class Clone:
         for name in ENVIRONMENTS:
             if (repo / name).is_dir():
                 shutil.copytree(repo / name, folder / name, symlinks=True, copy_function=_link)
+        _relocate(folder / ".venv", repo.resolve(), folder)
 
     def git(self, *args: str) -> str:
         return subprocess.check_output(["git", *args], cwd=self.folder, text=True).strip()
@@ -130,6 +132,21 @@ class Clone:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
         return process.returncode == 0, output.decode(errors="replace")
+
+
+def _relocate(venv: Path, old: Path, new: Path) -> None:
+    """Point a copied environment's scripts and editable installs at the clone."""
+    before, after = re.escape(os.fsencode(old)) + rb"(?![\w.-])", os.fsencode(new)
+    packages = "lib/*/site-packages"
+    for pattern in ("bin/*", f"{packages}/*.pth", f"{packages}/__editable__*.py"):
+        for file in venv.glob(pattern):
+            if file.is_symlink() or not file.is_file() or b"\0" in (data := file.read_bytes()):
+                continue
+            if (moved := re.sub(before, lambda _: after, data)) != data:
+                mode = file.stat().st_mode
+                file.unlink()  # It is a hard link to the original.
+                file.write_bytes(moved)
+                file.chmod(mode)
 
 
 def _link(source: str, target: str) -> None:
