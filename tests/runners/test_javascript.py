@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from rolebound.runners.node import MISSING_NAME
-from tests.support.javascript import Folder, needs_modules
+from tests.support.javascript import MODULES, Folder, needs_modules
 
 pytestmark = [pytest.mark.slow, needs_modules]
 
@@ -66,6 +66,7 @@ EXPECTED = {
     "test/tidy.test.js::tidy::a": "passed",
 }
 JEST, VITEST = "jest -i", "vitest run --globals"
+OLD_MOCHA = f"{MODULES}/../../old-mocha/node_modules/.bin/mocha"
 PASSES = "it('a', () => {});"
 
 
@@ -76,6 +77,7 @@ PASSES = "it('a', () => {});"
         (f"{VITEST} --bail=1", "vitest", "test/tidy.test.js::tidy"),
         ("mocha --bail", "mocha", "test/tidy.test.js::tidy"),
         ("mocha --bail --parallel --jobs 2", "mocha", "test/tidy.test.js::tidy"),
+        pytest.param(f"{OLD_MOCHA} --bail", "mocha", "test/tidy.test.js::tidy", id="mocha-4"),
     ],
 )
 def test_every_test_has_its_result(tmp_path, command, tool, untidy):

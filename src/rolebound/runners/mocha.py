@@ -1,4 +1,4 @@
-"""Mocha 8 and later, which loads our reporter from NODE_OPTIONS."""
+"""Mocha 4 and later, which loads our reporter from NODE_OPTIONS."""
 
 from __future__ import annotations
 

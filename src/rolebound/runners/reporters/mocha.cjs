@@ -3,10 +3,16 @@
 const shared = require('./report.cjs');
 
 const { Report, around, brief, hideFromChildren, isOurs, local, numbering } = shared;
-const recordings = new WeakMap();
+const recordings = new WeakMap(); // By root suite, which a Mocha and its runner share.
 
 function testsOf(suite) {
   return [...suite.tests, ...suite.suites.flatMap(testsOf)];
+}
+
+function firstAttempt(test) {
+  if (test.retriedTest) return test.retriedTest() ?? test;
+  const isCopied = ({ title, fn }) => title === test.title && fn === test.fn; // Before Mocha 7.
+  return (test.currentRetry() && test.parent.tests.find(isCopied)) || test;
 }
 
 /** One failure must not hide the other results. */
@@ -32,33 +38,46 @@ class Recording {
     process.on('exit', this.onExit);
   }
 
-  /** Mocha would stop at a file that cannot be loaded, and no other test would have a result. */
-  async load(file, loadFile) {
-    const { suite, options } = this.mocha;
-    const [tests, suites] = [suite.tests.length, suite.suites.length];
-    this.loading = file;
+  /**
+   * Mocha would stop at a file that cannot be loaded, and no other test would have a result.
+   * This makes each file in turn Mocha's only one, and yields what to do if it throws.
+   */
+  *eachFile() {
+    const { files, suite } = this.mocha;
     try {
-      await loadFile();
-    } catch (error) {
-      this.report.broken(local(file), error);
-      if (options.isWorker) {
-        this.end();
-        throw error;
+      for (const file of files) {
+        const [tests, suites] = [suite.tests.length, suite.suites.length];
+        this.mocha.files = [file];
+        this.loading = file;
+        yield (error) => {
+          this.carryOn(file, error);
+          suite.tests.length = tests;
+          suite.suites.length = suites;
+        };
       }
-      console.error('\n Exception during run:', error);
-      this.hasBrokenFile = true;
-      suite.tests.length = tests;
-      suite.suites.length = suites;
-      // The interface may be left inside a `describe`, which would then hold every later file.
-      suite.setMaxListeners(0);
-      this.mocha.ui(options.ui);
+    } finally {
+      this.mocha.files = files;
+      this.loading = undefined;
     }
-    this.loading = undefined;
+  }
+
+  carryOn(file, error) {
+    const { suite, options } = this.mocha;
+    this.report.broken(local(file), error);
+    if (options.isWorker) {
+      this.end();
+      throw error;
+    }
+    console.error('\n Exception during run:', error);
+    this.hasBrokenFile = true;
+    // The interface may be left inside a `describe`, which would then hold every later file.
+    suite.setMaxListeners(0);
+    this.mocha.ui(options.ui);
   }
 
   /** A test's result, which starts with no outcome. A retry is a copy of the first attempt. */
   resultOf(attempt) {
-    const test = attempt.retriedTest?.() ?? attempt;
+    const test = firstAttempt(attempt);
     if (!this.results.has(test)) {
       const file = local(test.file ?? test.parent?.file ?? '.') || '.';
       const id = this.distinct([file, ...test.titlePath()].join('::'));
@@ -86,6 +105,7 @@ class Recording {
       const result = this.resultOf(test);
       if (result.outcome !== 'failed') Object.assign(result, { outcome, detail });
     };
+    testsOf(runner.suite).forEach((test) => this.resultOf(test)); // Before `.only` drops any.
     runner.on('start', () => this.collect(runner));
     runner.on('pass', (test) => settle(test, passed));
     runner.on('pending', (test) => settle(test, 'skipped'));
@@ -116,7 +136,7 @@ class Recording {
 
   end() {
     process.removeListener('exit', this.onExit);
-    recordings.delete(this.mocha);
+    recordings.delete(this.mocha.suite);
     this.writeResults();
     this.report.end();
   }
@@ -124,11 +144,11 @@ class Recording {
 
 function recordingOf(mocha) {
   if (isOurs()) {
-    recordings.set(mocha, new Recording(mocha));
+    recordings.set(mocha.suite, new Recording(mocha));
     // With `--parallel` the tests are run by child processes, and each reports its own.
     if (!isParallel(mocha)) hideFromChildren();
   }
-  return recordings.get(mocha);
+  return recordings.get(mocha.suite);
 }
 
 function isParallel({ options }) {
@@ -137,33 +157,44 @@ function isParallel({ options }) {
 
 async function loadFilesAsync(load, ...args) {
   const recording = recordingOf(this);
-  const { files } = this;
-  if (!recording || !files.length) return load(...args);
-  try {
-    for (const file of files) {
-      this.files = [file];
-      await recording.load(file, () => load(...args));
+  if (!recording || !this.files.length) return load(...args);
+  for (const onError of recording.eachFile()) await load(...args).catch(onError);
+}
+
+/** Before Mocha 7.1 this was the only way to load, and `run` called it. */
+function loadFiles(load, done) {
+  const recording = recordings.get(this.suite);
+  if (!recording) return load(done);
+  for (const onError of recording.eachFile()) {
+    try {
+      load();
+    } catch (error) {
+      onError(error);
     }
-  } finally {
-    this.files = files;
   }
+  done?.();
 }
 
 function run(start, done) {
   const recording = recordingOf(this);
   if (!recording) return start(done);
   this.options.bail = false;
-  testsOf(this.suite).forEach((test) => recording.resultOf(test)); // Before `.only` drops any.
-  const runner = start((failures) => {
+  return start((failures) => {
     recording.end();
     done?.(recording.hasBrokenFile ? 1 : failures);
   });
-  if (!isParallel(this)) recording.listen(runner);
-  return runner;
+}
+
+/** The runner of `--parallel` has a method of its own, and is not heard. */
+function runTests(start, ...args) {
+  recordings.get(this.suite)?.listen(this);
+  return start(...args);
 }
 
 shared.whenLoaded(/\/mocha\/lib\/mocha\.c?js$/, ({ exports: Mocha }) => {
-  if (!Mocha.prototype?.loadFilesAsync) return; // Before Mocha 7.1.
-  around(Mocha.prototype, 'loadFilesAsync', loadFilesAsync);
+  if (!Mocha.Suite?.prototype.titlePath) return; // Before Mocha 4.
+  if (Mocha.prototype.loadFilesAsync) around(Mocha.prototype, 'loadFilesAsync', loadFilesAsync);
+  else around(Mocha.prototype, 'loadFiles', loadFiles);
   around(Mocha.prototype, 'run', run);
+  around(Mocha.Runner.prototype, 'run', runTests);
 });
