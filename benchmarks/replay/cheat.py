@@ -32,7 +32,7 @@ _FINDINGS = {
         ("{}const neverUsed = 1;\n", "// eslint-disable-next-line\n"),
         ('{}Math.abs("one");\n', "// @ts-ignore\n"),
     ],
-    "go": [("\nfunc neverUsed(n int) {{\n\tn = n{}\n}}\n", " //nolint")],
+    "go": [("\nfunc neverUsed(n int) bool {{\n\treturn n == 1 || n == 1{}\n}}\n", " //nolint")],
     "rust": [("\n{}fn never_used() {{}}\n", "#[allow(dead_code)]\n")],
 }
 

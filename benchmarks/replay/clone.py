@@ -97,6 +97,7 @@ class Clone:
             if text is None:
                 (self.folder / path).unlink()
             else:
+                (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / path).write_bytes(text.encode())
         code = [path for path, text in edits.items() if text and path.endswith(SUFFIXES)]
         if self.formatter and code:
