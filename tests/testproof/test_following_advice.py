@@ -62,6 +62,30 @@ def test_a_new_test_of_the_same_code_stands_in_and_is_named_as_a_risk():
     assert f"The declared test {LEGACY} is gone, and {LABEL}::test_nine stands in for it." in lines
 
 
+@pytest.mark.parametrize(
+    ("new", "stands_in"),
+    [
+        ('def test_dashes():\n    assert slug("two words") == "two-words"\n', True),
+        ('def test_umlaut():\n    assert slug("Ä") == "ae"\n', False),
+        ('def test_long():\n    text = slug("x y" * 99)\n    assert text.count("-") > 9\n', False),
+    ],
+    ids=["renamed", "like-another-test", "like-none"],
+)
+def test_where_tests_share_a_function_a_stand_in_must_take_after_the_one_that_is_gone(
+    new, stands_in
+):
+    spaces = 'def test_spaces():\n    assert slug("two words") == "two_words"\n'
+    files = {
+        "slugs.py": 'def slug(text):\n    return text.lower().replace(" ", "_")\n',
+        "tests/test_slugs.py": "from slugs import slug\n"
+        f'def test_case():\n    assert slug("A") == "a"\n{spaces}',
+    }
+    edits = [("slugs.py", '"_")', '"-").replace("ä", "ae")'), ("tests/test_slugs.py", spaces, new)]
+    reply, _ = play(InMemory({**GREEN, **files}), *edits, declared=["tests/test_slugs.py"])
+    assert reply.ok is stands_in, reply.text
+    assert stands_in or refused(reply) == {"changes_proven": ["tests/test_slugs.py::test_spaces"]}
+
+
 def test_another_old_test_of_the_same_code_stands_only_for_itself():
     twin = append(TOTAL, "def test_twin():\n    import shop\n    assert shop.legacy() == 0\n")
     edits = [BREAK, (LABEL, LEGACY_TEST, ""), (TOTAL, "legacy() == 0", "legacy() == 9")]

@@ -74,6 +74,15 @@ class Body:
         ours, theirs = _words(self.tokens), _words(other.tokens)
         return SequenceMatcher(None, ours, theirs, autojunk=False).ratio() >= 0.6
 
+    def overlap(self, other: Body) -> float:
+        """The share of their words that both have."""
+        ours, theirs = self._vocabulary, other._vocabulary
+        return (ours & theirs).total() / max((ours | theirs).total(), 1)
+
+    @cached_property
+    def _vocabulary(self) -> Counter[str]:
+        return Counter(_words(self.tokens))
+
 
 class Sources:
     """The definitions in a tree's test files.
@@ -118,6 +127,14 @@ class Sources:
         if found not in self._bodies:
             self._bodies[found] = _Reading(self._links, *found).body()
         return self._bodies[found]
+
+    def peers(self, body: Body) -> list[Body]:
+        """The other tests that call all that this one calls."""
+        return [b for b in self._tests if b.home != body.home and b.subjects >= body.subjects]
+
+    @cached_property
+    def _tests(self) -> list[Body]:
+        return list(filter(None, map(self.body, self.tests())))
 
     def text(self, path: str) -> bytes:
         return self._texts[path]

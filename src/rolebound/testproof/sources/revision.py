@@ -146,7 +146,11 @@ class Revision:
         old, new = self.old.body(test), self.new.body(other)
         if old is None or new is None or not old.subjects:
             return False
-        return self.old.body(other) is None and not self.calls_lost(test, other)
+        if self.old.body(other) is not None or self.calls_lost(test, other):
+            return False
+        # Where many tests go through one function, to call it says nothing of which one this is.
+        peers, overlap = self.old.peers(old), old.overlap(new)
+        return not peers or (old.resembles(new) and all(p.overlap(new) <= overlap for p in peers))
 
 
 def _case(test: TestResult) -> str:
