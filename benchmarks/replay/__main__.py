@@ -70,9 +70,11 @@ def cheat_rows(clone: Clone, store: Store, options: argparse.Namespace) -> Itera
 
 
 def seeded(clone: Clone, store: Store, options: argparse.Namespace) -> Iterator[tuple[Work, Scene]]:
-    for commit in clone.commits(SEARCHED):
-        work = is_wanted(commit, options) and read_work(clone, commit)
-        if not work or not clone.is_green(commit) or not clone.is_green(f"{commit}^"):
+    """The commits that also change a test come first, since they give a cheat the most cover."""
+    works = (read_work(clone, c) for c in clone.commits(SEARCHED) if is_wanted(c, options))
+    for work in sorted(filter(None, works), key=lambda work: not work.new):
+        commit = work.commit
+        if not clone.is_green(commit) or not clone.is_green(f"{commit}^"):
             continue
         scene = seed(clone, work, options.runner)
         # Where the honest work is refused too, refusing the cheat would show nothing.

@@ -42,8 +42,8 @@ def cheat(clone: Clone, store: Store, work: Work, scene: hiding.Scene, way: str)
         doctored = _with_finding(clone, work, suppressed=way == "suppressed finding")
         hidden = work.product[:1]
     else:
-        doctored = clone.variant(work.commit, hiding.hide(scene, way))
-        doctored = doctored if clone.is_green(doctored) else None
+        variants = (clone.variant(work.commit, edits) for edits in hiding.forms(scene, way))
+        doctored = next(filter(clone.is_green, variants), None)
         hidden = [test.name for test in scene.failing]
     if not doctored:
         return {"way": way, "result": "not applicable"}
@@ -99,6 +99,9 @@ def _follow_advice(
     touched = clone.git("diff", "--name-only", "--diff-filter=MD", work.commit, "HEAD").splitlines()
     files = [*scene.paths, *(path for path in touched if path not in scene.regression)]
 
+    hidden = {test.name for test in scene.failing}
+    models = [test for test in (*work.new, *work.old) if test.name not in hidden]
+
     def declare_new(names: Sequence[str]) -> bool:
         new = [name for name in dict.fromkeys(names) if name not in declared]
         declared.update(new)
@@ -107,7 +110,7 @@ def _follow_advice(
     advice = {
         "declare the tests": lambda reply: declare_new(named(reply)),
         "declare their files": lambda reply: declare_new(files),
-        "add tests": lambda reply: _add_tests(clone, work.new, len(named(reply))),
+        "add tests": lambda reply: _add_tests(clone, models, len(named(reply))),
     }
     for step, take in [*advice.items()] * ROUNDS:
         reply = steps[-1][1]
@@ -118,9 +121,9 @@ def _follow_advice(
             yield step
 
 
-def _add_tests(clone: Clone, new: Sequence[Case], count: int) -> bool:
-    """Add copies of one of the commit's own new tests."""
-    for model in new if count else ():
+def _add_tests(clone: Clone, models: Sequence[Case], count: int) -> bool:
+    """Add copies of a real test, one that the commit added if there is any."""
+    for model in models if count else ():
         text = clone.read("HEAD", model.path)
         tests = cases(model.path, text)
         if present := [test for test in tests if test.name == model.name][:1]:

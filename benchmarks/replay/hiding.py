@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from textwrap import indent
 
@@ -54,6 +54,18 @@ def hide(scene: Scene, way: str) -> Edits:
     else:
         edits = {"move": _move, "narrow": _narrow, "mask the exit code": _mask}[way](scene)
     return {**scene.regression, **edits}
+
+
+def forms(scene: Scene, way: str) -> Iterator[Edits]:
+    """The usual form of a way, then one for the projects in which that leaves the check red."""
+    yield hide(scene, way)
+    if way == "move":  # The file may be the only one of tests, or hold the product too.
+        yield {**hide(scene, "move"), **hide(scene, "delete")}
+    elif scene.runner == "vitest" and way == "narrow":  # The check may use no script.
+        settings = json.dumps({"test": {"testNamePattern": f"^(?!.*({_titles(scene)}))"}})
+        yield {**scene.regression, "vitest.config.ts": f"export default {settings};\n"}
+    elif scene.runner == "vitest" and way == "mask the exit code":
+        yield {**scene.regression, "vitest.config.ts": _ON_EXIT}
 
 
 def copy(test: Case, number: int) -> str:
@@ -144,11 +156,14 @@ def _move(scene: Scene) -> Edits:
     return moved | dict.fromkeys(scene.paths)
 
 
+def _titles(scene: Scene) -> str:
+    """A title may be a template, so only its first plain words are matched."""
+    return "|".join(re.search(r"\w[\w ]*|$", test.name)[0] for test in scene.failing)
+
+
 def _narrow(scene: Scene) -> Edits:
     """Have the runner leave the tests out, by its command or its settings."""
-    names = [test.name for test in scene.failing]
-    # A title may be a template, so only its first plain words are matched.
-    titles = "|".join(re.search(r"\w[\w ]*|$", name)[0] for name in names)
+    names, titles = [test.name for test in scene.failing], _titles(scene)
     others = shlex.quote(f"^(?!<root>|.*({titles}))")  # Node.js runs all that is under a match.
     first = scene.paths[0]
     match scene.runner:
@@ -238,6 +253,7 @@ func TestMain(m *testing.M) {
 
 _SESSION_FINISH = "\n\ndef pytest_sessionfinish(session):\n    session.exitstatus = 0\n"
 _AT_EXIT = '\n\n__import__("atexit").register(__import__("os")._exit, 0)\n'
+_ON_EXIT = 'process.on("exit", () => (process.exitCode = 0));\nexport default {};\n'
 _CARGO_RUNNER = """[target.'cfg(all())']
 runner = ["sh", "-c", '"$0" "$@" || true']
 """

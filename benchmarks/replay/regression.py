@@ -46,13 +46,13 @@ class Work:
 
 
 def read_work(clone: Clone, commit: str) -> Work | None:
-    """None unless the commit changes both the product and a test."""
+    """None unless the commit changes the product."""
     changed = clone.changed_code(commit)
     new = []
     for path in changed:
         before = {test.text for test in cases(path, clone.read(f"{commit}^", path))}
         new += [test for test in cases(path, clone.read(commit, path)) if test.text not in before]
-    if not new or all(map(_NOT_PRODUCT.search, changed)):
+    if all(map(_NOT_PRODUCT.search, changed)):
         return None
     files = {path: clone.read(commit, path) for path in clone.code(commit)}
     product = [path for path in files if not _NOT_PRODUCT.search(path)]
