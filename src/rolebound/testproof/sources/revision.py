@@ -55,7 +55,9 @@ class Revision:
     def has_lost_its_code(self, test: TestResult) -> bool | None:
         """Whether something that it called is gone, with no successor. None if it is not found."""
         old = self.old.body(test)
-        return old and not old.subjects.isdisjoint(self.vanished - self.successors.keys())
+        if old is None:
+            return None
+        return not old.subjects.isdisjoint(self.vanished - self.successors.keys())
 
     def assertions(self, test: TestResult, became: TestResult) -> tuple[int, int]:
         """Before and after; the same, if either form cannot be found."""
