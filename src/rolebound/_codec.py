@@ -5,9 +5,14 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
-from types import GenericAlias, NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, MutableSequence
+from contextlib import suppress
+from datetime import date, time
+from decimal import Decimal, InvalidOperation
+from enum import Enum
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 import attrs
 import cattrs
@@ -21,8 +26,6 @@ Hook = Callable[[Any, Any], Any]
 MAX_DEPTH = 64
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-_converter = cattrs.Converter(unstruct_collection_overrides={frozenset: sorted})
-unstructure: Callable[[Any], Any] = _converter.unstructure
 
 
 class MalformedError(ValueError):
@@ -36,6 +39,19 @@ class MalformedError(ValueError):
 def structure(data: object, kind: type[T]) -> T:
     try:
         return _converter.structure(data, kind)
+    except Exception as error:
+        raise MalformedError(*_problems(error, "")) from error
+
+
+def read_as(data: Any, kind: type[T]) -> T:
+    """Someone else's data as a class of the user's, which may have fields for only some of it."""
+    if validate := getattr(kind, "model_validate", None):  # Pydantic's.
+        try:
+            return cast(T, validate(data))
+        except ValueError as error:
+            raise MalformedError(str(error)) from error
+    try:
+        return _lenient().structure(data, kind)
     except Exception as error:
         raise MalformedError(*_problems(error, "")) from error
 
@@ -108,6 +124,34 @@ def _scalar(wanted: str, *kinds: type) -> Hook:
     return hook
 
 
+def _moment(value: Any, kind: Any) -> Any:
+    """A date, a time or both, as ISO 8601 has them."""
+    if type(value) is kind:
+        return value
+    try:
+        return kind.fromisoformat(value.replace("Z", "+00:00"))  # Python 3.10 knows no Z.
+    except (ValueError, AttributeError, TypeError):
+        example = {date: "2024-05-31", time: "15:00:00"}.get(kind, "2024-05-31T15:00:00")
+        raise _wrong(value, f'a {kind.__name__} such as "{example}"') from None
+
+
+def _decimal(value: object, _: object) -> Decimal:
+    with suppress(InvalidOperation):
+        if (
+            type(value) in (str, int, float, Decimal)
+            and (number := Decimal(str(value))).is_finite()
+        ):
+            return number
+    raise _wrong(value, "a decimal number")
+
+
+def _member(value: object, kind: type[Enum]) -> Enum:
+    try:
+        return kind(value)
+    except ValueError:
+        raise _wrong(value, " or ".join(repr(member.value) for member in kind)) from None
+
+
 def _json_value(value: object, _: object = None, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise ValueError(f"is nested more than {MAX_DEPTH} deep")
@@ -126,9 +170,9 @@ def _literal(value: object, kind: Any) -> object:
     return value
 
 
-def _union(kind: Any) -> Hook:
+def _union(converter: cattrs.Converter, kind: Any) -> Hook:
     members = [member for member in get_args(kind) if member is not NoneType]
-    hooks = [(_converter.get_structure_hook(member), member) for member in members]
+    hooks = [(converter.get_structure_hook(member), member) for member in members]
     optional = NoneType in get_args(kind)
 
     def hook(value: object, _: object) -> Any:
@@ -147,10 +191,10 @@ def _union(kind: Any) -> Hook:
     return hook
 
 
-def _collection(kind: Any) -> Hook:
-    """A `tuple[X, ...]` or a `frozenset[X]`, from a list and never from text."""
-    build, items = get_origin(kind), GenericAlias(list, get_args(kind)[0])
-    read_items = _converter.get_structure_hook(items)
+def _collection(converter: cattrs.Converter, kind: Any) -> Hook:
+    """A `tuple[X, ...]`, a `list[X]` or a `frozenset[X]`, from a list and never from text."""
+    build, items = get_origin(kind) or kind, MutableSequence[(get_args(kind) or (Any,))[0]]  # type: ignore[misc]
+    read_items = converter.get_structure_hook(items)
 
     def hook(value: object, _: object) -> Any:
         if not isinstance(value, (list, tuple, set, frozenset)):
@@ -162,14 +206,15 @@ def _collection(kind: Any) -> Hook:
 
 def _is_collection(kind: Any) -> bool:
     origin = get_origin(kind)
-    return origin is frozenset or (origin is tuple and get_args(kind)[-1] is Ellipsis)
+    is_list = list in (kind, origin)
+    return is_list or origin is frozenset or (origin is tuple and get_args(kind)[-1] is Ellipsis)
 
 
-def _mapping(kind: Any) -> Hook:
+def _mapping(converter: cattrs.Converter, kind: Any) -> Hook:
     """A `Mapping[K, V]`. Keys are text in JSON, so 1 and "1" are the same key."""
-    key_kind, value_kind = get_args(kind)
+    key_kind, value_kind = get_args(kind) or (str, Any)
     pairs = MutableMapping[Any, value_kind]  # type: ignore[valid-type]
-    read_values = _converter.get_structure_hook(pairs)
+    read_values = converter.get_structure_hook(pairs)
 
     def hook(value: object, _: object) -> Any:
         if not isinstance(value, Mapping):
@@ -210,13 +255,35 @@ def _is_of(*origins: object) -> Callable[[Any], bool]:
     return lambda kind: get_origin(kind) in origins
 
 
-_converter.register_structure_hook(str, _text)
-_converter.register_structure_hook(bool, _scalar("true or false", bool))
-_converter.register_structure_hook(int, _scalar("a whole number", int))
-_converter.register_structure_hook(float, _scalar("a number", int, float))
-_converter.register_structure_hook_func(lambda kind: kind is Any, _json_value)
-_converter.register_structure_hook_func(_is_of(Literal), _literal)
-_converter.register_structure_hook_factory(_is_of(Union, UnionType), _union)
-_converter.register_structure_hook_factory(_is_of(Mapping, dict), _mapping)
-_converter.register_structure_hook_factory(_is_collection, _collection)
+def _new_converter() -> cattrs.Converter:
+    converter = cattrs.Converter(unstruct_collection_overrides={frozenset: sorted})
+    converter.register_structure_hook(str, _text)
+    converter.register_structure_hook(bool, _scalar("true or false", bool))
+    converter.register_structure_hook(int, _scalar("a whole number", int))
+    converter.register_structure_hook(float, _scalar("a number", int, float))
+    converter.register_structure_hook(Enum, _member)
+    converter.register_structure_hook(Decimal, _decimal)
+    converter.register_unstructure_hook(Decimal, str)
+    for moment in (date, time):
+        converter.register_structure_hook(moment, _moment)
+        converter.register_unstructure_hook(moment, lambda value: value.isoformat())
+    converter.register_structure_hook_func(lambda kind: kind is Any, _json_value)
+    converter.register_structure_hook_func(_is_of(Literal), _literal)
+    for applies, factory in (
+        (_is_of(Union, UnionType), _union),
+        (lambda kind: kind is dict or _is_of(Mapping, dict)(kind), _mapping),
+        (_is_collection, _collection),
+    ):
+        converter.register_structure_hook_factory(applies, _given(converter, factory))
+    return converter
+
+
+def _given(converter: cattrs.Converter, factory: Callable[..., Hook]) -> Callable[[Any], Hook]:
+    return lambda kind: factory(converter, kind)
+
+
+_lenient = cache(_new_converter)
+"""Unlike our own, it passes over the fields that a class does not have."""
+_converter = _new_converter()
 _converter.register_structure_hook_factory(attrs.has, _record)
+unstructure: Callable[[Any], Any] = _converter.unstructure

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -14,6 +17,12 @@ from rolebound._core.names import name_of
 from rolebound._text import first_paragraph
 
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
+_AS_TEXT: Mapping[type, Mapping[str, str]] = {
+    date: {"format": "date"},
+    datetime: {"format": "date-time"},
+    time: {"format": "time"},
+    Decimal: {"pattern": r"^-?\d+(\.\d+)?$"},  # As a number, it would pass through a float.
+}
 
 
 @frozen
@@ -44,9 +53,9 @@ def _generic_schema(origin: Any, args: tuple[Any, ...]) -> dict[str, Any] | None
         return schema_of(args[0]) | {"description": args[1]}
     if origin is Literal:
         return {"type": _JSON_TYPES[type(args[0])], "enum": list(args)}
-    if origin is tuple and args[-1] is Ellipsis:
+    if origin is list or (origin is tuple and args[-1] is Ellipsis):
         return {"type": "array", "items": schema_of(args[0])}
-    if origin is Mapping:
+    if origin in (Mapping, dict):
         return {"type": "object", "additionalProperties": schema_of(args[1])}
     return None
 
@@ -66,7 +75,15 @@ def _scalar_schema(kind: Any) -> dict[str, Any]:
         return {}
     if kind in _JSON_TYPES:
         return {"type": _JSON_TYPES[kind]}
+    if kind in _AS_TEXT:
+        return {"type": "string", **_AS_TEXT[kind]}
+    if kind in (list, dict):
+        return schema_of(list[Any] if kind is list else dict[str, Any])
+    if isinstance(kind, type) and issubclass(kind, Enum):
+        values = [member.value for member in kind]
+        if len(kinds := {*map(type, values)}) == 1 and kinds <= _JSON_TYPES.keys():
+            return {"type": _JSON_TYPES[kinds.pop()], "enum": values}
     raise TypeError(
-        f"{kind} has no JSON form. Use str, int, float, bool, Literal, tuple[X, ...], "
-        "Mapping[str, X], a union or an attrs class."
+        f"{kind} has no JSON form. Use str, int, float, bool, Decimal, a date, Literal, an enum, "
+        "list[X], tuple[X, ...], dict[str, X], a union or an attrs class."
     )
