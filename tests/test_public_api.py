@@ -15,10 +15,14 @@ PUBLIC = {
         writes executes roles stores executors workspaces
         define Role State Move Action Decision Signal Briefed guard fact effect RunView Context
         Section stored_as Guard Ruling ToolUse Unresolved Policy policies
+        call_of result_of failure_of UserMessage Call Result memory guards
+        Conversations ConversationBrief Permit
         RoleboundError BriefError RoleError RunError HandoffError WorkspaceError ExecutorError
         StoreError ConflictError
     """,
-    ".actions": "Ask GiveUp ExtendScope RunChecks ChangeTests Answer Grant Deny Disown",
+    ".actions": "Ask GiveUp ExtendScope RunChecks ChangeTests Answer Grant Deny Disown "
+    "ApproveCall RejectCall SettleCall",
+    ".guards": "after at_most came_from same_throughout",
     ".events": "Event Started Moved Refused Closed",
     ".facts": """
         changes Changes history History snapshot Snapshot
@@ -26,6 +30,7 @@ PUBLIC = {
     """,
     ".policies": """
         questions scope others_work disowning one_tree budgets ruling_moves set_work_aside
+        tool_calls
     """,
     ".runners": "Runner Request Response Report TestResult Finding",
     ".text": "clip listing one_line markdown_text markdown_code redact without_escapes",
@@ -84,7 +89,7 @@ def test_a_module_exports_exactly_its_pinned_names(module):
             rolebound.Run,
             """start resume retry briefing tools call judge_tool may_stop try_stop decide dry_run
             abort detach subscribe diagram id role workspace store state status requests events
-            handoff""",
+            handoff begin_call end_call hear offers""",
         ),
         (rolebound.Reply, "ok text unmet"),
         (rolebound.Unmet, "code message next_step facts"),

@@ -5,11 +5,13 @@ A run is complete only when the library has seen that it is, and every run ends 
 
 from typing import TYPE_CHECKING
 
-from rolebound import executors, policies, roles, stores, workspaces
+from rolebound import executors, guards, policies, roles, stores, workspaces
 from rolebound._core.actions import Action, Briefed, Decision, Ruling, Signal
 from rolebound._core.budget import Budget
+from rolebound._core.calls import Call, Result, UserMessage, call_of, failure_of, result_of
 from rolebound._core.guards import Guard, Unmet, effect, fact, guard
 from rolebound._core.handoff import Section
+from rolebound._core.memory import memory
 from rolebound._core.moves import Move, State
 from rolebound._core.names import stored_as
 from rolebound._core.observers import Progress
@@ -17,9 +19,11 @@ from rolebound._core.policy import Policy
 from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._engine.run import Run
+from rolebound._engine.tool_calls import Permit
 from rolebound._lazy import lazy
 from rolebound._work.brief import Brief
 from rolebound._work.context import Context, Unresolved
+from rolebound._work.conversation import ConversationBrief
 from rolebound._work.handoff import Handoff
 from rolebound._work.host_tools import ToolUse, executes, reads, writes
 from rolebound._work.role import Role
@@ -39,6 +43,7 @@ from rolebound.policies._define import define
 
 if TYPE_CHECKING:
     from rolebound._engine.async_run import AsyncRun
+    from rolebound._engine.conversations import Conversations
     from rolebound._engine.prune import prune
     from rolebound._verify import verify
     from rolebound.testproof.checks import Check
@@ -48,6 +53,7 @@ __getattr__ = lazy(
     {
         "AsyncRun": "._engine.async_run",
         "Check": ".testproof.checks",
+        "Conversations": "._engine.conversations",
         "prune": "._engine.prune",
         "verify": "._verify",
     },
@@ -62,6 +68,9 @@ __all__ = [  # noqa: RUF022
     "define", "Role", "State", "Move", "Action", "Decision", "Ruling", "Signal", "Briefed",
     "guard", "Guard", "fact", "effect", "stored_as", "RunView", "Context", "ToolUse",
     "Section", "Unresolved", "Policy", "policies",
+    # Governing the host's own tools
+    "call_of", "result_of", "failure_of", "UserMessage", "Call", "Result", "memory", "guards",
+    "Conversations", "ConversationBrief", "Permit",
     # Errors
     "RoleboundError", "BriefError", "RoleError", "RunError", "HandoffError",
     "WorkspaceError", "ExecutorError", "StoreError", "ConflictError",

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from rolebound import Run, roles
+from rolebound import Budget, Run, roles
 from tests.cli.support import ASK, OWN_ROLE, OWN_RULES, SCRIPT, SETTINGS, START, Project
 from tests.support import toy
 from tests.support.repos import sh
@@ -258,7 +258,7 @@ def test_flags_come_before_the_briefs_file_and_that_before_the_settings(project)
     begun = project.ok("log", "--json").json[0]
     wanted = {"goal": "New.", "scope": ["a/**"], "must_pass": ["a"], "adopt": ["x"]}
     assert begun["brief"] | wanted | {"in_place": True} == begun["brief"]
-    assert begun["budget"] == {"steps": 9, "seconds": None, "refusals": 5, "stops": None}
+    assert Budget(**begun["budget"]) == Budget(steps=9, seconds=None, refusals=5, stops=None)
     assert (project.folder / "../out/F%2F1/handoff.json").exists()
 
 

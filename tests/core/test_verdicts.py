@@ -96,14 +96,27 @@ PLACES = {
     "wind-up": lambda f: writer.derive(wind_up=effect(repeatable=True)(f)),
     "report": lambda f: writer.derive(reports=[f]),
 }
-ASYNC = [coroutine, async_generator, partial(coroutine), AsyncCallable(), partial(AsyncCallable())]
+ASYNC = [coroutine, partial(coroutine), AsyncCallable(), partial(AsyncCallable())]
+NEVER_AWAITED = ("guard", "condition", "tool guard", "report")
 
 
-@pytest.mark.parametrize("function", ASYNC)
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("function", [*ASYNC, async_generator])
+@pytest.mark.parametrize("place", NEVER_AWAITED)
 def test_an_async_function_is_refused_when_the_role_is_built(place, function):
     with pytest.raises(RoleError, match="is async"):
         PLACES[place](function)
+
+
+@pytest.mark.parametrize("place", sorted(PLACES.keys() - NEVER_AWAITED))
+def test_so_is_a_fact_or_an_effect_that_yields_asynchronously(place):
+    with pytest.raises(RoleError, match="would never run"):
+        PLACES[place](async_generator)
+
+
+@pytest.mark.parametrize("function", [*ASYNC, lambda context: coroutine()])
+def test_a_guard_is_given_what_an_async_fact_comes_to(function):
+    is_true = guard(fact(function))(lambda run, action, value: value is True)
+    assert start(role_with(is_true)).call("submit", DONE).ok
 
 
 @pytest.mark.parametrize("place", ["effect", "happened", "wind-up"])
@@ -115,9 +128,8 @@ def test_so_is_an_effect_that_yields(place):
 @pytest.mark.parametrize(
     ("place", "make", "code"),
     [
-        ("fact", coroutine, "not_judged"),
         ("fact", async_generator, "not_judged"),
-        ("effect", coroutine, "effect_failed"),
+        ("effect", async_generator, "effect_failed"),
         ("effect", generator, "effect_failed"),
     ],
 )
@@ -128,7 +140,10 @@ def test_a_plain_function_that_leaves_its_work_undone_is_refused(place, make, co
 
 
 def test_an_awaitable_is_no_sign_that_an_effect_happened():
-    fails = effect(happened=lambda context: coroutine())(lambda context: 1 / 0)
+    async def did_not(context):
+        return False
+
+    fails = effect(happened=did_not)(lambda context: 1 / 0)
     assert codes(start(role_with(effect=fails)).call("submit", DONE)) == ["effect_failed"]
 
 

@@ -12,7 +12,8 @@ from attrs import frozen
 from rolebound._codec import MalformedError, structure, unstructure
 from rolebound._core.names import name_of, per_class, stored_as
 
-Party = Literal["worker", "coordinator", "library"]
+Party = Literal["worker", "coordinator", "library", "call", "host"]
+"""A "call" is the worker's, of one of the host's tools. The "host" reports what has happened."""
 T = TypeVar("T", bound="Trigger")
 
 MAX_ARGUMENT_SIZE = 1 << 20
@@ -73,7 +74,7 @@ class Ruling(Decision):
     `policies.ruling_moves` makes its moves.
     """
 
-    settles: ClassVar[type[Action]]
+    settles: ClassVar[type[Trigger]]
     grants: ClassVar[bool] = False
     id: Annotated[str | None, "The request; may be left out when only one is open."] = None
 
@@ -112,27 +113,27 @@ class Briefed(Signal):
 def read_arguments(kind: type[T], arguments: object) -> tuple[T, dict[str, Any]]:
     """The trigger and its plain form, from a mapping, JSON text or an unchecked instance."""
     if isinstance(arguments, str):
-        arguments = _parse(arguments)
+        arguments = parse_arguments(arguments)
     trigger = structure({} if arguments is None else arguments, kind)
     data = unstructure(trigger)
     empty = [name for name in _required(kind) if _is_empty(data[name])]
     if empty:
         raise MalformedError(*(f"{name} may not be empty." for name in empty))
     if len(repr(data)) > MAX_ARGUMENT_SIZE:
-        raise _too_large()
+        raise too_large()
     return trigger, data
 
 
-def _parse(text: str) -> object:
+def parse_arguments(text: str) -> object:
     if len(text) > MAX_ARGUMENT_SIZE:
-        raise _too_large()
+        raise too_large()
     try:
         return json.loads(text.strip() or "{}")
     except (ValueError, RecursionError) as error:
         raise MalformedError(f"The arguments are not JSON: {error}.") from error
 
 
-def _too_large() -> MalformedError:
+def too_large() -> MalformedError:
     return MalformedError(f"The arguments are over the limit of {MAX_ARGUMENT_SIZE:,} characters.")
 
 

@@ -13,11 +13,13 @@ from typing import Any, TypeVar
 from attrs import evolve, frozen
 
 from rolebound._core.actions import Ruling
+from rolebound._core.calls import Confirmation, Unanswered
 from rolebound._core.guards import Guard
 from rolebound._core.moves import Move, State
 from rolebound._core.names import name_of
 from rolebound._core.policy import Parts, Policy
 from rolebound._core.status import Status
+from rolebound._core.tool_rules import has_consequences, implied_calls
 
 T = TypeVar("T")
 
@@ -39,6 +41,11 @@ class Derivation:
 
 def complete_states(states: Iterable[State]) -> frozenset[str]:
     return frozenset(state.name for state in states if state.status is Status.COMPLETE)
+
+
+def resting_states(states: Sequence[State]) -> frozenset[str]:
+    """Those in which the worker may rightly fall silent."""
+    return complete_states(states) | {state.name for state in states if state.may_reply}
 
 
 def actions_of(moves: Iterable[Move]) -> set[str]:
@@ -88,7 +95,10 @@ def _moves(own: Sequence[Move], policies: Sequence[Policy], derivation: Derivati
     for policy in policies:
         taken = actions_of(moves) | derivation.omitted_actions
         moves += [move for move in policy.moves if name_of(move.on) not in taken]
-    requests = [move.on for move in moves if move.opens and isinstance(move.on, type)]
+    moves += implied_calls(moves)
+    requests: list[type] = [move.on for move in moves if move.opens and isinstance(move.on, type)]
+    requests += [Confirmation] * any(move.confirm for move in moves)
+    requests += [Unanswered] * any(map(has_consequences, moves))
 
     def has_nothing_to_settle(move: Move) -> bool:
         kind = move.on
@@ -100,7 +110,7 @@ def _moves(own: Sequence[Move], policies: Sequence[Policy], derivation: Derivati
 def _states(own: Sequence[State], moves: Sequence[Move], policies: Sequence[Policy]) -> list[State]:
     offered = {state.name: state for policy in policies for state in policy.states}
     needed = {move.to for move in moves}
-    if not complete_states(own):
+    if not complete_states(own) and not any(state.may_reply for state in own):
         needed |= complete_states(offered.values())
     missing = needed - {state.name for state in own}
     return [*own, *(state for name, state in offered.items() if name in missing)]

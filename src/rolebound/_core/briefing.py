@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from rolebound._core.calls import tools_in
 from rolebound._core.role import BaseRole
 from rolebound._core.view import BaseRunView
 from rolebound._text import clip, one_line
 
 _RECENT = 20
+_HOW_IT_ENDS = "Only an accepted tool call ends this run; saying that you are done does not."
+_HOW_TO_CONVERSE = (
+    "Each tool call is checked before it runs. A refusal says why, and what to do next. To turn a "
+    "request down, just tell the user: give_up ends the conversation for good."
+)
 
 
 def briefing(run: BaseRunView, how_it_is_judged: str, *extra: str) -> str:
@@ -16,12 +22,14 @@ def briefing(run: BaseRunView, how_it_is_judged: str, *extra: str) -> str:
         for request in run.requests[-_RECENT:]
         if (ruling := request.ruling)
     ]
+    converses = any(state.may_reply for state in role.states)
+    assignment = "\n\n".join(filter(None, [run.brief.assignment(), *extra]))
+    rules = "\n".join(f"- {rule}" for rule in (*_rules(role), *_rules_on_calls(role)))
     parts = [
         role.purpose,
-        "Only an accepted tool call ends this run; saying that you are done does not. "
-        + how_it_is_judged,
-        "# Assignment\n\n" + "\n\n".join(filter(None, [run.brief.assignment(), *extra])),
-        "# Rules\n\n" + "\n".join(f"- {rule}" for rule in _rules(role)),
+        _HOW_TO_CONVERSE if converses else f"{_HOW_IT_ENDS} {how_it_is_judged}",
+        assignment and f"# Assignment\n\n{assignment}",
+        rules and f"# Rules\n\n{rules}",
         "# Decided so far\n\n" + "\n".join(rulings) if rulings else "",
         f"# Where the run stands\n\n{state_and_requests_text(run)} {open_tools_text(run)}",
     ]
@@ -34,6 +42,17 @@ def _rules(role: BaseRole) -> list[str]:
     echoes = {early: guard for policy in role.policies for early, guard in policy.echoes.items()}
     guards += [guard for guard in role.tool_guards if echoes.get(guard) not in guards]
     return list(dict.fromkeys(guard.rule for guard in guards if guard.rule))
+
+
+def _rules_on_calls(role: BaseRole) -> list[str]:
+    """Each rule once, after the tools that it holds for."""
+    tools: dict[str, dict[str, None]] = {}
+    for move in role.moves:
+        if move.on.party == "call":
+            rules = [guard.rule for guard in move.guards if guard.rule]
+            for rule in [*rules, *["A person is asked to approve it."] * move.confirm]:
+                tools.setdefault(rule, {}).update(dict.fromkeys(tools_in(move.on)))
+    return [f"{', '.join(names)}: {rule}" for rule, names in tools.items()]
 
 
 def state_text(run: BaseRunView) -> str:
@@ -49,6 +68,10 @@ def state_and_requests_text(run: BaseRunView) -> str:
 
 def open_tools_text(run: BaseRunView, party: str = "worker") -> str:
     triggers = run.role.triggers
-    names = [name for name in run.role.machine.open_in(run.state) if triggers[name].party == party]
+    parties = (party, "call") if party == "worker" else (party,)
+    opened = (
+        name for name in run.role.machine.open_in(run.state) if triggers[name].party in parties
+    )
+    names = [name.removeprefix("call:") for name in opened]
     what = "tools" if party == "worker" else "decisions"
     return f"The {what} open now: {', '.join(names)}." if names else ""

@@ -13,6 +13,7 @@ from typing import Literal
 
 from attrs import define, field
 
+from rolebound._core.calls import family_of
 from rolebound._core.events import Event, Moved, Refused
 from rolebound._core.guards import Unmet
 from rolebound._core.moves import ANY_LIVE, ANY_RUNNING, BACK, Move
@@ -69,7 +70,7 @@ class _Picture:
 
 
 def draw_role(role: BaseRole, format: Format = "mermaid") -> str:
-    """Every move with its [guards]. A dashed arrow is the coordinator's or the library's."""
+    """Every move with its [guards]. A dashed arrow is none of the worker's doing."""
     picture = _Picture().start(role)
     for state in role.states:
         picture.state(role, state.name)
@@ -93,7 +94,7 @@ def _draw_move(picture: _Picture, role: BaseRole, move: Move) -> None:
         leaving = [junction]
     for box in leaving:
         target = picture.state(role, move.to or "")
-        picture.arrow(box, target, label, dashed=move.on.party != "worker")
+        picture.arrow(box, target, label, dashed=move.on.party not in ("worker", "call"))
 
 
 def draw_run(role: BaseRole, events: Iterable[Event], format: Format = "mermaid") -> str:
@@ -122,9 +123,10 @@ def draw_run(role: BaseRole, events: Iterable[Event], format: Format = "mermaid"
 
 def _label(move: Move) -> str:
     parts = [
-        name_of(move.on),
+        _in_words(name_of(move.on)),
         f"if {move.when.name}" if move.when else "",
         f"[{', '.join(guard.name for guard in move.guards)}]" if move.guards else "",
+        "once confirmed" if move.confirm else "",
         f"then {name_of(move.then)}" if move.then else "",
     ]
     return " ".join(filter(None, parts))
@@ -135,14 +137,18 @@ def _steps(event: Moved | Refused) -> Iterator[tuple[str, str | None, str]]:
 
     def objection(unmet: Iterable[Unmet], waived: bool) -> str:
         codes = ", ".join(dict.fromkeys(reason.code for reason in unmet))
-        return f"{clip(event.action, 40)} [{codes}]{' (not enforced)' if waived else ''}"
+        return f"{clip(_in_words(event.action), 40)} [{codes}]{' (not enforced)' if waived else ''}"
 
     if isinstance(event, Refused):
         yield event.state, None, objection(event.unmet, event.waived)
         return
     if event.waived:
         yield event.source, None, objection(event.waived, True)
-    yield event.source, event.to, event.action
+    yield event.source, event.to, _in_words(event.action)
+
+
+def _in_words(stored_name: str) -> str:
+    return stored_name.replace(":", " ") if family_of(stored_name) else stored_name
 
 
 def _render(picture: _Picture, format: Format) -> str:

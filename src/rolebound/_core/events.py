@@ -49,7 +49,7 @@ class Started(Event):
 @stored_as("moved")
 @frozen(kw_only=True, slots=False)
 class Moved(Event):
-    """An action, a decision or a signal was accepted."""
+    """An action, a decision, a signal or a call was accepted, or the host reported something."""
 
     action: str
     arguments: Data
@@ -79,7 +79,9 @@ class Refused(Event):
 
     action: str
     party: str
-    """Who asked: "worker", "coordinator", "library", or the worker's "tool" use or "stop"."""
+    """Who asked: "worker", "coordinator" or "library"; or the worker's "stop", its "call" of a
+    host's tool that moves govern, or its use of any other "tool".
+    """
     state: str
     unmet: Sequence[Unmet]
     arguments: Data | None = None

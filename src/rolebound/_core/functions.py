@@ -18,7 +18,11 @@ def underlying(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def is_async(function: Callable[..., Any]) -> bool:
-    return _is(inspect.iscoroutinefunction, function) or _is(inspect.isasyncgenfunction, function)
+    return _is(inspect.iscoroutinefunction, function) or is_async_generator(function)
+
+
+def is_async_generator(function: Callable[..., Any]) -> bool:
+    return _is(inspect.isasyncgenfunction, function)
 
 
 def is_generator(function: Callable[..., Any]) -> bool:
@@ -37,7 +41,7 @@ def not_async(result: T, source: str) -> T:
     if inspect.isawaitable(result) or inspect.isasyncgen(result):
         raise TypeError(
             f"{source} returned an async {type(result).__name__}, which the library never awaits. "
-            "Finish the work before returning, with asyncio.run if need be."
+            "Only facts and effects may be `async def`, and they must return, not yield."
         )
     return result
 

@@ -9,12 +9,22 @@ from __future__ import annotations
 import inspect
 import reprlib
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sized, ValuesView
+from collections.abc import (
+    Awaitable,
+    Callable,
+    Generator,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sized,
+    ValuesView,
+)
 from functools import cached_property
-from typing import Any, Generic, TypeVar, cast, overload
+from typing import Any, Generic, Protocol, TypeVar, cast, overload
 
 from attrs import evolve, field, frozen
 
+from rolebound._awaiting import awaited
 from rolebound._core.actions import Signal
 from rolebound._core.functions import finished, not_async, underlying
 from rolebound._core.names import is_built_in, valid_name
@@ -26,6 +36,8 @@ T = TypeVar("T")
 
 UNJUDGED = "not_judged"
 """The code of a guard that crashed, or whose facts could not be gathered."""
+NO_ANSWER = (UNJUDGED, "bad_arguments")
+"""The codes which show that a guard neither held nor failed."""
 
 
 @frozen
@@ -46,6 +58,8 @@ class Unmet:
 
 
 GuardFunction = Callable[..., bool | Unmet | Iterable[Unmet]]
+EffectFunction = Callable[[Any], str | Awaitable[str | None] | None]
+Probe = Callable[[Any], bool | Awaitable[bool]]
 
 
 @frozen(eq=False)
@@ -53,7 +67,7 @@ class Fact(Generic[T_co]):
     """Something observed through the ports, at most once a step. Make one with `@fact`."""
 
     name: str
-    function: Callable[[Any], T_co] = field(repr=False)
+    function: Callable[..., Any] = field(repr=False)
     slow: bool = False
     declared: bool = False
     """Whether its name was given with `name=`."""
@@ -65,9 +79,9 @@ class Fact(Generic[T_co]):
         return is_built_in(underlying(self.function))
 
     def gather(self, context: Any) -> T_co:
-        value = not_async(self.function(context), f"The fact {self.name}")
+        value = not_async(awaited(self.function(context)), f"The fact {self.name}")
         # The first guard would use an iterator up, and the next would find nothing to object to.
-        return cast(T_co, tuple(value)) if isinstance(value, Iterator) else value
+        return cast(T_co, tuple(value) if isinstance(value, Iterator) else value)
 
 
 @frozen(eq=False)
@@ -86,6 +100,8 @@ class Guard:
     raises: type[Signal] | None = None
     declared: bool = False
     """Whether its name was given with `name=`."""
+    follows: tuple[str, ...] = ()
+    """Tools of which one must have been called before it can be met, if that is known."""
 
     @property
     def built_in(self) -> bool:
@@ -156,9 +172,9 @@ class Effect:
     """What the library does when a move is allowed. Make one with `@effect`."""
 
     name: str
-    function: Callable[[Any], str | None] = field(repr=False)
+    function: EffectFunction = field(repr=False)
     repeatable: bool = False
-    probe: Callable[[Any], bool] | None = field(default=None, repr=False)
+    probe: Probe | None = field(default=None, repr=False)
     """What was given as `happened=`."""
     declared: bool = False
     """Whether its name was given with `name=`."""
@@ -167,30 +183,38 @@ class Effect:
     def built_in(self) -> bool:
         return is_built_in(underlying(self.function))
 
-    def perform(self, context: Any) -> str | None:
-        return finished(self.function(context), f"The effect {self.name}")
+    def perform(self, context: Any) -> object:
+        return finished(awaited(self.function(context)), f"The effect {self.name}")
 
     @property
     def happened(self) -> Callable[[Any], bool] | None:
         """Says whether the effect took place, if there is a way to tell."""
         if (probe := self.probe) is None:
             return None
-        return lambda context: finished(probe(context), f"The `happened` of {self.name}")
+        source = f"The `happened` of {self.name}"
+        return lambda context: finished(awaited(probe(context)), source)
 
 
+class _MakesFact(Protocol):
+    @overload
+    def __call__(self, gather: Callable[[Any], Awaitable[T]], /) -> Fact[T]: ...
+    @overload
+    def __call__(self, gather: Callable[[Any], T], /) -> Fact[T]: ...
+
+
+@overload
+def fact(gather: Callable[[Any], Awaitable[T]], /) -> Fact[T]: ...
 @overload
 def fact(gather: Callable[[Any], T], /) -> Fact[T]: ...
 @overload
-def fact(
-    *, slow: bool = False, name: str | None = None
-) -> Callable[[Callable[[Any], T]], Fact[T]]: ...
+def fact(*, slow: bool = False, name: str | None = None) -> _MakesFact: ...
 def fact(
     gather: Callable[[Any], Any] | None = None, /, *, slow: bool = False, name: str | None = None
 ) -> Any:
     """Make a fact: something observed at most once a step, for guards to be given.
 
     Args:
-        gather: Takes a `Context`, and returns JSON data or frozen attrs values.
+        gather: Takes a `Context`, and returns JSON data or frozen attrs values. It may be async.
         slow: Gather it only once every cheap guard of the move is met.
         name: What it is journalled as. The default is the function's name.
 
@@ -199,7 +223,7 @@ def fact(
     """
 
     def make(gather: Callable[[Any], T]) -> Fact[T]:
-        return Fact(_name(name, gather), gather, slow, declared=name is not None)
+        return Fact(name_for(name, gather), gather, slow, declared=name is not None)
 
     return make(gather) if gather else make
 
@@ -231,7 +255,7 @@ def guard(*needs: Any, raises: type[Signal] | None = None, name: str | None = No
         return guard(raises=raises, name=name)(needs[0])
 
     def make(check: GuardFunction) -> Guard:
-        code = _name(name, check)
+        code = name_for(name, check)
         if not all(isinstance(need, Fact) for need in needs):
             raise RoleError(f"Guard {code} needs something that is no fact. Mark it with @fact.")
         try:
@@ -248,12 +272,12 @@ def guard(*needs: Any, raises: type[Signal] | None = None, name: str | None = No
 def effect(
     *,
     repeatable: bool = False,
-    happened: Callable[[Any], bool] | None = None,
+    happened: Probe | None = None,
     name: str | None = None,
-) -> Callable[[Callable[[Any], str | None]], Effect]:
+) -> Callable[[EffectFunction], Effect]:
     """Make an effect of a function `perform(context)`: what is done before its move is taken.
 
-    The function may return text for the reply. If it raises, the move is refused.
+    The function may be async, and may return text for the reply. If it raises, the move is refused.
 
     Args:
         repeatable: Whether it is safe to do twice. If not, it is journalled as intended before it
@@ -266,7 +290,7 @@ def effect(
         A decorator that makes the effect.
     """
     return lambda perform: Effect(
-        _name(name, perform), perform, repeatable, happened, declared=name is not None
+        name_for(name, perform), perform, repeatable, happened, declared=name is not None
     )
 
 
@@ -275,7 +299,7 @@ def qualified(name: str) -> str:
     return f"rolebound.{name}"
 
 
-def _name(declared: str | None, function: Callable[..., object]) -> str:
+def name_for(declared: str | None, function: Callable[..., object]) -> str:
     if declared is not None:
         return valid_name(declared)
     described = _described(function)

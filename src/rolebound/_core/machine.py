@@ -20,7 +20,7 @@ from attrs import define
 from transitions import EventData
 
 from rolebound._core.actions import Signal
-from rolebound._core.guards import UNJUDGED, Guard, Unmet
+from rolebound._core.guards import NO_ANSWER, Guard, Unmet
 from rolebound._core.moves import BACK, Move, State, tabulate
 from rolebound._core.status import LIVE
 
@@ -49,7 +49,7 @@ class Trial:
     @property
     def has_chosen(self) -> bool:
         """Whether a branch applies, or a `when` crashed, so that none may be assumed to."""
-        return self.move is not None or any(reason.code == UNJUDGED for reason in self.unmet)
+        return self.move is not None or any(reason.code in NO_ANSWER for reason in self.unmet)
 
 
 class Machine:
@@ -134,7 +134,7 @@ def _guards_are_met(move: Move, cheap: list[Guard], slow: list[Guard], event: Ev
 
 def _first_signal(move: Move, answers: dict[Guard, Sequence[Unmet]]) -> type[Signal] | None:
     for guard in move.guards:
-        has_refused = any(reason.code != UNJUDGED for reason in answers.get(guard, ()))
+        has_refused = any(reason.code not in NO_ANSWER for reason in answers.get(guard, ()))
         if guard.raises and has_refused:
             return guard.raises
     return None

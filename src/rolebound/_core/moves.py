@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from rolebound._core.actions import Signal, Trigger
+from rolebound._core.calls import one_by_one
 from rolebound._core.guards import Effect, Guard
 from rolebound._core.names import name_of
 from rolebound._core.status import LIVE, Status
@@ -56,6 +57,7 @@ class State:
         status: Running, waiting, complete, blocked or failed. The last three end the run.
         permits: What the host's own tools may do here, of "read", "write" and "execute". The
             default is all three while running, and otherwise only to read.
+        may_reply: Whether the worker may answer the user here. That is then no attempt to stop.
 
     Raises:
         RoleError: The status is none of those.
@@ -65,6 +67,7 @@ class State:
     about: str = ""
     status: Status = field(default=Status.RUNNING, converter=_status, kw_only=True)
     permits: frozenset[Access] = field(converter=_accesses, kw_only=True)
+    may_reply: bool = field(default=False, kw_only=True)
 
     @permits.default
     def _permits(self) -> frozenset[Access]:
@@ -78,17 +81,21 @@ class State:
 
 @frozen
 class Move:
-    """What an action, a decision or a signal does in some states.
+    """What an action, a decision, a signal or something that the host reports does in some states.
 
     Attributes:
         source: The state that it leaves, or several.
-        on: The class of the action, decision or signal.
+        on: The class of the action, decision or signal; what `call_of`, `result_of` or
+            `failure_of` gives; or `UserMessage`.
         to: The state that it leads to. None stays in the same one.
         guards: All must be met, or the move is refused with the reasons of each.
         when: Picks among moves on one trigger: the first whose condition holds, or that has none.
         effect: Done before the move is taken.
         opens: Whether the action becomes a request, open until a ruling settles it.
         then: A signal that the library sends next.
+        confirm: For a call: a named person must approve exactly its arguments first.
+        repeatable: For a guarded call: it is safe to make twice, as a look-up is. One that gives
+            no result then holds nothing up.
     """
 
     source: tuple[str, ...] = field(converter=_names)
@@ -99,12 +106,23 @@ class Move:
     effect: Effect | None = field(default=None, kw_only=True)
     opens: bool = field(default=False, kw_only=True)
     then: type[Signal] | None = field(default=None, kw_only=True)
+    confirm: bool = field(default=False, kw_only=True)
+    repeatable: bool = field(default=False, kw_only=True)
 
     def label(self, source: str | None = None) -> str:
         condition = f" when {self.when.name}" if self.when else ""
         start = source or "|".join(self.source)
         sequel = f", then {name_of(self.then)}" if self.then else ""
         return f"{start} --{name_of(self.on)}{condition}--> {self.to or start}{sequel}"
+
+
+def one_trigger_each(moves: Iterable[Move]) -> tuple[Move, ...]:
+    """A move on several of the host's tools is short for one move on each."""
+    return tuple(
+        move if kind is move.on else evolve(move, on=kind)
+        for move in moves
+        for kind in one_by_one(move.on)
+    )
 
 
 def tabulate(states: Sequence[State], moves: Sequence[Move]) -> Table:

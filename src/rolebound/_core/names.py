@@ -14,7 +14,7 @@ F = TypeVar("F", bound=Callable[..., object])
 
 SYNONYM = "synonym"
 """In a field's metadata: it is a new name for an old field, so no change to a role's outline."""
-_DECLARED = "__stored_as__"
+DECLARED = "__stored_as__"
 
 
 def per_class(function: F) -> F:
@@ -37,7 +37,7 @@ def stored_as(name: str) -> Callable[[C], C]:
     checked = valid_name(name)
 
     def declare(kind: C) -> C:
-        setattr(kind, _DECLARED, checked)
+        setattr(kind, DECLARED, checked)
         return kind
 
     return declare
@@ -50,7 +50,7 @@ def valid_name(name: object) -> str:
 
 
 def declared_name(kind: type) -> str | None:
-    return vars(kind).get(_DECLARED)
+    return vars(kind).get(DECLARED)
 
 
 @per_class

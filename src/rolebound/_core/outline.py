@@ -21,6 +21,7 @@ def outline_of(
 ) -> bytes:
     lines = [
         *(f"state {s.name}: {s.status}, {sorted(s.permits)}" for s in machine.states.values()),
+        *(f"may reply in {s.name}" for s in machine.states.values() if s.may_reply),
         *(f"tool guard {guard.name}" for guard in tool_guards),
         *(_trigger_line(name, kind) for name, kind in triggers.items()),
         *_move_lines(machine.table),
@@ -40,3 +41,4 @@ def _move_lines(table: Table) -> Iterator[str]:
             parts: list[Guard | Effect | None] = [*move.guards, move.effect]
             yield edge
             yield from (f"{edge}: {part.name}" for part in parts if part)
+            yield from [f"{edge}: confirm"] * move.confirm

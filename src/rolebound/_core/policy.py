@@ -11,7 +11,7 @@ from attrs import field, frozen
 from rolebound._core.budget import Budget
 from rolebound._core.guards import Effect, Fact, Guard
 from rolebound._core.handoff import Section
-from rolebound._core.moves import Move, State
+from rolebound._core.moves import Move, State, one_trigger_each
 
 Report = Callable[[Any], Iterable[Section]]
 
@@ -30,7 +30,7 @@ class Parts:
 
     name: str
     states: tuple[State, ...] = field(default=(), converter=as_tuple)
-    moves: tuple[Move, ...] = field(default=(), converter=as_tuple)
+    moves: tuple[Move, ...] = field(default=(), converter=one_trigger_each)
     tool_guards: tuple[Guard, ...] = field(default=(), converter=as_tuple)
     seals: tuple[Guard, ...] = field(default=(), converter=as_tuple)
     defaults: Mapping[str, Any] = field(factory=dict, converter=_read_only)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import attrs
 from attrs import evolve, field, frozen
@@ -14,19 +14,21 @@ from rolebound._core.actions import GiveUp, Trigger
 from rolebound._core.assembly import Derivation, actions_of, with_policies, without_policy
 from rolebound._core.brief import BaseBrief
 from rolebound._core.budget import Budget
+from rolebound._core.calls import Result, call_of, one_by_one
 from rolebound._core.fact_keys import FactKeys
 from rolebound._core.guards import Effect, Guard, qualified
 from rolebound._core.handoff import BaseHandoff
 from rolebound._core.machine import Machine
-from rolebound._core.moves import Move, State
+from rolebound._core.moves import Move, State, one_trigger_each
 from rolebound._core.names import name_of
 from rolebound._core.outline import outline_of
 from rolebound._core.policy import Parts, Policy, as_tuple
 from rolebound._core.routes import Routes
 from rolebound._core.shortcuts import completes_on_trust, shortcuts, with_guards_of_same_action
 from rolebound._core.status import LIVE
+from rolebound._core.tool_rules import ToolRules
 from rolebound._core.tools import Tool, tool_for
-from rolebound._core.validation import check_policies, check_role
+from rolebound._core.validation import check_host_settings, check_policies, check_role
 from rolebound._text import suggest
 from rolebound.errors import RoleError
 
@@ -46,6 +48,8 @@ class BaseRole(Parts):
     brief: type[BaseBrief] = BaseBrief
     reader: Callable[..., Any] | None = None
     handoff: type[BaseHandoff] = BaseHandoff
+    failed: Callable[[Result], bool] | None = None
+    other_tools: Literal["allow", "refuse"] | None = None
     _derivation: Derivation = field(factory=Derivation)
 
     def __attrs_post_init__(self) -> None:
@@ -115,18 +119,22 @@ class BaseRole(Parts):
         """A copy in which every move on an action has one more guard.
 
         Args:
-            on: The action or decision, as its class or its name.
+            on: The action, the decision or the host's tool, as for a move or by its name.
             guard: It is asked before the move's other guards.
 
         Raises:
             RoleError: The role has no move on that action.
         """
-        name = on if isinstance(on, str) else name_of(on)
-        if name not in self.triggers:
-            raise RoleError(f'{self.name} has no move on "{name}".{suggest(name, self.triggers)}')
+        if isinstance(on, str) and on not in self.triggers and on in self._tool_rules.named:
+            on = call_of(on)
+        names = [on] if isinstance(on, str) else list(map(name_of, one_by_one(on)))
+        for name in names:
+            if name not in self.triggers:
+                hint = suggest(name, self.triggers)
+                raise RoleError(f'{self.name} has no move on "{name}".{hint}')
         return self.derive(
             moves=[
-                evolve(move, guards=(guard, *move.guards)) if name_of(move.on) == name else move
+                evolve(move, guards=(guard, *move.guards)) if name_of(move.on) in names else move
                 for move in self.moves
             ]
         )
@@ -193,7 +201,7 @@ class BaseRole(Parts):
         Raises:
             RoleError: A run could complete by the new moves without the guards that it needed.
         """
-        derivation, routes = self._derivation, self._routes
+        derivation, routes, moves = self._derivation, self._routes, one_trigger_each(moves)
         handovers = derivation.handover_states(self.states)
         old = self._redirected(before, state.name) if before else self.moves
         new = [
@@ -220,6 +228,10 @@ class BaseRole(Parts):
     @cached_property
     def _routes(self) -> Routes:
         return Routes(self.machine, self.policies, self.seals)
+
+    @cached_property
+    def _tool_rules(self) -> ToolRules:
+        return ToolRules(self.moves, self._guards_and_conditions)
 
     @cached_property
     def _fact_keys(self) -> FactKeys:
@@ -263,6 +275,7 @@ class BaseRole(Parts):
     def _check(self) -> None:
         if not attrs.validators.get_disabled():
             check_role(self, self.policies, self.brief, self.reader)
+            check_host_settings(self.name, self.failed, self.other_tools)
 
     def _less_policies(self, dropped: Iterable[Policy]) -> dict[str, Any]:
         parts: Parts = self

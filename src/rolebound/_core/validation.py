@@ -10,8 +10,11 @@ import attrs
 
 from rolebound._codec import MalformedError, structure
 from rolebound._core.actions import GiveUp, Halt, Signal, Trigger
-from rolebound._core.functions import is_async, is_generator
+from rolebound._core.assembly import complete_states, resting_states
+from rolebound._core.calls import Call, ToolEvent, is_host_event, tools_in
+from rolebound._core.functions import is_async, is_async_generator, is_generator
 from rolebound._core.guards import Effect, Fact, Guard
+from rolebound._core.memory import Memory
 from rolebound._core.moves import (
     ANY_LIVE,
     ANY_RUNNING,
@@ -25,6 +28,7 @@ from rolebound._core.moves import (
 from rolebound._core.names import name_of
 from rolebound._core.policy import Parts, Policy
 from rolebound._core.status import LIVE, Status
+from rolebound._core.tool_rules import is_on
 from rolebound._core.tools import schema_of
 from rolebound._text import suggest
 from rolebound.errors import RoleError
@@ -34,7 +38,7 @@ _Described = tuple[str, Callable[..., Any]]
 
 def check_policies(name: str, policies: Iterable[object]) -> None:
     wrong = [policy for policy in policies if not isinstance(policy, Policy)]
-    _refuse(name, (f"{policy!r} is no Policy. See rolebound.policies." for policy in wrong))
+    refuse_to_build(name, (f"{policy!r} is no Policy. See rolebound.policies." for policy in wrong))
 
 
 def check_role(
@@ -42,14 +46,24 @@ def check_role(
 ) -> None:
     """Each stage relies on those before it, and reports all that it finds."""
     wind_ups = [part.wind_up for part in (role, *policies) if part.wind_up is not None]
-    _refuse(role.name, chain(_parts(role, wind_ups), _defaults(role, brief)))
+    refuse_to_build(role.name, chain(_parts(role, wind_ups), _defaults(role, brief)))
     effects = list(dict.fromkeys([*filter(None, (m.effect for m in role.moves)), *wind_ups]))
-    _refuse(role.name, _functions(role, effects, reader))
-    _refuse(role.name, chain(_states(role), _unknown_states(role), _names(role, effects)))
-    _refuse(role.name, _graph(role))
+    refuse_to_build(role.name, _functions(role, effects, reader))
+    refuse_to_build(role.name, chain(_states(role), _unknown_states(role), _names(role, effects)))
+    refuse_to_build(role.name, _host_moves(role))
+    refuse_to_build(role.name, _graph(role))
 
 
-def _refuse(name: str, problems: Iterable[str]) -> None:
+def check_host_settings(name: str, failed: object, other_tools: object) -> None:
+    problems = []
+    if failed is not None and (not callable(failed) or is_async(failed)):
+        problems.append("Its `failed` must be a plain function that takes a Result.")
+    if other_tools not in (None, "allow", "refuse"):
+        problems.append(f'Its other_tools is {other_tools!r}. Use "allow" or "refuse".')
+    refuse_to_build(name, problems)
+
+
+def refuse_to_build(name: str, problems: Iterable[str]) -> None:
     if lines := "".join(f"\n- {problem}" for problem in dict.fromkeys(problems)):
         raise RoleError(f'The role "{name}" cannot be built:{lines}')
 
@@ -72,7 +86,8 @@ def _parts_of_move(move: Move) -> Iterator[str]:
     if not (isinstance(kind, type) and issubclass(kind, Trigger) and hasattr(kind, "party")):
         yield f"The move on {kind!r}: `on` must be a subclass of Action, Decision or Signal."
         return
-    yield from _fields_of(kind)
+    if not is_host_event(kind):
+        yield from _fields_of(kind)
     for guard in (*move.guards, *filter(None, [move.when])):
         if not isinstance(guard, Guard):
             yield f"The move on {kind.__name__}: {guard!r} is no guard. Mark it with @guard."
@@ -106,25 +121,24 @@ def _functions(
     role: Parts, effects: Iterable[Effect], reader: Callable[..., Any] | None
 ) -> Iterator[str]:
     """Functions whose bodies would never run."""
+    facts = [*_facts(role), *role.facts.values()]
+    observing = [(f"The fact {f.name}", f.function) for f in facts if not isinstance(f, Memory)]
+    memories = [(f"The memory {f.name}", f.function) for f in facts if isinstance(f, Memory)]
     acting = list(_functions_of(effects))
-    for what, function in acting:
-        if is_generator(function):
+    for what, function in (*observing, *memories, *acting):
+        may_yield = (what, function) in observing
+        if is_async_generator(function) or (is_generator(function) and not may_yield):
             yield f"{what} yields, so its body would never run. Use return."
-    for what, function in (*_observing_functions(role, reader), *acting):
+    for what, function in (*_plain_functions(role, reader), *memories):
         if is_async(function):
-            yield (
-                f"{what} is async, and the library would never await it. Make it a plain `def`, "
-                "which may call asyncio.run."
-            )
+            yield f"{what} is async, and only facts and effects are awaited. Make it a plain `def`."
 
 
-def _observing_functions(role: Parts, reader: Callable[..., Any] | None) -> Iterator[_Described]:
+def _plain_functions(role: Parts, reader: Callable[..., Any] | None) -> Iterator[_Described]:
     if reader:
         yield "Its reader", reader
     for guard in _guards(role):
         yield f"The guard {guard.name}", guard.check
-    for fact in (*_facts(role), *role.facts.values()):
-        yield f"The fact {fact.name}", fact.function
     for report in role.reports:
         yield f"The report {getattr(report, '__name__', report)}", report
 
@@ -186,6 +200,22 @@ def _clashes(what: str, names: Iterable[str]) -> Iterator[str]:
             yield f'Two different {what} are named "{name}". Rename one.'
 
 
+def _host_moves(role: Parts) -> Iterator[str]:
+    own_tools = {name_of(move.on) for move in role.moves if move.on.party == "worker"}
+    endings = complete_states(role.states)
+    for move in role.moves:
+        if (move.confirm or move.repeatable) and not is_on(move, Call):
+            yield f"{move.label()}: only a move on call_of(…) can be confirmed or repeatable."
+        if is_on(move, ToolEvent) and not tools_in(move.on):
+            yield f"{move.label()}: name its tools, with call_of, result_of or failure_of."
+        if is_host_event(move.on) and move.opens:
+            yield f"{move.label()} cannot open a request. To wait for a person, use confirm=True."
+        if is_on(move, Call) and move.to in endings:
+            yield f"{move.label()} would complete before the tool has run. Use result_of."
+        for tool in own_tools.intersection(tools_in(move.on)):
+            yield f'"{tool}" is one of the role\'s own tools, so the host cannot have one too.'
+
+
 def _graph(role: Parts) -> Iterator[str]:
     table = tabulate(role.states, role.moves)
     status = {state.name: state.status for state in role.states}
@@ -195,13 +225,15 @@ def _graph(role: Parts) -> Iterator[str]:
             yield from _loose_signals(table, source, move)
             if status[source] not in LIVE:
                 yield f'{move.label(source)}: "{source}" ends the run, so no move can leave it.'
-    yield from _unreachable_and_dead_ends(table, status)
+    yield from _unreachable_and_dead_ends(table, status, resting_states(role.states))
     for name in status:
         if status[name] in LIVE:
             yield from _missing_exits(table, status, name)
 
 
-def _unreachable_and_dead_ends(table: Table, status: dict[str, Status]) -> Iterator[str]:
+def _unreachable_and_dead_ends(
+    table: Table, status: dict[str, Status], resting: frozenset[str]
+) -> Iterator[str]:
     leads: dict[str, set[str]] = {name: set() for name in status}
     for (source, _), branches in table.items():
         leads[source].update(move.to or source for move in branches)
@@ -209,15 +241,12 @@ def _unreachable_and_dead_ends(table: Table, status: dict[str, Status]) -> Itera
     goes_back = {name for name in leads if BACK in leads[name]}
     leads = {name: onward - {BACK} for name, onward in leads.items()}
     yield from _unreachable(leads)
-    yield from _dead_ends(leads, sorted(status.keys() - goes_back), status)
-
-
-def _dead_ends(
-    leads: dict[str, set[str]], suspects: Iterable[str], status: dict[str, Status]
-) -> Iterator[str]:
-    for name in suspects:
-        if status[name] in LIVE and Status.COMPLETE not in map(status.get, _reach(leads, name)):
-            yield f'"{name}" is a dead end: no complete state can be reached. Add a move out of it.'
+    for name in sorted(status.keys() - goes_back):
+        if status[name] in LIVE and resting.isdisjoint(_reach(leads, name)):
+            yield (
+                f'"{name}" is a dead end: no complete state can be reached. Add a move out of it, '
+                "or for a conversation, may_reply=True."
+            )
 
 
 def _unreachable(leads: dict[str, set[str]]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from attrs import define
 
 from rolebound._codec import MalformedError, known_fields, structure
 from rolebound._core.actions import Obsolete, Ruling, Trigger
+from rolebound._core.calls import UserMessage, family_of, is_host_event, stands_for
 from rolebound._core.events import (
     Abandoned,
     Closed,
@@ -24,6 +25,7 @@ from rolebound._core.events import (
     Started,
     Upgraded,
 )
+from rolebound._core.ledger import Ledger
 from rolebound._core.names import is_built_in, name_of
 from rolebound._core.role import BaseRole
 from rolebound._core.status import LIVE, Status
@@ -61,7 +63,7 @@ class Taken(Generic[T]):
         return self.id is None or bool(getattr(self.ruling, "grants", False))
 
     def _read(self, event: Moved) -> Any:
-        if kind := self._role.triggers.get(event.action):
+        if kind := family_of(event.action) or self._role.triggers.get(event.action):
             with suppress(MalformedError):
                 return structure(known_fields(event.arguments, kind), kind)
         return Obsolete(event.action, event.arguments)
@@ -119,6 +121,7 @@ class BaseRunView:
         """The move that ended the run."""
         self.upgrades: list[Upgraded] = Records()
         self.stalls: dict[str, Stall] = {}
+        self.calls = Ledger()
         self.steps = 0
         self.turn = 0
         """Counts the events that outdate an answer that guards gave before them."""
@@ -134,15 +137,29 @@ class BaseRunView:
         """The event that says which definition of the role the run is under."""
         return self.upgrades[-1] if self.upgrades else self.started
 
+    @property
+    def may_reply(self) -> bool:
+        """Whether the worker may fall silent while the run goes on."""
+        state = self.role.machine.states.get(self.state)
+        return not self.ended and (
+            (state is not None and state.may_reply) or self.calls.awaits_a_person
+        )
+
+    @property
+    def next_request_id(self) -> str:
+        return f"q{len(self.requests) + 1}"
+
     def taken(self, kind: type[T]) -> Sequence[Taken[T]]:
         """The accepted actions, decisions or signals of a class, oldest first.
 
         Args:
-            kind: The class.
+            kind: The class, or what `call_of` or its like gives.
 
         Returns:
             Each with its `action`, and if that was a request, its `id` and `ruling`.
         """
+        if is_host_event(kind):
+            return self.history(kind)
         return self._taken.get(name_of(kind)) or Records()
 
     def history(self, *kinds: type[T]) -> Sequence[Taken[T]]:
@@ -154,7 +171,8 @@ class BaseRunView:
         Returns:
             As `taken` does.
         """
-        names = {name_of(kind) for kind in kinds} or self._taken.keys()
+        names = {name_of(kind) for kind in kinds} or {*self._taken}
+        names |= {name for kind in kinds for name in self._taken if stands_for(kind, name)}
         found = (taken for name in names for taken in self._taken.get(name, ()))
         return Records(sorted(found, key=lambda taken: taken.number))
 
@@ -196,6 +214,7 @@ class BaseRunView:
         later.requests, later.waived = Records(self.requests), Records(self.waived)
         later.open, later.stalls = {**self.open}, {**self.stalls}
         later._taken = {name: Records(taken) for name, taken in self._taken.items()}
+        later.calls = self.calls.fork()
         later._notes = {name: [*notes] for name, notes in self._notes.items()}
         if isinstance(event, Moved) and event.settles:
             request = self.open[event.settles]
@@ -237,12 +256,13 @@ class BaseRunView:
         if self.intent and self.intent.move.action == event.action:
             self.intent = None
         self._track_requests(taken)
+        self.calls.moved(event)
         if event.waived:
             self.waived.append(event)
         if self.last_refusal and self.last_refusal.action == event.action:
             self.last_refusal = None
-        if kind := self.role.triggers.get(event.action):
-            self._count_progress(kind)
+        if kind := self.role.triggers.get(event.action) or family_of(event.action):
+            self._count_progress(kind, event)
 
     def _track_requests(self, taken: Taken[Any]) -> None:
         event = taken.event
@@ -254,14 +274,16 @@ class BaseRunView:
         if event.settles:
             self.open.pop(event.settles)._settled = event
 
-    def _count_progress(self, kind: type[Trigger]) -> None:
+    def _count_progress(self, kind: type[Trigger], event: Moved) -> None:
         if kind.party != "library":
             self.suspended_by = ""
             self.steps += kind.party == "worker"
-            if not getattr(kind, "idle", False):
+            is_news = is_host_event(kind) and (kind is UserMessage or event.to != event.source)
+            if is_news or not getattr(kind, "idle", False):
                 self.stalls.clear()
 
     def _refuse(self, event: Refused) -> None:
+        self.calls.refused(event)
         if event.waived:
             self.waived.append(event)
         if event.party == "worker":

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
-from functools import partial
+from functools import cache, partial
 from threading import Event as Flag
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from rolebound._awaiting import callers_loop
 from rolebound._core.actions import Action, Decision, Trigger
 from rolebound._core.events import Event
 from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._core.tools import Tool
 from rolebound._core.view import Taken
+from rolebound._engine import tool_calls
 from rolebound._engine.observers import Subscriber
+from rolebound._engine.payloads import Validate
 from rolebound._engine.run import Arguments, OnError, Run
+from rolebound._engine.tool_calls import Outcome, Permit
 from rolebound._work.brief import Brief
 from rolebound._work.handoff import Handoff
 from rolebound._work.host_tools import HostTool
@@ -30,6 +37,8 @@ if TYPE_CHECKING:
     from rolebound._engine.resume import PortOptions, StartOptions
 
 T = TypeVar("T")
+
+_MOST_THREADS = 64
 
 
 class AsyncRun:
@@ -48,7 +57,7 @@ class AsyncRun:
     @staticmethod
     def start(
         role: Role,
-        brief: Brief | Mapping[str, Any],
+        brief: Brief | Mapping[str, Any] | None = None,
         *,
         on_error: OnError = "fail",
         **options: Unpack[StartOptions],
@@ -85,7 +94,7 @@ class AsyncRun:
 
     async def briefing(self) -> str:
         """As `Run.briefing`."""
-        return await _off_loop(self.sync.briefing)
+        return await off_loop(self.sync.briefing)
 
     def tools(self) -> tuple[Tool, ...]:
         """As `Run.tools`."""
@@ -99,15 +108,62 @@ class AsyncRun:
         self, name: str, arguments: Arguments = None, tool: HostTool | None = None
     ) -> Reply:
         """As `Run.judge_tool`."""
-        return await _off_loop(partial(self.sync.judge_tool, name, arguments, tool))
+        return await off_loop(partial(self.sync.judge_tool, name, arguments, tool))
+
+    async def begin_call(
+        self,
+        name: str,
+        arguments: Arguments = None,
+        *,
+        id: str = "",
+        wait: float = 30,
+        tool: HostTool | None = None,
+        validate: Validate | None = None,
+        detached: bool = False,
+    ) -> Permit:
+        """As `Run.begin_call`. It holds no thread while it waits."""
+        asked = tool_calls.Asked(name, arguments, id, tool, validate, detached)
+        for pause in tool_calls.pauses(wait):
+            with suppress(tool_calls.MustWaitError):
+                return await self._begin(asked, can_wait=True)
+            await asyncio.sleep(pause)
+        return await self._begin(asked, can_wait=False)
+
+    async def _begin(self, asked: tool_calls.Asked, *, can_wait: bool) -> Permit:
+        permits: list[Permit] = []
+
+        def begin() -> None:
+            permits.append(tool_calls.begin(self.sync._engine, asked, can_wait=can_wait))
+
+        try:
+            await off_loop(begin)
+        except asyncio.CancelledError:
+            for permit in permits:  # It was allowed all the same, and nobody will run it.
+                await self.end_call(permit.ticket, "It was cancelled.", "not_run")
+            raise
+        return permits[0]
+
+    async def end_call(
+        self, ticket: str, result: object = None, outcome: Outcome = "returned"
+    ) -> None:
+        """As `Run.end_call`."""
+        await off_loop(partial(self.sync.end_call, ticket, result, outcome))
+
+    async def hear(self, message: object, *, id: str = "") -> None:
+        """As `Run.hear`."""
+        await off_loop(partial(self.sync.hear, message, id=id))
+
+    def offers(self, name: str) -> bool:
+        """As `Run.offers`."""
+        return self.sync.offers(name)
 
     async def may_stop(self) -> Reply:
         """As `Run.may_stop`."""
-        return await _off_loop(self.sync.may_stop)
+        return await off_loop(self.sync.may_stop)
 
     async def try_stop(self) -> Reply:
         """As `Run.try_stop`."""
-        return await _off_loop(self.sync.try_stop)
+        return await off_loop(self.sync.try_stop)
 
     async def decide(self, decision: str | Decision, arguments: Arguments = None) -> Reply:
         """As `Run.decide`."""
@@ -121,7 +177,7 @@ class AsyncRun:
 
     async def abort(self, reason: str, status: Literal["blocked", "failed"] = "failed") -> None:
         """As `Run.abort`."""
-        await _off_loop(partial(self.sync.abort, reason, status))
+        await off_loop(partial(self.sync.abort, reason, status))
 
     def detach(self) -> None:
         """As `Run.detach`."""
@@ -180,7 +236,7 @@ class AsyncRun:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        await _off_loop(partial(self.sync.__exit__, kind, error, traceback))
+        await off_loop(partial(self.sync.__exit__, kind, error, traceback))
 
 
 class Opening:
@@ -195,7 +251,7 @@ class Opening:
 
     async def __aenter__(self) -> AsyncRun:
         try:
-            return await _off_loop(self._open)
+            return await off_loop(self._open)
         except asyncio.CancelledError as error:
             # The run may have started all the same, and nobody else holds it.
             await self.__aexit__(type(error), error, None)
@@ -217,11 +273,13 @@ class Opening:
 
 async def _cancellable(step: Callable[..., Reply]) -> Reply:
     cancel = Flag()
-    return await _off_loop(partial(step, cancel=cancel), cancel)
+    return await off_loop(partial(step, cancel=cancel), cancel)
 
 
-async def _off_loop(work: Callable[[], T], cancel: Flag | None = None) -> T:
-    future = asyncio.get_running_loop().run_in_executor(None, copy_context().run, work)
+async def off_loop(work: Callable[[], T], cancel: Flag | None = None) -> T:
+    loop, context = asyncio.get_running_loop(), copy_context()
+    context.run(callers_loop.set, loop)
+    future = loop.run_in_executor(_threads(os.getpid()), context.run, work)
     try:
         return await asyncio.shield(future)
     except asyncio.CancelledError:
@@ -230,3 +288,9 @@ async def _off_loop(work: Callable[[], T], cancel: Flag | None = None) -> T:
         await asyncio.wait([future])
         future.exception()
         raise
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """Not the loop's own: a step may wait for an async fact, which may need one of those."""
+    return ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="rolebound")

@@ -37,8 +37,10 @@ _BUILT_IN_IN_FORMAT_1 = frozenset(
 )
 """The outlines of the built-in roles in 0.1.0, whose runs did not say that they were built in."""
 
-_ON_A_MOVE = re.compile(r"(?P<source>.*?) --(?P<action>[\w-]+?)(?: when .*?)?--> .*: (?P<name>\S+)")
-_CONDITION = re.compile(r"(.*?) --([\w-]+?) when (\S+?)--> [^:]*")
+_ON_A_MOVE = re.compile(
+    r"(?P<source>.*?) --(?P<action>[\w:./-]+?)(?: when .*?)?--> .*: (?P<name>\S+)"
+)
+_CONDITION = re.compile(r"(.*?) --([\w:./-]+?) when (\S+?)--> [^:]*")
 _TOOL_GUARD = "tool guard "
 
 

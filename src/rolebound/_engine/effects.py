@@ -5,6 +5,7 @@ from __future__ import annotations
 from attrs import evolve
 
 from rolebound._codec import structure, to_json
+from rolebound._core.calls import family_of
 from rolebound._core.events import Abandoned, Intended, Moved
 from rolebound._core.guards import Effect
 from rolebound._engine import endings
@@ -77,7 +78,9 @@ def _happened(context: Context, intent: Intended) -> bool | None:
     # Effects of one name on different branches are told apart by where the move leads.
     for branch in sorted(branches, key=lambda branch: (branch.to or move.source) != move.to):
         if branch.effect and branch.effect.name == intent.effect:
-            context.action = structure(move.arguments, role.triggers[move.action])
+            context.action = structure(
+                move.arguments, family_of(move.action) or role.triggers[move.action]
+            )
             return branch.effect.happened(context) if branch.effect.happened else None
     return None
 

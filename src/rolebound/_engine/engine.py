@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from threading import Event as Flag
 from threading import RLock
 
@@ -19,6 +22,7 @@ from rolebound._engine.close import close, preview, write_final
 from rolebound._engine.definitions import Definition
 from rolebound._engine.guards import name_in
 from rolebound._engine.handoff_folder import HandoffFolder
+from rolebound._engine.host_step import record_settlement
 from rolebound._engine.journal import Journal, OvertakenError
 from rolebound._engine.relocation import MissingWorkspace
 from rolebound._engine.step import EXITS, Step
@@ -50,12 +54,16 @@ class Engine:
     def send(
         self, party: Party, action: object, arguments: object = None, cancel: Flag | None = None
     ) -> Reply:
-        """Take one step. Every move of every run comes through here."""
+        """Take one step on an action, a decision or a signal."""
         name, given = _name_and_arguments(action, arguments)
+        return self.advance(name, partial(self._take, party, name, given), cancel)
+
+    def advance(self, name: str, step: Callable[[], Reply], cancel: Flag | None = None) -> Reply:
+        """Take a step until no other process overtakes it, with all that comes before and after."""
         with self.lock:
             self.cancel, turn = cancel, self.view.turn
             before = [] if name in EXITS else self._follow_up()
-            reply = self._step(party, name, given)
+            reply = self._persist(name, step)
             after = self._follow_up()
             if before or after:
                 reply = evolve(reply, text="\n".join(filter(None, [*before, reply.text, *after])))
@@ -140,6 +148,9 @@ class Engine:
                 self.recover()
             if view.due and not view.intent and not view.ended:
                 texts.append(self._step("library", view.due, None).text)
+            elif view.calls.has_settlement and not view.ended:
+                with suppress(OvertakenError):
+                    record_settlement(self.journal, self.context())
             elif not (reason := self.spent()):
                 break
             elif not self.journal.catch_up():  # Another process may have paused the run in time.
@@ -148,6 +159,12 @@ class Engine:
         return texts
 
     def _step(self, party: Party, name: str, arguments: object) -> Reply:
+        return self._persist(name, partial(self._take, party, name, arguments))
+
+    def _take(self, party: Party, name: str, arguments: object) -> Reply:
+        return Step(self.journal, self.context(), party, name).take(arguments)
+
+    def _persist(self, name: str, step: Callable[[], Reply]) -> Reply:
         while True:
             if (obstacle := self.obstacle()) and name not in EXITS:
                 # It is not the worker's doing, so it is not journalled and spends no budget.
@@ -156,7 +173,7 @@ class Engine:
                 self.definition.upgrade_if_automatic(self.ports.clock)
                 if self.view.intent:
                     self.recover()
-                return Step(self.journal, self.context(), party, name).take(arguments)
+                return step()
             except OvertakenError:
                 continue
 

@@ -10,7 +10,9 @@ from attrs import evolve
 from rolebound._codec import MalformedError, to_json, unstructure
 from rolebound._core.actions import Party, Trigger, read_arguments
 from rolebound._core.briefing import open_tools_text, state_and_requests_text
+from rolebound._core.calls import BadArgumentsError, Call
 from rolebound._core.guards import UNJUDGED, Fact, Guard, Unmet
+from rolebound._core.memory import Memory
 from rolebound._core.names import name_of
 from rolebound._secrets import MARK, redact
 from rolebound._text import clip, listing
@@ -23,6 +25,11 @@ KEPT = "$kept"
 VERBATIM = "$verbatim"
 """In recorded facts, the keys of those that look redacted but are just as the guards saw them."""
 _INLINE_SIZE = 1024
+_AFTER_AN_ACTION = "Mend the cause if it is yours; if not, give up as blocked and quote this."
+_AFTER_A_CALL = (
+    "Check your arguments, and repeat any look-up that could not be read. If that does not help, "
+    "say that it cannot be done now."
+)
 
 
 class CallRefusedError(Exception):
@@ -75,16 +82,21 @@ class GuardAsker:
             facts = []
             for need in guard.needs:
                 facts.append(context.get(need))
-                self._given[need] = facts[-1]
+                if not isinstance(need, Memory):  # The journal has all that it came from.
+                    self._given[need] = facts[-1]
             return guard.judge(context.run, context.action, *facts)
         except StoreError:
             raise
         except Exception as error:
+            is_call = isinstance(context.action, Call)
+            if is_call and isinstance(error, BadArgumentsError):
+                next_step = "Send it again, with arguments that fit its schema."
+                return [Unmet(clip(error.args[0], 1000), next_step, code="bad_arguments")]
             context._failed_at("guard_failed", guard=guard.name)
             return [
                 Unmet(
                     f"The library could not judge this: {explain(error)}",
-                    "Mend the cause if it is yours; if not, give up as blocked and quote this.",
+                    _AFTER_A_CALL if is_call else _AFTER_AN_ACTION,
                     {} if isinstance(error, RoleboundError) else {"guard": guard.name},
                     UNJUDGED,
                 )

@@ -80,6 +80,8 @@ def stored(data: Data, role: Role) -> Handoff:
 def _if_it_ends_here(run: RunView) -> tuple[Status, str]:
     if run.status is Status.WAITING:
         return Status.BLOCKED, f"{state_and_requests_text(run)} Resume run {run.run_id} to decide."
+    if run.may_reply and not run.suspended_by:
+        return Status.BLOCKED, f"It is still open. {state_and_requests_text(run)}"
     cause = run.suspended_by or "If nothing replaces this handoff, its host died."
     cause += "" if run.last_move else " If its store does not list it, it never began."
     return Status.FAILED, (

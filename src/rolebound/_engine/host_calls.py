@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from attrs import evolve
+
 from rolebound._core.actions import Halt
-from rolebound._core.briefing import open_tools_text, state_and_requests_text
+from rolebound._core.briefing import open_tools_text, state_and_requests_text, state_text
 from rolebound._core.events import Refused
 from rolebound._core.guards import Unmet
 from rolebound._core.replies import Reply, refusal
@@ -18,6 +20,7 @@ from rolebound._engine.guards import GuardAsker, redacted
 from rolebound._engine.step import version_seen
 from rolebound._text import clip
 from rolebound._work.host_tools import HostTool, ToolUse, executes, reads, writes
+from rolebound._work.view import RunView
 
 _PATHS = ("path", "file_path", "filename", "notebook_path")
 _IN_NO_PATH = r"[\0\ud800-\udc7f\udd00-\udfff]"
@@ -35,10 +38,47 @@ _VERBS = {"read": "read files", "write": "write files", "execute": "run commands
 
 
 def judge_tool(engine: Engine, name: str, arguments: object, tool: HostTool | None) -> Reply:
-    view = engine.view
+    """For a host that will not say what comes of the call."""
+    if name in engine.view.role._tool_rules.named and not engine.view.started.observe_only:
+        message = "The role's rules must see this tool's calls, and this host does not report them."
+        next_step = "Tell the user. The host must use begin_call and end_call, not judge_tool."
+        return refusal(name, [Unmet(message, next_step, code="not_reported")])
+    return before_any_call(engine, name, arguments, tool)
+
+
+def before_any_call(engine: Engine, name: str, arguments: object, tool: HostTool | None) -> Reply:
+    """The rules that hold for a tool whether or not a move has it."""
+    view, role = engine.view, engine.view.role
+    has_moves = role._has_moves_for(name)
+    if has_moves and role.workspace is None:
+        return _ALLOWED
     engine.journal.catch_up()
     if reason := engine.spent():
         engine.send("library", Halt("blocked", reason))
+    if not has_moves and not role._allows_other_tools:
+        message = "It is none of the tools that you may use."
+        return refuse_tool(
+            engine, name, [Unmet(message, open_tools_text(view), code="not_permitted")]
+        )
+    if role.workspace is None:
+        return _judge_without_files(engine, name)
+    return _judge_on_files(engine, name, arguments, tool)
+
+
+def _judge_without_files(engine: Engine, name: str) -> Reply:
+    view = engine.view
+    if obstacle := engine.obstacle():
+        return refusal(name, [obstacle])
+    ask = GuardAsker(engine.context(ToolUse(name, "execute")))
+    if view.status is Status.RUNNING:
+        unmet = [reason for guard in view.role.tool_guards for reason in ask(guard)]
+    else:
+        unmet = [Unmet(state_and_requests_text(view), open_tools_text(view), code="out_of_turn")]
+    return refuse_tool(engine, name, unmet, facts=ask.record()) if unmet else _ALLOWED
+
+
+def _judge_on_files(engine: Engine, name: str, arguments: object, tool: HostTool | None) -> Reply:
+    view = engine.view
     tool = tool or COMMON_TOOLS.get(name) or executes()
     if obstacle := engine.obstacle():
         # The role's rules cannot be applied, and only reading is safe without them.
@@ -54,13 +94,24 @@ def judge_tool(engine: Engine, name: str, arguments: object, tool: HostTool | No
     if not unmet:
         return _ALLOWED
     given = {"access": use.access, "paths": list(paths)}
-    return _refuse(engine, "tool", clip(name, 80), unmet, arguments=given, facts=ask.record())
+    return refuse_tool(engine, name, unmet, arguments=given, facts=ask.record())
+
+
+def is_open(view: RunView, name: str) -> bool:
+    role, table = view.role, view.role.machine.table
+    if view.started.observe_only:
+        return True
+    if name in role.triggers:
+        return (view.state, name) in table
+    if role._has_moves_for(name):
+        return (view.state, f"call:{name}") in table
+    return role._allows_other_tools and (bool(role.workspace) or view.status is Status.RUNNING)
 
 
 def may_stop(engine: Engine) -> Reply:
     view = engine.view
     engine.journal.catch_up()
-    if view.status is not Status.RUNNING:
+    if view.status is not Status.RUNNING or view.may_reply:
         return Reply(True, state_and_requests_text(view))
     if obstacle := engine.obstacle():
         return Reply(True, obstacle.message)
@@ -86,6 +137,14 @@ def try_stop(engine: Engine) -> Reply:
         reason = f"The worker stopped without finishing or giving up, after {vetoes} reminders."
         engine.send("library", Halt("failed", reason))
         return Reply(True, f"{reason} {state_and_requests_text(view)}")
+
+
+def refuse_tool(engine: Engine, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:
+    reply = _refuse(engine, "tool", clip(name, 80), unmet, **details)
+    if reason := engine.spent():
+        engine.send("library", Halt("blocked", reason))
+        return evolve(reply, text=f"{reply.text}\n{reason} {state_text(engine.view)}")
+    return reply
 
 
 def _refuse(engine: Engine, party: str, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:

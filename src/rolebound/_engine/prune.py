@@ -9,19 +9,23 @@ from rolebound._codec import structure
 from rolebound._core.events import Closed
 from rolebound._engine.handoff_folder import HandoffFolder
 from rolebound._engine.journal import read_events, read_start
+from rolebound._engine.no_workspace import NO_ROOT, NO_WORKSPACE
 from rolebound._log import log
 from rolebound._text import listing
 from rolebound.errors import RunError, WorkspaceError
 from rolebound.ports import Origin, Store, SupportsOnlyCopies, Workspace, supports
 
 
-def prune(run_id: str, *, store: Store, workspace: Workspace, discard_work: bool = False) -> None:
+def prune(
+    run_id: str, *, store: Store, workspace: Workspace | None = None, discard_work: bool = False
+) -> None:
     """Drop an ended run's journal, saved work and scratch checkouts. Its handoff files stay.
 
     Args:
         run_id: The run's id.
         store: Where its journal is.
         workspace: Where it worked; or if that worktree is gone, another of the same repository.
+            A conversation needs none.
         discard_work: Drop it even if it holds the only copy of a file.
 
     Raises:
@@ -30,6 +34,10 @@ def prune(run_id: str, *, store: Store, workspace: Workspace, discard_work: bool
     if not any(isinstance(event, Closed) for event in read_events(store, run_id)):
         raise RunError(f"Run {run_id} has no final handoff yet. Abort it first.")
     started = read_start(store, run_id)[1]
+    if started.root == NO_ROOT:
+        workspace = NO_WORKSPACE
+    elif workspace is None:
+        raise RunError(f"Run {run_id} worked in {started.root}. Give that workspace too.")
     if not discard_work:
         # A worktree that was moved or removed has left its saved work in the repository.
         with suppress(WorkspaceError) if not os.path.isdir(started.root) else nullcontext():

@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from attrs import evolve
 
@@ -20,6 +20,7 @@ from rolebound._engine.definitions import digest_of
 from rolebound._engine.engine import Engine
 from rolebound._engine.handoff_folder import HandoffFolder
 from rolebound._engine.journal import Journal, OvertakenError, damaged
+from rolebound._engine.no_workspace import NO_EXECUTOR, NO_ROOT, NO_WORKSPACE
 from rolebound._engine.processes import is_alive, this_process
 from rolebound._engine.relocation import MissingWorkspace, Relocation
 from rolebound._engine.stand_ins import stand_in
@@ -39,6 +40,8 @@ class PortOptions(TypedDict, total=False):
     executor: Executor | None
     """What runs the checks. The default is the workspace's own if it has one, else this machine."""
     clock: Callable[[], float]
+    deps: Any
+    """What facts and effects find as `context.deps`. It is not stored."""
 
 
 class StartOptions(PortOptions, total=False):
@@ -56,14 +59,17 @@ def connect(role: Role, options: PortOptions) -> Ports:
     executor = options.get("executor") or getattr(workspace, "executor", None)
     return Ports(
         workspace=workspace,
-        executor=executor or executors.SubprocessExecutor(),
+        executor=executor or (executors.SubprocessExecutor() if role.workspace else NO_EXECUTOR),
         store=_store(options.get("store"), workspace),
         clock=options.get("clock", time.time),
+        deps=options.get("deps"),
     )
 
 
 def _workspace(role: Role, options: PortOptions) -> Workspace:
     workspace, repo = options.get("workspace"), options.get("repo")
+    if role.workspace is None:
+        return NO_WORKSPACE
     if workspace is None:
         kind = workspaces.GitWorkspace if role.workspace == "git" else workspaces.FolderWorkspace
         return kind(os.fspath(repo or "."))
@@ -84,7 +90,9 @@ def look(role: Role, run_id: str, ports: Ports) -> Engine:
     """Open a run, and change nothing: not its journal, its handoff or its files."""
     journal = _open_journal(role, run_id, ports.store)
     view = journal.view
-    if view.handoff is None:
+    if view.started.root == NO_ROOT:
+        ports = evolve(ports, workspace=NO_WORKSPACE)
+    elif view.handoff is None:
         ports = evolve(ports, workspace=_attach(view, ports))
     began, folder = view.started.root, view.started.handoff_dir
     if isinstance(ports.workspace, MissingWorkspace):

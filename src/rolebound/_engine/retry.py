@@ -56,6 +56,8 @@ def retry_run(role: Role, run_id: str, options: StartOptions) -> Engine:
         )
 
     def settle(origin: Origin) -> Settled:
+        if role.workspace is None:
+            return Settled(brief, origin, notes)
         attempt.refuse_to_overwrite(origin)
         settled = Settled(brief, attempt.carried_into(origin), [*notes, *attempt.doubts(origin)])
         # Before the new journal begins: if this is cut short, the earlier run is still the last,

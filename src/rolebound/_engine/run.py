@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from threading import Event as Flag
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from rolebound._core.actions import Action, Briefed, Decision, Halt, Party, Trigger
 from rolebound._core.briefing import briefing
@@ -16,14 +18,16 @@ from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._core.tools import Tool
 from rolebound._core.view import Taken
-from rolebound._engine import host_calls
+from rolebound._engine import host_calls, tool_calls
 from rolebound._engine.engine import Engine
 from rolebound._engine.guards import explain, name_in
 from rolebound._engine.journal import Events
 from rolebound._engine.observers import Subscriber, Subscription
+from rolebound._engine.payloads import Validate
 from rolebound._engine.resume import PortOptions, StartOptions, connect, resume_run
 from rolebound._engine.retry import EarlierAttempt, retry_run
 from rolebound._engine.start import start_run
+from rolebound._engine.tool_calls import Outcome, Permit
 from rolebound._text import clip
 from rolebound._work.brief import Brief
 from rolebound._work.handoff import Handoff
@@ -60,7 +64,7 @@ class Run:
     def start(
         cls,
         role: Role,
-        brief: Brief | Mapping[str, Any],
+        brief: Brief | Mapping[str, Any] | None = None,
         *,
         on_error: OnError = "fail",
         **options: Unpack[StartOptions],
@@ -69,11 +73,12 @@ class Run:
 
         Args:
             role: What the worker is held to.
-            brief: The assignment, as the role's brief class or a mapping of its fields.
+            brief: The assignment, as the role's brief class or a mapping of its fields. A role
+                with no workspace needs none.
             on_error: With "suspend", an exception in the block leaves the run resumable, with its
                 work in place.
             **options: Where and how it runs: `repo` or `workspace`, `store`, `executor`, `clock`,
-                `run_id`, `handoff_dir`, `budget`, `observe_only` and `take_over`.
+                `deps`, `run_id`, `handoff_dir`, `budget`, `observe_only` and `take_over`.
 
         Raises:
             BriefError: The brief cannot be used.
@@ -105,7 +110,7 @@ class Run:
                 its last host left half done.
             upgrade: Go on under the role as it is now. The handoff names any dropped guard.
             on_error: As for `start`.
-            **options: `repo` or `workspace`, `store`, `executor` and `clock`.
+            **options: `repo` or `workspace`, `store`, `executor`, `clock` and `deps`.
 
         Raises:
             RunError: There is no such run, it is another role's, or its owner is still alive.
@@ -148,12 +153,14 @@ class Run:
         view = self._current()
         if not view.taken(Briefed) and (view.state, name_of(Briefed)) in view.role.machine.table:
             self._engine.send("library", Briefed())
+        left = "Its work is in place, and it" if view.role.workspace else "It"
         earlier = [
-            f"An earlier attempt did not finish. Its work is in place, and it left this:\n\n{text}"
+            f"An earlier attempt did not finish. {left} left this:\n\n{text}"
             for text in (note.handoff for note in view.notes(EarlierAttempt))
         ]
         notices = [notice.text for notice in view.notes(Notice)]
-        return briefing(view, _HOW_IT_IS_JUDGED, *notices, *earlier)
+        how = _HOW_IT_IS_JUDGED if view.role.workspace else "A refusal says what is missing."
+        return briefing(view, how, *notices, *earlier)
 
     def tools(self) -> tuple[Tool, ...]:
         """All the worker's tools. Decisions are never among them."""
@@ -180,6 +187,7 @@ class Run:
         """Say whether the worker may make a call to one of the host's own tools.
 
         This is a courtesy that saves the worker time. The work is judged by its files in the end.
+        A tool that the role's moves or memories name is refused here: use `begin_call`.
 
         Args:
             name: The tool's name.
@@ -191,6 +199,80 @@ class Run:
             A true reply, or a refusal to give the model in place of the tool's result.
         """
         return host_calls.judge_tool(self._engine, name, arguments, tool)
+
+    def begin_call(
+        self,
+        name: str,
+        arguments: Arguments = None,
+        *,
+        id: str = "",
+        wait: float = 30,
+        tool: HostTool | None = None,
+        validate: Validate | None = None,
+        detached: bool = False,
+    ) -> Permit:
+        """Judge a call of one of the host's own tools, and if it may run, journal it as begun.
+
+        Run the tool only if the permit is true, and then always call `end_call`.
+
+        Args:
+            name: The tool's name.
+            arguments: The call's arguments, as a mapping or JSON text.
+            id: The host's id for the call.
+            wait: How many seconds to wait for calls that this one may not overlap. After that it
+                is refused as `busy`.
+            tool: As for `judge_tool`.
+            validate: Gives the arguments that will really run, with their defaults and coercions.
+                If it raises `ValueError` or `TypeError`, the call is refused.
+            detached: Whether another process may report the result, so that the end of this one
+                says nothing of the call.
+
+        Returns:
+            The permit. If it is false, give its `text` to the model in place of a result, unless
+            it has a `request` and you can pause for a person's approval.
+        """
+        asked = tool_calls.Asked(name, arguments, id, tool, validate, detached)
+        for pause in tool_calls.pauses(wait):
+            with suppress(tool_calls.MustWaitError):
+                return tool_calls.begin(self._engine, asked, can_wait=True)
+            time.sleep(pause)
+        return tool_calls.begin(self._engine, asked, can_wait=False)
+
+    def end_call(self, ticket: str, result: object = None, outcome: Outcome = "returned") -> None:
+        """Say what came of a call that `begin_call` allowed. Saying it again changes nothing.
+
+        Args:
+            ticket: The permit's, or else the host's id for the call.
+            result: Text, JSON data, content blocks or a Pydantic model; or the exception.
+            outcome: "returned"; "error" if the host marks the result as one; "raised"; "not_run"
+                if the tool certainly never started; or "paused" if the same call will be made
+                again, to go on.
+
+        Raises:
+            RunError: The outcome is none of those.
+        """
+        if outcome not in get_args(Outcome):
+            raise RunError(
+                f"{outcome!r} is no outcome. Use one of: {', '.join(get_args(Outcome))}."
+            )
+        tool_calls.end(self._engine, ticket, outcome, result)
+
+    def hear(self, message: object, *, id: str = "") -> None:
+        """Tell the run what the user has said.
+
+        Args:
+            message: Text, or content blocks.
+            id: The host's id for the message. One that was heard already is passed over.
+        """
+        tool_calls.hear(self._engine, message, str(id))
+
+    def offers(self, name: str) -> bool:
+        """Whether a tool, the role's or the host's, is open in this state. Its guards may refuse.
+
+        Args:
+            name: The tool's name.
+        """
+        return host_calls.is_open(self._current(), name)
 
     def may_stop(self) -> Reply:
         """Whether the agent may stop now. Asking changes nothing."""
@@ -355,7 +437,7 @@ class Run:
             view = self._current()
             if view.owner != self._owner:
                 return
-            if view.status is Status.WAITING:
+            if view.status is Status.WAITING or (view.may_reply and error is None):
                 self._let_go()
                 self._engine.leave_handoff()
             elif view.ended:

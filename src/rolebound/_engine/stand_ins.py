@@ -14,10 +14,12 @@ from rolebound._core.moves import State
 from rolebound._core.policy import Policy
 from rolebound._core.status import Status
 from rolebound._engine.journal import read_events
+from rolebound._engine.no_workspace import NO_ROOT
 from rolebound._work.role import Role
 from rolebound.policies._exits import exit_moves
 from rolebound.policies._others.report import report_others
 from rolebound.policies._questions import report_requests
+from rolebound.policies._tool_calls import report_calls
 from rolebound.ports import Store
 
 _BORROWED = ("brief", "facts", "wind_up", "reports", "handoff", "workspace")
@@ -44,11 +46,15 @@ def stand_in(store: Store, run_id: str, cause: str, like: Role | None = None) ->
     states = _states((store.get(run_id, digest) or b"").decode(), events)
     ends = {state.status: state.name for state in states}
     exits = exit_moves(ends[Status.BLOCKED], ends[Status.FAILED])
-    fields: dict[str, Any] = (
-        _borrowed(like) if like else {"moves": [], "reports": [report_requests, report_others]}
-    )
+    fields = _borrowed(like) if like else _plain(started)
     fields["moves"] += exits
     return StandIn(name=started.role, states=states, cause=cause, **fields)
+
+
+def _plain(started: Started) -> dict[str, Any]:
+    if started.root == NO_ROOT:
+        return {"moves": [], "reports": [report_requests, report_calls], "workspace": None}
+    return {"moves": [], "reports": [report_requests, report_others, report_calls]}
 
 
 def _borrowed(role: Role) -> dict[str, Any]:

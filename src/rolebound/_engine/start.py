@@ -45,8 +45,10 @@ class Settled(NamedTuple):
     notes: Sequence[object] = ()
 
 
-def start_run(role: Role, given: Brief | Mapping[str, object], options: StartOptions) -> Engine:
-    brief = read_brief(role, given)
+def start_run(
+    role: Role, given: Brief | Mapping[str, object] | None, options: StartOptions
+) -> Engine:
+    brief = read_brief(role, {} if given is None and role.workspace is None else given)
     ports = connect(role, options)
 
     def settle(origin: Origin) -> Settled:
@@ -74,7 +76,8 @@ def begin(
         raise RunError(f"The budget cannot be used: {error}") from error
     keeps_something = False
     try:
-        claims.announce_start(ports.store, run_id)
+        if role.workspace:
+            claims.announce_start(ports.store, run_id)
         _claim(role, brief, run_id, ports, take_over=options.get("take_over", False))
         folder.require_writable()
         brief, origin, notes = settle(

@@ -24,7 +24,7 @@ from typing import Any
 
 from attrs import evolve
 
-from rolebound._core.actions import GiveUp, Halt, Party, Ruling
+from rolebound._core.actions import GiveUp, Halt, Party, Ruling, Signal
 from rolebound._core.briefing import state_text
 from rolebound._core.events import Moved, Refused
 from rolebound._core.guards import Guard, Unmet
@@ -61,11 +61,10 @@ class Step:
         try:
             trial = self._try(arguments, self.ask, enforce)
         except CallRefusedError as mistake:
-            return self._refuse([mistake.unmet])
+            return self.refuse([mistake.unmet])
         if trial.allowed and trial.move:
-            return self._move(trial.move, trial)
-        signal = name_of(trial.signal) if trial.signal else None
-        return self._refuse(trial.unmet, signal, _SLOW_SKIPPED if trial.slow_skipped else "")
+            return self.move(trial.move, trial)
+        return self.refuse(trial.unmet, trial.signal, _SLOW_SKIPPED if trial.slow_skipped else "")
 
     def dry_run(self, arguments: object, *, slow: bool) -> Reply:
         """The reply that `take` would give, with no move and no refusal journalled."""
@@ -95,20 +94,27 @@ class Step:
         trial = Trial(view.state, view.asked_in, ask, enforce)
         return view.role.machine.choose(trial, self.name)
 
-    def _move(self, move: Move, trial: Trial) -> Reply:
-        moved = self._event_for(move, trial)
+    def move(self, move: Move, trial: Trial) -> Reply:
         try:
-            if moved.status not in LIVE:
-                moved = self._ending(moved)
-            text = self._carry_out(move, moved)
+            return self._take(move, trial)
         except CallRefusedError as failure:
-            return self._refuse([failure.unmet])
+            return self.refuse([failure.unmet])
+
+    def _take(self, move: Move, trial: Trial) -> Reply:
+        moved = self._event_for(move, trial)
+        if moved.status not in LIVE:
+            moved = self._ending(moved)
+        text = self._carry_out(move, moved)
         self.journal.observers.moved(self.view, move, moved)
         return Reply(True, self._reply_text(moved, text))
 
+    def _request_settled(self) -> str | None:
+        action = self.context.action
+        request = self.view.request_for(action) if isinstance(action, Ruling) else None
+        return request.id if request else None
+
     def _event_for(self, move: Move, trial: Trial) -> Moved:
-        view, action = self.view, self.context.action
-        request = view.request_for(action) if isinstance(action, Ruling) else None
+        view = self.view
         return Moved(
             at=self.context.now(),
             action=self.name,
@@ -116,8 +122,8 @@ class Step:
             source=view.state,
             to=trial.state,
             status=view.role.machine.states[trial.state].status.value,
-            opens=f"q{len(view.requests) + 1}" if move.opens else None,
-            settles=request.id if request else None,
+            opens=view.next_request_id if move.opens else None,
+            settles=self._request_settled(),
             then=name_of(move.then) if move.then else None,
             facts=self.ask.record(),
             tree=self._version(),
@@ -156,8 +162,8 @@ class Step:
             return version_seen(self.context) or None
         return None
 
-    def _refuse(
-        self, unmet: Sequence[Unmet], signal: str | None = None, closing: str = ""
+    def refuse(
+        self, unmet: Sequence[Unmet], signal: type[Signal] | None = None, closing: str = ""
     ) -> Reply:
         view, unmet = self.view, redacted(unmet)
         if not view.ended:
@@ -169,13 +175,13 @@ class Step:
                 unmet=unmet,
                 arguments=self.arguments,
                 facts=self.ask.record(),
-                then=signal,
+                then=name_of(signal) if signal else None,
             )
             if self.party == "worker" and view.status is Status.RUNNING and not view.intent:
                 refused = evolve(refused, tree=version_seen(self.context))
             self.journal.append(refused, self.turn)
         self.journal.observers.refused(view, self.name, unmet)
-        return refusal(self.name, unmet, closing)
+        return refusal(self.name.removeprefix("call:"), unmet, closing)
 
 
 def version_seen(context: Context) -> str:

@@ -40,6 +40,7 @@ class Ports:
     executor: Executor
     store: Store
     clock: Callable[[], float]
+    deps: Any = None
 
 
 class Context:
@@ -52,6 +53,7 @@ class Context:
         executor: What runs commands. Prefer `execute`, which redacts and reports progress.
         store: Where the journal is kept. Prefer `note`, `keep` and `fetch`.
         now: The run's clock.
+        deps: Whatever the host gave the run as `deps`, such as its database.
     """
 
     def __init__(
@@ -66,7 +68,7 @@ class Context:
         self.run = run
         self.action = action
         self.workspace, self.executor, self.store = ports.workspace, ports.executor, ports.store
-        self.now = ports.clock
+        self.now, self.deps = ports.clock, ports.deps
         self._ports, self._record, self._observer, self._cancel = ports, record, observer, cancel
         self._gathered: dict[Fact[Any], Any] = {}
         self._failed: dict[Fact[Any], Exception] = {}

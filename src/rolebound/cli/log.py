@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 
 from rolebound._core import events
+from rolebound._engine.guards import scrub
 from rolebound._engine.journal import encode, read_events
+from rolebound._secrets import redact
 from rolebound._text import clip, listing, one_line
 from rolebound.cli._command import (
     JSON,
@@ -27,13 +29,15 @@ def log(args: Args) -> Result:
     found = find_run(args)
     journal = list(read_events(found.store, found.id))
     lines = [f"{n:>4}  {local_time(e.at)}  {one_line(_describe(e))}" for n, e in enumerate(journal)]
-    return Result("\n".join(lines), [encode(event) for event in journal])
+    return Result(redact("\n".join(lines)), [scrub(encode(event)) for event in journal])
 
 
 def _describe(event: events.Event) -> str:
     match event:
         case events.Started():
-            return f"started  {event.role} on {event.brief['id']} in {event.root}"
+            return (
+                f"started  {event.role} on {event.brief['id']}{event.root and ' in '}{event.root}"
+            )
         case events.Moved():
             return f"{event.action}: {event.source} -> {event.to} {_arguments(event)}"
         case events.Refused():
@@ -56,7 +60,7 @@ def _describe(event: events.Event) -> str:
 
 def _arguments(event: events.Moved) -> str:
     given = {name: value for name, value in event.arguments.items() if value}
-    return clip(json.dumps(given, ensure_ascii=False), 200) if given else ""
+    return clip(json.dumps(scrub(given), ensure_ascii=False), 200) if given else ""
 
 
 def _refusal(event: events.Refused) -> str:

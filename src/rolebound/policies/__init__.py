@@ -9,6 +9,7 @@ from rolebound.policies._others import disowning, others_work
 from rolebound.policies._others.restore import set_work_aside
 from rolebound.policies._questions import questions, ruling_moves
 from rolebound.policies._scope import scope
+from rolebound.policies._tool_calls import tool_calls
 
 __all__ = [
     "budgets",
@@ -19,4 +20,5 @@ __all__ = [
     "ruling_moves",
     "scope",
     "set_work_aside",
+    "tool_calls",
 ]

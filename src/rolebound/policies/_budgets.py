@@ -33,7 +33,10 @@ def spent_budget(run: BaseRunView, budget: Budget, clock: Callable[[], float]) -
         return None
     stall = run.stalls.get("worker")
     if stall and budget.refusals is not None and stall.count >= budget.refusals:
-        return f"The worker was refused {stall.count} times on an unchanged tree."
+        how = "on an unchanged tree" if run.started.root else "in a row"
+        return f"The worker was refused {stall.count} times {how}."
+    if budget.refused_calls is not None and run.calls.refused_lately >= budget.refused_calls:
+        return f"{run.calls.refused_lately} calls were refused since the user last spoke."
     if budget.steps is not None and run.steps >= budget.steps:
         return f"The budget of {budget.steps} steps is spent."
     if budget.seconds is not None and run.seconds_running(clock()) > budget.seconds:

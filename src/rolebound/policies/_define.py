@@ -8,14 +8,17 @@ from typing import Any
 from rolebound._core.moves import Move, State
 from rolebound._core.policy import Policy
 from rolebound._work.role import Role
+from rolebound.policies._budgets import budgets
 from rolebound.policies._exits import exits
 from rolebound.policies._one_tree import one_tree
 from rolebound.policies._others import disowning, others_work
-from rolebound.policies._questions import questions
+from rolebound.policies._questions import questions, questions_in_words
 from rolebound.policies._scope import scope
+from rolebound.policies._tool_calls import tool_calls
 
-_SCOPED = (questions, scope, others_work, disowning, one_tree, exits)
-_UNSCOPED = (questions, exits)
+_SCOPED = (questions, scope, others_work, disowning, one_tree, tool_calls, exits)
+_UNSCOPED = (questions, tool_calls, exits)
+_WITHOUT_FILES = (questions_in_words, tool_calls, budgets(refused_calls=10), exits)
 
 
 def define(
@@ -38,16 +41,19 @@ def define(
         moves: Its own moves.
         policies: What it shares with other roles, beyond the usual policies.
         scoped: Whether those include `scope`, `others_work`, `disowning` and `one_tree`.
-            `questions` and `exits` are always among them.
+            `questions`, `tool_calls` and `exits` are always among them. A role whose `workspace`
+            is None has only those.
         **fields: Any other field of `Role`.
 
     Raises:
         RoleError: The definition is wrong. The message lists each mistake.
     """
+    on_files = _SCOPED if scoped else _UNSCOPED
+    usual = on_files if fields.get("workspace", "git") else _WITHOUT_FILES
     return Role(
         name=name,
         states=[State(state) if isinstance(state, str) else state for state in states],
         moves=moves,
-        policies=dict.fromkeys([*policies, *(_SCOPED if scoped else _UNSCOPED)]),
+        policies=dict.fromkeys([*policies, *usual]),
         **fields,
     )

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Annotated, TypeVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rolebound._core.actions import Action, Ruling
+from rolebound._core.calls import family_of
 from rolebound._core.guards import Effect, Guard, Unmet, guard
 from rolebound._core.handoff import Section
 from rolebound._core.moves import ANY_LIVE, BACK, Move, State
@@ -25,11 +26,29 @@ T = TypeVar("T")
 
 WAITING = "waiting"
 _RECENT = 20
+_WHICH_RULING = "A question takes answer; any other request, grant or deny."
+_ON_CALLS = " One about a call takes approve_call or reject_call, or if unanswered, settle_call."
+
+
+@frozen
+class Question(Action):
+    """The base of what is answered."""
 
 
 @stored_as("ask")
 @frozen
-class Ask(Action):
+class AskInWords(Question):
+    """Put a question to your supervisor, and wait. To ask the user, just reply to them."""
+
+    question: str
+
+    def describe(self) -> str:
+        return f"Question: {self.question}"
+
+
+@stored_as("ask")
+@frozen
+class Ask(Question):
     """Put a choice that is not yours to make to the coordinator. The run waits for the answer."""
 
     where: Annotated[str, "The exact file, symbol or command."]
@@ -54,7 +73,7 @@ class Permission(Action):
 class Answer(Ruling):
     """Answer the worker's question."""
 
-    settles = Ask
+    settles = Question
     text: str
 
     def describe(self) -> str:
@@ -93,14 +112,15 @@ def names_an_open_request(run: RunView, ruling: Ruling) -> Iterator[Unmet]:
         requests = [f"{key} ({request.event.action})" for key, request in run.open.items()]
         yield Unmet(
             f"It fits no single open request. Open: {listing(requests)}.",
-            "Give the request's id. A question takes answer; any other request, grant or deny.",
+            f"Give the request's id. {_WHICH_RULING}" + _ON_CALLS * run.calls.awaits_a_person,
             {"open": list(run.open)},
         )
 
 
 @guard(name="more_are_open")
 def more_are_open(run: RunView, ruling: Ruling) -> bool:
-    return len(run.open) > 1
+    # A request about a call does not make the run wait.
+    return sum(not family_of(request.event.action) for request in run.open.values()) > 1
 
 
 @cache
@@ -167,3 +187,10 @@ questions = Policy(
     reports=[report_requests],
 )
 """The worker may `ask`, and the run waits for a named coordinator to answer, grant or deny."""
+
+questions_in_words = evolve(
+    questions,
+    states=[State(WAITING, "Tell the user that you are waiting, and stop.", status=Status.WAITING)],
+    moves=[Move(ANY_LIVE, AskInWords, WAITING, opens=True), *questions.moves[1:]],
+)
+"""The same for a role with no workspace, whose questions are not about a file."""

@@ -15,6 +15,7 @@ from attrs import frozen
 from rolebound._core.events import Moved
 from rolebound._core.guards import Guard, Unmet
 from rolebound._core.machine import AskGuard
+from rolebound._core.memory import Memory
 from rolebound._core.moves import Move
 from rolebound._core.observers import Observer
 from rolebound._core.view import BaseRunView
@@ -119,7 +120,7 @@ class PassedTest:
 
 
 def mutate(role: Role, tests: Iterable[Callable[[], object]]) -> Mutation:
-    """Turn each guard off in turn, and look for a test that then fails.
+    """Make each guard and `when` condition always hold, and look for a test that then fails.
 
     Args:
         role: The guards of any role with its name are turned off.
@@ -149,8 +150,17 @@ def try_without_each_guard(role: Role, passed: Sequence[PassedTest]) -> Mutation
 
     return Mutation(
         role.name,
-        {g: next((w.name for w in passed if notices(w, g)), None) for g in role.guards},
+        {g: next((w.name for w in passed if notices(w, g)), None) for g in _mutable(role)},
     )
+
+
+def _mutable(role: Role) -> list[str]:
+    """Its guards, and the `when` conditions that its author chose."""
+    conditions = [move.when for move in role.moves if move.when]
+    chosen = (
+        c for c in conditions if not c.built_in or any(isinstance(n, Memory) for n in c.needs)
+    )
+    return list(dict.fromkeys([*role.guards, *map(role._key_of, chosen)]))
 
 
 class _TurnedOff(Observer):

@@ -7,7 +7,7 @@ from attrs import frozen
 from rolebound._work.role import Role
 from rolebound.testing._findings import Findings
 from rolebound.testing._graph import Attempt, Graph
-from rolebound.testing._promises import SHARED, Promise
+from rolebound.testing._promises import ON_TOOLS, SHARED, Promise
 
 
 @frozen
@@ -56,7 +56,10 @@ def explore(role: Role, *promises: Promise) -> Exploration:
     Raises:
         RoleError: A promise names something that the role does not have.
     """
-    graph, promises = Graph(role), (*SHARED, *promises)
+    graph, promises = (
+        Graph(role),
+        (*SHARED, *(ON_TOOLS if role._tool_rules.named else ()), *promises),
+    )
     return Exploration(
         role.name,
         tuple(promise.name for promise in promises),

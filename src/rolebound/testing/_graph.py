@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 from attrs import evolve, field, frozen
 
 from rolebound._core.actions import Briefed, GiveUp, Halt, Party
+from rolebound._core.calls import tools_in
 from rolebound._core.guards import Guard, Unmet
 from rolebound._core.machine import Trial
 from rolebound._core.moves import Move
@@ -110,6 +111,22 @@ class Graph:
                     queue.append((*key, (*path, attempt)))
         return None
 
+    def callable_tools(self) -> set[str]:
+        """Those that some path can call, once the calls that their guards wait for are made."""
+        rules = self.role._tool_rules.named
+        anywhere = {t for t in rules if not rules[t].has_moves and self.role._allows_other_tools}
+        called = {self.start: anywhere}
+        """What may have been called on the way to each position."""
+        queue = [self.start]
+        for here in queue:
+            for attempt in self.attempts[here]:
+                if (known := _called_after(attempt, called[here])) is None:
+                    continue
+                if attempt.after not in called or not known <= called[attempt.after]:
+                    called[attempt.after] = known | called.get(attempt.after, set())
+                    queue.append(attempt.after)
+        return set().union(*called.values())
+
     def first(self, wrong: Callable[[Attempt], bool]) -> Path | None:
         return self.shortest(lambda _, attempt: wrong(attempt), lambda *_: None, None)
 
@@ -163,6 +180,17 @@ class Graph:
             move=move,
             after=Position(trial.state, asked_in, *due),
         )
+
+
+def _called_after(attempt: Attempt, before: set[str]) -> set[str] | None:
+    """None if the attempt needs a call that cannot have been made."""
+    move = attempt.move
+    if move is None or not attempt.allowed:
+        return before
+    if any(g and g.follows and before.isdisjoint(g.follows) for g in (move.when, *move.guards)):
+        return None
+    tools = set(tools_in(move.on))
+    return before | tools if move.on.party == "call" or tools <= before else None
 
 
 def _outcomes(branches: Sequence[Move]) -> Iterator[set[Guard]]:

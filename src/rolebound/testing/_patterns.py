@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from rolebound._core.actions import Trigger
+from rolebound._core.calls import one_by_one
 from rolebound._core.guards import Effect, Guard
 from rolebound._core.names import name_of
 from rolebound._text import suggest
@@ -42,8 +43,11 @@ def _entering(role: Role, pattern: Pattern) -> Matcher | None:
 
 def _doing(role: Role, pattern: Pattern) -> Matcher | None:
     name = key_of(role, pattern)
-    if name in role.triggers and isinstance(pattern, str | type):
-        return lambda attempt: attempt.allowed and attempt.action == name
+    names = set(map(name_of, one_by_one(pattern))) if isinstance(pattern, type) else {name}
+    if isinstance(pattern, str) and name not in role.triggers:
+        names = {f"call:{name}"}
+    if names <= role.triggers.keys() and isinstance(pattern, str | type):
+        return lambda attempt: attempt.allowed and attempt.action in names
     if name in guard_names(role) and not isinstance(pattern, Effect):
         return lambda attempt: attempt.allowed and name in attempt.met
     if name in effect_names(role) and means_effect(role, pattern):

@@ -9,7 +9,7 @@ from attrs import field, frozen
 
 from rolebound._codec import structure, unstructure
 from rolebound._core.actions import Decision, GiveUp, Halt, Ruling
-from rolebound._core.assembly import complete_states
+from rolebound._core.assembly import complete_states, resting_states
 from rolebound._core.guards import Effect, Guard
 from rolebound._core.moves import BACK
 from rolebound._core.names import name_of
@@ -213,12 +213,13 @@ def _nothing_is_stuck(graph: Graph) -> Breach:
 
 
 def _positions_that_can_complete(graph: Graph) -> set[Position]:
-    """A search backwards from the complete states."""
+    """A search backwards from the complete states, and those in which the worker may reply."""
     leads_here: dict[Position, set[Position]] = {here: set() for here in graph.paths}
     for here, attempts in graph.attempts.items():
         for attempt in attempts:
             leads_here[attempt.after].add(here)
-    queue = [here for here in graph.paths if graph.status(here.state) is Status.COMPLETE]
+    resting = resting_states(graph.role.states)
+    queue = [here for here in graph.paths if here.state in resting]
     found = set(queue)
     for here in queue:
         queue += leads_here[here] - found
@@ -256,6 +257,16 @@ def _path_without(graph: Graph, route: Route, guard: str) -> Path | None:
         False,
     )
 
+
+def _every_tool_can_be_called(graph: Graph) -> Breach:
+    if never_called := sorted(graph.role._tool_rules.named.keys() - graph.callable_tools()):
+        cause = "No move that can be reached has it, or its guard waits for such a tool."
+        return f"{listing(never_called)} can never be called. {cause}", ()
+    return None
+
+
+ON_TOOLS = (Promise("every tool that is named can be called", _every_tool_can_be_called),)
+"""For a role that names any of the host's tools."""
 
 SHARED = (
     Promise("giving up is always open", _giving_up_is_open),

@@ -12,11 +12,14 @@ from attrs import evolve, frozen
 
 from rolebound import stores
 from rolebound._codec import MalformedError, structure, to_json
+from rolebound._core.calls import Call, Failure, HostEvent, Result, UserMessage, family_of
 from rolebound._core.events import Data, Event, Intended, Moved, Refused
 from rolebound._core.fact_keys import kept_apart
 from rolebound._core.functions import underlying
 from rolebound._core.guards import UNJUDGED, Fact, Guard, Unmet
 from rolebound._core.machine import Trial
+from rolebound._core.memory import Memory
+from rolebound._core.status import Status
 from rolebound._engine.guards import KEPT, VERBATIM, explain, looks_redacted
 from rolebound._engine.journal import read_events, read_start
 from rolebound._engine.run import Run
@@ -27,7 +30,10 @@ from rolebound.errors import BriefError, StoreError
 from rolebound.ports import Store
 from rolebound.testing._findings import Findings
 
-_NOT_THE_RULES = frozenset({"bad_arguments", "busy", "effect_failed", "still_running", UNJUDGED})
+_NOT_THE_RULES = frozenset(
+    {"bad_arguments", "busy", "effect_failed", "still_running", UNJUDGED}
+    | {"needs_confirmation", "rejected", "unresolved"}
+)
 """Refusals that say nothing of the role's rules."""
 
 
@@ -144,7 +150,10 @@ def _judged(view: RunView, event: Event) -> Moved | Refused | None:
         return event.move
     if isinstance(event, Moved) and view.intent and view.intent.move.action == event.action:
         return None
-    return event if isinstance(event, Moved | Refused) else None
+    if not isinstance(event, Moved | Refused):
+        return None
+    family = family_of(event.action)
+    return event if family is None or family in (Call, Result, Failure, UserMessage) else None
 
 
 def _recorded(step: Moved | Refused, view: RunView) -> StepResult:
@@ -182,8 +191,24 @@ class _Judge:
             return StepResult(unknown=f"there is no state {view.state}")
         party = step.party if isinstance(step, Refused) else None
         if party == "tool":
-            return self._tool(structure({"name": step.action, **(step.arguments or {})}, ToolUse))
+            return self._tool()
+        if family := family_of(step.action):
+            return self._host_event(structure(step.arguments, family))
         return self._trigger(party)
+
+    def _host_event(self, event: HostEvent) -> StepResult:
+        view, self._action = self._view, event
+        is_open = (view.state, self._step.action) in view.role.machine.table
+        if not isinstance(event, Call):  # It cannot be refused, only fail to move the machine.
+            result = self._move(enforce=True) if is_open else StepResult(view.state)
+            return StepResult(view.state) if result.refused_by else result
+        if is_open:
+            return self._move(enforce=not view.started.observe_only)
+        if view.role._has_moves_for(event.tool):
+            return _refused("out_of_turn")
+        return (
+            StepResult(view.state) if view.role._allows_other_tools else _refused("not_permitted")
+        )
 
     def _trigger(self, party: str | None) -> StepResult:
         view, role, step = self._view, self._view.role, self._step
@@ -207,8 +232,16 @@ class _Judge:
         conditions = {move.when for move in role.machine.table[view.state, step.action]}
         return self._settled(trial.state, () if conditions & set(self._gaps) else trial.unmet)
 
-    def _tool(self, use: ToolUse) -> StepResult:
-        view, self._action = self._view, use
+    def _tool(self) -> StepResult:
+        view, step = self._view, self._step
+        if view.role._has_moves_for(step.action):
+            return StepResult(unknown="its arguments were not recorded")
+        if not view.role._allows_other_tools:
+            return _refused("not_permitted")
+        if view.role.workspace is None and view.status is not Status.RUNNING:
+            return _refused("out_of_turn")
+        given = {"name": step.action, "access": "execute", **(step.arguments or {})}
+        self._action = use = structure(given, ToolUse)
         if use.access not in view.role.machine.states[view.state].permits:
             return _refused("not_permitted")
         unmet = [reason for guard in view.role.tool_guards for reason in self._assess(guard)]
@@ -224,12 +257,17 @@ class _Judge:
 
     def _assess(self, guard: Guard) -> Sequence[Unmet]:
         try:
-            recorded = [(need, self._data_of(need)) for need in guard.needs]
+            recorded = {n: self._data_of(n) for n in guard.needs if not isinstance(n, Memory)}
         except _GapError as gap:
             self._gaps[guard] = str(gap)
             return ()
         try:
-            facts = [structure(data, self._type_of(need)) for need, data in recorded]
+            facts = [
+                self._view.calls.recall(need)
+                if isinstance(need, Memory)
+                else structure(recorded[need], self._type_of(need))
+                for need in guard.needs
+            ]
             return guard.judge(self._view, self._action, *facts)
         except Exception as error:
             self._gaps[guard] = f"cannot use what was recorded: {explain(error)}"

@@ -15,6 +15,7 @@ from rolebound._core.guards import UNJUDGED, Unmet
 from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._engine.run import Run
+from rolebound._engine.tool_calls import Outcome
 from rolebound._text import clip, one_line
 from rolebound._work.brief import Brief
 from rolebound._work.handoff import Handoff
@@ -25,7 +26,7 @@ from rolebound.stores.memory import MemoryStore
 from rolebound.testing._script import Commands, Files, Script, Tests, as_text, line_of
 from rolebound.workspaces.memory import MemoryWorkspace
 
-_ACCIDENTS = frozenset({"unknown_action", "bad_arguments", "effect_failed", UNJUDGED})
+_ACCIDENTS = frozenset({"unknown_action", "bad_arguments", "busy", "effect_failed", UNJUDGED})
 _START = 1_700_000_000.0
 
 
@@ -40,6 +41,7 @@ def simulate(
     budget: Budget | None = None,
     observe_only: bool = False,
     briefed: bool = True,
+    deps: Any = None,
 ) -> Simulation:
     """Start a run in memory, with no model, git or disk.
 
@@ -55,6 +57,7 @@ def simulate(
         budget: Limits, in place of the role's.
         observe_only: Record refusals, and enforce none.
         briefed: Whether the worker has read its briefing already.
+        deps: What facts and effects find as `context.deps`.
 
     Returns:
         The simulation, through which a test plays the worker and the coordinator.
@@ -68,7 +71,7 @@ def simulate(
     if not isinstance(brief, Brief):
         brief = {**_placeholders(role), **(brief or {})}
     executor = ScriptedExecutor(Script(workspace, tests, commands or {}))
-    simulation = Simulation(role, brief, workspace, executor, budget, observe_only)
+    simulation = Simulation(role, brief, workspace, executor, budget, observe_only, deps)
     if briefed:
         simulation.run.briefing()
     return simulation
@@ -90,6 +93,7 @@ class Simulation:
         executor: ScriptedExecutor,
         budget: Budget | None,
         observe_only: bool,
+        deps: Any = None,
     ) -> None:
         """Use `simulate`."""
         self.workspace = workspace
@@ -106,6 +110,7 @@ class Simulation:
             clock=lambda: self._now,
             budget=budget,
             observe_only=observe_only,
+            deps=deps,
         )
         self.run.subscribe(self._path.append)
 
@@ -153,7 +158,9 @@ class Simulation:
     # What the library is asked
 
     def call(self, action: str | Action, /, **arguments: Any) -> Step:
-        """The worker calls one of the role's tools.
+        """The worker calls one of the role's tools, or one of the host's under a tool policy.
+
+        A host's tool is not run. Say what came of it with the step's `returns` or `raises`.
 
         Args:
             action: The tool's name, or an action.
@@ -162,7 +169,19 @@ class Simulation:
         Returns:
             The step, on which to call `allowed` or `refused`.
         """
+        role = self.run.role
+        is_the_hosts = isinstance(action, str) and action not in role.triggers
+        if is_the_hosts and (action in role._tool_rules.named or role.workspace is None):
+            return self.use(str(action), **arguments)
         return self._step(self.run.call(action, arguments))
+
+    def says(self, text: str) -> None:
+        """The user says something.
+
+        Args:
+            text: Their words.
+        """
+        self.run.hear(text)
 
     def decide(self, decision: str | Decision, /, **arguments: Any) -> Step:
         """The coordinator makes a decision.
@@ -187,7 +206,8 @@ class Simulation:
         Returns:
             The step, on which to call `allowed` or `refused`.
         """
-        return self._step(self.run.judge_tool(name, arguments, tool))
+        permit = self.run.begin_call(name, arguments, wait=0, tool=tool)
+        return self._step(permit, permit.ticket)
 
     def stop(self) -> Step:
         """The worker stops talking.
@@ -230,8 +250,8 @@ class Simulation:
     def __repr__(self) -> str:
         return f"<Simulation of {self.run.role.name}: {self.state}>"
 
-    def _step(self, reply: Reply) -> Step:
-        return Step(reply.ok, reply.text, reply.unmet, self.state, self, len(self._path))
+    def _step(self, reply: Reply, ticket: str | None = None) -> Step:
+        return Step(reply.ok, reply.text, reply.unmet, self.state, self, len(self._path), ticket)
 
     def _describe_path(self, length: int) -> str:
         role = self.run.role
@@ -250,6 +270,7 @@ class Step(Reply):
     state: str = ""
     _simulation: Simulation | None = None
     _length: int = 0
+    _ticket: str | None = None
 
     @property
     def codes(self) -> set[str]:
@@ -295,6 +316,44 @@ class Step(Reply):
             self._fail("to be refused by the role's rules")
         return self
 
+    def returns(self, result: object = None) -> Step:
+        """Expect that the host's tool was allowed, and have it return something.
+
+        Args:
+            result: What it returns. The role says whether that is a failure.
+
+        Returns:
+            The step as it stands after the result.
+
+        Raises:
+            AssertionError: The call was refused.
+        """
+        __tracebackhide__ = True
+        return self._ends(result, "returned")
+
+    def raises(self, error: BaseException | None = None) -> Step:
+        """Expect that the host's tool was allowed, and have it give no result.
+
+        Args:
+            error: What it raises. The default is a `TimeoutError`.
+
+        Returns:
+            The step as it stands afterwards.
+
+        Raises:
+            AssertionError: The call was refused.
+        """
+        __tracebackhide__ = True
+        return self._ends(error or TimeoutError(), "raised")
+
+    def _ends(self, result: object, outcome: Outcome) -> Step:
+        __tracebackhide__ = True
+        self.allowed()
+        if self._simulation is None or self._ticket is None:
+            self._fail("to be a call of a host's tool")
+        self._simulation.run.end_call(self._ticket, result, outcome)
+        return self._simulation._step(self, self._ticket)
+
     def __repr__(self) -> str:
         outcome = "allowed" if self.ok else f"refused by {', '.join(sorted(self.codes))}"
         return f"<{outcome}, in {self.state}>"
@@ -309,6 +368,8 @@ class Step(Reply):
 
 
 def _placeholders(role: Role) -> dict[str, object]:
+    if role.workspace is None:
+        return {}
     fields = attrs.fields_dict(role.brief)
     given: dict[str, object] = {"id": "T1", "goal": "Do the work.", "checks": ["pytest"]}
     if fields["scope"].default is attrs.NOTHING:  # Otherwise the role may work one out.

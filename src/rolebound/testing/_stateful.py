@@ -18,6 +18,13 @@ from rolebound._engine.run import Run
 from rolebound.testing._simulation import Simulation, Step
 
 _WORDS = ("new.txt", "src/new.py", "tests/test_new.py", "q1", "q2", "Some words.")
+_EXAMPLES = {
+    "date": ("2024-02-29", "2030-01-01"),
+    "date-time": ("2024-02-29T00:00:00", "2030-01-01T12:30:00"),
+    "time": ("00:00:00", "12:30:00"),
+    "decimal": ("0", "-1", "19.99"),
+}
+_PARTIES = ("worker", "coordinator")
 
 
 class RoleMachine(RuleBasedStateMachine):
@@ -92,7 +99,7 @@ class RoleMachine(RuleBasedStateMachine):
     def _send(self, data: st.DataObject, names: list[str]) -> None:
         sim, triggers = self.sim, self.sim.run.role.triggers
         # Giving up would cut most runs short, so it is left for the end.
-        names = [n for n in names if triggers[n].party != "library" and n != name_of(GiveUp)]
+        names = [n for n in names if triggers[n].party in _PARTIES and n != name_of(GiveUp)]
         if not names:
             return
         name = data.draw(st.sampled_from(names))
@@ -123,6 +130,8 @@ def _values(schema: Mapping[str, Any], text: st.SearchStrategy[str]) -> st.Searc
         return st.fixed_dictionaries(required, optional=fields)
     if "additionalProperties" in schema:
         return st.dictionaries(text, _values(schema["additionalProperties"], text), max_size=3)
+    if examples := _EXAMPLES.get(schema.get("format", "decimal" * ("pattern" in schema))):
+        return st.sampled_from(examples)
     scalars: dict[object, st.SearchStrategy[Any]] = {
         "boolean": st.booleans(),
         "integer": st.integers(-1, 100),

@@ -1,0 +1,124 @@
+"""Memories: facts that are folded from a run's calls, results and messages."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar, overload
+
+from attrs import Factory, define, field, frozen
+
+from rolebound._codec import structure
+from rolebound._core.calls import HostEvent, ToolEvent, family_of, is_host_event, stands_for
+from rolebound._core.events import Moved
+from rolebound._core.functions import finished, underlying
+from rolebound._core.guards import Fact, name_for
+from rolebound._core.names import is_built_in
+from rolebound._text import clip
+from rolebound.errors import RoleError
+
+T = TypeVar("T")
+Update = Callable[[Any, Any], object]
+
+
+@frozen(eq=False, kw_only=True)
+class Memory(Fact[T]):
+    """A fact that comes from the journal, and so is never journalled. Make one with `@memory`."""
+
+    events: tuple[type[HostEvent], ...]
+    start: Callable[[], T] = field(repr=False)
+    reads_content: bool = True
+    """Whether it needs the text of results and messages, or only to know of them."""
+
+    @property
+    def built_in(self) -> bool:
+        return is_built_in(underlying(self.function))
+
+    def gather(self, context: Any) -> T:
+        return context.run.calls.recall(self)  # type: ignore[no-any-return]
+
+    def reads(self, stored_name: str) -> bool:
+        return any(stands_for(kind, stored_name) for kind in self.events)
+
+
+class UnreadableError(RoleError):
+    """A memory could not take in something that happened, so what it holds may be untrue."""
+
+
+@define
+class Fold(Generic[T]):
+    """One memory of one run. It takes each event in once, when it is next asked."""
+
+    memory: Memory[T]
+    value: T
+    _position: int = 0
+    _gaps: dict[str, str] = Factory(dict)
+    """Why each unread event was not read, by its call. Reading the same call later closes it."""
+
+    def up_to_date(self, events: Sequence[Moved]) -> T:
+        for event in events[self._position :]:
+            self._position += 1
+            if self.memory.reads(event.action):
+                self._take_in(event)
+        for why in self._gaps.values():
+            raise UnreadableError(why)
+        return self.value
+
+    def _take_in(self, moved: Moved) -> None:
+        # It is read afresh, so that a memory may keep or alter what it is given.
+        event = structure(moved.arguments, family_of(moved.action) or HostEvent)
+        call = event.signature if isinstance(event, ToolEvent) else ""
+        key, name = f"{moved.action} {call or self._position}", self.memory.name
+        try:
+            replacement: Any = finished(self.memory.function(self.value, event), name)
+        except Exception as error:
+            what = f"the {clip(event.describe(), 300)}" if call else "a message of the user's"
+            self._gaps[key] = f"{name} could not read {what}: {type(error).__name__}: {error}"
+            return
+        self._gaps.pop(key, None)
+        if replacement is not None:
+            self.value = replacement
+
+
+@overload
+def memory(
+    *events: type[HostEvent], name: str | None = None
+) -> Callable[[Update], Fact[dict[Any, Any]]]: ...
+@overload
+def memory(
+    *events: type[HostEvent], start: Callable[[], T], name: str | None = None
+) -> Callable[[Update], Fact[T]]: ...
+def memory(
+    *events: type[HostEvent], start: Callable[[], Any] = dict, name: str | None = None
+) -> Callable[[Update], Fact[Any]]:
+    """Make a fact of a function `update(known, event)`, which is given each event once, in order.
+
+    The function changes `known`, or returns what replaces it. It must depend on nothing else, since
+    every process folds the journal for itself. If it raises, the guards that need the memory refuse
+    until the same call has given a result that it can read.
+
+    Args:
+        *events: What it reads: from `call_of`, `result_of` or `failure_of`, or `UserMessage`.
+        start: Makes what is known at first.
+        name: What it is called in messages. The default is the function's name.
+
+    Returns:
+        A decorator that makes the memory.
+
+    Raises:
+        RoleError: It reads nothing, or the function does not take those arguments.
+    """
+    if not events or not all(map(is_host_event, events)):
+        raise RoleError('Say what a memory reads, as in @memory(result_of("get_order")).')
+    if not callable(start):
+        raise RoleError(f"start= makes a value for each run. Give a function, not {start!r}.")
+
+    def make(update: Update) -> Memory[Any]:
+        called = name_for(name, update)
+        try:
+            inspect.signature(update).bind("known", "event")
+        except TypeError:
+            raise RoleError(f"Memory {called} must take the arguments (known, event).") from None
+        return Memory(called, update, declared=name is not None, events=events, start=start)
+
+    return make

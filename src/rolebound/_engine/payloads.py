@@ -1,0 +1,92 @@
+"""Reading what hosts hand over, in whatever form, as the JSON data and text that guards see."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Callable, Mapping
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+
+import attrs
+
+from rolebound._codec import MalformedError, structure
+from rolebound._core.actions import MAX_ARGUMENT_SIZE, parse_arguments, too_large
+
+Validate = Callable[[dict[str, Any]], Mapping[str, Any]]
+
+_TEXT_BLOCKS = ("text", "input_text", "output_text")
+_OTHER_BLOCKS = (
+    *("image", "image_url", "input_image", "audio", "input_audio", "video"),
+    *("file", "input_file", "document", "resource", "resource_link"),
+)
+
+
+def read_call_arguments(given: object, validate: Validate | None = None) -> dict[str, Any]:
+    """Raises `MalformedError` unless they are an object that JSON can hold."""
+    arguments = parse_arguments(given) if isinstance(given, str) else {} if given is None else given
+    if not isinstance(arguments, Mapping):
+        raise MalformedError("The arguments must be an object.")
+    try:
+        checked = validate(dict(arguments)) if validate else arguments
+        # NaN is on neither side of any limit, so a guard that compares it would let it by.
+        text = json.dumps(checked, default=_as_data, allow_nan=False, ensure_ascii=False)
+        if len(text) > MAX_ARGUMENT_SIZE:
+            raise too_large()
+        return structure(json.loads(text), dict[str, Any])
+    except (ValueError, TypeError, RecursionError) as error:
+        raise MalformedError(str(error)) from error
+
+
+def text_of(content: object) -> str:
+    """Text as it is, the text of content blocks, and anything else as JSON."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, bytes):
+        return content.decode(errors="replace")
+    data = json.loads(json.dumps(content, default=_as_data, skipkeys=True))
+    if isinstance(data, dict) and _are_blocks(data.get("content")) and _is_mcp_result(data):
+        data = data["content"]
+    blocks = data if isinstance(data, list) else [data]
+    if _are_blocks(blocks) and any(block["type"] in _TEXT_BLOCKS for block in blocks):
+        return "\n".join(block["text"] for block in blocks if block["type"] in _TEXT_BLOCKS)
+    return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)
+
+
+def _are_blocks(items: object) -> bool:
+    def is_block(item: object) -> bool:
+        if not isinstance(item, dict):
+            return False
+        has_text = item.get("type") in _TEXT_BLOCKS and isinstance(item.get("text"), str)
+        return has_text or item.get("type") in _OTHER_BLOCKS
+
+    return isinstance(items, list) and bool(items) and all(map(is_block, items))
+
+
+def _is_mcp_result(data: Mapping[str, Any]) -> bool:
+    words = {key.replace("_", "").lower() for key in data}
+    return words <= {"content", "iserror", "structuredcontent", "meta", "resulttype"}
+
+
+def _as_data(value: Any) -> Any:
+    if hasattr(value, "model_dump"):  # Pydantic's.
+        return value.model_dump(mode="json")
+    if attrs.has(type(value)):
+        return attrs.asdict(value, recurse=False)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    for kinds, convert in _CONVERSIONS:
+        if isinstance(value, kinds):
+            return convert(value)
+    return str(value)
+
+
+_CONVERSIONS: tuple[tuple[Any, Callable[[Any], Any]], ...] = (
+    (Mapping, dict),
+    (set | frozenset, lambda items: sorted(items, key=repr)),
+    (Enum, lambda member: member.value),
+    (date | time, lambda moment: moment.isoformat()),
+    (Decimal, float),  # A guard compares it with numbers, as it would under a host with no types.
+)

@@ -1,0 +1,316 @@
+"""A call of one of the host's tools, from judging it to its result.
+
+Theory of operation. `begin` journals the call before it runs, and `end` journals what came of it.
+Between the two it is *under way*, which every process can see in the journal.
+
+- **Order.** A call that must not overlap one under way is not judged yet. Its caller waits,
+  without the run's lock, and tries again. Two processes that both find the way clear race for the
+  same position in the journal, and the loser is judged afresh.
+- **No result.** A call whose process has died, whose time is up, or that raised is *unanswered*.
+  If it may have had consequences it becomes a request, and other such calls are refused until the
+  coordinator has settled it.
+- **Confirmation** is asked only once every guard is met, and the approved call is judged again.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from attrs import evolve, field, frozen
+
+from rolebound._codec import MalformedError
+from rolebound._core.calls import (
+    Call,
+    Confirmation,
+    Continued,
+    Failure,
+    Result,
+    ToolEvent,
+    Unanswered,
+    UserMessage,
+)
+from rolebound._core.guards import Unmet
+from rolebound._core.ledger import REJECT, OpenCall
+from rolebound._core.machine import Trial
+from rolebound._core.replies import Reply
+from rolebound._core.status import Status
+from rolebound._core.tool_rules import ToolRule
+from rolebound._engine import host_calls
+from rolebound._engine.engine import Engine
+from rolebound._engine.guards import explain
+from rolebound._engine.host_step import HostStep, record
+from rolebound._engine.payloads import Validate, read_call_arguments, text_of
+from rolebound._engine.processes import is_alive, this_process
+from rolebound._text import clip
+from rolebound._work.host_tools import HostTool
+
+Outcome = Literal["returned", "error", "raised", "not_run", "paused"]
+
+_SETTLE = "Do not try again or go round it. Say that a person must check this first."
+
+
+@frozen
+class Permit(Reply):
+    """The answer to a call of one of the host's tools. It is true if the tool may run.
+
+    Attributes:
+        arguments: Those that were judged. Run the tool with these.
+        ticket: What to give `end_call`. It is empty if the role keeps no record of this tool.
+        request: If the call waits for a person to approve it, the id of that request.
+    """
+
+    arguments: dict[str, Any] = field(factory=dict)
+    ticket: str = ""
+    request: str | None = None
+
+
+class MustWaitError(Exception):
+    """A call that this one may not overlap is under way."""
+
+
+@frozen
+class Asked:
+    """A call as the host gave it. `Run.begin_call` documents the fields."""
+
+    name: str
+    arguments: object = None
+    id: str = ""
+    tool: HostTool | None = None
+    validate: Validate | None = None
+    detached: bool = False
+
+
+def pauses(patience: float) -> Iterator[float]:
+    """How long to sleep before each further try, until patience runs out."""
+    deadline, pause = time.monotonic() + patience, 0.002
+    while (left := deadline - time.monotonic()) > 0:
+        yield min(pause, left)
+        pause = min(2 * pause, 0.05)
+
+
+def begin(engine: Engine, asked: Asked, *, can_wait: bool) -> Permit:
+    """Raises `MustWaitError`, with nothing journalled, if the caller can wait and has to."""
+    rule = engine.view.role._tool_rules.named.get(asked.name)
+    early = host_calls.before_any_call(engine, asked.name, asked.arguments, asked.tool)
+    if not early.ok:
+        return _permit(early)
+    try:
+        arguments, fault = read_call_arguments(asked.arguments, asked.validate), ""
+    except MalformedError as error:
+        arguments, fault = {}, str(error)
+    if rule is None:  # Unless the host has asked for a check, the tool itself says what is wrong.
+        if fault and asked.validate:
+            return _permit(host_calls.refuse_tool(engine, asked.name, [_bad(asked.name, fault)]))
+        return Permit(True, "", arguments=arguments)
+    ticket = f"{'' if asked.detached else this_process()}#{os.urandom(6).hex()}"
+    call = Call(id=clip(str(asked.id), 200), tool=asked.name, arguments=arguments, ticket=ticket)
+    attempt = _Attempt(engine, call, rule, fault, can_wait)
+    return _permit(engine.advance(asked.name, attempt.take))
+
+
+def end(engine: Engine, ticket: str, outcome: Outcome, result: object) -> None:
+    def take() -> Reply:
+        engine.journal.catch_up()
+        call = _find(engine, ticket)
+        if call and not engine.view.ended:
+            news = _read_outcome(engine, call.event, outcome, result)
+            if not isinstance(news, Unanswered):
+                record(engine.journal, engine.context(), news, settles=call.request)
+            elif call.request is None:
+                _leave_unanswered(engine, news)
+        return Reply(True, "")
+
+    if ticket:
+        engine.advance("The result", take)
+
+
+def hear(engine: Engine, content: object, id: str) -> None:
+    def take() -> Reply:
+        engine.journal.catch_up()
+        if not engine.view.ended and not (id and id in engine.view.calls.heard):
+            record(engine.journal, engine.context(), UserMessage(id=id, content=text_of(content)))
+        return Reply(True, "")
+
+    role = engine.view.role
+    if role._tool_rules.hears_the_user or role.workspace is None or engine.budget.refused_calls:
+        engine.advance("The message", take)
+
+
+@frozen
+class _Attempt:
+    """Judging one call. Like any step, it is taken again if another process gets in first."""
+
+    engine: Engine
+    call: Call
+    rule: ToolRule
+    fault: str
+    """What is wrong with its arguments, if anything."""
+    can_wait: bool
+
+    def take(self) -> Reply:
+        self.engine.journal.catch_up()
+        _give_up_on_silent_calls(self.engine)
+        step = HostStep(self.engine.journal, self.engine.context(), self.call)
+        if step.view.started.observe_only:
+            return self._observe(step)
+        if obstacle := self._malformed() or self._overlap():
+            return step.refuse([obstacle])
+        if paused := self._paused():
+            continued = self.call.followed_by(Continued)
+            HostStep(step.journal, step.context, continued).stay(settles=paused.request)
+            return self._allowed()
+        trial = self._judge(step, enforce=True)
+        if unmet := (*self._unsettled(), *trial.unmet):
+            return step.refuse(unmet, trial.signal)
+        if trial.move and trial.move.confirm and (held := self._confirm(step)) is not None:
+            return held
+        return self._allow(step, trial)
+
+    def _observe(self, step: HostStep) -> Reply:
+        """The call is made whatever the role says, so it is journalled as made."""
+        if step.view.ended:
+            return Permit(True, "", arguments=dict(self.call.arguments))
+        if malformed := self._malformed():
+            step.stay(waived=(malformed,))
+            return self._allowed()
+        trial = self._judge(step, enforce=False)
+        trial.unmet = (*self._unsettled(), *trial.unmet)
+        return self._allow(step, trial)
+
+    def _judge(self, step: HostStep, *, enforce: bool) -> Trial:
+        view = step.view
+        if self.rule.has_moves or view.status is not Status.RUNNING:
+            return step.judge(enforce=enforce)
+        return Trial(view.state, view.asked_in, step.ask)  # Only a memory names it.
+
+    def _allow(self, step: HostStep, trial: Trial) -> Reply:
+        if trial.move is None:
+            step.stay(waived=trial.unmet)
+            return self._allowed()
+        reply = step.move(trial.move, trial)
+        return self._allowed() if reply.ok else reply
+
+    def _allowed(self) -> Permit:
+        return Permit(True, "", arguments=dict(self.call.arguments), ticket=self.call.ticket)
+
+    def _malformed(self) -> Unmet | None:
+        return _bad(self.call.tool, self.fault) if self.fault else None
+
+    def _overlap(self) -> Unmet | None:
+        view, rules = self.engine.view, self.engine.view.role._tool_rules.named
+        busy = [view.intent.move.action] if view.intent else []
+        for other in view.calls.open.values():
+            rule = rules.get(other.event.tool)
+            # What may move the machine goes first, since it may open or close any tool.
+            clashes = rule and (rule.moves_the_machine or not self.rule.may_overlap(rule))
+            if clashes and (other.request is None or other.settlement):
+                busy.append(other.event.tool)
+        if not busy or view.ended:
+            return None
+        if self.can_wait:
+            raise MustWaitError
+        next_step = "Wait for its result, then call again if you still need to."
+        return Unmet(f"{busy[0]} is still under way.", next_step, code="busy")
+
+    def _paused(self) -> OpenCall | None:
+        for other in self.engine.view.calls.open.values():
+            event = other.event
+            is_same = (event.id, event.signature) == (self.call.id, self.call.signature)
+            if isinstance(event, Unanswered) and event.paused and is_same:
+                return None if self.engine.view.ended else other
+        return None
+
+    def _unsettled(self) -> Iterator[Unmet]:
+        for other in self.engine.view.calls.open.values() if self.rule.must_be_settled else ():
+            if other.request:
+                message = f"Request {other.request} is open: {other.event.describe()}"
+                yield Unmet(message, _SETTLE, {"request": other.request}, "unresolved")
+
+    def _confirm(self, step: HostStep) -> Reply | None:
+        """None if a person has approved exactly this call, and that has not been used."""
+        approval = step.view.calls.approvals.get(self.call.signature)
+        if approval is None:
+            confirmation = self.call.followed_by(Confirmation)
+            opened = HostStep(step.journal, step.context, confirmation).stay(opens=True)
+            return self._awaiting(str(opened.opens))
+        if approval.ruling is None:
+            waiting = self._awaiting(approval.request)
+            if not self.call.id or approval.call_id != self.call.id:  # Else the host has resumed.
+                step.refuse(waiting.unmet)
+            return waiting
+        if approval.ruling.action != REJECT:
+            return None
+        by, text = (approval.ruling.arguments.get(name, "") for name in ("by", "text"))
+        next_step = "Do not call it again unless the user asks for it."
+        return step.refuse([Unmet(f"{by} rejected it. {text}".strip(), next_step, code="rejected")])
+
+    def _awaiting(self, request: str) -> Permit:
+        message = f"It waits for a person to approve it, as request {request}."
+        next_step = "Say so, and stop. Once it is approved, call it with the same arguments."
+        unmet = (Unmet(message, next_step, {"request": request}, "needs_confirmation"),)
+        text = f"{self.call.tool} has not run. {message} {next_step}"
+        return Permit(False, text, unmet, dict(self.call.arguments), request=request)
+
+
+def _bad(tool: str, fault: str) -> Unmet:
+    next_step = f"Send {tool} again, with arguments that fit its schema."
+    return Unmet(clip(fault, 1000), next_step, code="bad_arguments")
+
+
+def _permit(reply: Reply) -> Permit:
+    return reply if isinstance(reply, Permit) else Permit(reply.ok, reply.text, reply.unmet)
+
+
+def _find(engine: Engine, ticket: str) -> OpenCall | None:
+    """By its ticket, or else by the host's id. One that the coordinator has settled is closed."""
+    calls = engine.view.calls.open
+    by_id = (call for call in reversed(calls.values()) if call.event.id == ticket)
+    call = calls.get(ticket) or next(by_id, None)
+    return None if call is None or call.settlement else call
+
+
+def _read_outcome(
+    engine: Engine, call: ToolEvent, outcome: Outcome, returned: object
+) -> Result | Failure | Unanswered:
+    if outcome == "paused":
+        return call.followed_by(Unanswered, cause="It was paused.", paused=True)
+    if outcome == "raised":
+        how = explain(returned) if isinstance(returned, BaseException) else clip(str(returned), 500)
+        return call.followed_by(Unanswered, cause=f"It raised {how}.")
+    try:
+        fields = {"content": text_of(returned), "is_error": outcome != "returned"}
+        result, failed = call.followed_by(Result, **fields), engine.view.role.failed
+        if outcome == "not_run" or (failed and failed(evolve(result))):
+            return call.followed_by(Failure, **fields)
+    except Exception as error:
+        engine.context()._failed_at("result_unread", tool=call.tool)
+        return call.followed_by(Unanswered, cause=f"Its result was not read: {explain(error)}.")
+    if result.is_error:
+        cause = f"It gave an error that the role does not recognise: {clip(result.text, 300)}"
+        return call.followed_by(Unanswered, cause=cause)
+    return result
+
+
+def _leave_unanswered(engine: Engine, call: Unanswered) -> None:
+    rule = engine.view.role._tool_rules.named.get(call.tool)
+    HostStep(engine.journal, engine.context(), call).stay(opens=not rule or rule.must_be_settled)
+
+
+def _give_up_on_silent_calls(engine: Engine) -> None:
+    for ticket, call in list(engine.view.calls.open.items()):
+        if call.request is None and (cause := _why_silent(engine, call)):
+            engine.journal.catch_up()  # Whatever a dead process wrote, it has written by now.
+            if engine.view.calls.open.get(ticket) is call and not engine.view.ended:
+                _leave_unanswered(engine, call.event.followed_by(Unanswered, cause=cause))
+
+
+def _why_silent(engine: Engine, call: OpenCall) -> str:
+    process, limit = call.event.ticket.partition("#")[0], engine.budget.call_seconds
+    if process and process != this_process() and is_alive(process) is False:
+        return "Its process died."
+    if limit is not None and engine.ports.clock() - call.since > limit:
+        return f"It gave no result in {limit:g} seconds."
+    return ""
