@@ -11,9 +11,9 @@ from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._engine.async_run import AsyncRun
 from rolebound._engine.run import Arguments, Run
-from rolebound._text import listing
+from rolebound._text import listing, suggest
 from rolebound._work.host_tools import HostTool
-from rolebound.errors import RunError
+from rolebound.errors import RoleError, RunError
 
 Descriptions = Mapping[str, HostTool]
 
@@ -65,6 +65,16 @@ class Binding:
             ],
             "refused": [f"{reason.message} {reason.next_step}".strip() for reason in refused],
         }
+
+    def require_tools(self, host_tools: Iterable[str]) -> None:
+        """A rule on a misspelt tool would hold nothing."""
+        names = set(host_tools)
+        self.refuse_name_clashes(names)
+        if missing := sorted(self.run.role._tool_rules.named.keys() - names):
+            raise RoleError(
+                f"The role {self.run.role.name} names {listing(missing)}, which the agent does "
+                f"not have.{suggest(missing[0], names)}"
+            )
 
     def refuse_name_clashes(self, host_tools: Iterable[str]) -> None:
         if taken := sorted(self.tools.keys() & host_tools):

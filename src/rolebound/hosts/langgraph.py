@@ -58,7 +58,7 @@ def role_node(
         run_id = options.get("run_id") or _run_id(config)
         ports = connect(role, options)
         where: PortOptions = {"workspace": ports.workspace, "store": ports.store, "repo": None}
-        where |= {"executor": ports.executor, "clock": ports.clock}
+        where |= {"executor": ports.executor, "clock": ports.clock, "deps": ports.deps}
         if ports.store.read(run_id, 0, 1):
             return Run.resume(role, run_id, take_over=True, on_error=on_error, **where)
         start: StartOptions = {**options, **where, "run_id": run_id}
