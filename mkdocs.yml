@@ -50,6 +50,8 @@ nav:
   - tutorial.md
   - runs.md
   - other-peoples-work.md
+  - Tool policies:
+      - tool-policies.md
   - Roles:
       - roles/mission-worker.md
       - roles/builder.md

@@ -9,6 +9,8 @@ import pytest
 PAGE = Path(__file__).parent.parent / "docs/limits.md"
 LIMITS = {
     "The arguments of one call": "_core.actions:MAX_ARGUMENT_SIZE",
+    "A host tool's result": "_core.calls:MAX_RESULT_SIZE",
+    "A host tool's time": "_core.budget:Budget call_seconds",
     "Nesting in arguments": "_codec:MAX_DEPTH",
     "One run's journal": "_engine.engine:MAX_EVENTS",
     "A file given to the command line": "cli._input:_MAX_SIZE",

@@ -127,7 +127,10 @@ def test_a_changed_role_takes_a_conversation_over_only_if_asked():
     store = served(Conversations(support(confirm=True), "memory:").get(1)).store
     run = Conversations(SUPPORT, store).get(1)
     assert codes(play(run, "cancel_order", order_id="W1")) == ["role_changed"]
-    run = Conversations(SUPPORT, store, upgrade=True).get(1)
+    new = Conversations(SUPPORT, store, upgrade=True)
+    new.get(1)
+    Conversations(support(confirm=True), store, upgrade=True).get(1)
+    run = new.get(1)
     assert play(run, "cancel_order", order_id="W1")
     assert "dropped confirm from call:cancel_order" in run.handoff.markdown()
 

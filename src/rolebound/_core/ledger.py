@@ -10,7 +10,7 @@ from collections import Counter
 from copy import copy
 from typing import Any, TypeVar
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from rolebound._codec import structure
 from rolebound._core.calls import (
@@ -48,7 +48,7 @@ class OpenCall:
     settlement: Any = None
 
 
-@define
+@frozen
 class Approval:
     """A request to confirm a call, until its approval is used or its rejection lapses."""
 
@@ -60,6 +60,9 @@ class Approval:
 @define
 class Ledger:
     """It depends on the journal alone, so a run can be read without its role.
+
+    `open` and `approvals` are replaced and never altered, since one thread may be reading them
+    while another catches up with the journal.
 
     Attributes:
         open: By ticket.
@@ -92,16 +95,20 @@ class Ledger:
 
     def recall(self, memory: Memory[T]) -> T:
         if memory not in self._folds:
-            self._folds[memory] = Fold(memory, memory.start())
+            self._folds.setdefault(memory, Fold(memory, memory.start()))
         fold: Fold[T] = self._folds[memory]
         return fold.up_to_date(self._events)
 
     def fork(self) -> Ledger:
         """A copy to which events can be applied. It folds its memories afresh."""
-        approvals = {signature: copy(each) for signature, each in self.approvals.items()}
-        counts = copy(self.made), copy(self.refusals), self.refused_lately
-        return Ledger(
-            {**self.open}, [*self.lost], approvals, *counts, {*self.heard}, [*self._events]
+        return evolve(
+            self,
+            lost=[*self.lost],
+            made=copy(self.made),
+            refusals=copy(self.refusals),
+            heard={*self.heard},
+            events=[*self._events],
+            folds={},
         )
 
     def moved(self, event: Moved) -> None:
@@ -114,7 +121,7 @@ class Ledger:
         if kind is UserMessage:
             self._heard(event)
         elif issubclass(kind, Returned):
-            self.open.pop(event.arguments["ticket"], None)
+            self.open = _without(self.open, event.arguments["ticket"])
         elif issubclass(kind, ToolEvent):
             self._track(structure(event.arguments, kind), event)
 
@@ -127,28 +134,30 @@ class Ledger:
     def _track(self, call: ToolEvent, event: Moved) -> None:
         match call:
             case Call():
-                self.open[call.ticket] = OpenCall(call, event.at)
+                self.open = {**self.open, call.ticket: OpenCall(call, event.at)}
                 self.made[call.tool] += 1
                 if self.approvals and (used := self.approvals.get(call.signature)) and used.ruling:
-                    del self.approvals[call.signature]
+                    self.approvals = _without(self.approvals, call.signature)
             case Confirmation() if event.opens:
-                self.approvals[call.signature] = Approval(event.opens, call.id)
+                self.approvals = {**self.approvals, call.signature: Approval(event.opens, call.id)}
             case Unanswered() if event.opens:
-                self.open[call.ticket] = OpenCall(call, event.at, event.opens)
+                self.open = {**self.open, call.ticket: OpenCall(call, event.at, event.opens)}
             case Unanswered(paused=paused):
-                self.open.pop(call.ticket, None)
+                self.open = _without(self.open, call.ticket)
                 self.lost += [] if paused else [call]
             case Continued():
-                self.open = {t: c for t, c in self.open.items() if c.request != event.settles}
-                self.open[call.ticket] = OpenCall(call, event.at)
+                others = {t: c for t, c in self.open.items() if c.request != event.settles}
+                self.open = {**others, call.ticket: OpenCall(call, event.at)}
 
     def _ruled(self, ruling: Moved) -> None:
-        for approval in self.approvals.values():
-            if approval.request == ruling.settles:
-                approval.ruling = ruling
-        for ticket, call in self.open.items():
-            if call.request == ruling.settles:
-                self.open[ticket] = OpenCall(call.event, call.since, call.request, ruling.arguments)
+        self.approvals = {
+            signature: evolve(each, ruling=ruling) if each.request == ruling.settles else each
+            for signature, each in self.approvals.items()
+        }
+        self.open = {
+            ticket: evolve(c, settlement=ruling.arguments) if c.request == ruling.settles else c
+            for ticket, c in self.open.items()
+        }
 
     def _heard(self, message: Moved) -> None:
         self.heard.add(message.arguments["id"])
@@ -159,3 +168,7 @@ class Ledger:
             for signature, approval in self.approvals.items()
             if approval.ruling is None or approval.ruling.action != REJECT
         }
+
+
+def _without(items: dict[str, T], key: str) -> dict[str, T]:
+    return {other: item for other, item in items.items() if other != key}

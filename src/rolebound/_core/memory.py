@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
+from threading import Lock
 from typing import Any, Generic, TypeVar, overload
 
 from attrs import Factory, define, field, frozen
@@ -54,15 +55,17 @@ class Fold(Generic[T]):
     _position: int = 0
     _gaps: dict[str, str] = Factory(dict)
     """Why each unread event was not read, by its call. Reading the same call later closes it."""
+    _lock: Lock = Factory(Lock)
 
     def up_to_date(self, events: Sequence[Moved]) -> T:
-        for event in events[self._position :]:
-            self._position += 1
-            if self.memory.reads(event.action):
-                self._take_in(event)
-        for why in self._gaps.values():
-            raise UnreadableError(why)
-        return self.value
+        with self._lock:
+            for event in events[self._position :]:
+                if self.memory.reads(event.action):
+                    self._take_in(event)
+                self._position += 1
+            for why in self._gaps.values():
+                raise UnreadableError(why)
+            return self.value
 
     def _take_in(self, moved: Moved) -> None:
         # It is read afresh, so that a memory may keep or alter what it is given.

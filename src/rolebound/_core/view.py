@@ -172,7 +172,7 @@ class BaseRunView:
             As `taken` does.
         """
         names = {name_of(kind) for kind in kinds} or {*self._taken}
-        names |= {name for kind in kinds for name in self._taken if stands_for(kind, name)}
+        names |= {name for kind in kinds for name in [*self._taken] if stands_for(kind, name)}
         found = (taken for name in names for taken in self._taken.get(name, ()))
         return Records(sorted(found, key=lambda taken: taken.number))
 
@@ -252,7 +252,6 @@ class BaseRunView:
         self.ended = self.status not in LIVE
         self.ending = event if self.ended else None
         self.last_move, self.due = taken, event.then
-        self.turn += 1
         if self.intent and self.intent.move.action == event.action:
             self.intent = None
         self._track_requests(taken)
@@ -263,6 +262,7 @@ class BaseRunView:
             self.last_refusal = None
         if kind := self.role.triggers.get(event.action) or family_of(event.action):
             self._count_progress(kind, event)
+        self.turn += 1  # Last, so that a thread which has read it sees all that it counts.
 
     def _track_requests(self, taken: Taken[Any]) -> None:
         event = taken.event

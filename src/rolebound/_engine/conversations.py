@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -11,7 +12,7 @@ from typing import Any
 
 from rolebound._core.budget import Budget
 from rolebound._engine.async_run import AsyncRun, off_loop
-from rolebound._engine.resume import PortOptions, connect, resume_run
+from rolebound._engine.resume import StartOptions, connect, resume_run, upgrade_run
 from rolebound._engine.run import Run
 from rolebound._engine.start import start_run
 from rolebound._work.role import Role
@@ -55,7 +56,7 @@ class Conversations:
         observe_only: bool = False,
         upgrade: bool = False,
         cached: int = 1000,
-        clock: Callable[[], float] | None = None,
+        clock: Callable[[], float] = time.time,
     ) -> None:
         if not isinstance(role, Role) or role.workspace is not None:
             raise RoleError(
@@ -64,11 +65,11 @@ class Conversations:
             )
         if store is None:
             raise RunError('Name a store for the conversations, such as "sqlite:///runs.db".')
-        options: PortOptions = {"store": store, "deps": deps}
-        self._ports = connect(role, options | {"clock": clock} if clock else options)
+        self._options: StartOptions = {"store": store, "deps": deps, "clock": clock}
+        self._options |= {"budget": budget, "observe_only": observe_only}
+        self._ports = connect(role, self._options)
         self.role, self.store = role, self._ports.store
         self._brief, self._upgrade = brief, upgrade
-        self._budget, self._observe_only = budget, observe_only
         self._get = lru_cache(cached)(self._open)
 
     def get(self, thread_id: object) -> Run:
@@ -82,7 +83,12 @@ class Conversations:
         """
         if thread_id is None or not str(thread_id).strip():
             raise RunError("A conversation needs a thread id, by which its run is found again.")
-        return self._get(str(thread_id))
+        run = self._get(str(thread_id))
+        if self._upgrade:  # At every request, since an older process may have had it meanwhile.
+            run._engine.journal.catch_up()
+            with suppress(RoleError):  # Its calls are then refused, with the reason.
+                upgrade_run(run._engine)
+        return run
 
     async def aget(self, thread_id: object) -> AsyncRun:
         """As `get`, without blocking the event loop."""
@@ -90,22 +96,18 @@ class Conversations:
 
     def _open(self, thread_id: str) -> Run:
         run_id = self._run_id(thread_id)
-        if not self.store.read(run_id, 0, 1):
+        if not self._has_begun(run_id):
             brief = {"id": thread_id, **(self._brief(thread_id) if self._brief else {})}
-            with suppress(ConflictError):  # Another request began it first.
-                return Run(self._start(run_id, brief), owned=False)
-        return Run(resume_run(self.role, run_id, self._ports, upgrade=self._upgrade), owned=False)
+            options = self._options | {"store": self.store, "run_id": run_id}
+            try:
+                return Run(start_run(self.role, brief, options), owned=False)
+            except (ConflictError, RunError):
+                if not self._has_begun(run_id):  # Or else another request began it first.
+                    raise
+        return Run(resume_run(self.role, run_id, self._ports), owned=False)
 
-    def _start(self, run_id: str, brief: Mapping[str, Any]) -> Any:
-        ports = self._ports
-        options: Any = {"store": ports.store, "clock": ports.clock, "deps": ports.deps}
-        options |= {"run_id": run_id, "budget": self._budget, "observe_only": self._observe_only}
-        try:
-            return start_run(self.role, brief, options)
-        except RunError as error:
-            if self.store.read(run_id, 0, 1):
-                raise ConflictError(str(error)) from error
-            raise
+    def _has_begun(self, run_id: str) -> bool:
+        return bool(self.store.read(run_id, 0, 1))
 
     def _run_id(self, thread_id: str) -> str:
         """It starts with what is plain in the thread's id, for a person to know it by."""

@@ -29,10 +29,15 @@ from rolebound._work.context import Context
 
 
 class HostStep(Step):
-    def __init__(self, journal: Journal, context: Context, event: HostEvent) -> None:
+    """`turn` is the view's from before anything was read that the event follows from."""
+
+    def __init__(self, journal: Journal, context: Context, event: HostEvent, turn: int) -> None:
         super().__init__(journal, context, event.party, event.stored_name)
-        self.event = context.action = event
+        context.action, self.turn = event, turn
         self.arguments = unstructure(event)
+
+    def instead(self, event: HostEvent) -> HostStep:
+        return HostStep(self.journal, self.context, event, self.turn)
 
     def judge(self, *, enforce: bool = True) -> Trial:
         view = self.view
@@ -66,27 +71,35 @@ class HostStep(Step):
 
 
 def record(
-    journal: Journal, context: Context, news: Returned | UserMessage, settles: str | None = None
+    journal: Journal,
+    context: Context,
+    news: Returned | UserMessage,
+    turn: int,
+    settles: str | None = None,
 ) -> None:
     """Journal a result, a failure or a message, with its move if it has one."""
     is_read = journal.view.role._tool_rules.content_is_read(news.stored_name)
     if not is_read or len(news.content or "") > MAX_RESULT_SIZE:
         news = evolve(news, content=None)
-    _NewsStep(journal, context, news, settles).take(None)
+    _NewsStep(journal, context, news, turn, settles).take(None)
 
 
 def record_settlement(journal: Journal, context: Context) -> None:
     """Journal as a call's result what the coordinator has said of it."""
-    call = next(call for call in journal.view.calls.open.values() if call.settlement)
-    kind = Result if call.settlement["outcome"] == "done" else Failure
-    record(journal, context, call.event.followed_by(kind, content=call.settlement["result"]))
+    turn = journal.view.turn
+    for call in journal.view.calls.open.values():
+        if call.settlement:
+            kind = Result if call.settlement["outcome"] == "done" else Failure
+            news = call.event.followed_by(kind, content=call.settlement["result"])
+            record(journal, context, news, turn)
+            break
 
 
 class _NewsStep(HostStep):
     def __init__(
-        self, journal: Journal, context: Context, event: HostEvent, settles: str | None
+        self, journal: Journal, context: Context, event: HostEvent, turn: int, settles: str | None
     ) -> None:
-        super().__init__(journal, context, event)
+        super().__init__(journal, context, event, turn)
         self._settles = settles
 
     def take(self, arguments: object) -> Reply:

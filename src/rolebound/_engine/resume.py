@@ -114,7 +114,7 @@ def resume_run(
     if take_over and not view.ended:
         _require_no_live_owner(view)
     if upgrade:
-        _upgrade(engine)
+        upgrade_run(engine)
     if take_over and not view.ended:
         engine.journal.append(Owned(at=ports.clock(), owner=new_owner()))
     if view.handoff is None and take_over:
@@ -125,7 +125,7 @@ def resume_run(
     return engine
 
 
-def _upgrade(engine: Engine) -> None:
+def upgrade_run(engine: Engine) -> None:
     while not engine.view.ended:
         with suppress(OvertakenError):
             engine.definition.upgrade(engine.ports.clock)

@@ -113,14 +113,14 @@ def begin(engine: Engine, asked: Asked, *, can_wait: bool) -> Permit:
 
 def end(engine: Engine, ticket: str, outcome: Outcome, result: object) -> None:
     def take() -> Reply:
-        engine.journal.catch_up()
+        turn = _catch_up(engine)
         call = _find(engine, ticket)
         if call and not engine.view.ended:
             news = _read_outcome(engine, call.event, outcome, result)
             if not isinstance(news, Unanswered):
-                record(engine.journal, engine.context(), news, settles=call.request)
+                record(engine.journal, engine.context(), news, turn, settles=call.request)
             elif call.request is None:
-                _leave_unanswered(engine, news)
+                _leave_unanswered(engine, news, turn)
         return Reply(True, "")
 
     if ticket:
@@ -129,9 +129,11 @@ def end(engine: Engine, ticket: str, outcome: Outcome, result: object) -> None:
 
 def hear(engine: Engine, content: object, id: str) -> None:
     def take() -> Reply:
-        engine.journal.catch_up()
+        _give_up_on_silent_calls(engine)  # So that the briefing for this turn can say so.
+        turn = engine.view.turn
         if not engine.view.ended and not (id and id in engine.view.calls.heard):
-            record(engine.journal, engine.context(), UserMessage(id=id, content=text_of(content)))
+            message = UserMessage(id=id, content=text_of(content))
+            record(engine.journal, engine.context(), message, turn)
         return Reply(True, "")
 
     role = engine.view.role
@@ -151,16 +153,15 @@ class _Attempt:
     can_wait: bool
 
     def take(self) -> Reply:
-        self.engine.journal.catch_up()
-        _give_up_on_silent_calls(self.engine)
-        step = HostStep(self.engine.journal, self.engine.context(), self.call)
+        engine = self.engine
+        _give_up_on_silent_calls(engine)
+        step = HostStep(engine.journal, engine.context(), self.call, engine.view.turn)
         if step.view.started.observe_only:
             return self._observe(step)
         if obstacle := self._malformed() or self._overlap():
             return step.refuse([obstacle])
         if paused := self._paused():
-            continued = self.call.followed_by(Continued)
-            HostStep(step.journal, step.context, continued).stay(settles=paused.request)
+            step.instead(self.call.followed_by(Continued)).stay(settles=paused.request)
             return self._allowed()
         trial = self._judge(step, enforce=True)
         if unmet := (*self._unsettled(), *trial.unmet):
@@ -233,8 +234,7 @@ class _Attempt:
         """None if a person has approved exactly this call, and that has not been used."""
         approval = step.view.calls.approvals.get(self.call.signature)
         if approval is None:
-            confirmation = self.call.followed_by(Confirmation)
-            opened = HostStep(step.journal, step.context, confirmation).stay(opens=True)
+            opened = step.instead(self.call.followed_by(Confirmation)).stay(opens=True)
             return self._awaiting(str(opened.opens))
         if approval.ruling is None:
             waiting = self._awaiting(approval.request)
@@ -294,17 +294,24 @@ def _read_outcome(
     return result
 
 
-def _leave_unanswered(engine: Engine, call: Unanswered) -> None:
+def _leave_unanswered(engine: Engine, call: Unanswered, turn: int) -> None:
     rule = engine.view.role._tool_rules.named.get(call.tool)
-    HostStep(engine.journal, engine.context(), call).stay(opens=not rule or rule.must_be_settled)
+    step = HostStep(engine.journal, engine.context(), call, turn)
+    step.stay(opens=not rule or rule.must_be_settled)
 
 
 def _give_up_on_silent_calls(engine: Engine) -> None:
-    for ticket, call in list(engine.view.calls.open.items()):
+    engine.journal.catch_up()
+    for ticket, call in engine.view.calls.open.items():
         if call.request is None and (cause := _why_silent(engine, call)):
-            engine.journal.catch_up()  # Whatever a dead process wrote, it has written by now.
+            turn = _catch_up(engine)  # Whatever a dead process wrote, it has written by now.
             if engine.view.calls.open.get(ticket) is call and not engine.view.ended:
-                _leave_unanswered(engine, call.event.followed_by(Unanswered, cause=cause))
+                _leave_unanswered(engine, call.event.followed_by(Unanswered, cause=cause), turn)
+
+
+def _catch_up(engine: Engine) -> int:
+    engine.journal.catch_up()
+    return engine.view.turn
 
 
 def _why_silent(engine: Engine, call: OpenCall) -> str:

@@ -72,8 +72,8 @@ def report_calls(context: Context) -> Iterator[Section]:
     run, calls = context.run, context.run.calls
     under_way = [call.event for call in calls.open.values() if call.request is None]
     silent = [clip(call.written, 400) for call in (*recent(run, calls.lost), *under_way)]
-    yield Section("Calls", tuple(f"{tool}: {count}" for tool, count in calls.made.items()))
-    yield Section("Calls refused", tuple(f"{code}: {n}" for code, n in calls.refusals.items()))
+    for title, counts in (("Calls", calls.made), ("Calls refused", calls.refusals)):
+        yield Section(title, tuple(f"{name}: {count}" for name, count in dict(counts).items()))
     yield Section("Calls whose result was not seen", tuple(silent), "risk")
 
 
