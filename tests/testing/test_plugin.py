@@ -84,6 +84,20 @@ def test_a_surviving_guard_fails_the_session(run_pytest):
     assert "no test misses: well_spelt" in output
 
 
+def test_conditions_and_ready_made_guards_are_the_users_own(run_pytest, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("paying.py").write_text(
+        "from rolebound import Move, call_of, guard\n"
+        "from tests.support.shop import support\n"
+        "large = guard(name='large')(lambda run, call: True)\n"
+        "role = support(Move('serving', call_of('pay'), when=large))\n"
+    )
+    code, output = run_pytest("def test_nothing(): pass", "--role-mutation=paying:role")
+    assert code == 1
+    assert "no test misses: large" in output
+    assert "no test misses: at_most_1_per_order_id" in output
+
+
 def test_a_name_that_is_no_role_is_a_usage_error(run_pytest):
     code, output = run_pytest(SUITE, "--role-coverage=tests.testing.publisher:nobody")
     assert code == pytest.ExitCode.USAGE_ERROR

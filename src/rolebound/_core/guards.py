@@ -102,11 +102,13 @@ class Guard:
     """Whether its name was given with `name=`."""
     follows: tuple[str, ...] = ()
     """Tools of which one must have been called before it can be met, if that is known."""
+    ready_made: bool = False
+    """Whether a user made it with one of the library's factories, and so it counts as theirs."""
 
     @property
     def built_in(self) -> bool:
         """Whether it is the library's own, as opposed to a user's."""
-        return is_built_in(underlying(self.check))
+        return not self.ready_made and is_built_in(underlying(self.check))
 
     @property
     def slow(self) -> bool:

@@ -56,7 +56,7 @@ def after(*tools: str, same: Names = (), name: str | None = None) -> Guard:
 
     code = _code(name, "after", *tools, *(["same", *arguments] if arguments else []))
     seen = _memory(code, remember, set, result_of(*tools))
-    return evolve(_guard(code, f"Only after {first}{alike}.", check, seen), follows=tools)
+    return evolve(_guard(code, name, f"Only after {first}{alike}.", check, seen), follows=tools)
 
 
 @cache
@@ -97,7 +97,7 @@ def at_most(times: int, *tools: str, per: Names = (), name: str | None = None) -
     among = f" among {', '.join(tools)}" if len(tools) > 1 else ""
     rule = f"At most {times} {'call' if times == 1 else 'calls'}{among}{each}."
     events = (call_of(*tools), failure_of(*tools)) if tools else (Call, Failure)
-    return _guard(code, rule, check, _memory(code, count, Counter, *events))
+    return _guard(code, name, rule, check, _memory(code, count, Counter, *events))
 
 
 @cache
@@ -125,7 +125,7 @@ def same_throughout(argument: str, *, name: str | None = None) -> Guard:
             yield Unmet(message, "Say that you cannot act for another here.")
 
     code, rule = _code(name, "same", argument), f"Keep to one {argument} throughout."
-    return _guard(code, rule, check, _memory(code, count, Counter, Call, Failure))
+    return _guard(code, name, rule, check, _memory(code, count, Counter, Call, Failure))
 
 
 @cache
@@ -158,7 +158,7 @@ def came_from(argument: str, *sources: type[HostEvent], name: str | None = None)
     code, rule = _code(name, argument, "from", *origins), f"Take the {argument} from {where}."
     seen = Memory(code, _Seen.add, events=sources, start=_Seen)
     follows = () if UserMessage in sources else tuple(tools)
-    return evolve(_guard(code, rule, check, seen), follows=follows)
+    return evolve(_guard(code, name, rule, check, seen), follows=follows)
 
 
 @define
@@ -229,5 +229,7 @@ def _memory(
     return Memory(code, update, events=events, start=start, reads_content=False)
 
 
-def _guard(code: str, rule: str, check: GuardFunction, memory: Memory[Any]) -> Guard:
-    return Guard(code, rule, check, (memory,))
+def _guard(
+    code: str, name: str | None, rule: str, check: GuardFunction, memory: Memory[Any]
+) -> Guard:
+    return Guard(code, rule, check, (memory,), declared=name is not None, ready_made=True)

@@ -15,7 +15,6 @@ from attrs import frozen
 from rolebound._core.events import Moved
 from rolebound._core.guards import Guard, Unmet
 from rolebound._core.machine import AskGuard
-from rolebound._core.memory import Memory
 from rolebound._core.moves import Move
 from rolebound._core.observers import Observer
 from rolebound._core.view import BaseRunView
@@ -150,17 +149,14 @@ def try_without_each_guard(role: Role, passed: Sequence[PassedTest]) -> Mutation
 
     return Mutation(
         role.name,
-        {g: next((w.name for w in passed if notices(w, g)), None) for g in _mutable(role)},
+        {g: next((w.name for w in passed if notices(w, g)), None) for g in mutable_guards(role)},
     )
 
 
-def _mutable(role: Role) -> list[str]:
-    """Its guards, and the `when` conditions that its author chose."""
-    conditions = [move.when for move in role.moves if move.when]
-    chosen = (
-        c for c in conditions if not c.built_in or any(isinstance(n, Memory) for n in c.needs)
-    )
-    return list(dict.fromkeys([*role.guards, *map(role._key_of, chosen)]))
+def mutable_guards(role: Role) -> dict[str, Guard]:
+    """Its guards, and the `when` conditions that are not the library's own, by key."""
+    conditions = (move.when for move in role.moves if move.when and not move.when.built_in)
+    return {**role.guards, **{role._key_of(condition): condition for condition in conditions}}
 
 
 class _TurnedOff(Observer):

@@ -18,6 +18,7 @@ from rolebound.testing._coverage import (
     Mutation,
     PassedTest,
     coverage,
+    mutable_guards,
     try_without_each_guard,
 )
 from rolebound.testing._findings import Findings
@@ -106,9 +107,8 @@ class RoleMeasurement:
 
 def _of_own_guards(role: Role, mutation: Mutation) -> Mutation:
     """The library's guards have their tests here, and are not the user's to test again."""
-    own = {
-        name: test for name, test in mutation.noticed_by.items() if not role.guards[name].built_in
-    }
+    guards = mutable_guards(role)
+    own = {name: test for name, test in mutation.noticed_by.items() if not guards[name].built_in}
     return Mutation(mutation.role, own)
 
 
