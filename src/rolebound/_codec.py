@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, MutableMapping, MutableSequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, MutableSequence
 from contextlib import suppress
-from datetime import date, time
+from datetime import date, datetime, time
 from decimal import Decimal, InvalidOperation
 from enum import Enum
 from functools import cache
@@ -195,9 +195,10 @@ def _collection(converter: cattrs.Converter, kind: Any) -> Hook:
     """A `tuple[X, ...]`, a `list[X]` or a `frozenset[X]`, from a list and never from text."""
     build, items = get_origin(kind) or kind, MutableSequence[(get_args(kind) or (Any,))[0]]  # type: ignore[misc]
     read_items = converter.get_structure_hook(items)
+    accepted = Iterable if build is list else (list, tuple, set, frozenset)
 
     def hook(value: object, _: object) -> Any:
-        if not isinstance(value, (list, tuple, set, frozenset)):
+        if not isinstance(value, accepted) or isinstance(value, (str, bytes, Mapping)):
             raise _wrong(value, "a list")
         return build(read_items(value, items))
 
@@ -212,16 +213,22 @@ def _is_collection(kind: Any) -> bool:
 
 def _mapping(converter: cattrs.Converter, kind: Any) -> Hook:
     """A `Mapping[K, V]`. Keys are text in JSON, so 1 and "1" are the same key."""
-    key_kind, value_kind = get_args(kind) or (str, Any)
+    key_kind, value_kind = get_args(kind) or (Any, Any)
     pairs = MutableMapping[Any, value_kind]  # type: ignore[valid-type]
     read_values = converter.get_structure_hook(pairs)
 
     def hook(value: object, _: object) -> Any:
         if not isinstance(value, Mapping):
             raise _wrong(value, "an object")
-        return {key_kind(key): item for key, item in read_values(value, pairs).items()}
+        return {_key(key, key_kind): item for key, item in read_values(value, pairs).items()}
 
     return hook
+
+
+def _key(key: object, kind: Any) -> object:
+    if kind is Any:
+        return key
+    return _moment(key, kind) if kind in (date, datetime, time) else kind(key)
 
 
 def _nullable(kind: Any) -> bool:

@@ -71,6 +71,11 @@ def test_the_briefing_gives_each_rule_with_its_tools():
     assert briefing.endswith("open now: get_order, cancel_order, refund, ask, give_up.")
 
 
+def test_the_briefing_does_not_hide_tools_that_no_move_names():
+    briefing = Run.start(support(other_tools="allow")).briefing()
+    assert "So is any other, except get_order, cancel_order, refund." in briefing
+
+
 def test_a_role_with_no_workspace_cannot_judge_files():
     unchanged = guard(facts.changes, name="unchanged")(lambda run, call, seen: not seen.paths)
     with pytest.raises(RoleError, match="unchanged looks at files"):

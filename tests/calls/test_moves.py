@@ -67,9 +67,17 @@ def test_a_move_on_a_result_does_not_open_a_tool_whose_calls_are_guarded_elsewhe
     )
     sim = simulate(role)
     assert sim.call("pay").returns("no").state == "talking"
-    sim.call("pay").raises()
-    sim.call("pay").refused("out_of_turn")
+    paying = sim.call("pay")
     sim.stop().refused("still_running")
+    paying.raises()
+    sim.call("pay").refused("out_of_turn", "unresolved")
+    sim.stop().allowed()  # It must be able to tell the user that a person is needed.
+
+
+def test_a_refusal_never_advises_making_a_rule_on_calls_hold():
+    not_frozen = guard(name="not_frozen")(lambda run, call: False)
+    refused = simulate(talking(Move("talking", call_of("pay"), guards=[not_frozen]))).call("pay")
+    assert "Do not go round this" in refused.refused("not_frozen").text
 
 
 def test_a_memory_follows_results_and_not_failures():

@@ -164,6 +164,30 @@ class TestNoResult:
         assert codes(run.begin_call("refund", W1, id="c1")) == ["at_most_1_per_order_id"]
         assert not run.requests
 
+    def test_a_paused_look_up_goes_on_without_being_counted_again(self):
+        lookup = Move("serving", call_of("track"), guards=[guards.at_most(1)], repeatable=True)
+        run = served(Run.start(support(lookup)))
+        run.end_call(run.begin_call("track", W1, id="c1").ticket, outcome="paused")
+        assert not run.requests
+        run.end_call(run.begin_call("track", W1, id="c1").ticket, "On its way.")
+        assert codes(run.begin_call("track", W1, id="c1")) == ["at_most_1"]
+
+    def test_a_settlement_that_a_memory_could_not_read_is_refused(self, run):
+        run.end_call(run.begin_call("cancel_order", W1).ticket, OSError(), "raised")
+        reply = run.decide("settle_call", {"by": "Bo", "outcome": "done", "result": "It went."})
+        assert codes(reply) == ["gives_the_result"]
+        assert "orders could not read" in reply.text
+
+    def test_an_mcp_result_carries_its_own_mark_of_an_error(self, run):
+        result = {"content": [{"type": "text", "text": "Timed out"}], "isError": True}
+        run.end_call(run.begin_call("refund", W1).ticket, result)
+        assert "does not recognise: Timed out" in run.requests[0].action.cause
+
+    def test_a_secret_in_an_error_is_not_shown(self, run):
+        secret = "ghp_" + "a1" * 18
+        run.end_call(run.begin_call("refund", W1).ticket, f"Bad token {secret}", "error")
+        assert secret not in play(run, "refund", **W1).text + run.handoff.markdown()
+
     def test_the_handoff_lists_a_call_that_the_end_overtook(self, run):
         permit = run.begin_call("refund", W1)
         run.abort("Closing.")
@@ -174,6 +198,38 @@ class TestNoResult:
     def test_an_outcome_must_be_a_known_one(self, run):
         with pytest.raises(RunError, match="no outcome"):
             run.end_call("c1", outcome="failed")
+
+
+class TestAResultAtABadTime:
+    def test_it_makes_its_move_once_a_question_is_answered(self):
+        run = Run.start(SUPPORT)
+        permit = run.begin_call("find_customer")
+        assert run.call("ask", {"question": "May I?"})
+        run.end_call(permit.ticket, "ann")
+        assert run.status == "waiting"
+        assert run.decide("answer", {"by": "Bo", "text": "Yes."})
+        assert elsewhere(run).state == "serving"
+
+    def test_it_is_kept_for_the_role_that_the_run_was_upgraded_to(self, run):
+        permit = run.begin_call("cancel_order", W1)
+        changed = support(Move("serving", call_of("chat")))
+        upgraded = Run.resume(changed, run.id, store=run.store, upgrade=True)
+        run.end_call(permit.ticket, CANCELLED)
+        assert codes(play(upgraded, "cancel_order", **W1)) == ["order_is_pending"]
+
+    def test_a_late_write_is_not_overwritten_by_a_look_up_that_began_before_it_came(self, run):
+        write = run.begin_call("cancel_order", W1)
+        run.end_call(write.ticket, TimeoutError(), "raised")
+        lookup = run.begin_call("get_order", W1)
+        run.end_call(write.ticket, CANCELLED)
+        run.end_call(lookup.ticket, PENDING)
+        assert codes(play(run, "cancel_order", **W1)) == ["order_is_pending"]
+
+    def test_calls_refused_while_a_question_waits_do_not_end_the_run(self, run):
+        assert run.call("ask", {"question": "May I?"})
+        assert not any(play(run, "refund", **W1) for _ in range(20))
+        assert run.decide("answer", {"by": "Bo", "text": "Yes."})
+        assert play(run, "refund", **W1)
 
 
 class TestConfirmation:

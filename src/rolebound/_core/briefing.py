@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rolebound._core.calls import tools_in
 from rolebound._core.role import BaseRole
+from rolebound._core.status import Status
 from rolebound._core.view import BaseRunView
 from rolebound._text import clip, one_line
 
@@ -46,12 +47,17 @@ def _rules(role: BaseRole) -> list[str]:
 
 def _rules_on_calls(role: BaseRole) -> list[str]:
     """Each rule once, after the tools that it holds for."""
-    tools: dict[str, dict[str, None]] = {}
+    of_each_move: dict[str, list[list[str]]] = {}
     for move in role.moves:
         if move.on.party == "call":
             rules = [guard.rule for guard in move.guards if guard.rule]
-            for rule in [*rules, *["A person is asked to approve it."] * move.confirm]:
-                tools.setdefault(rule, {}).update(dict.fromkeys(tools_in(move.on)))
+            rules += ["A person is asked to approve it."] * move.confirm
+            of_each_move.setdefault(tools_in(move.on)[0], []).append(rules)
+    tools: dict[str, list[str]] = {}
+    for tool, moves in of_each_move.items():
+        for rule in dict.fromkeys(rule for rules in moves for rule in rules):
+            always = all(rule in rules for rules in moves)
+            tools.setdefault(rule, []).append(tool if always else f"{tool} (in some cases)")
     return [f"{', '.join(names)}: {rule}" for rule, names in tools.items()]
 
 
@@ -74,4 +80,13 @@ def open_tools_text(run: BaseRunView, party: str = "worker") -> str:
     )
     names = [name.removeprefix("call:") for name in opened]
     what = "tools" if party == "worker" else "decisions"
-    return f"The {what} open now: {', '.join(names)}." if names else ""
+    others = _other_tools_text(run, names) if party == "worker" else ""
+    return f"The {what} open now: {', '.join(names)}.{others}" if names else ""
+
+
+def _other_tools_text(run: BaseRunView, opened: list[str]) -> str:
+    if run.role.other_tools != "allow" or run.status is not Status.RUNNING:
+        return ""
+    rules = run.role._tool_rules.named
+    closed = [tool for tool in rules if rules[tool].has_moves and tool not in opened]
+    return f" So is any other, except {', '.join(closed)}." if closed else " So is any other."

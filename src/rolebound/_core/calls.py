@@ -124,7 +124,7 @@ class Returned(ToolEvent):
     def value(self) -> Any:
         try:
             return json.loads(self.text)
-        except json.JSONDecodeError:
+        except (ValueError, RecursionError):
             return self.text
 
     def read(self, kind: type[T]) -> T:
@@ -160,6 +160,22 @@ class Failure(Returned):
 
 
 @frozen(kw_only=True)
+class Held(Returned):
+    """A result or a failure that has come, and that the run cannot take in yet."""
+
+    family = "held"
+    failed: bool = False
+
+    @property
+    def released(self) -> Returned:
+        kind = Failure if self.failed else Result
+        return self.followed_by(kind, content=self.content, is_error=self.is_error)
+
+    def describe(self) -> str:
+        return f"It {'failed' if self.failed else 'took place'}."
+
+
+@frozen(kw_only=True)
 class UserMessage(HostEvent):
     """Something that the user said.
 
@@ -176,7 +192,7 @@ class UserMessage(HostEvent):
         return _stored(self.content, "the user's message")
 
     def describe(self) -> str:
-        return f"The user said: {clip(self.content or '(not stored)', 400)}"
+        return f"The user said: {clip(redact(self.content or '(not stored)'), 400)}"
 
 
 setattr(UserMessage, DECLARED, "user:message")
@@ -216,7 +232,7 @@ class Continued(ToolEvent):
 
 _FAMILIES: Mapping[str, type[HostEvent]] = {
     kind.family: kind
-    for kind in (Call, Result, Failure, UserMessage, Confirmation, Unanswered, Continued)
+    for kind in (Call, Result, Failure, Held, UserMessage, Confirmation, Unanswered, Continued)
 }
 
 

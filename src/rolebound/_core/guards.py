@@ -38,6 +38,8 @@ UNJUDGED = "not_judged"
 """The code of a guard that crashed, or whose facts could not be gathered."""
 NO_ANSWER = (UNJUDGED, "bad_arguments")
 """The codes which show that a guard neither held nor failed."""
+MAKE_IT_SO = "Make it so, or ask."
+"""The next step of a guard that only returns False."""
 
 
 @frozen
@@ -152,7 +154,7 @@ class Guard:
     @cached_property
     def _does_not_hold(self) -> tuple[Unmet]:
         message = f"This does not hold: {self.rule or self.name}"
-        return (Unmet(message, "Make it so, or ask.", code=self.name),)
+        return (Unmet(message, MAKE_IT_SO, code=self.name),)
 
 
 def _lists_reasons(answer: object) -> bool:

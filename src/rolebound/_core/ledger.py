@@ -2,11 +2,13 @@
 
 A call is *under way* from its journalling until its result or failure. If neither comes it is
 *unanswered*, and if it may have had consequences it stays open, as a request to the coordinator.
+A result that has come, or that the coordinator has given, is *held* until the run can take it in.
 """
 
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from copy import copy
 from typing import Any, TypeVar
 
@@ -17,6 +19,8 @@ from rolebound._core.calls import (
     Call,
     Confirmation,
     Continued,
+    Held,
+    HostEvent,
     Returned,
     ToolEvent,
     Unanswered,
@@ -24,7 +28,7 @@ from rolebound._core.calls import (
     family_of,
 )
 from rolebound._core.events import Moved, Refused
-from rolebound._core.memory import Fold, Memory
+from rolebound._core.memory import Fold, Memory, UnreadableError
 
 T = TypeVar("T")
 
@@ -33,19 +37,26 @@ REJECT = "reject_call"
 
 @frozen
 class OpenCall:
-    """A call that has no result yet.
+    """A call whose result has not been taken in yet.
 
     Attributes:
         event: Its latest event.
         since: The time of that.
-        request: The id of the request to settle it, once it is unanswered.
-        settlement: The fields of the coordinator's ruling, until they are journalled as its result.
+        request: The id of the request to settle it, while it is unanswered.
+        held: Its result, once that is known.
     """
 
     event: ToolEvent
     since: float
     request: str | None = None
-    settlement: Any = None
+    held: Held | None = None
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.request is None and self.held is None
+
+    def is_settled_by(self, event: Moved) -> bool:
+        return self.request is not None and self.request == event.settles
 
 
 @frozen
@@ -61,12 +72,13 @@ class Approval:
 class Ledger:
     """It depends on the journal alone, so a run can be read without its role.
 
-    `open` and `approvals` are replaced and never altered, since one thread may be reading them
-    while another catches up with the journal.
+    `open`, `paused` and `approvals` are replaced and never altered, since one thread may be reading
+    them while another catches up with the journal.
 
     Attributes:
         open: By ticket.
         lost: The unanswered calls that need no settling.
+        paused: The id and signature of each paused call that needs no settling.
         approvals: By the signature of their call.
         made: How many calls of each tool were allowed.
         refusals: How many calls were refused for each code.
@@ -76,6 +88,7 @@ class Ledger:
 
     open: dict[str, OpenCall] = Factory(dict)
     lost: list[ToolEvent] = Factory(list)
+    paused: frozenset[tuple[str, str]] = frozenset()
     approvals: dict[str, Approval] = Factory(dict)
     made: Counter[str] = Factory(Counter)
     refusals: Counter[str] = Factory(Counter)
@@ -83,10 +96,6 @@ class Ledger:
     heard: set[str] = Factory(set)
     _events: list[Moved] = Factory(list)
     _folds: dict[Memory[Any], Fold[Any]] = Factory(dict)
-
-    @property
-    def has_settlement(self) -> bool:
-        return bool(self.open) and any(call.settlement for call in self.open.values())
 
     @property
     def awaits_a_person(self) -> bool:
@@ -98,6 +107,13 @@ class Ledger:
             self._folds.setdefault(memory, Fold(memory, memory.start()))
         fold: Fold[T] = self._folds[memory]
         return fold.up_to_date(self._events)
+
+    def why_unreadable(self, memory: Memory[Any], event: HostEvent) -> str | None:
+        """What the memory would make of one more event. It is folded afresh, to be spoilt."""
+        fold = Fold(memory, memory.start())
+        with suppress(UnreadableError):
+            fold.up_to_date(self._events)
+        return fold.take_in(event)
 
     def fork(self) -> Ledger:
         """A copy to which events can be applied. It folds its memories afresh."""
@@ -120,13 +136,14 @@ class Ledger:
         self._events.append(event)
         if kind is UserMessage:
             self._heard(event)
-        elif issubclass(kind, Returned):
+        elif issubclass(kind, Returned) and kind is not Held:
             self.open = _without(self.open, event.arguments["ticket"])
         elif issubclass(kind, ToolEvent):
             self._track(structure(event.arguments, kind), event)
 
-    def refused(self, event: Refused) -> None:
-        if event.party in ("call", "tool") and not event.waived:
+    def refused(self, event: Refused, *, while_running: bool) -> None:
+        # Or the answer that a run was waiting for would end it.
+        if event.party in ("call", "tool") and while_running and not event.waived:
             self.refused_lately += 1
         if event.party == "call":
             self.refusals.update({reason.code: 1 for reason in event.unmet})
@@ -142,22 +159,29 @@ class Ledger:
                 self.approvals = {**self.approvals, call.signature: Approval(event.opens, call.id)}
             case Unanswered() if event.opens:
                 self.open = {**self.open, call.ticket: OpenCall(call, event.at, event.opens)}
-            case Unanswered(paused=paused):
+            case Unanswered(paused=True):
                 self.open = _without(self.open, call.ticket)
-                self.lost += [] if paused else [call]
+                self.paused |= {(call.id, call.signature)}
+            case Unanswered():
+                self.open = _without(self.open, call.ticket)
+                self.lost.append(call)
             case Continued():
-                others = {t: c for t, c in self.open.items() if c.request != event.settles}
+                others = {t: c for t, c in self.open.items() if not c.is_settled_by(event)}
                 self.open = {**others, call.ticket: OpenCall(call, event.at)}
+                self.paused -= {(call.id, call.signature)}
+            case Held():
+                self.open = {**self.open, call.ticket: OpenCall(call, event.at, held=call)}
 
     def _ruled(self, ruling: Moved) -> None:
         self.approvals = {
             signature: evolve(each, ruling=ruling) if each.request == ruling.settles else each
             for signature, each in self.approvals.items()
         }
-        self.open = {
-            ticket: evolve(c, settlement=ruling.arguments) if c.request == ruling.settles else c
-            for ticket, c in self.open.items()
-        }
+        for ticket, call in self.open.items():
+            if call.is_settled_by(ruling):
+                text, failed = ruling.arguments["result"], ruling.arguments["outcome"] != "done"
+                held = call.event.followed_by(Held, content=text, failed=failed)
+                self.open = {**self.open, ticket: OpenCall(held, ruling.at, held=held)}
 
     def _heard(self, message: Moved) -> None:
         self.heard.add(message.arguments["id"])

@@ -30,6 +30,8 @@ class Memory(Fact[T]):
     start: Callable[[], T] = field(repr=False)
     reads_content: bool = True
     """Whether it needs the text of results and messages, or only to know of them."""
+    per_tool: bool = False
+    """Whether what it holds of a tool matters only to that tool's own calls."""
 
     @property
     def built_in(self) -> bool:
@@ -61,26 +63,27 @@ class Fold(Generic[T]):
         with self._lock:
             for event in events[self._position :]:
                 if self.memory.reads(event.action):
-                    self._take_in(event)
+                    # It is read afresh, so that a memory may keep or alter what it is given.
+                    self.take_in(structure(event.arguments, family_of(event.action) or HostEvent))
                 self._position += 1
             for why in self._gaps.values():
                 raise UnreadableError(why)
             return self.value
 
-    def _take_in(self, moved: Moved) -> None:
-        # It is read afresh, so that a memory may keep or alter what it is given.
-        event = structure(moved.arguments, family_of(moved.action) or HostEvent)
+    def take_in(self, event: HostEvent) -> str | None:
+        """Returns why it could not be read, if it could not."""
         call = event.signature if isinstance(event, ToolEvent) else ""
-        key, name = f"{moved.action} {call or self._position}", self.memory.name
+        key, name = f"{event.stored_name} {call or self._position}", self.memory.name
         try:
             replacement: Any = finished(self.memory.function(self.value, event), name)
         except Exception as error:
             what = f"the {clip(event.describe(), 300)}" if call else "a message of the user's"
             self._gaps[key] = f"{name} could not read {what}: {type(error).__name__}: {error}"
-            return
+            return self._gaps[key]
         self._gaps.pop(key, None)
         if replacement is not None:
             self.value = replacement
+        return None
 
 
 @overload

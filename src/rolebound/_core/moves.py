@@ -94,8 +94,8 @@ class Move:
         opens: Whether the action becomes a request, open until a ruling settles it.
         then: A signal that the library sends next.
         confirm: For a call: a named person must approve exactly its arguments first.
-        repeatable: For a guarded call: it is safe to make twice, as a look-up is. One that gives
-            no result then holds nothing up.
+        repeatable: For a call that is guarded or changes the state: it is safe to make twice, as
+            a look-up is. One that gives no result then holds nothing up.
     """
 
     source: tuple[str, ...] = field(converter=_names)

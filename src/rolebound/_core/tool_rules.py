@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import frozen
 
-from rolebound._core.calls import Call, call_of, is_host_event, tools_in
+from rolebound._core.calls import Call, Failure, Result, call_of, is_host_event, tools_in
 from rolebound._core.guards import Guard
 from rolebound._core.memory import Memory
 from rolebound._core.moves import Move
@@ -47,7 +47,7 @@ class ToolRules:
 
     def __init__(self, moves: Sequence[Move], guards: Iterable[Guard]) -> None:
         needs = (need for guard in guards for need in guard.needs)
-        self._memories: list[Memory[Any]] = [n for n in needs if isinstance(n, Memory)]
+        self._memories: list[Memory[Any]] = [*{n: None for n in needs if isinstance(n, Memory)}]
         self._moves = [move for move in moves if is_host_event(move.on)]
         kinds = [*(move.on for move in moves), *(e for m in self._memories for e in m.events)]
         self.named = {tool: self._rule(tool) for kind in kinds for tool in tools_in(kind)}
@@ -58,29 +58,30 @@ class ToolRules:
         """Whether the text of a result, a failure or a message must be stored."""
         if stored_name not in self._content_is_read:
             moves = (move for move in self._moves if name_of(move.on) == stored_name)
-            by_memory = any(m.reads_content and m.reads(stored_name) for m in self._memories)
+            by_memory = any(memory.reads_content for memory in self.memories_of(stored_name))
             self._content_is_read[stored_name] = by_memory or any(map(_looks_at_it, moves))
         return self._content_is_read[stored_name]
 
+    def memories_of(self, stored_name: str) -> list[Memory[Any]]:
+        return [memory for memory in self._memories if memory.reads(stored_name)]
+
     def _rule(self, tool: str) -> ToolRule:
         moves = [move for move in self._moves if tool in tools_in(move.on)]
-        events = (kind for memory in self._memories for kind in memory.events)
+        events = [f"{kind.family}:{tool}" for kind in (Call, Result, Failure)]
         return ToolRule(
             has_moves=bool(moves),
             runs_alone=any(move.to or _looks_at_it(move) for move in moves),
             moves_the_machine=any(move.to for move in moves),
-            is_remembered=any(tool in tools_in(kind) for kind in events)
-            or self._reads_every_result(tool),
+            is_remembered=any(
+                m.reads(e) and not m.per_tool for m in self._memories for e in events
+            ),
             must_be_settled=any(map(has_consequences, moves)),
         )
 
-    def _reads_every_result(self, tool: str) -> bool:
-        return any(m.reads_content and m.reads(f"result:{tool}") for m in self._memories)
-
 
 def has_consequences(move: Move) -> bool:
-    """A guarded call is taken to, unless its move says that it is repeatable."""
-    return is_on(move, Call) and _looks_at_it(move) and not move.repeatable
+    """A call that is guarded or changes the state is taken to, unless it is repeatable."""
+    return is_on(move, Call) and bool(move.to or _looks_at_it(move)) and not move.repeatable
 
 
 def is_on(move: Move, kind: type) -> bool:

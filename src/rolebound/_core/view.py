@@ -283,7 +283,7 @@ class BaseRunView:
                 self.stalls.clear()
 
     def _refuse(self, event: Refused) -> None:
-        self.calls.refused(event)
+        self.calls.refused(event, while_running=self.status is Status.RUNNING)
         if event.waived:
             self.waived.append(event)
         if event.party == "worker":

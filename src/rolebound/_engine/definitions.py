@@ -80,8 +80,9 @@ class Definition:
             message = f"This run began under another definition of {role.name}. {difference}"
         else:
             return None
+        stop = "Give up, or stop" if role.workspace else "Stop"  # Giving up loses a conversation.
         next_step = (
-            "Give up, or stop and tell the user. The host can go on with the definition that the "
+            f"{stop} and tell the user. The host can go on with the definition that the "
             "run began under, or ask for the new one: upgrade=True, or `rolebound upgrade`."
         )
         return Unmet(message, next_step, code="role_changed")

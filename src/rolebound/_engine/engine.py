@@ -22,7 +22,7 @@ from rolebound._engine.close import close, preview, write_final
 from rolebound._engine.definitions import Definition
 from rolebound._engine.guards import name_in
 from rolebound._engine.handoff_folder import HandoffFolder
-from rolebound._engine.host_step import record_settlement
+from rolebound._engine.host_step import next_to_release, record
 from rolebound._engine.journal import Journal, OvertakenError
 from rolebound._engine.relocation import MissingWorkspace
 from rolebound._engine.step import EXITS, Step
@@ -56,15 +56,26 @@ class Engine:
     ) -> Reply:
         """Take one step on an action, a decision or a signal."""
         name, given = _name_and_arguments(action, arguments)
-        return self.advance(name, partial(self._take, party, name, given), cancel)
+        step = partial(self._take, party, name, given)
+        return self.advance(name, step, cancel, at_once=name in EXITS)
 
-    def advance(self, name: str, step: Callable[[], Reply], cancel: Flag | None = None) -> Reply:
-        """Take a step until no other process overtakes it, with all that comes before and after."""
+    def advance(
+        self,
+        name: str,
+        step: Callable[[], Reply],
+        cancel: Flag | None = None,
+        *,
+        at_once: bool = False,
+    ) -> Reply:
+        """Take a step until no other process overtakes it, with all that comes before and after.
+
+        With `at_once` nothing comes before it, and no obstacle stops it.
+        """
         with self.lock:
             self.cancel, turn = cancel, self.view.turn
-            before = [] if name in EXITS else self._follow_up()
-            reply = self._persist(name, step)
-            after = self._follow_up()
+            before = [] if at_once else self.follow_up()
+            reply = self._persist(name, step, at_once=at_once)
+            after = self.follow_up()
             if before or after:
                 reply = evolve(reply, text="\n".join(filter(None, [*before, reply.text, *after])))
             if self.view.turn != turn or self.view.ended:
@@ -96,7 +107,7 @@ class Engine:
         """Finish the step that a dead host was in: its effect, its signals and its handoff."""
         with self.lock:
             self.recover(force=True)
-            self._follow_up()
+            self.follow_up()
             self.leave_handoff()
 
     def obstacle(self) -> Unmet | None:
@@ -141,16 +152,18 @@ class Engine:
             return f"The journal has reached its limit of {MAX_EVENTS:,} events."
         return spent_budget(self.view, self.budget, self.ports.clock)
 
-    def _follow_up(self) -> list[str]:
+    def follow_up(self) -> list[str]:
+        """Do what earlier steps have set off. Returns what there is to say of it."""
         view, texts = self.view, []
         while not self.obstacle():
             if view.intent:
                 self.recover()
+            turn = view.turn
             if view.due and not view.intent and not view.ended:
                 texts.append(self._step("library", view.due, None).text)
-            elif view.calls.has_settlement and not view.ended:
+            elif (result := next_to_release(view)) and not self.obstacle():
                 with suppress(OvertakenError):
-                    record_settlement(self.journal, self.context())
+                    record(self.journal, self.context(), result, turn)
             elif not (reason := self.spent()):
                 break
             elif not self.journal.catch_up():  # Another process may have paused the run in time.
@@ -159,14 +172,16 @@ class Engine:
         return texts
 
     def _step(self, party: Party, name: str, arguments: object) -> Reply:
-        return self._persist(name, partial(self._take, party, name, arguments))
+        return self._persist(
+            name, partial(self._take, party, name, arguments), at_once=name in EXITS
+        )
 
     def _take(self, party: Party, name: str, arguments: object) -> Reply:
         return Step(self.journal, self.context(), party, name).take(arguments)
 
-    def _persist(self, name: str, step: Callable[[], Reply]) -> Reply:
+    def _persist(self, name: str, step: Callable[[], Reply], *, at_once: bool) -> Reply:
         while True:
-            if (obstacle := self.obstacle()) and name not in EXITS:
+            if (obstacle := self.obstacle()) and not at_once:
                 # It is not the worker's doing, so it is not journalled and spends no budget.
                 return refusal(name, [obstacle])
             try:

@@ -11,7 +11,7 @@ from rolebound._codec import MalformedError, to_json, unstructure
 from rolebound._core.actions import Party, Trigger, read_arguments
 from rolebound._core.briefing import open_tools_text, state_and_requests_text
 from rolebound._core.calls import BadArgumentsError, Call
-from rolebound._core.guards import UNJUDGED, Fact, Guard, Unmet
+from rolebound._core.guards import MAKE_IT_SO, UNJUDGED, Fact, Guard, Unmet
 from rolebound._core.memory import Memory
 from rolebound._core.names import name_of
 from rolebound._secrets import MARK, redact
@@ -27,8 +27,8 @@ VERBATIM = "$verbatim"
 _INLINE_SIZE = 1024
 _AFTER_AN_ACTION = "Mend the cause if it is yours; if not, give up as blocked and quote this."
 _AFTER_A_CALL = (
-    "Check your arguments, and repeat any look-up that could not be read. If that does not help, "
-    "say that it cannot be done now."
+    "Check your arguments, and repeat any look-up that could not be read, but no call that changes "
+    "anything. If that does not help, say that it cannot be done now."
 )
 
 
@@ -84,7 +84,8 @@ class GuardAsker:
                 facts.append(context.get(need))
                 if not isinstance(need, Memory):  # The journal has all that it came from.
                     self._given[need] = facts[-1]
-            return guard.judge(context.run, context.action, *facts)
+            unmet = guard.judge(context.run, context.action, *facts)
+            return _for_a_call(unmet) if isinstance(context.action, Call) else unmet
         except StoreError:
             raise
         except Exception as error:
@@ -116,6 +117,14 @@ class GuardAsker:
                 data = {KEPT: self._context.keep(text.encode())}
             recorded |= dict.fromkeys(keys, data)
         return recorded or None
+
+
+def _for_a_call(unmet: Sequence[Unmet]) -> Sequence[Unmet]:
+    """To make a rule on calls hold may be to go round it, as by unfreezing a frozen account."""
+    next_step = (
+        "Do not go round this. Unless your arguments were wrong, say that it cannot be done."
+    )
+    return [evolve(r, next_step=next_step) if r.next_step == MAKE_IT_SO else r for r in unmet]
 
 
 def explain(error: BaseException) -> str:

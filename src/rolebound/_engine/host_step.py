@@ -2,9 +2,14 @@
 
 A call is judged as an action is, and can be refused. A result or a message has happened already,
 so it is journalled whatever the guards say, and they decide only whether it moves the machine.
+
+A result that comes at a bad time is *held*: journalled at once, but given to moves and memories
+only later. Otherwise its move would be lost, and the call could be made again.
 """
 
 from __future__ import annotations
+
+from typing import TypeVar
 
 from attrs import evolve
 
@@ -13,19 +18,24 @@ from rolebound._core.briefing import open_tools_text, state_and_requests_text
 from rolebound._core.calls import (
     MAX_RESULT_SIZE,
     Failure,
+    Held,
     HostEvent,
-    Result,
     Returned,
     UserMessage,
+    family_of,
 )
 from rolebound._core.events import Moved
 from rolebound._core.guards import Unmet
 from rolebound._core.machine import Trial
 from rolebound._core.replies import Reply
+from rolebound._core.status import Status
 from rolebound._engine.guards import CallRefusedError, redacted
 from rolebound._engine.journal import Journal
 from rolebound._engine.step import Step
 from rolebound._work.context import Context
+from rolebound._work.view import RunView
+
+News = TypeVar("News", bound=Returned | UserMessage)
 
 
 class HostStep(Step):
@@ -78,21 +88,50 @@ def record(
     settles: str | None = None,
 ) -> None:
     """Journal a result, a failure or a message, with its move if it has one."""
-    is_read = journal.view.role._tool_rules.content_is_read(news.stored_name)
-    if not is_read or len(news.content or "") > MAX_RESULT_SIZE:
-        news = evolve(news, content=None)
-    _NewsStep(journal, context, news, turn, settles).take(None)
+    _NewsStep(journal, context, _as_stored(journal.view, news), turn, settles).take(None)
 
 
-def record_settlement(journal: Journal, context: Context) -> None:
-    """Journal as a call's result what the coordinator has said of it."""
-    turn = journal.view.turn
-    for call in journal.view.calls.open.values():
-        if call.settlement:
-            kind = Result if call.settlement["outcome"] == "done" else Failure
-            news = call.event.followed_by(kind, content=call.settlement["result"])
-            record(journal, context, news, turn)
-            break
+def hold(
+    journal: Journal, context: Context, result: Returned, turn: int, settles: str | None
+) -> None:
+    """Journal a result or a failure, to be recorded once it need not wait."""
+    content, failed = _as_stored(journal.view, result).content, isinstance(result, Failure)
+    held = result.followed_by(Held, content=content, is_error=result.is_error, failed=failed)
+    HostStep(journal, context, held, turn).stay(settles=settles)
+
+
+def next_to_release(view: RunView) -> Returned | None:
+    """The oldest held result that need not wait any longer."""
+    for call in view.calls.open.values():
+        if call.held and not view.ended and not must_wait(view, call.held.released, is_late=True):
+            return call.held.released
+    return None
+
+
+def must_wait(view: RunView, result: Returned, *, is_late: bool) -> bool:
+    """`is_late` says that other calls may have begun since this one gave no result."""
+    table, rules = view.role.machine.table, view.role._tool_rules.named
+    if (view.state, result.stored_name) in table:
+        if view.due or view.intent:
+            return True
+    elif _awaits_an_answer(view) and (view.asked_in, result.stored_name) in table:
+        return True
+    if not is_late or (rule := rules.get(result.tool)) is None:
+        return False
+    # A look-up that is under way may have seen things as they were before this call.
+    others = (rules.get(call.event.tool) for call in view.calls.open.values() if call.is_under_way)
+    return any(other and not rule.may_overlap(other) for other in others)
+
+
+def _awaits_an_answer(view: RunView) -> bool:
+    asked = (request.event.action for request in [*view.open.values()])
+    return view.status is Status.WAITING and not all(map(family_of, asked))
+
+
+def _as_stored(view: RunView, news: News) -> News:
+    is_read = view.role._tool_rules.content_is_read(news.stored_name)
+    is_kept = is_read and len(news.content or "") <= MAX_RESULT_SIZE
+    return news if is_kept else evolve(news, content=None)
 
 
 class _NewsStep(HostStep):

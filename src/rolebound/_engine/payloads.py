@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
-from typing import Any
+from typing import Any, TypeGuard
 
 import attrs
 
@@ -26,11 +26,9 @@ _OTHER_BLOCKS = (
 
 def read_call_arguments(given: object, validate: Validate | None = None) -> dict[str, Any]:
     """Raises `MalformedError` unless they are an object that JSON can hold."""
-    arguments = parse_arguments(given) if isinstance(given, str) else {} if given is None else given
-    if not isinstance(arguments, Mapping):
-        raise MalformedError("The arguments must be an object.")
+    arguments = _as_object(given)
     try:
-        checked = validate(dict(arguments)) if validate else arguments
+        checked = validate(arguments) if validate else arguments
         # NaN is on neither side of any limit, so a guard that compares it would let it by.
         text = json.dumps(checked, default=_as_data, allow_nan=False, ensure_ascii=False)
         if len(text) > MAX_ARGUMENT_SIZE:
@@ -40,6 +38,28 @@ def read_call_arguments(given: object, validate: Validate | None = None) -> dict
         raise MalformedError(str(error)) from error
 
 
+def unchecked_arguments(given: object) -> dict[str, Any] | None:
+    """Just as they were given, for a call that runs unjudged. None if they are no object."""
+    try:
+        arguments = json.loads(given) if isinstance(given, str) else given
+    except (ValueError, RecursionError):
+        return None
+    return dict(arguments) if isinstance(arguments, Mapping) else None
+
+
+def _as_object(given: object) -> dict[str, Any]:
+    arguments = parse_arguments(given) if isinstance(given, str) else {} if given is None else given
+    if not isinstance(arguments, Mapping):
+        raise MalformedError("The arguments must be an object.")
+    return dict(arguments)
+
+
+def says_it_is_an_error(content: object) -> bool:
+    """An MCP result carries the mark itself."""
+    data = _as_data(content) if hasattr(content, "model_dump") else content
+    return _is_mcp_result(data) and True in (data.get("isError"), data.get("is_error"))
+
+
 def text_of(content: object) -> str:
     """Text as it is, the text of content blocks, and anything else as JSON."""
     if isinstance(content, str):
@@ -47,7 +67,7 @@ def text_of(content: object) -> str:
     if isinstance(content, bytes):
         return content.decode(errors="replace")
     data = json.loads(json.dumps(content, default=_as_data, skipkeys=True))
-    if isinstance(data, dict) and _are_blocks(data.get("content")) and _is_mcp_result(data):
+    if _is_mcp_result(data) and _are_blocks(data["content"]):
         data = data["content"]
     blocks = data if isinstance(data, list) else [data]
     if _are_blocks(blocks) and any(block["type"] in _TEXT_BLOCKS for block in blocks):
@@ -65,8 +85,10 @@ def _are_blocks(items: object) -> bool:
     return isinstance(items, list) and bool(items) and all(map(is_block, items))
 
 
-def _is_mcp_result(data: Mapping[str, Any]) -> bool:
-    words = {key.replace("_", "").lower() for key in data}
+def _is_mcp_result(data: object) -> TypeGuard[Mapping[str, Any]]:
+    if not isinstance(data, Mapping) or not isinstance(data.get("content"), list):
+        return False
+    words = {str(key).replace("_", "").lower() for key in data}
     return words <= {"content", "iserror", "structuredcontent", "meta", "resulttype"}
 
 

@@ -264,7 +264,7 @@ class Run:
             message: Text, or content blocks.
             id: The host's id for the message. One that was heard already is passed over.
         """
-        tool_calls.hear(self._engine, message, str(id))
+        tool_calls.hear(self._engine, message, id)
 
     def offers(self, name: str) -> bool:
         """Whether a tool, the role's or the host's, is open in this state. Its guards may refuse.

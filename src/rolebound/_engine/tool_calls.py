@@ -35,15 +35,23 @@ from rolebound._core.calls import (
 from rolebound._core.guards import Unmet
 from rolebound._core.ledger import REJECT, OpenCall
 from rolebound._core.machine import Trial
-from rolebound._core.replies import Reply
+from rolebound._core.replies import Reply, refusal
 from rolebound._core.status import Status
 from rolebound._core.tool_rules import ToolRule
 from rolebound._engine import host_calls
 from rolebound._engine.engine import Engine
 from rolebound._engine.guards import explain
-from rolebound._engine.host_step import HostStep, record
-from rolebound._engine.payloads import Validate, read_call_arguments, text_of
+from rolebound._engine.host_step import HostStep, hold, must_wait, record
+from rolebound._engine.journal import OvertakenError
+from rolebound._engine.payloads import (
+    Validate,
+    read_call_arguments,
+    says_it_is_an_error,
+    text_of,
+    unchecked_arguments,
+)
 from rolebound._engine.processes import is_alive, this_process
+from rolebound._secrets import redact
 from rolebound._text import clip
 from rolebound._work.host_tools import HostTool
 
@@ -93,7 +101,27 @@ def pauses(patience: float) -> Iterator[float]:
 
 def begin(engine: Engine, asked: Asked, *, can_wait: bool) -> Permit:
     """Raises `MustWaitError`, with nothing journalled, if the caller can wait and has to."""
-    rule = engine.view.role._tool_rules.named.get(asked.name)
+    view = engine.view
+    rule = view.role._tool_rules.named.get(asked.name)
+    if engine.obstacle():
+        engine.journal.catch_up()  # The run may have been upgraded since.
+    permit = _begin(engine, asked, rule, can_wait)
+    if view.started.observe_only and (rule or view.role.workspace is None):
+        return _waived(permit, asked)
+    return permit
+
+
+def _waived(permit: Permit, asked: Asked) -> Permit:
+    """Whatever could not be judged, the host runs the call as it would have with no role."""
+    if permit.ok and permit.arguments:
+        return permit
+    given = unchecked_arguments(asked.arguments or {})
+    if given is None and asked.validate:  # The host runs what the permit has, and there is nothing.
+        return _permit(refusal(asked.name, [_bad(asked.name, "The arguments must be an object.")]))
+    return Permit(True, "", arguments=given or {}, ticket=permit.ticket)
+
+
+def _begin(engine: Engine, asked: Asked, rule: ToolRule | None, can_wait: bool) -> Permit:
     early = host_calls.before_any_call(engine, asked.name, asked.arguments, asked.tool)
     if not early.ok:
         return _permit(early)
@@ -104,9 +132,10 @@ def begin(engine: Engine, asked: Asked, *, can_wait: bool) -> Permit:
     if rule is None:  # Unless the host has asked for a check, the tool itself says what is wrong.
         if fault and asked.validate:
             return _permit(host_calls.refuse_tool(engine, asked.name, [_bad(asked.name, fault)]))
-        return Permit(True, "", arguments=arguments)
+        given = unchecked_arguments(asked.arguments) if fault else arguments
+        return Permit(True, "", arguments=given or {})
     ticket = f"{'' if asked.detached else this_process()}#{os.urandom(6).hex()}"
-    call = Call(id=clip(str(asked.id), 200), tool=asked.name, arguments=arguments, ticket=ticket)
+    call = Call(id=_as_id(asked.id), tool=asked.name, arguments=arguments, ticket=ticket)
     attempt = _Attempt(engine, call, rule, fault, can_wait)
     return _permit(engine.advance(asked.name, attempt.take))
 
@@ -114,23 +143,30 @@ def begin(engine: Engine, asked: Asked, *, can_wait: bool) -> Permit:
 def end(engine: Engine, ticket: str, outcome: Outcome, result: object) -> None:
     def take() -> Reply:
         turn = _catch_up(engine)
-        call = _find(engine, ticket)
-        if call and not engine.view.ended:
-            news = _read_outcome(engine, call.event, outcome, result)
-            if not isinstance(news, Unanswered):
-                record(engine.journal, engine.context(), news, turn, settles=call.request)
-            elif call.request is None:
-                _leave_unanswered(engine, news, turn)
+        if call := _find(engine, ticket):
+            _close(engine, call, _read_outcome(engine, call.event, outcome, result), turn)
         return Reply(True, "")
 
     if ticket:
-        engine.advance("The result", take)
+        engine.advance("The result", take, at_once=True)
 
 
-def hear(engine: Engine, content: object, id: str) -> None:
+def _close(engine: Engine, call: OpenCall, news: Result | Failure | Unanswered, turn: int) -> None:
+    if isinstance(news, Unanswered):
+        if call.request is None:
+            _leave_unanswered(engine, news, turn)
+    # If another process has upgraded the run meanwhile, the move is for the new role to choose.
+    elif engine.obstacle() or must_wait(engine.view, news, is_late=bool(call.request)):
+        hold(engine.journal, engine.context(), news, turn, call.request)
+    else:
+        record(engine.journal, engine.context(), news, turn, call.request)
+
+
+def hear(engine: Engine, content: object, given_id: object) -> None:
+    id = "" if given_id is None else str(given_id)
+
     def take() -> Reply:
-        _give_up_on_silent_calls(engine)  # So that the briefing for this turn can say so.
-        turn = engine.view.turn
+        turn = _bring_up_to_date(engine)  # So that this turn's briefing shows a silent call.
         if not engine.view.ended and not (id and id in engine.view.calls.heard):
             message = UserMessage(id=id, content=text_of(content))
             record(engine.journal, engine.context(), message, turn)
@@ -154,14 +190,13 @@ class _Attempt:
 
     def take(self) -> Reply:
         engine = self.engine
-        _give_up_on_silent_calls(engine)
-        step = HostStep(engine.journal, engine.context(), self.call, engine.view.turn)
+        turn = _bring_up_to_date(engine)
+        step = HostStep(engine.journal, engine.context(), self.call, turn)
         if step.view.started.observe_only:
             return self._observe(step)
         if obstacle := self._malformed() or self._overlap():
             return step.refuse([obstacle])
-        if paused := self._paused():
-            step.instead(self.call.followed_by(Continued)).stay(settles=paused.request)
+        if self._continue(step):
             return self._allowed()
         trial = self._judge(step, enforce=True)
         if unmet := (*self._unsettled(), *trial.unmet):
@@ -176,6 +211,8 @@ class _Attempt:
             return Permit(True, "", arguments=dict(self.call.arguments))
         if malformed := self._malformed():
             step.stay(waived=(malformed,))
+            return self._allowed()
+        if self._continue(step):
             return self._allowed()
         trial = self._judge(step, enforce=False)
         trial.unmet = (*self._unsettled(), *trial.unmet)
@@ -207,22 +244,31 @@ class _Attempt:
             rule = rules.get(other.event.tool)
             # What may move the machine goes first, since it may open or close any tool.
             clashes = rule and (rule.moves_the_machine or not self.rule.may_overlap(rule))
-            if clashes and (other.request is None or other.settlement):
+            if clashes and other.request is None:
                 busy.append(other.event.tool)
-        if not busy or view.ended:
+        is_open = (view.state, self.call.stored_name) in view.role.machine.table
+        if not busy or not (is_open or view.status is Status.RUNNING):
             return None
         if self.can_wait:
             raise MustWaitError
         next_step = "Wait for its result, then call again if you still need to."
         return Unmet(f"{busy[0]} is still under way.", next_step, code="busy")
 
-    def _paused(self) -> OpenCall | None:
-        for other in self.engine.view.calls.open.values():
-            event = other.event
-            is_same = (event.id, event.signature) == (self.call.id, self.call.signature)
-            if isinstance(event, Unanswered) and event.paused and is_same:
-                return None if self.engine.view.ended else other
-        return None
+    def _continue(self, step: HostStep) -> bool:
+        """If this is a call that was paused, journal that it goes on."""
+        calls = step.view.calls
+        requests: dict[tuple[str, str], str | None] = dict.fromkeys(calls.paused)
+        for other in calls.open.values():
+            if isinstance(other.event, Unanswered) and other.event.paused:
+                requests[other.event.id, other.event.signature] = other.request
+        if (
+            not requests
+            or step.view.ended
+            or (key := (self.call.id, self.call.signature)) not in requests
+        ):
+            return False
+        step.instead(self.call.followed_by(Continued)).stay(settles=requests[key])
+        return True
 
     def _unsettled(self) -> Iterator[Unmet]:
         for other in self.engine.view.calls.open.values() if self.rule.must_be_settled else ():
@@ -257,7 +303,11 @@ class _Attempt:
 
 def _bad(tool: str, fault: str) -> Unmet:
     next_step = f"Send {tool} again, with arguments that fit its schema."
-    return Unmet(clip(fault, 1000), next_step, code="bad_arguments")
+    return Unmet(clip(redact(fault), 1000), next_step, code="bad_arguments")
+
+
+def _as_id(given: object) -> str:
+    return "" if given is None else clip(str(given), 200)
 
 
 def _permit(reply: Reply) -> Permit:
@@ -265,23 +315,30 @@ def _permit(reply: Reply) -> Permit:
 
 
 def _find(engine: Engine, ticket: str) -> OpenCall | None:
-    """By its ticket, or else by the host's id. One that the coordinator has settled is closed."""
-    calls = engine.view.calls.open
-    by_id = (call for call in reversed(calls.values()) if call.event.id == ticket)
+    """By its ticket, or else by the host's id. One whose result is known is closed."""
+    view, calls = engine.view, engine.view.calls.open
+    by_id = (call for call in reversed(calls.values()) if call.event.id == _as_id(ticket))
     call = calls.get(ticket) or next(by_id, None)
-    return None if call is None or call.settlement else call
+    if call is None or call.held or view.ended:
+        return None
+    # A role that the run is not under, and that lacks the tool, cannot tell a failure of it.
+    return (
+        None if engine.obstacle() and call.event.tool not in view.role._tool_rules.named else call
+    )
 
 
 def _read_outcome(
     engine: Engine, call: ToolEvent, outcome: Outcome, returned: object
 ) -> Result | Failure | Unanswered:
-    if outcome == "paused":
+    # What ran before a pause has run, though the rest never started.
+    if outcome == "paused" or (outcome == "not_run" and isinstance(call, Continued)):
         return call.followed_by(Unanswered, cause="It was paused.", paused=True)
     if outcome == "raised":
-        how = explain(returned) if isinstance(returned, BaseException) else clip(str(returned), 500)
+        how = explain(returned) if isinstance(returned, BaseException) else _quote(str(returned))
         return call.followed_by(Unanswered, cause=f"It raised {how}.")
     try:
-        fields = {"content": text_of(returned), "is_error": outcome != "returned"}
+        is_error = outcome != "returned" or says_it_is_an_error(returned)
+        fields = {"content": text_of(returned), "is_error": is_error}
         result, failed = call.followed_by(Result, **fields), engine.view.role.failed
         if outcome == "not_run" or (failed and failed(evolve(result))):
             return call.followed_by(Failure, **fields)
@@ -289,9 +346,13 @@ def _read_outcome(
         engine.context()._failed_at("result_unread", tool=call.tool)
         return call.followed_by(Unanswered, cause=f"Its result was not read: {explain(error)}.")
     if result.is_error:
-        cause = f"It gave an error that the role does not recognise: {clip(result.text, 300)}"
+        cause = f"It gave an error that the role does not recognise: {_quote(result.text)}"
         return call.followed_by(Unanswered, cause=cause)
     return result
+
+
+def _quote(text: str) -> str:
+    return clip(redact(text), 300)
 
 
 def _leave_unanswered(engine: Engine, call: Unanswered, turn: int) -> None:
@@ -300,10 +361,21 @@ def _leave_unanswered(engine: Engine, call: Unanswered, turn: int) -> None:
     step.stay(opens=not rule or rule.must_be_settled)
 
 
-def _give_up_on_silent_calls(engine: Engine) -> None:
+def _bring_up_to_date(engine: Engine) -> int:
+    """Take in what other processes and time have done. Returns the turn to judge at."""
     engine.journal.catch_up()
+    if not engine.obstacle():
+        _give_up_on_silent_calls(engine)
+        engine.follow_up()
+    turn = engine.view.turn
+    if engine.obstacle():  # One of them has upgraded the run, and this role may not judge it.
+        raise OvertakenError
+    return turn
+
+
+def _give_up_on_silent_calls(engine: Engine) -> None:
     for ticket, call in engine.view.calls.open.items():
-        if call.request is None and (cause := _why_silent(engine, call)):
+        if call.is_under_way and (cause := _why_silent(engine, call)):
             turn = _catch_up(engine)  # Whatever a dead process wrote, it has written by now.
             if engine.view.calls.open.get(ticket) is call and not engine.view.ended:
                 _leave_unanswered(engine, call.event.followed_by(Unanswered, cause=cause), turn)

@@ -33,7 +33,7 @@ def spent_budget(run: BaseRunView, budget: Budget, clock: Callable[[], float]) -
         return None
     stall = run.stalls.get("worker")
     if stall and budget.refusals is not None and stall.count >= budget.refusals:
-        how = "on an unchanged tree" if run.started.root else "in a row"
+        how = "on an unchanged tree" if run.started.root else "with no progress"
         return f"The worker was refused {stall.count} times {how}."
     if budget.refused_calls is not None and run.calls.refused_lately >= budget.refused_calls:
         return f"{run.calls.refused_lately} calls were refused since the user last spoke."

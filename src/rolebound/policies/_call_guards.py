@@ -89,15 +89,14 @@ def at_most(times: int, *tools: str, per: Names = (), name: str | None = None) -
         if tools and call.tool not in tools:
             raise RoleError(f"{code} guards {call.tool}, and does not count it. Name it too.")
         if counts[key(call)] >= times:
-            yield Unmet(
-                f"The limit is reached: {rule.lower()}", "Say that it cannot be done again."
-            )
+            yield Unmet(f"The limit is reached. {rule}", "Say that it cannot be done again.")
 
     code = _code(name, "at_most", str(times), *tools, *(["per", *arguments] if arguments else []))
     among = f" among {', '.join(tools)}" if len(tools) > 1 else ""
     rule = f"At most {times} {'call' if times == 1 else 'calls'}{among}{each}."
     events = (call_of(*tools), failure_of(*tools)) if tools else (Call, Failure)
-    return _guard(code, name, rule, check, _memory(code, count, Counter, *events))
+    counts = evolve(_memory(code, count, Counter, *events), per_tool=not tools)
+    return _guard(code, name, rule, check, counts)
 
 
 @cache
@@ -166,7 +165,8 @@ class _Seen:
     """The values in results, and the texts in which others may stand."""
 
     _values: set[object] = Factory(set)
-    _texts: list[str] = Factory(list)
+    _texts: dict[str, dict[str, None]] = Factory(dict)
+    """By each word in them, so that a search need not read the whole conversation."""
 
     def add(self, source: Result | UserMessage) -> None:
         if source.content is None:  # Nothing can have come from it, and the rest still holds.
@@ -174,7 +174,9 @@ class _Seen:
         if isinstance(source, Result) and isinstance(source.value, dict | list):
             self._values.update(map(_loosely, _leaves(source.value, keys=True)))
         else:
-            self._texts.append(source.text.casefold())
+            text = source.text.casefold()
+            for word in _words(text):
+                self._texts.setdefault(word, {})[text] = None
             numbers = (float(n.replace(",", "")) for n in _NUMBER.findall(source.text))
             self._values.update(map(_loosely, numbers))
 
@@ -184,8 +186,13 @@ class _Seen:
         # A user may leave out the "#" of "#W123". "bob@x.com" is not in "jim.bob@x.com".
         words = _loosely(value).lstrip("#$")
         pattern = rf"(?<![\w@])(?<!\w[.+-]){re.escape(words)}(?![\w@]|[.+-]\w)"
-        texts = (text for text in reversed(self._texts) if words and words in text)
-        return any(re.search(pattern, text) for text in texts)
+        fewest = min((self._texts.get(word, {}) for word in _words(words)), key=len, default={})
+        return any(words in text and re.search(pattern, text) for text in reversed(fewest))
+
+
+def _words(text: str) -> set[str]:
+    """Runs of letters and digits, and each other character that shows."""
+    return set(re.findall(r"\w+|\S", text))
 
 
 def _leaves(data: Any, *, keys: bool) -> Iterator[object]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from rolebound._core.actions import Ruling
-from rolebound._core.calls import Confirmation, Unanswered
+from rolebound._core.calls import Confirmation, Failure, Result, Unanswered
 from rolebound._core.guards import Unmet, guard
 from rolebound._core.handoff import Section
 from rolebound._core.ledger import REJECT
@@ -62,15 +62,22 @@ class SettleCall(Ruling):
 @guard(name="gives_the_result")
 def gives_the_result(run: RunView, ruling: SettleCall) -> Iterator[Unmet]:
     request = run.request_for(ruling)
-    if request and ruling.outcome == "done" and not ruling.result:
-        tool = request.event.arguments["tool"]
-        if run.role._tool_rules.content_is_read(f"result:{tool}"):
-            yield Unmet(f"The role's rules read the result of {tool}.", "Give it as `result`.")
+    if request is None or not isinstance(call := request.action, Unanswered):
+        return
+    rules, kind = run.role._tool_rules, Result if ruling.outcome == "done" else Failure
+    result = call.followed_by(kind, content=ruling.result)
+    if kind is Result and not ruling.result and rules.content_is_read(result.stored_name):
+        yield Unmet(f"The role's rules read the result of {call.tool}.", "Give it as `result`.")
+        return
+    # Nobody could put it right afterwards, so the memory's guards would refuse for good.
+    for memory in rules.memories_of(result.stored_name):
+        if why := run.calls.why_unreadable(memory, evolve(result)):
+            yield Unmet(why, "Give `result` in the form that the tool returns.")
 
 
 def report_calls(context: Context) -> Iterator[Section]:
     run, calls = context.run, context.run.calls
-    under_way = [call.event for call in calls.open.values() if call.request is None]
+    under_way = [call.event for call in calls.open.values() if call.is_under_way]
     silent = [clip(call.written, 400) for call in (*recent(run, calls.lost), *under_way)]
     for title, counts in (("Calls", calls.made), ("Calls refused", calls.refusals)):
         yield Section(title, tuple(f"{name}: {count}" for name, count in dict(counts).items()))
