@@ -1,4 +1,4 @@
-"""What every framework adapter needs of a run."""
+"""What every framework adapter needs of a run, or of the runs of many conversations."""
 
 from __future__ import annotations
 
@@ -6,13 +6,18 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rolebound._codec import unstructure
+from rolebound._core.calls import tools_in
 from rolebound._core.events import Refused
 from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.conversations import Conversations
+from rolebound._engine.payloads import Validate
 from rolebound._engine.run import Arguments, Run
+from rolebound._engine.tool_calls import Permit
 from rolebound._text import listing, suggest
 from rolebound._work.host_tools import HostTool
+from rolebound._work.role import Role
 from rolebound.errors import RoleError, RunError
 
 Descriptions = Mapping[str, HostTool]
@@ -20,19 +25,78 @@ Descriptions = Mapping[str, HostTool]
 DECIDED = "The coordinator has decided. Your briefing says where the run stands now."
 
 
-class Binding:
-    """A run for sync and async callers, with the user's descriptions of their own tools."""
+class Toolbox:
+    """What a role says of an agent's tools, with the user's descriptions of their own.
 
-    def __init__(self, run: Run | AsyncRun, describe: Descriptions | None = None) -> None:
-        if not isinstance(run, Run | AsyncRun):
-            raise TypeError(f"Expected a Run or an opened AsyncRun, not {type(run).__name__}.")
-        self.run = run.sync if isinstance(run, AsyncRun) else run
-        self.aio = AsyncRun(self.run)
-        self.tools = {tool.name: tool for tool in self.run.tools()}
+    Attributes:
+        tools: The role's own.
+        named: The host's tools that a move or a memory names, whose calls must be reported.
+        confirmed: Those of them that may wait for a person's approval.
+    """
+
+    def __init__(self, role: Role, describe: Descriptions | None = None) -> None:
+        self.role = role
+        self.tools = {tool.name: tool for tool in role.tools()}
+        self.named = role._tool_rules.named.keys()
+        self.confirmed = {tool for move in role.moves if move.confirm for tool in tools_in(move.on)}
         self.described = dict(describe or {})
         for name, description in self.described.items():
             if not isinstance(description, HostTool):
                 raise TypeError(f'Describe {name} as reads(), writes("path") or executes().')
+
+    def require_tools(self, host_tools: Iterable[str]) -> None:
+        """A rule on a misspelt tool would hold nothing."""
+        names = set(host_tools)
+        self.refuse_name_clashes(names)
+        if missing := sorted(self.named - names):
+            raise RoleError(
+                f"The role {self.role.name} names {listing(missing)}, which the agent does "
+                f"not have.{suggest(missing[0], names)}"
+            )
+
+    def refuse_name_clashes(self, host_tools: Iterable[str]) -> None:
+        if taken := sorted(self.tools.keys() & host_tools):
+            raise RunError(f"The role has its own tool named {listing(taken)}. Rename yours.")
+
+    def refuse_unseen(self, unseen: Iterable[str]) -> None:
+        """Of the tools whose calls the host never shows, the role must have nothing to say."""
+        names = set(unseen)
+        if ruled := sorted(names & self.named if self.role._allows_other_tools else names):
+            raise RoleError(
+                f"The role {self.role.name} could not judge {listing(ruled)}, whose calls this "
+                "host does not show it. Give the agent function tools instead."
+            )
+
+
+class Bindings(Toolbox):
+    """What an agent is built on: one run, or a run for each of its threads."""
+
+    def __init__(
+        self, runs: Run | AsyncRun | Conversations, describe: Descriptions | None = None
+    ) -> None:
+        if not isinstance(runs, Run | AsyncRun | Conversations):
+            kind = type(runs).__name__
+            raise TypeError(f"Expected a Run, an opened AsyncRun or Conversations, not {kind}.")
+        super().__init__(runs.role, describe)
+        self._source = runs if isinstance(runs, Conversations) else Binding(runs, describe)
+        self.only = self._source if isinstance(self._source, Binding) else None
+
+    async def find(self, thread_id: object) -> Binding:
+        """A thread's binding is new each time, so nothing is kept of a thread that has gone."""
+        if isinstance(self._source, Binding):
+            return self._source
+        return Binding(await self._source.aget(thread_id), self.described)
+
+
+class Binding(Toolbox):
+    """A run for sync and async callers."""
+
+    def __init__(self, run: Run | AsyncRun, describe: Descriptions | None = None) -> None:
+        if not isinstance(run, Run | AsyncRun):
+            raise TypeError(f"Expected a Run or an opened AsyncRun, not {type(run).__name__}.")
+        super().__init__(run.role, describe)
+        self.run = run.sync if isinstance(run, AsyncRun) else run
+        self.aio = AsyncRun(self.run)
         self._had_final_turn = False
 
     @property
@@ -44,6 +108,12 @@ class Binding:
 
     async def ajudge(self, name: str, arguments: Arguments) -> Reply:
         return await self.aio.judge_tool(name, arguments, self.described.get(name))
+
+    async def abegin(
+        self, name: str, arguments: Arguments, id: str, validate: Validate | None = None
+    ) -> Permit:
+        tool = self.described.get(name)
+        return await self.aio.begin_call(name, arguments, id=id, tool=tool, validate=validate)
 
     def grant_turn(self) -> bool:
         """Whether the model may speak again. Once the run stops running, it gets one more turn."""
@@ -65,17 +135,3 @@ class Binding:
             ],
             "refused": [f"{reason.message} {reason.next_step}".strip() for reason in refused],
         }
-
-    def require_tools(self, host_tools: Iterable[str]) -> None:
-        """A rule on a misspelt tool would hold nothing."""
-        names = set(host_tools)
-        self.refuse_name_clashes(names)
-        if missing := sorted(self.run.role._tool_rules.named.keys() - names):
-            raise RoleError(
-                f"The role {self.run.role.name} names {listing(missing)}, which the agent does "
-                f"not have.{suggest(missing[0], names)}"
-            )
-
-    def refuse_name_clashes(self, host_tools: Iterable[str]) -> None:
-        if taken := sorted(self.tools.keys() & host_tools):
-            raise RunError(f"The role has its own tool named {listing(taken)}. Rename yours.")

@@ -1,17 +1,26 @@
-"""The OpenAI Agents SDK: a runner that holds an agent to a run."""
+"""The OpenAI Agents SDK: a runner that holds an agent to a run, or each thread to its own."""
 
 from __future__ import annotations
 
 import asyncio
-from copy import copy
+import inspect
+import json
+from collections.abc import Iterator
+from contextvars import ContextVar
+from copy import copy, deepcopy
 from dataclasses import replace
+from functools import partial
+from hashlib import sha256
 from typing import Any
 
 from rolebound._core.names import name_of
 from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.conversations import Conversations
 from rolebound._engine.run import Run
-from rolebound.hosts._binding import DECIDED, Binding, Descriptions
+from rolebound.errors import RunError
+from rolebound.hosts._binding import DECIDED, Bindings, Descriptions
 from rolebound.hosts._extras import needs_extra
+from rolebound.hosts._strict import strict_schema
 from rolebound.hosts.plain import RoleTools
 
 with needs_extra("openai-agents"):
@@ -32,9 +41,12 @@ with needs_extra("openai-agents"):
     )
     from agents.tool_context import ToolContext
 
+    from rolebound.hosts._openai_tools import Reported, Visit
+
 __all__ = ["RoleRunner"]
 
 _Input = str | list[TResponseInputItem] | RunState[Any]
+_KEEP_HISTORY = ("session", "conversation_id", "previous_response_id", "auto_previous_response_id")
 
 
 class RoleRunner:
@@ -44,45 +56,62 @@ class RoleRunner:
     again if it stops early.
 
     Args:
-        run: A `Run`, or an `AsyncRun` that has been opened.
+        run: A `Run`, an `AsyncRun` that has been opened, or `Conversations`, in which a run is
+            found by the `session`, the `conversation_id` or the run config's `group_id`.
         agent: Your agent. It is cloned, and not changed.
         describe: What your own tools do, by name, such as `{"save": writes("path")}`.
+        only_open_tools: Show the model only the function tools that are open in the run's state.
 
     Raises:
         RunError: One of the agent's tools has the name of one of the role's.
+        RoleError: The agent lacks a function tool that the role names, or can call something that
+            the role would have to refuse and cannot.
         TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
     """
 
     def __init__(
-        self, run: Run | AsyncRun, agent: Agent[Any], describe: Descriptions | None = None
+        self,
+        run: Run | AsyncRun | Conversations,
+        agent: Agent[Any],
+        describe: Descriptions | None = None,
+        *,
+        only_open_tools: bool = False,
     ) -> None:
-        self._bound, self._tools = Binding(run, describe), RoleTools(run, strict=True)
-        self._bound.refuse_name_clashes(tool.name for tool in agent.tools)
-        self._original = agent
+        self._runs, self._original = Bindings(run, describe), agent
+        self._runs.refuse_unseen(_unseen(agent))
+        self._runs.require_tools(tool.name for tool in agent.tools)
         self._questions = {name_of(m.on) for m in run.role.moves if m.opens and not m.when}
-        self._replies: dict[str | None, str] = {}
+        own_approvals = {t.name for t in agent.tools if getattr(t, "needs_approval", False)}
+        self._paused_by_us = self._runs.confirmed - own_approvals
+        self._standing = Visit(self._runs.only, {}) if self._runs.only else None
+        self._current = ContextVar("rolebound_visit", default=self._standing)
         role_tools = [
             FunctionTool(
-                tool["name"],
-                tool["description"],
-                tool["parameters"],
+                tool.name,
+                tool.description,
+                strict_schema(deepcopy(tool.schema), all_required=True),
                 self._invoke,
-                needs_approval=tool["name"] in self._questions,
+                needs_approval=tool.name in self._questions,
             )
-            for tool in self._tools.openai_responses()
+            for tool in self._runs.tools.values()
         ]
+        tools = [*map(self._guarded, agent.tools), *role_tools]
+        for tool in tools if only_open_tools else ():
+            if isinstance(tool, FunctionTool):
+                tool.is_enabled = partial(self._is_open, tool.name, tool.is_enabled)
         behavior = agent.tool_use_behavior
         self.agent = agent.clone(
             instructions=self._instructions,
-            tools=[*map(self._guarded, agent.tools), *role_tools],
+            tools=tools,
             tool_use_behavior=self._after_tools if behavior == "run_llm_again" else behavior,
         )
         """The agent as it is run. `RunState.from_string` needs it."""
 
     async def run(self, input: _Input | RunResult, **options: Any) -> RunResult:
-        """Like `Runner.run`, until the run ends or waits. A question is among the `interruptions`.
+        """Like `Runner.run`, until the agent replies, or the run ends or waits.
 
-        Once the coordinator has decided, pass the result or its state back in to go on.
+        A question, or a call that waits for approval, is among the `interruptions`. Once the
+        coordinator has decided, pass the result or its state back in to go on.
 
         Args:
             input: What `Runner.run` takes, or an earlier result to go on from.
@@ -90,24 +119,24 @@ class RoleRunner:
 
         Returns:
             The result of the last `Runner.run`.
+
+        Raises:
+            RunError: The runner has `Conversations`, and the options name no thread.
         """
         options["run_config"] = _in_order(options.get("run_config"))
+        bound = await self._runs.find(None if self._runs.only else _thread_id(options))
+        for id, message in _newly_said(input, options):
+            await bound.aio.hear(message, id=id)
         if isinstance(input, RunResult):
             done = input
             input = done.to_state() if done.interruptions else _continuation(done, DECIDED, options)
-        while True:
-            asked = self._release(input) if isinstance(input, RunState) else set()
-            result = await Runner.run(self.agent, input, **options)
-            questions = self._questions_in(result.interruptions)
-            await self._put(questions, asked)
-            if self._bound.waiting or len(questions) < len(result.interruptions):
-                return result
-            if questions:
-                input = result.to_state()
-            elif (stop := await self._bound.aio.try_stop()).ok:
-                return result
-            else:
-                input = _continuation(result, stop.text, options)
+        visit = Visit(bound, self._standing.replies if self._standing else {})
+        token = self._current.set(visit)
+        try:
+            return await self._go_on(visit, input, options)
+        finally:
+            self._current.reset(token)
+            await visit.drop_permit()
 
     def run_sync(self, input: _Input | RunResult, **options: Any) -> RunResult:
         """Like `run`, for a caller that has no event loop.
@@ -121,53 +150,153 @@ class RoleRunner:
         """
         return asyncio.run(self.run(input, **options))
 
+    def _visit(self) -> Visit:
+        if (visit := self._current.get()) is None:
+            raise RunError("Run this agent through its RoleRunner, which finds the thread's run.")
+        return visit
+
+    async def _go_on(self, visit: Visit, input: _Input, options: dict[str, Any]) -> RunResult:
+        while True:
+            visit.resume(input.get_interruptions() if isinstance(input, RunState) else [])
+            asked = self._release(input) if isinstance(input, RunState) else set()
+            result = await Runner.run(self.agent, input, **options)
+            await visit.drop_permit()
+            questions = self._questions_in(result.interruptions)
+            await self._put(questions, asked)
+            ours = [*questions, *filter(self._awaits_nobody, result.interruptions)]
+            if visit.bound.waiting or len(ours) < len(result.interruptions):
+                return result
+            if ours:
+                input = result.to_state()
+            elif (stop := await visit.bound.aio.try_stop()).ok:
+                return result
+            else:
+                input = _continuation(result, stop.text, options)
+
     def _questions_in(self, interruptions: list[ToolApprovalItem]) -> list[ToolApprovalItem]:
         return [item for item in interruptions if item.name in self._questions]
 
     async def _put(self, questions: list[ToolApprovalItem], asked: set[str | None]) -> None:
         """Put each new question to the run. Keep the reply to any that does not make it wait."""
+        visit = self._visit()
         for item in questions:
             if item.call_id not in asked:
-                reply = await self._tools.acall(str(item.name), item.arguments)
-                if not (reply.ok and self._bound.waiting):
-                    self._replies[item.call_id] = reply.text
+                tools = RoleTools(visit.bound.run, strict=True)
+                reply = await tools.acall(str(item.name), item.arguments)
+                if not (reply.ok and visit.bound.waiting):
+                    visit.replies[item.call_id] = reply.text
+
+    def _awaits_nobody(self, item: ToolApprovalItem) -> bool:
+        """Whether a call was paused for confirmation alone, and has no request open."""
+        return item.name in self._paused_by_us and not self._visit().awaits_approval(item.call_id)
 
     def _release(self, state: RunState[Any]) -> set[str | None]:
-        """Let the questions that were put return, unless the run still waits. Gives their ids."""
+        """Let go on whatever need not wait. Gives the ids of the questions that were put."""
         questions = self._questions_in(state.get_interruptions())
-        if not self._bound.waiting:
+        if not self._visit().bound.waiting:
             for item in questions:
+                state.approve(item)
+        # The call then meets its ruling. A rejection that the host gave the SDK stands.
+        for item in filter(self._awaits_nobody, state.get_interruptions()):
+            if state._context and state._context.is_tool_approved(*_named(item)) is None:
                 state.approve(item)
         return {item.call_id for item in questions}
 
     async def _invoke(self, context: ToolContext[Any], arguments: str) -> str:
+        visit = self._visit()
+        await visit.drop_permit()
+        visit.turn_is_under_way()
         if context.tool_name not in self._questions:
-            return (await self._tools.acall(context.tool_name, arguments)).text
+            tools = RoleTools(visit.bound.run, strict=True)
+            return (await tools.acall(context.tool_name, arguments)).text
         # It was put when it interrupted. An approval is no answer: only a decision is.
-        if self._bound.waiting:
-            return (await self._bound.aio.may_stop()).text
-        return self._replies.pop(context.tool_call_id, DECIDED)
+        if visit.bound.waiting:
+            return (await visit.bound.aio.may_stop()).text
+        return visit.replies.pop(context.tool_call_id, DECIDED)
 
     async def _instructions(self, context: Any, _: Agent[Any]) -> str:
         own = await self._original.get_system_prompt(context)
-        return f"{own or ''}\n\n{await self._bound.aio.briefing()}".lstrip()
+        return f"{own or ''}\n\n{await self._visit().bound.aio.briefing()}".lstrip()
+
+    async def _is_open(self, name: str, is_enabled: Any, context: Any, agent: object) -> bool:
+        if not self._visit().offers(name):
+            return False
+        answer = is_enabled(context, agent) if callable(is_enabled) else is_enabled
+        return bool(await answer if inspect.isawaitable(answer) else answer)
 
     def _guarded(self, tool: Any) -> Any:
-        if isinstance(tool, FunctionTool):
-            tool, guardrail = copy(tool), ToolInputGuardrail[Any](self._judge, "rolebound")
-            tool.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), guardrail]
+        if not isinstance(tool, FunctionTool):
+            return tool
+        reported = None
+        if tool.name in self._runs.named:
+            reported = Reported(tool, self._visit, confirmed=tool.name in self._runs.confirmed)
+        tool = reported.tool if reported else copy(tool)
+        guardrail = ToolInputGuardrail[Any](partial(self._judge, reported), "rolebound")
+        tool.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), guardrail]
         return tool
 
-    async def _judge(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        reply = await self._bound.ajudge(data.context.tool_name, data.context.tool_arguments)
+    async def _judge(
+        self, reported: Reported | None, data: ToolInputGuardrailData
+    ) -> ToolGuardrailFunctionOutput:
+        call, bound = data.context, self._visit().bound
+        self._visit().turn_is_under_way()
+        reply = await (
+            reported.judge(call) if reported else bound.ajudge(call.tool_name, call.tool_arguments)
+        )
         if reply.ok:
             return ToolGuardrailFunctionOutput.allow()
         return ToolGuardrailFunctionOutput.reject_content(reply.text)
 
     async def _after_tools(self, *_: object) -> ToolsToFinalOutputResult:
-        if self._bound.grant_turn():
+        bound = self._visit().bound
+        if bound.grant_turn():
             return ToolsToFinalOutputResult(is_final_output=False)
-        return ToolsToFinalOutputResult(True, (await self._bound.aio.may_stop()).text)
+        return ToolsToFinalOutputResult(True, (await bound.aio.may_stop()).text)
+
+
+def _named(item: ToolApprovalItem) -> tuple[str, str]:
+    return str(item.name), str(item.call_id)
+
+
+def _unseen(agent: Agent[Any]) -> Iterator[str]:
+    """What the agent can call that passes no function tool's guardrail."""
+    yield from (tool.name for tool in agent.tools if not isinstance(tool, FunctionTool))
+    yield from (f"the tools of the MCP server {server.name}" for server in agent.mcp_servers)
+    for other in agent.handoffs:
+        if isinstance(other, Agent):
+            yield from (tool.name for tool in other.tools)
+        yield f"the handoff to {other.name if isinstance(other, Agent) else other.agent_name}"
+
+
+def _thread_id(options: dict[str, Any]) -> object:
+    session = getattr(options.get("session"), "session_id", None)
+    if found := session or options.get("conversation_id") or options["run_config"].group_id:
+        return found
+    raise RunError(
+        "Say which conversation this is: pass a session, a conversation_id, or a run_config with "
+        "a group_id."
+    )
+
+
+def _newly_said(input: _Input | RunResult, options: dict[str, Any]) -> list[tuple[str, object]]:
+    """The user's messages that end the input. Earlier ones are history, and may be our vetoes."""
+    if isinstance(input, RunResult):
+        return []
+    if isinstance(input, str):
+        return [("", input)]
+    items: list[Any]
+    if isinstance(input, RunState):
+        items = [{"id": item.call_id} for item in input.get_interruptions()] + input.pending_input
+    else:
+        items = list(input)
+    # Where the input holds the history, what leads up to a message tells it from every other.
+    has_history = isinstance(input, RunState) or not any(options.get(o) for o in _KEEP_HISTORY)
+    said: list[tuple[str, object]] = []
+    while items and isinstance(last := items[-1], dict) and last.get("role") == "user":
+        digest = sha256(json.dumps(items, default=str).encode()).hexdigest()[:32]
+        said.insert(0, (last.get("id") or (digest if has_history else ""), last["content"]))
+        items.pop()
+    return said
 
 
 def _in_order(given: RunConfig | dict[str, Any] | None) -> RunConfig:
