@@ -60,6 +60,8 @@ class ToolEvent(HostEvent):
     arguments: Mapping[str, Any] = field(factory=dict, converter=Arguments)
     ticket: str = ""
     """Tells one call from every other, which a host's id does not, and names its process."""
+    key: str = ""
+    """The same whenever the host makes this one call again, if the host can tell."""
 
     @property
     def stored_name(self) -> str:
@@ -81,7 +83,7 @@ class ToolEvent(HostEvent):
     def followed_by(self, kind: type[E], **fields: Any) -> E:
         """Another event of the same call."""
         same = {"id": self.id, "tool": self.tool, "arguments": self.arguments}
-        return kind(**{**same, "ticket": self.ticket, **fields})
+        return kind(**{**same, "ticket": self.ticket, "key": self.key, **fields})
 
 
 @frozen(kw_only=True)

@@ -21,6 +21,7 @@ from rolebound._core.calls import (
     Continued,
     Held,
     HostEvent,
+    Result,
     Returned,
     ToolEvent,
     Unanswered,
@@ -80,6 +81,7 @@ class Ledger:
         lost: The unanswered calls that need no settling.
         paused: The id and signature of each paused call that needs no settling.
         approvals: By the signature of their call.
+        results: Of the calls that have a key, by that and their signature.
         made: How many calls of each tool were allowed.
         refusals: How many calls were refused for each code.
         refused_lately: How many were refused since the user last spoke.
@@ -90,6 +92,7 @@ class Ledger:
     lost: list[ToolEvent] = Factory(list)
     paused: frozenset[tuple[str, str]] = frozenset()
     approvals: dict[str, Approval] = Factory(dict)
+    results: dict[tuple[str, str], Result] = Factory(dict)
     made: Counter[str] = Factory(Counter)
     refusals: Counter[str] = Factory(Counter)
     refused_lately: int = 0
@@ -120,6 +123,7 @@ class Ledger:
         return evolve(
             self,
             lost=[*self.lost],
+            results={**self.results},
             made=copy(self.made),
             refusals=copy(self.refusals),
             heard={*self.heard},
@@ -138,6 +142,9 @@ class Ledger:
             self._heard(event)
         elif issubclass(kind, Returned) and kind is not Held:
             self.open = _without(self.open, event.arguments["ticket"])
+            if kind is Result and event.arguments.get("key"):
+                result = structure(event.arguments, Result)
+                self.results[result.key, result.signature] = result
         elif issubclass(kind, ToolEvent):
             self._track(structure(event.arguments, kind), event)
 

@@ -36,6 +36,10 @@ class ToolRule:
         both_matter = all(rule.runs_alone or rule.is_remembered for rule in (self, other))
         return not (both_matter and (self.runs_alone or other.runs_alone))
 
+    def waits_for(self, earlier: ToolRule) -> bool:
+        """What may move the machine goes first, since it may open or close any tool."""
+        return earlier.moves_the_machine or not self.may_overlap(earlier)
+
 
 class ToolRules:
     """Those of one role.

@@ -120,9 +120,10 @@ class AsyncRun:
         tool: HostTool | None = None,
         validate: Validate | None = None,
         detached: bool = False,
+        key: str = "",
     ) -> Permit:
         """As `Run.begin_call`. It holds no thread while it waits."""
-        asked = tool_calls.Asked(name, arguments, id, tool, validate, detached)
+        asked = tool_calls.Asked(name, arguments, id, tool, validate, detached, key)
         for pause in tool_calls.pauses(wait):
             with suppress(tool_calls.MustWaitError):
                 return await self._begin(asked, can_wait=True)

@@ -210,6 +210,7 @@ class Run:
         tool: HostTool | None = None,
         validate: Validate | None = None,
         detached: bool = False,
+        key: str = "",
     ) -> Permit:
         """Judge a call of one of the host's own tools, and if it may run, journal it as begun.
 
@@ -226,12 +227,14 @@ class Run:
                 If it raises `ValueError` or `TypeError`, the call is refused.
             detached: Whether another process may report the result, so that the end of this one
                 says nothing of the call.
+            key: What tells this call from every other, and is the same if you make it again after
+                a crash. A guarded call that has given its result is then refused as `already_made`.
 
         Returns:
             The permit. If it is false, give its `text` to the model in place of a result, unless
             it has a `request` and you can pause for a person's approval.
         """
-        asked = tool_calls.Asked(name, arguments, id, tool, validate, detached)
+        asked = tool_calls.Asked(name, arguments, id, tool, validate, detached, key)
         for pause in tool_calls.pauses(wait):
             with suppress(tool_calls.MustWaitError):
                 return tool_calls.begin(self._engine, asked, can_wait=True)

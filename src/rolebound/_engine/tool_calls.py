@@ -9,6 +9,7 @@ Between the two it is *under way*, which every process can see in the journal.
 - **No result.** A call whose process has died, whose time is up, or that raised is *unanswered*.
   If it may have had consequences it becomes a request, and other such calls are refused until the
   coordinator has settled it.
+- **A host that lost its own record** makes a call again. Its key shows that it has been made.
 - **Confirmation** is asked only once every guard is met, and the approved call is judged again.
 """
 
@@ -17,6 +18,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
+from hashlib import sha256
 from typing import Any, Literal
 
 from attrs import evolve, field, frozen
@@ -89,6 +91,7 @@ class Asked:
     tool: HostTool | None = None
     validate: Validate | None = None
     detached: bool = False
+    key: str = ""
 
 
 def pauses(patience: float) -> Iterator[float]:
@@ -135,7 +138,8 @@ def _begin(engine: Engine, asked: Asked, rule: ToolRule | None, can_wait: bool) 
         given = unchecked_arguments(asked.arguments) if fault else arguments
         return Permit(True, "", arguments=given or {})
     ticket = f"{'' if asked.detached else this_process()}#{os.urandom(6).hex()}"
-    call = Call(id=_as_id(asked.id), tool=asked.name, arguments=arguments, ticket=ticket)
+    key = _digest(asked.key) if asked.key and rule.must_be_settled else ""
+    call = Call(id=_as_id(asked.id), tool=asked.name, arguments=arguments, ticket=ticket, key=key)
     attempt = _Attempt(engine, call, rule, fault, can_wait)
     return _permit(engine.advance(asked.name, attempt.take))
 
@@ -194,7 +198,7 @@ class _Attempt:
         step = HostStep(engine.journal, engine.context(), self.call, turn)
         if step.view.started.observe_only:
             return self._observe(step)
-        if obstacle := self._malformed() or self._overlap():
+        if obstacle := self._malformed() or self._overlap() or self._made_already():
             return step.refuse([obstacle])
         if self._continue(step):
             return self._allowed()
@@ -242,9 +246,7 @@ class _Attempt:
         busy = [view.intent.move.action] if view.intent else []
         for other in view.calls.open.values():
             rule = rules.get(other.event.tool)
-            # What may move the machine goes first, since it may open or close any tool.
-            clashes = rule and (rule.moves_the_machine or not self.rule.may_overlap(rule))
-            if clashes and other.request is None:
+            if rule and self.rule.waits_for(rule) and other.request is None:
                 busy.append(other.event.tool)
         is_open = (view.state, self.call.stored_name) in view.role.machine.table
         if not busy or not (is_open or view.status is Status.RUNNING):
@@ -253,6 +255,16 @@ class _Attempt:
             raise MustWaitError
         next_step = "Wait for its result, then call again if you still need to."
         return Unmet(f"{busy[0]} is still under way.", next_step, code="busy")
+
+    def _made_already(self) -> Unmet | None:
+        if not self.call.key:
+            return None
+        made = self.engine.view.calls.results.get((self.call.key, self.call.signature))
+        if made is None:
+            return None
+        gave = f" It gave: {clip(redact(made.content), 4000)}" if made.content else ""
+        message = f"This very call has been made already, and did not fail.{gave}"
+        return Unmet(message, "Take it as done.", code="already_made")
 
     def _continue(self, step: HostStep) -> bool:
         """If this is a call that was paused, journal that it goes on."""
@@ -308,6 +320,10 @@ def _bad(tool: str, fault: str) -> Unmet:
 
 def _as_id(given: object) -> str:
     return "" if given is None else clip(str(given), 200)
+
+
+def _digest(key: str) -> str:
+    return sha256(str(key).encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 def _permit(reply: Reply) -> Permit:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
 from typing import Any
 
 from rolebound._codec import unstructure
@@ -10,7 +11,8 @@ from rolebound._core.calls import tools_in
 from rolebound._core.events import Refused
 from rolebound._core.replies import Reply
 from rolebound._core.status import Status
-from rolebound._engine.async_run import AsyncRun
+from rolebound._core.tools import Tool
+from rolebound._engine.async_run import AsyncRun, off_loop
 from rolebound._engine.conversations import Conversations
 from rolebound._engine.payloads import Validate
 from rolebound._engine.run import Arguments, Run
@@ -29,20 +31,31 @@ class Toolbox:
     """What a role says of an agent's tools, with the user's descriptions of their own.
 
     Attributes:
-        tools: The role's own.
         named: The host's tools that a move or a memory names, whose calls must be reported.
-        confirmed: Those of them that may wait for a person's approval.
     """
 
     def __init__(self, role: Role, describe: Descriptions | None = None) -> None:
         self.role = role
-        self.tools = {tool.name: tool for tool in role.tools()}
         self.named = role._tool_rules.named.keys()
-        self.confirmed = {tool for move in role.moves if move.confirm for tool in tools_in(move.on)}
         self.described = dict(describe or {})
         for name, description in self.described.items():
             if not isinstance(description, HostTool):
                 raise TypeError(f'Describe {name} as reads(), writes("path") or executes().')
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        """The role's own."""
+        return {tool.name: tool for tool in self.role.tools()}
+
+    @cached_property
+    def confirmed(self) -> set[str]:
+        """The host's tools that may wait for a person's approval."""
+        return {tool for move in self.role.moves if move.confirm for tool in tools_in(move.on)}
+
+    def must_follow(self, tool: str, earlier: str) -> bool:
+        """Whether a call must be judged after the result of one that comes before it in a turn."""
+        rules = self.role._tool_rules.named
+        return tool in rules and earlier in rules and rules[tool].waits_for(rules[earlier])
 
     def require_tools(self, host_tools: Iterable[str]) -> None:
         """A rule on a misspelt tool would hold nothing."""
@@ -81,11 +94,14 @@ class Bindings(Toolbox):
         self._source = runs if isinstance(runs, Conversations) else Binding(runs, describe)
         self.only = self._source if isinstance(self._source, Binding) else None
 
-    async def find(self, thread_id: object) -> Binding:
+    def find(self, thread_id: object) -> Binding:
         """A thread's binding is new each time, so nothing is kept of a thread that has gone."""
         if isinstance(self._source, Binding):
             return self._source
-        return Binding(await self._source.aget(thread_id), self.described)
+        return Binding(self._source.get(thread_id), self.described)
+
+    async def afind(self, thread_id: object) -> Binding:
+        return self.only or await off_loop(partial(self.find, thread_id))
 
 
 class Binding(Toolbox):
@@ -103,6 +119,13 @@ class Binding(Toolbox):
     def waiting(self) -> bool:
         return self.run.status is Status.WAITING
 
+    @property
+    def running(self) -> bool:
+        return self.run.status is Status.RUNNING
+
+    def awaits(self, request: str | None) -> bool:
+        return any(each.id == request for each in self.run.requests)
+
     def judge(self, name: str, arguments: Arguments) -> Reply:
         return self.run.judge_tool(name, arguments, self.described.get(name))
 
@@ -117,21 +140,25 @@ class Binding(Toolbox):
 
     def grant_turn(self) -> bool:
         """Whether the model may speak again. Once the run stops running, it gets one more turn."""
-        running = self.run.status is Status.RUNNING
+        running = self.running
         granted = running or not self._had_final_turn
         self._had_final_turn = granted and not running
         return granted
 
-    def question(self) -> dict[str, Any]:
-        """What a waiting run waits for, as plain data, and why the last decision was refused."""
+    def question(self, request: str | None = None) -> dict[str, Any]:
+        """What a waiting run or call waits for, as data, and why the last decision was refused."""
         last = self.run.events[-1]
         refused = last.unmet if isinstance(last, Refused) and last.party == "coordinator" else ()
-        return {
+        requests = [each for each in self.run.requests if request in (None, each.id)]
+        question = {
             "run_id": self.run.id,
             "text": self.run.may_stop().text,
             "requests": [
                 {"id": r.id, "action": r.event.action, "arguments": unstructure(r.action)}
-                for r in self.run.requests
+                for r in requests
             ],
             "refused": [f"{reason.message} {reason.next_step}".strip() for reason in refused],
         }
+        if request and requests:
+            question |= {"request": request, "text": requests[0].action.describe()}
+        return question

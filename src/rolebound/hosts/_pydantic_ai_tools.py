@@ -38,7 +38,7 @@ class Reporting(WrapperToolset[Any]):
             return await super().call_tool(name, tool_args, ctx, tool)
         permit = await self.bound.abegin(name, tool_args, ctx.tool_call_id or "")
         if permit.request and can_defer(ctx):
-            raise ApprovalRequired({**self.bound.question(), "request": permit.request})
+            raise ApprovalRequired(self.bound.question(permit.request))
         if not permit.ok:
             raise ToolFailed(permit.text)
         try:

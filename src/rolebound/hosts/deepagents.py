@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.conversations import Conversations
 from rolebound._engine.run import Run
 from rolebound._work.host_tools import HostTool, executes, reads, writes
-from rolebound.hosts._binding import Binding, Descriptions
+from rolebound.hosts._binding import Bindings, Descriptions
 from rolebound.hosts._extras import needs_extra
 
 with needs_extra("deepagents", python=(3, 11)):
@@ -29,17 +30,22 @@ _HARMLESS = {"compact_conversation": reads()}
 
 
 def create_deep_agent(
-    run: Run | AsyncRun, *arguments: Any, describe: Descriptions | None = None, **options: Any
+    run: Run | AsyncRun | Conversations,
+    *arguments: Any,
+    describe: Descriptions | None = None,
+    only_open_tools: bool = False,
+    **options: Any,
 ) -> CompiledStateGraph[Any, Any, Any, Any]:
     """`deepagents.create_deep_agent`, with a run first. The rest is passed on.
 
-    The backend defaults to the run's own files. Subagents have their tool calls judged by the run,
-    but only the main agent can ask, commit or finish.
+    The backend defaults to the run's own files, if it has any. Subagents have their tool calls
+    judged by the run, but only the main agent can ask, commit or finish.
 
     Args:
-        run: A `Run`, or an `AsyncRun` that has been opened.
+        run: A `Run`, an `AsyncRun` that has been opened, or `Conversations`.
         *arguments: Passed on to deepagents.
         describe: What your own tools do, by name, such as `{"save": writes("path")}`.
+        only_open_tools: Show the main agent only the tools that are open in the run's state.
         **options: Passed on to deepagents.
 
     Returns:
@@ -48,41 +54,53 @@ def create_deep_agent(
     Raises:
         TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
     """
-    backend = options.get("backend") or FilesystemBackend(
-        root_dir=Binding(run).run.workspace.root, virtual_mode=True
-    )
+    backend = options.get("backend") or _default_backend(Bindings(run))
     specs = list(options.get("subagents") or ())
     if all(spec["name"] != GENERAL_PURPOSE_SUBAGENT["name"] for spec in specs):
         # The default subagent inherits no middleware, so it is spelt out here.
         specs.insert(0, {**GENERAL_PURPOSE_SUBAGENT, "skills": options.get("skills")})
     guarded = [spec["name"] for spec in specs if not {"runnable", "graph_id"} & spec.keys()]
 
-    def adding(kind: type[_DeepGuard], to: Mapping[str, Any]) -> dict[str, Any]:
-        guard = kind(run, {**_HARMLESS, **(describe or {})}, backend, guarded)
+    def adding(guard: _DeepGuard, to: Mapping[str, Any]) -> dict[str, Any]:
+        guard.backend, guard.subagents = backend, guarded
         return {**to, "middleware": [*(to.get("middleware") or ()), guard]}
 
-    subagents = [adding(_DeepGuard, spec) if spec["name"] in guarded else spec for spec in specs]
-    options = adding(_DeepMiddleware, options) | {"backend": backend, "subagents": subagents}
+    described = {**_HARMLESS, **(describe or {})}
+    subagents = [
+        adding(_DeepGuard(run, described), spec) if spec["name"] in guarded else spec
+        for spec in specs
+    ]
+    theirs = [_name_of(tool) for spec in specs for tool in spec.get("tools") or ()]
+    main = _DeepMiddleware(run, described, only_open_tools=only_open_tools, hidden_tools=theirs)
+    options = adding(main, options) | {"backend": backend, "subagents": subagents}
     return deepagents.create_deep_agent(*arguments, **options)
 
 
+def _default_backend(runs: Bindings) -> object:
+    if runs.only is None or runs.role.workspace is None:
+        return StateBackend()
+    return FilesystemBackend(root_dir=runs.only.run.workspace.root, virtual_mode=True)
+
+
+def _name_of(tool: object) -> str:
+    return str(getattr(tool, "name", None) or getattr(tool, "__name__", ""))
+
+
 class _DeepGuard(ToolGuard):
-    def __init__(
-        self, run: Run | AsyncRun, describe: Descriptions, backend: object, guarded: list[str]
-    ) -> None:
-        super().__init__(run, describe)
-        self._backend, self._guarded = backend, guarded
+    backend: object
+    subagents: list[str]
+    """Those whose calls are judged."""
 
     def _use(self, call: ToolCall) -> tuple[str, Mapping[str, Any], HostTool | None]:
         name, given = call["name"], call["args"]
-        if name in self._bound.described:
+        if name in self._runs.described:
             return super()._use(call)
         if name == "task":
             # A guarded subagent's calls are judged one by one. Any other could do anything.
-            is_guarded = given.get("subagent_type") in self._guarded
+            is_guarded = given.get("subagent_type") in self.subagents
             return name, given, reads() if is_guarded else executes()
         if name in (*_WRITERS, "read_file"):
-            path = _real_path(self._backend, given.get("file_path"))
+            path = _real_path(self.backend, given.get("file_path"))
             does = writes if path and name in _WRITERS else reads
             return name, {"path": path}, does("path")
         return super()._use(call)

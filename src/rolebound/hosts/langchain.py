@@ -1,23 +1,38 @@
-"""LangChain: one middleware that holds a `create_agent` agent to a run."""
+"""LangChain: one middleware that holds a `create_agent` agent to a run, or each thread to its own.
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Annotated, Any
-from uuid import uuid4
+Theory of operation. LangChain runs the calls of one turn at once, so some are not made at first:
+
+- The role's own are *queued*, or a `finish` could overtake the write beside it. They are made in
+  order before the model's next turn.
+- One of the agent's is *put off* if it must follow an earlier one, or waits for approval. Before
+  the model's next turn it is sent to the tools again.
+
+Every pause is one interrupt in `after_agent`. Resuming runs a node again with all the answers that
+it ever had, so an interrupt beside a call could use one approval twice.
+"""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from functools import partial
+from itertools import takewhile
+from typing import Annotated, Any, NoReturn
 
 from rolebound._core.replies import Reply
-from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.async_run import AsyncRun, off_loop
+from rolebound._engine.conversations import Conversations
 from rolebound._engine.run import Run
-from rolebound._work.host_tools import HostTool
+from rolebound._engine.tool_calls import Permit
+from rolebound._work.role import Role
+from rolebound.errors import RunError
 from rolebound.hosts._binding import DECIDED, Binding, Descriptions
 from rolebound.hosts._extras import needs_extra
+from rolebound.ports import Store
 
 with needs_extra("langchain"):
-    from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, hook_config
+    from langchain.agents.middleware import AgentState, ModelRequest, hook_config
     from langchain.agents.middleware.types import PrivateStateAttr, ToolCallRequest
     from langchain_core.messages import (
         AIMessage,
-        AnyMessage,
-        HumanMessage,
+        RemoveMessage,
         SystemMessage,
         ToolCall,
         ToolMessage,
@@ -27,186 +42,239 @@ with needs_extra("langchain"):
     from langgraph.types import interrupt
     from typing_extensions import NotRequired
 
+    from rolebound.hosts import _langchain_messages as history
+    from rolebound.hosts._langchain_guard import ToolGuard
+
 __all__ = ["RoleMiddleware", "ToolGuard"]
 
 _Update = dict[str, Any] | None
-_QUEUED = "Queued: it runs when the other calls of this turn are done."
+_QUEUED = Reply(True, "Queued: it runs when the other calls of this turn are done.")
+_PUT_OFF = Reply(False, "It has not run, since an earlier call of this turn had to come first.")
 
 
 class _State(AgentState[Any]):
     rolebound_question: NotRequired[Annotated[dict[str, Any] | None, PrivateStateAttr]]
-
-
-class ToolGuard(AgentMiddleware[Any, Any]):
-    """Refuses the tool calls that a run does not permit, and nothing more. For subagents.
-
-    Args:
-        run: A `Run`, or an `AsyncRun` that has been opened.
-        describe: What your own tools do, by name, such as `{"save": writes("path")}`.
-
-    Raises:
-        TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
-    """
-
-    def __init__(self, run: Run | AsyncRun, describe: Descriptions | None = None) -> None:
-        self._bound = Binding(run, describe)
-
-    @property
-    def name(self) -> str:
-        return "rolebound"
-
-    def wrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
-    ) -> Any:
-        call = request.tool_call
-        reply = self._bound.run.judge_tool(*self._use(call))
-        return handler(request) if reply.ok else _message(call, reply)
-
-    async def awrap_tool_call(
-        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
-    ) -> Any:
-        call = request.tool_call
-        reply = await self._bound.aio.judge_tool(*self._use(call))
-        return await handler(request) if reply.ok else _message(call, reply)
-
-    def _use(self, call: ToolCall) -> tuple[str, Mapping[str, Any], HostTool | None]:
-        return call["name"], call["args"], self._bound.described.get(call["name"])
+    rolebound_had_final_turn: NotRequired[Annotated[bool, PrivateStateAttr]]
 
 
 class RoleMiddleware(ToolGuard):
-    """Holds a `create_agent` agent to a run.
+    """Holds a `create_agent` agent to a run, or each of its threads to a run of its own.
 
-    It adds the role's tools and briefing, refuses what the run does not permit, vetoes an early
-    stop, and turns a question into an interrupt.
+    It adds the role's tools and briefing, refuses what the run does not permit, and vetoes an early
+    stop. A question, or a call that waits for approval, becomes an interrupt.
 
     List it last, so that it judges arguments as other middleware leaves them. It is the `with`
     block of `Run.start` that leaves a handoff when the agent raises.
 
     Args:
-        run: A `Run`, or an `AsyncRun` that has been opened.
+        run: A `Run`, or an `AsyncRun` that has been opened. Or `Conversations`, or a role with no
+            workspace: then a run is found by the config's `thread_id`.
         describe: What your own tools do, by name, such as `{"save": writes("path")}`.
+        store: With a role, where its conversations are kept: a store, or its URL.
+        only_open_tools: Show the model only the tools that are open in the run's state.
+        hidden_tools: Tools that the role names, and that earlier middleware may keep from the
+            model. Any other that is missing is taken to be misspelt.
 
     Raises:
         TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
+        RunError: There is a role and no `store`, or a `store` and no role.
+        RoleError: When the agent runs, it lacks a tool that the role names, or has one of the
+            provider's that the role would have to refuse and cannot.
     """
 
     state_schema = _State
 
-    def __init__(self, run: Run | AsyncRun, describe: Descriptions | None = None) -> None:
-        super().__init__(run, describe)
+    def __init__(
+        self,
+        run: Run | AsyncRun | Conversations | Role,
+        describe: Descriptions | None = None,
+        *,
+        store: Store | str | None = None,
+        only_open_tools: bool = False,
+        hidden_tools: Collection[str] = (),
+    ) -> None:
+        if store is not None and not isinstance(run, Role):
+            raise RunError("store= goes with a role. A run, or Conversations, has its own.")
+        runs = Conversations(run, store) if isinstance(run, Role) else run  # type: ignore[arg-type]
+        super().__init__(runs, describe)
+        self._only_open, self._hidden = only_open_tools, set(hidden_tools)
         self._tools = {
-            name: _RoleTool(
-                name=name, description=tool.description, args_schema=tool.schema, to=self._bound.aio
-            )
-            for name, tool in self._bound.tools.items()
+            name: _RoleTool(name=name, description=tool.description, args_schema=tool.schema)
+            for name, tool in self._runs.tools.items()
         }
+        for tool in self._tools.values():
+            tool.to = self._runs.only.aio if self._runs.only else None
         self.tools = list(self._tools.values())
+
+    def before_agent(self, state: Any, runtime: Any) -> _Update:
+        run = self._find(runtime).run
+        for message in history.newly_said(state["messages"]):
+            run.hear(message.text, id=message.id or "")
+        return {"rolebound_question": None, "rolebound_had_final_turn": False}
+
+    async def abefore_agent(self, state: Any, runtime: Any) -> _Update:
+        return await off_loop(partial(self.before_agent, state, runtime))
 
     # The briefing is made afresh for each call, so it outlives any trimming of the history.
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]
     ) -> Any:
-        return handler(self._briefed(request, self._bound.run.briefing()))
+        return handler(self._briefed(request))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[Any]]
     ) -> Any:
-        return await handler(self._briefed(request, await self._bound.aio.briefing()))
+        return await handler(await off_loop(partial(self._briefed, request)))
 
-    def _briefed(self, request: ModelRequest[Any], briefing: str) -> ModelRequest[Any]:
-        self._bound.refuse_name_clashes(
-            tool.name
-            for tool in request.tools
-            if isinstance(tool, BaseTool) and not isinstance(tool, _RoleTool)
-        )
-        system = request.system_message or SystemMessage("")
+    def _briefed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        self._check_tools(request.tools)
+        run, system = self._find(request.runtime).run, request.system_message or SystemMessage("")
         content = (
-            f"{system.content}\n\n{briefing}".lstrip()
+            f"{system.content}\n\n{run.briefing()}".lstrip()
             if isinstance(system.content, str)
-            else [*system.content, {"type": "text", "text": briefing}]
+            else [*system.content, {"type": "text", "text": run.briefing()}]
         )
-        return request.override(system_message=system.model_copy(update={"content": content}))
+        request = request.override(system_message=system.model_copy(update={"content": content}))
+        if not self._only_open:
+            return request
+        return request.override(tools=[t for t in request.tools if run.offers(_name_of(t))])
 
-    # The calls of one turn run at once, so a `finish` could overtake the write beside it. The
-    # role's calls are therefore queued, and made in order before the model's next turn.
+    def _check_tools(self, tools: list[BaseTool | dict[str, Any]]) -> None:
+        self._runs.refuse_unseen(_name_of(tool) for tool in tools if isinstance(tool, dict))
+        own = (t.name for t in tools if isinstance(t, BaseTool) and not isinstance(t, _RoleTool))
+        self._runs.require_tools([*own, *(self._runs.named & self._hidden)])
+
+    # The tools' turn
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
     ) -> Any:
-        if request.tool_call["name"] in self._tools:
-            return self._queue(request) or handler(request)
+        bound = self._find(request.runtime)
+        if message := self._not_now(request, bound.run.id):
+            return message
+        if tool := self._tools.get(request.tool_call["name"]):
+            return handler(request.override(tool=tool.model_copy(update={"to": bound.aio})))
         return super().wrap_tool_call(request, handler)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
-        if request.tool_call["name"] in self._tools:
-            return self._queue(request) or await handler(request)
+        bound = await self._afind(request.runtime)
+        if message := self._not_now(request, bound.run.id):
+            return message
+        if tool := self._tools.get(request.tool_call["name"]):
+            return await handler(request.override(tool=tool.model_copy(update={"to": bound.aio})))
         return await super().awrap_tool_call(request, handler)
 
-    @hook_config(can_jump_to=["end"])
+    def _not_now(self, request: ToolCallRequest, run_id: str) -> ToolMessage | None:
+        call, (turn, results) = request.tool_call, history.last_turn(request.state["messages"])
+        if call["id"] in results:  # An older LangChain sends the whole turn to the tools again.
+            return results[call["id"]]
+        if call["name"] in self._tools and len(turn.tool_calls) > 1:
+            return history.placeholder(call, _QUEUED, queued_for=run_id)
+        earlier = takewhile(lambda other: other["id"] != call["id"], turn.tool_calls)
+        unmade = (other["name"] for other in earlier if other["id"] not in results)
+        is_the_turns = any(other["id"] == call["id"] for other in turn.tool_calls)
+        if is_the_turns and any(self._runs.must_follow(call["name"], name) for name in unmade):
+            return history.placeholder(call, _PUT_OFF, put_off_for=run_id)
+        return None
+
+    def _in_place_of(self, call: ToolCall, permit: Permit, run_id: str) -> ToolMessage:
+        if permit.request is None:
+            return history.result(call, permit)
+        return history.placeholder(call, permit, put_off_for=run_id, request=permit.request)
+
+    # Between the tools' turn and the model's
+
+    @hook_config(can_jump_to=["tools", "end"])
     def before_model(self, state: Any, runtime: Any) -> _Update:
-        return self._next_turn(self._make_pending_calls(state))
+        bound = self._find(runtime)
+        if update := self._take_up(bound, state):
+            return update
+        return self._next_turn(bound, state, self._make_pending_calls(bound, state))
 
-    @hook_config(can_jump_to=["end"])
+    @hook_config(can_jump_to=["tools", "end"])
     async def abefore_model(self, state: Any, runtime: Any) -> _Update:
-        call = self._bound.aio.call
-        return self._next_turn(
-            [
-                _message(c, await call(c["name"], c["args"]), id)
-                for c, id in self._pending_calls(state)
-            ]
-        )
+        bound = await self._afind(runtime)
+        if update := await off_loop(partial(self._take_up, bound, state)):
+            return update
+        results = [
+            history.result(call, await self._amake(bound, call), id)
+            for call, id in self._pending_calls(bound, state)
+        ]
+        return await off_loop(partial(self._next_turn, bound, state, results))
 
-    def _queue(self, request: ToolCallRequest) -> ToolMessage | None:
-        call, (turn, _) = request.tool_call, _last_turn(request.state["messages"])
-        if len(turn.tool_calls) < 2:
+    def _take_up(self, bound: Binding, state: Any) -> _Update:
+        """Go on with the calls that were put off, unless the user has spoken since."""
+        latest = history.latest_results(state["messages"])
+        if not (put_off := history.marked(latest, "put_off_for", bound.run.id)):
             return None
-        queued = _message(call, Reply(True, _QUEUED), str(uuid4()))
-        queued.artifact = {**call, "queued_for": self._bound.run.id}
-        return queued
+        for message in put_off:
+            if bound.awaits(request := message.artifact.get("request")):
+                return {"jump_to": "end", "rolebound_question": bound.question(request)}
+        return {"jump_to": "tools", "messages": [RemoveMessage(str(m.id)) for m in put_off]}
 
-    def _is_queued(self, message: AnyMessage) -> bool:
-        artifact = getattr(message, "artifact", None)
-        return isinstance(artifact, Mapping) and artifact.get("queued_for") == self._bound.run.id
-
-    def _make_pending_calls(self, state: Any) -> list[ToolMessage]:
-        call = self._bound.run.call
-        return [_message(c, call(c["name"], c["args"]), id) for c, id in self._pending_calls(state)]
-
-    def _pending_calls(self, state: Any) -> list[tuple[Mapping[str, Any], str | None]]:
-        """The role's calls that are queued or are not JSON, each with the message to replace."""
-        turn, results = _last_turn(state["messages"])
-        answered = {result.tool_call_id for result in results}
-        unparsed = [call for call in turn.invalid_tool_calls if call["id"] not in answered]
+    def _pending_calls(
+        self, bound: Binding, state: Any
+    ) -> list[tuple[Mapping[str, Any], str | None]]:
+        """The calls that are queued or are not JSON, each with the message to replace."""
+        turn, results = history.last_turn(state["messages"])
+        queued = history.marked(state["messages"], "queued_for", bound.run.id)
+        unparsed = [c for c in turn.invalid_tool_calls if c["id"] and c["id"] not in results]
         return [
-            *((m.artifact, m.id) for m in state["messages"] if self._is_queued(m)),
-            *((call, None) for call in unparsed if call["id"] and call["name"] in self._tools),
+            *((message.artifact, message.id) for message in queued),
+            *((c, None) for c in unparsed if c["name"] in {*self._tools, *self._runs.named}),
         ]
 
-    def _next_turn(self, results: list[ToolMessage]) -> _Update:
+    def _make_pending_calls(self, bound: Binding, state: Any) -> list[ToolMessage]:
+        pending = self._pending_calls(bound, state)
+        return [history.result(call, self._make(bound, call), id) for call, id in pending]
+
+    def _make(self, bound: Binding, call: Mapping[str, Any]) -> Reply:
+        if call["name"] in self._tools:
+            return bound.run.call(call["name"], call["args"])
+        permit = bound.run.begin_call(call["name"], call["args"], validate=_refuse_unparsed)
+        bound.run.end_call(permit.ticket, outcome="not_run")  # It has one if the run only observes.
+        return Reply(False, permit.text or "The arguments must be a JSON object.")
+
+    async def _amake(self, bound: Binding, call: Mapping[str, Any]) -> Reply:
+        if call["name"] in self._tools:  # Cancelling this stops a check that is running.
+            return await bound.aio.call(call["name"], call["args"])
+        return await off_loop(partial(self._make, bound, call))
+
+    def _next_turn(self, bound: Binding, state: Any, results: list[ToolMessage]) -> _Update:
         update: dict[str, Any] = {"messages": results} if results else {}
-        if self._bound.waiting:
-            return update | {"jump_to": "end", "rolebound_question": self._bound.question()}
-        return (update or None) if self._bound.grant_turn() else update | {"jump_to": "end"}
+        if bound.waiting:
+            return update | {"jump_to": "end", "rolebound_question": bound.question()}
+        if bound.running:
+            return update or None
+        if not state.get("rolebound_had_final_turn"):
+            return update | {"rolebound_had_final_turn": True}
+        if self._runs.role.workspace is None:  # The user is owed a reply.
+            update["messages"] = [*results, AIMessage(bound.run.may_stop().text)]
+        return update | {"jump_to": "end"}
 
     # Every way out of the loop passes here, `return_direct` and structured output too.
 
-    @hook_config(can_jump_to=["model"])
+    @hook_config(can_jump_to=["model", "tools"])
     def after_agent(  # type: ignore[override]
         self, state: Any, runtime: Any, config: RunnableConfig
     ) -> _Update:
+        bound = self._find(runtime)
         if question := state.get("rolebound_question"):
-            return self._pause(question)
-        if results := self._make_pending_calls(state):
+            return self._pause(bound, question)
+        if update := self._take_up(bound, state):
+            return update if update["jump_to"] == "tools" else update | {"jump_to": "model"}
+        if results := self._make_pending_calls(bound, state):
             return {"jump_to": "model", "messages": results}
-        if self._bound.waiting:
-            return {"jump_to": "model", "rolebound_question": self._bound.question()}
-        stop = self._bound.run.try_stop()
-        return None if stop.ok else {"jump_to": "model", "messages": [HumanMessage(stop.text)]}
+        if bound.waiting:
+            return {"jump_to": "model", "rolebound_question": bound.question()}
+        if (stop := bound.run.try_stop()).ok:
+            return None
+        return {"jump_to": "model", "messages": [history.from_the_host(stop.text)]}
 
-    @hook_config(can_jump_to=["model"])
+    @hook_config(can_jump_to=["model", "tools"])
     async def aafter_agent(  # type: ignore[override]
         self, state: Any, runtime: Any, config: RunnableConfig
     ) -> _Update:
@@ -216,27 +284,35 @@ class RoleMiddleware(ToolGuard):
         )
         return await step.ainvoke(None, config)
 
-    def _pause(self, question: dict[str, Any]) -> _Update:
+    def _pause(self, bound: Binding, question: dict[str, Any]) -> _Update:
         """Resuming runs this again from the top, so it holds one interrupt and no worker's move."""
-        given, text = interrupt(question), DECIDED
-        if self._bound.waiting and self._bound.question()["requests"] == question["requests"]:
+        given, text, request = interrupt(question), DECIDED, question.get("request")
+        is_open = bound.awaits(request) if request else bound.waiting
+        if is_open and bound.question(request)["requests"] == question["requests"]:
             fields = dict(given) if isinstance(given, Mapping) else {}
-            text = self._bound.run.decide(str(fields.pop("decision", "answer")), fields).text
-        messages = [] if self._bound.waiting else [HumanMessage(text)]
+            fields |= {"id": request} if request else {}
+            text = bound.run.decide(str(fields.pop("decision", "answer")), fields).text
+        messages = [] if request or bound.waiting else [history.from_the_host(text)]
         return {"jump_to": "model", "rolebound_question": None, "messages": messages}
 
 
 class _RoleTool(BaseTool):
     """Its schema is plain JSON Schema, which LangChain leaves for the run to check."""
 
-    to: AsyncRun
+    to: AsyncRun | None = None
     handle_tool_error: bool = True
 
     def _run(self, /, **arguments: Any) -> str:
-        return _text(self.to.sync.call(self.name, arguments))
+        return _text(self._the_run.sync.call(self.name, arguments))
 
     async def _arun(self, /, **arguments: Any) -> str:
-        return _text(await self.to.call(self.name, arguments))
+        return _text(await self._the_run.call(self.name, arguments))
+
+    @property
+    def _the_run(self) -> AsyncRun:
+        if self.to is None:
+            raise RunError(f"Only the agent can call {self.name}, since it finds the thread's run.")
+        return self.to
 
 
 def _text(reply: Reply) -> str:
@@ -245,17 +321,11 @@ def _text(reply: Reply) -> str:
     return reply.text
 
 
-def _message(call: Mapping[str, Any], reply: Reply, id: str | None = None) -> ToolMessage:
-    status = "success" if reply.ok else "error"
-    return ToolMessage(reply.text, tool_call_id=call["id"], name=call["name"], status=status, id=id)
+def _name_of(tool: BaseTool | dict[str, Any]) -> str:
+    if isinstance(tool, BaseTool):
+        return tool.name
+    return str(tool.get("function", tool).get("name") or tool.get("type") or next(iter(tool), ""))
 
 
-def _last_turn(messages: Sequence[AnyMessage]) -> tuple[AIMessage, list[ToolMessage]]:
-    """The model's latest message, and the results of its calls."""
-    results: list[ToolMessage] = []
-    for message in reversed(messages):
-        if isinstance(message, AIMessage):
-            return message, results[::-1]
-        if isinstance(message, ToolMessage):
-            results.append(message)
-    return AIMessage(""), []
+def _refuse_unparsed(_: object) -> NoReturn:
+    raise ValueError("The arguments could not be read as JSON.")

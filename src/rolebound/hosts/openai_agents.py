@@ -124,7 +124,7 @@ class RoleRunner:
             RunError: The runner has `Conversations`, and the options name no thread.
         """
         options["run_config"] = _in_order(options.get("run_config"))
-        bound = await self._runs.find(None if self._runs.only else _thread_id(options))
+        bound = await self._runs.afind(None if self._runs.only else _thread_id(options))
         for id, message in _newly_said(input, options):
             await bound.aio.hear(message, id=id)
         if isinstance(input, RunResult):

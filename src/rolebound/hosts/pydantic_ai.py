@@ -79,7 +79,7 @@ class RoleCapability(AbstractCapability[Any]):
         if self._runs.only:
             return self
         own = copy(self)
-        own._found = await self._runs.find(ctx.conversation_id)
+        own._found = await self._runs.afind(ctx.conversation_id)
         return own
 
     def get_ordering(self) -> CapabilityOrdering | None:

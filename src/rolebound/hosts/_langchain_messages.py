@@ -1,0 +1,66 @@
+"""What the middleware reads from a LangChain agent's messages, and adds to them.
+
+A call that cannot be made yet gets a *placeholder* in place of a result, so the history is always
+one that a provider accepts. Its artifact says what is left to do, so that outlasts the process.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
+
+from rolebound._core.replies import Reply
+
+_OURS = "rolebound-"
+
+
+def result(call: Mapping[str, Any], reply: Reply, id: str | None = None) -> ToolMessage:
+    status = "success" if reply.ok else "error"
+    return ToolMessage(reply.text, tool_call_id=call["id"], name=call["name"], status=status, id=id)
+
+
+def placeholder(call: Mapping[str, Any], reply: Reply, **marks: str | None) -> ToolMessage:
+    message = result(call, reply, str(uuid4()))
+    message.artifact = {**call, **marks}
+    return message
+
+
+def marked(messages: Sequence[AnyMessage], mark: str, run_id: str) -> list[ToolMessage]:
+    """The placeholders that were left for this run under a mark."""
+    results = (message for message in messages if isinstance(message, ToolMessage))
+    return [m for m in results if isinstance(m.artifact, dict) and m.artifact.get(mark) == run_id]
+
+
+def from_the_host(text: str) -> HumanMessage:
+    """It takes the user's turn, and is never heard as their words."""
+    return HumanMessage(text, id=f"{_OURS}{uuid4()}")
+
+
+def newly_said(messages: Sequence[AnyMessage]) -> list[HumanMessage]:
+    """The user's messages that end an agent's input. Earlier ones may be summaries or examples."""
+    ending = _ending(messages, (HumanMessage, SystemMessage))
+    return [m for m in ending if isinstance(m, HumanMessage) and not str(m.id).startswith(_OURS)]
+
+
+def latest_results(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """The results after which nobody has spoken."""
+    return _ending(messages, (ToolMessage,))
+
+
+def last_turn(messages: Sequence[AnyMessage]) -> tuple[AIMessage, dict[str | None, ToolMessage]]:
+    """The model's latest message, and the results of its calls by their ids."""
+    results: dict[str | None, ToolMessage] = {}
+    for message in reversed(messages):
+        if isinstance(message, AIMessage):
+            return message, results
+        if isinstance(message, ToolMessage):
+            results[message.tool_call_id] = message
+    return AIMessage(""), {}
+
+
+def _ending(messages: Sequence[AnyMessage], kinds: tuple[type, ...]) -> list[AnyMessage]:
+    return [*takewhile(lambda message: isinstance(message, kinds), reversed(messages))][::-1]
