@@ -18,12 +18,14 @@ from rolebound.hosts.claude_sdk import bind
 from tests.cli.support import Project
 from tests.hosts import conformance
 from tests.hosts.conformance import ASK, COMMIT, FINISH, FIX, STRAY, Call, Model, refusals
+from tests.hosts.conversations import Shop
 from tests.support.repos import sh
 
 assert os.environ.get("ROLEBOUND_TEST_OFFLINE"), "Run this through test_claude_client.py."
 
 CLIENT = Path(sdk.__file__).parent / "_bundled" / "claude"
 EXAMPLE = Path(__file__).parents[2] / "examples" / "claude_agent.py"
+SHOP = [function.__name__ for function in Shop().tools]
 OFF = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"]
 
 
@@ -33,7 +35,8 @@ def as_claudes(call, repo):
         return "Write", {"file_path": str(repo / given["path"]), "content": given["text"]}
     if call.name == "shell":
         return "Bash", given
-    return call.name if call.name[0].isupper() else f"mcp__rolebound__{call.name}", given
+    server = "shop" if call.name in SHOP else "rolebound"
+    return call.name if call.name[0].isupper() else f"mcp__{server}__{call.name}", given
 
 
 def stream(turn, repo):

@@ -105,9 +105,9 @@ class HostCase:
     def _repository(self, tmp_path):
         self.repo, self.out = make_repo(tmp_path / "repo", FILES), tmp_path / "out"
 
-    def start(self, brief=(), **options):
+    def start(self, brief=(), role=roles.mission_worker, **options):
         options |= {"repo": self.repo, "handoff_dir": self.out}
-        return Run.start(roles.mission_worker, BRIEF | dict(brief), **options)
+        return Run.start(role, BRIEF | dict(brief), **options)
 
     def handoff(self):
         return json.loads((self.out / "handoff.json").read_text())

@@ -1,4 +1,4 @@
-"""The real Claude Code client. Its tests, in claude_offline.py, run where there is no network."""
+"""The real Claude Code client. Its tests, in *_offline.py, run where there is no network."""
 
 import os
 import shutil
@@ -19,7 +19,14 @@ pytestmark = [
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("suite", ["TestClaudeCode", "TestAgentSDK"])
+@pytest.mark.parametrize(
+    "suite",
+    [
+        "claude_offline.py::TestClaudeCode",
+        "claude_offline.py::TestAgentSDK",
+        "claude_conversations_offline.py",
+    ],
+)
 def test_offline(suite):
     ours = [ROOT / name for name in ("src", "tests", "examples", "pyproject.toml")]
     shown = ["/usr", "/bin", "/lib", "/lib64", sys.base_prefix, sys.prefix, *ours]
@@ -28,7 +35,7 @@ def test_offline(suite):
         *("--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--chdir", ROOT),
         *(word for path in shown for word in ("--ro-bind-try", path, path)),
     ]
-    tests = f"tests/hosts/claude_offline.py::{suite}"
+    tests = f"tests/hosts/{suite}"
     done = subprocess.run(
         [*sandbox, sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "--tb=short", tests],
         env={"PATH": "/usr/bin:/bin", "HOME": "/tmp", "ROLEBOUND_TEST_OFFLINE": "1"},

@@ -138,6 +138,10 @@ class Binding(Toolbox):
         tool = self.described.get(name)
         return await self.aio.begin_call(name, arguments, id=id, tool=tool, validate=validate)
 
+    def begin_turns(self) -> None:
+        """The user has spoken, and is owed a reply whatever the run's status."""
+        self._had_final_turn = False
+
     def grant_turn(self) -> bool:
         """Whether the model may speak again. Once the run stops running, it gets one more turn."""
         running = self.running

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -68,20 +68,15 @@ def respond(run: Run, event: HookEvent, describe: Mapping[str, HostTool] | None 
     try:
         match event["hook_event_name"]:
             case "PreToolUse":
-                reply = _judge(run, event, describe or {})
+                reply = judge(run, event, describe or {}, run.judge_tool)
                 # "allow" would skip the user's own permission prompts.
-                return {} if reply.ok else _deny(reply.text)
+                return {} if reply.ok else permission("deny", reply.text)
             case "Stop":
-                reply = run.try_stop()
-                return (
-                    {"systemMessage": _message_for_user(run, reply)}
-                    if reply.ok
-                    else _block(reply.text)
-                )
+                return _stop(run)
             case "SessionEnd":
                 _end(run, event.get("reason"))
             case name if name in BRIEFING_EVENTS:
-                context = f"{run.briefing()}\n\nThey are tools of the MCP server {SERVER}."
+                context = f"{run.briefing()}\n\n{_where_the_tools_are(run)}"
                 return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
     except Exception as error:
         log_error("hook.failed", run_id=run.id)
@@ -93,7 +88,7 @@ def failure(event: HookEvent, error: BaseException) -> Answer:
     """The answer when an event cannot be judged, since the client lets a crash through."""
     text = f"rolebound could not judge this: {explain(error)}"
     if event.get("hook_event_name") == "PreToolUse":
-        return _deny(f"{text}\nStop, and tell the user.")
+        return permission("deny", f"{text}\nStop, and tell the user.")
     # With no journal to count vetoes in, one is all: a second would never end.
     if event.get("hook_event_name") == "Stop" and not event.get("stop_hook_active"):
         return _block(f"{text}\nTell the user that the run has not been completed.")
@@ -105,17 +100,24 @@ def is_ours(event: HookEvent) -> bool:
     return str(event.get("tool_name")).startswith(f"mcp__{SERVER}__")
 
 
-def _judge(run: Run, event: HookEvent, described: Mapping[str, HostTool]) -> Reply:
+def judge(
+    run: Run,
+    event: HookEvent,
+    described: Mapping[str, HostTool],
+    ask_the_run: Callable[[str, Mapping[str, Any], HostTool], Reply],
+) -> Reply:
     if is_ours(event):
         return Reply(True, "")
     name, given = event["tool_name"], event["tool_input"]
     tool = _describe(name, described)
+    if run.role.workspace is None:  # The client shows a tool only once it has been searched for.
+        return Reply(True, "") if name == "ToolSearch" else ask_the_run(name, {}, tool)
     folder = event.get("cwd") or run.workspace.root
     paths = {key: _paths(given.get(key), folder) for key in tool.path_arguments}
     every = [path for found in paths.values() for path in found]
     if objection := _objection(run, tool, every, given.get("command")):
         return refusal(name, [objection])
-    reply = run.judge_tool(name, paths, tool)
+    reply = ask_the_run(name, paths, tool)
     if not reply.ok and any("\\" in path for path in every):
         hint = 'Here "\\" is part of a name; separate folders with "/".'
         return Reply(False, f"{reply.text}\n{hint}", reply.unmet)
@@ -178,18 +180,30 @@ def _end(run: Run, reason: object) -> None:
         run.abort("The session ended before the worker finished or gave up.")
 
 
-def _message_for_user(run: Run, reply: Reply) -> str:
-    """For the person at the keyboard, once the agent has stopped."""
+def _where_the_tools_are(run: Run) -> str:
+    if not run.role._tool_rules.named:
+        return f"They are tools of the MCP server {SERVER}."
+    return f"The MCP server {SERVER} has {', '.join(tool.name for tool in run.tools())}."
+
+
+def _stop(run: Run) -> Answer:
+    """Veto it, or tell the person at the keyboard where the run stands."""
+    reply = run.try_stop()
+    if not reply.ok:
+        return _block(reply.text)
     if run.status is Status.WAITING:
-        return f"{reply.text}\nSettle it with `rolebound decide`, then tell the agent to go on."
-    return f"Run {run.id} is {run.status}. {run.handoff.reason}"
+        next_step = "Settle it with `rolebound decide`, then tell the agent to go on."
+        return {"systemMessage": f"{reply.text}\n{next_step}"}
+    if run.status is Status.RUNNING and run._engine.view.may_reply:
+        return {}
+    return {"systemMessage": f"Run {run.id} is {run.status}. {run.handoff.reason}"}
 
 
-def _deny(reason: str) -> Answer:
+def permission(decision: str, reason: str) -> Answer:
     return {
         "hookSpecificOutput": {
             "hookEventName": "PreToolUse",
-            "permissionDecision": "deny",
+            "permissionDecision": decision,
             "permissionDecisionReason": reason,
         }
     }

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from rolebound._engine.async_run import AsyncRun
+from rolebound._engine.async_run import AsyncRun, off_loop
 from rolebound._engine.run import Run
 from rolebound.errors import RunError
 from rolebound.hosts import claude
@@ -16,7 +16,7 @@ from rolebound.hosts._extras import needs_extra
 with needs_extra("claude", python=(3, 11)):
     from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
 
-    from rolebound.hosts import mcp
+    from rolebound.hosts import _claude_calls, mcp
 
 __all__ = ["bind"]
 
@@ -29,6 +29,8 @@ def bind(
 ) -> ClaudeAgentOptions:
     """Add a run's briefing, tools and hooks to the SDK's options.
 
+    A client is one conversation, so bind each to its own run: `conversations.get(thread_id)`.
+
     Args:
         run: A `Run`, or an `AsyncRun` that has been opened.
         options: Your own options, whose hooks and servers are kept.
@@ -39,25 +41,30 @@ def bind(
 
     Raises:
         RunError: `options.mcp_servers` is not a dict.
+        RoleError: The role names a tool that no server in this process has. Name the tools of any
+            other server in full, as `mcp__server__tool`.
         TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
     """
-    sync = Binding(run, describe).run
+    bound = Binding(run, describe)
     options = options or ClaudeAgentOptions()
     if not isinstance(options.mcp_servers, dict):
         raise RunError("Give mcp_servers as a dict, so that the run's server can be added to it.")
+    session = _claude_calls.Session(bound, options.mcp_servers, options.can_use_tool)
 
     async def callback(event: Any, _tool_use_id: str | None, _context: object) -> Any:
-        return await asyncio.to_thread(claude.respond, sync, event, describe)
+        return await off_loop(partial(session.respond, event))
 
     hooks: dict[Any, list[HookMatcher]] = dict(options.hooks or {})
+    reports = _claude_calls.EVENTS if bound.named or bound.role.workspace is None else ()
     # The session's end is not the run's: leaving the run's `with` block is.
-    for name in (*claude.BRIEFING_EVENTS, "PreToolUse", "Stop"):
+    for name in (*claude.BRIEFING_EVENTS, "PreToolUse", "Stop", *reports):
         hooks[name] = [*hooks.get(name, ()), HookMatcher(hooks=[callback])]
-    ours: Any = {"type": "sdk", "name": claude.SERVER, "instance": mcp.server(sync)}
+    ours: Any = {"type": "sdk", "name": claude.SERVER, "instance": mcp.server(bound.run)}
     return replace(
         options,
-        cwd=options.cwd or sync.workspace.root,
+        cwd=options.cwd or (bound.run.workspace.root if bound.role.workspace else None),
         hooks=hooks,
+        can_use_tool=session.can_use_tool if options.can_use_tool else None,
         mcp_servers={**options.mcp_servers, claude.SERVER: ours},
         allowed_tools=[*options.allowed_tools, f"mcp__{claude.SERVER}"],
     )
