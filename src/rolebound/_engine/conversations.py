@@ -95,7 +95,7 @@ class Conversations:
         return AsyncRun(await off_loop(partial(self.get, thread_id)))
 
     def _open(self, thread_id: str) -> Run:
-        run_id = self._run_id(thread_id)
+        run_id = run_id_of(self.role, thread_id)
         if not self._has_begun(run_id):
             brief = {"id": thread_id, **(self._brief(thread_id) if self._brief else {})}
             options = self._options | {"store": self.store, "run_id": run_id}
@@ -109,8 +109,9 @@ class Conversations:
     def _has_begun(self, run_id: str) -> bool:
         return bool(self.store.read(run_id, 0, 1))
 
-    def _run_id(self, thread_id: str) -> str:
-        """It starts with what is plain in the thread's id, for a person to know it by."""
-        stem = re.sub(r"[^A-Za-z0-9]+", "-", thread_id)[:40].strip("-") or "thread"
-        whole = f"{self.role.name}\0{thread_id}".encode(errors="surrogatepass")
-        return f"{stem}-{sha256(whole).hexdigest()[:32]}"
+
+def run_id_of(role: Role, thread_id: str) -> str:
+    """It starts with what is plain in the thread's id, for a person to know it by."""
+    stem = re.sub(r"[^A-Za-z0-9]+", "-", thread_id)[:40].strip("-") or "thread"
+    whole = f"{role.name}\0{thread_id}".encode(errors="surrogatepass")
+    return f"{stem}-{sha256(whole).hexdigest()[:32]}"

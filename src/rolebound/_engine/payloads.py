@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import json
 from collections.abc import Callable, Mapping
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
-from typing import Any, TypeGuard
+from types import NoneType
+from typing import Any, NoReturn, TypeGuard
 
 import attrs
 
@@ -36,6 +38,27 @@ def read_call_arguments(given: object, validate: Validate | None = None) -> dict
         return structure(json.loads(text), dict[str, Any])
     except (ValueError, TypeError, RecursionError) as error:
         raise MalformedError(str(error)) from error
+
+
+def as_taken_by(function: Callable[..., object]) -> Validate:
+    """It adds the defaults that JSON holds unchanged, and raises `TypeError` at a misfit."""
+
+    def validate(arguments: dict[str, Any]) -> Mapping[str, Any]:
+        signature = inspect.signature(function)
+        signature.bind(**arguments)
+        plain, parameters = (str, int, float, bool, NoneType), signature.parameters.values()
+        return {p.name: p.default for p in parameters if type(p.default) in plain} | arguments
+
+    return validate
+
+
+def refusing(fault: str) -> Validate:
+    """For arguments that the host has found to be wrong already."""
+
+    def validate(_: object) -> NoReturn:
+        raise ValueError(fault)
+
+    return validate
 
 
 def unchecked_arguments(given: object) -> dict[str, Any] | None:

@@ -14,11 +14,12 @@ it ever had, so an interrupt beside a call could use one approval twice.
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from functools import partial
 from itertools import takewhile
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 from rolebound._core.replies import Reply
 from rolebound._engine.async_run import AsyncRun, off_loop
 from rolebound._engine.conversations import Conversations
+from rolebound._engine.payloads import refusing
 from rolebound._engine.run import Run
 from rolebound._engine.tool_calls import Permit
 from rolebound._work.role import Role
@@ -234,9 +235,10 @@ class RoleMiddleware(ToolGuard):
     def _make(self, bound: Binding, call: Mapping[str, Any]) -> Reply:
         if call["name"] in self._tools:
             return bound.run.call(call["name"], call["args"])
-        permit = bound.run.begin_call(call["name"], call["args"], validate=_refuse_unparsed)
+        fault = "The arguments must be a JSON object."
+        permit = bound.run.begin_call(call["name"], call["args"], validate=refusing(fault))
         bound.run.end_call(permit.ticket, outcome="not_run")  # It has one if the run only observes.
-        return Reply(False, permit.text or "The arguments must be a JSON object.")
+        return Reply(False, permit.text or fault)
 
     async def _amake(self, bound: Binding, call: Mapping[str, Any]) -> Reply:
         if call["name"] in self._tools:  # Cancelling this stops a check that is running.
@@ -325,7 +327,3 @@ def _name_of(tool: BaseTool | dict[str, Any]) -> str:
     if isinstance(tool, BaseTool):
         return tool.name
     return str(tool.get("function", tool).get("name") or tool.get("type") or next(iter(tool), ""))
-
-
-def _refuse_unparsed(_: object) -> NoReturn:
-    raise ValueError("The arguments could not be read as JSON.")

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from types import NoneType
 from typing import Any, TypeVar
 
 from attrs import evolve
@@ -17,7 +16,7 @@ from rolebound._awaiting import awaited
 from rolebound._core.replies import Reply
 from rolebound._core.tools import Tool
 from rolebound._engine.async_run import AsyncRun, off_loop
-from rolebound._engine.payloads import text_of
+from rolebound._engine.payloads import as_taken_by, text_of
 from rolebound._engine.run import Arguments, Run
 from rolebound.hosts._binding import Binding
 from rolebound.hosts._strict import from_strict, strict_schema
@@ -148,7 +147,7 @@ class RoleTools:
         return evolve(permit, text=text_of(result))
 
     def _begin(self, begin: Callable[..., T], name: str, arguments: Arguments, id: str) -> T:
-        return begin(name, arguments, id=id, validate=partial(_as_taken_by, self._own[name]))
+        return begin(name, arguments, id=id, validate=as_taken_by(self._own[name]))
 
     def _functions(self) -> list[dict[str, Any]]:
         return [
@@ -172,12 +171,3 @@ class RoleTools:
                 if isinstance(given, dict):
                     return dict(from_strict(given, self._bound.tools[name].schema))
         return arguments
-
-
-def _as_taken_by(function: Function, arguments: dict[str, Any]) -> Mapping[str, Any]:
-    """With the defaults that JSON holds unchanged. Raises `TypeError` if they do not fit."""
-    signature = inspect.signature(function)
-    signature.bind(**arguments)
-    plain = (str, int, float, bool, NoneType)
-    parameters = signature.parameters.values()
-    return {p.name: p.default for p in parameters if type(p.default) in plain} | arguments

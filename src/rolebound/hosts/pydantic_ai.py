@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any
 
 from rolebound._core.tools import Tool as RoleTool
 from rolebound._engine.async_run import AsyncRun
 from rolebound._engine.conversations import Conversations
+from rolebound._engine.payloads import refusing
 from rolebound._engine.run import Arguments, Run
 from rolebound.errors import RunError
 from rolebound.hosts._binding import Binding, Bindings, Descriptions
@@ -125,11 +126,9 @@ class RoleCapability(AbstractCapability[Any]):
     async def on_tool_validate_error(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: object, args: Any, error: Any
     ) -> Any:
-        def fail(_: object) -> NoReturn:
-            raise ValueError(error.json(include_url=False, include_input=False))
-
         if call.tool_name in self._runs.named and isinstance(error, ValidationError):
-            permit = await self._bound.abegin(call.tool_name, args, call.tool_call_id, fail)
+            fault = refusing(error.json(include_url=False, include_input=False))
+            permit = await self._bound.abegin(call.tool_name, args, call.tool_call_id, fault)
             if not permit.ok:
                 raise ToolFailed(permit.text)
             # The run only observes, so the framework answers as it would with no role.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterable
+from functools import partial
 from threading import Event as Flag
 from typing import Any
 
@@ -15,7 +16,9 @@ from rolebound._core.budget import Budget
 from rolebound._core.events import Event
 from rolebound._core.observers import Progress
 from rolebound._core.replies import Reply
+from rolebound._engine.async_run import off_loop
 from rolebound._engine.guards import explain
+from rolebound._engine.payloads import refusing
 from rolebound._engine.resume import PortOptions, connect, resume_run
 from rolebound._engine.run import Run
 from rolebound._text import clip
@@ -35,6 +38,7 @@ def activities(
     store: Store,
     workspace: Callable[[str], Workspace] | None = None,
     executor: Executor | None = None,
+    deps: Any = None,
 ) -> list[Callable[..., Any]]:
     """Make the activities with which a Temporal `Worker` takes steps in runs.
 
@@ -44,6 +48,7 @@ def activities(
         workspace: Turns a run's `repo` into a new `Workspace`. Without it, `repo` is a path on
             whichever worker takes the step.
         executor: What runs the checks. The default is as for `Run.start`.
+        deps: What facts and effects find as `context.deps`.
 
     Returns:
         The value for `activities=`.
@@ -52,12 +57,13 @@ def activities(
     @activity.defn(name=ACTIVITY)
     async def step(request: Request) -> Response:
         def work() -> Response:
-            ports: PortOptions = {"store": store, "executor": executor}
-            if workspace:
+            ports: PortOptions = {"store": store, "executor": executor, "deps": deps}
+            role = _role(roles, request.role)
+            if workspace and role.workspace:
                 ports["workspace"] = workspace(request.repo)
             else:
                 ports["repo"] = request.repo
-            return attempt.take(_role(roles, request.role), request, ports)
+            return attempt.take(role, request, ports)
 
         attempt = _Attempt()
         try:
@@ -77,7 +83,7 @@ class _Attempt:
         self._cancel, self._doing = Flag(), ""
 
     async def with_heartbeats(self, work: Callable[[], Response]) -> Response:
-        task = asyncio.ensure_future(asyncio.to_thread(work))
+        task = asyncio.ensure_future(off_loop(work))
         try:
             while not (await asyncio.wait([task], timeout=_BEAT))[0]:
                 activity.heartbeat(self._doing)
@@ -88,22 +94,21 @@ class _Attempt:
         return task.result()
 
     def take(self, role: Role, request: Request, options: PortOptions) -> Response:
-        ports, given = connect(role, options), request.arguments
+        ports = connect(role, options)
         if request.method == "start":
-            if self._number == 1 or not ports.store.read(request.run_id, 0, 1):
+            # A conversation goes on in each later execution of its workflow.
+            must_be_new = self._number == 1 and role.workspace is not None
+            if must_be_new or not ports.store.read(request.run_id, 0, 1):
                 _start(role, request, ports.workspace, options)
-            given = {}
         engine = resume_run(role, request.run_id, ports)
         run, reply = Run(engine, owned=False), Reply(True, "")
         run.subscribe(self._hear)
         if request.method != "start":
-            name = "Stopping" if request.method == "try_stop" else clip(given.get("name", ""), 80)
-            reply = once(
-                engine, self._step, self._number, name, lambda: self._do(run, request), self._cancel
-            )
-        view = engine.view
+            take = partial(self._do, run, request)
+            reply = once(engine, self._step, self._number, _journalled(request), take, self._cancel)
+        view, requests = engine.view, [each.id for each in run.requests if each.id]
         handoff = None if view.handoff is None else dict(view.handoff)
-        return Response(unstructure(reply), view.state, view.status.value, handoff)
+        return Response(unstructure(reply), view.state, view.status.value, handoff, requests)
 
     def _do(self, run: Run, request: Request) -> Reply:
         given = request.arguments
@@ -115,18 +120,37 @@ class _Attempt:
             case "judge_tool":
                 tool = given["tool"] and structure(given["tool"], HostTool)
                 return run.judge_tool(given["name"], given["arguments"], tool)
+            case "begin_call":
+                return _begin_call(run, **given)
+            case "end_call":
+                run.end_call(given["id"], given["result"], given["outcome"])
+            case "hear":
+                run.hear(given["text"], id=self._step)
             case "briefing":
                 return Reply(True, run.briefing())
             case "try_stop":
                 return run.try_stop()
             case "abort":
                 run.abort(given["reason"], given["status"])
-                return Reply(True, "")
-        raise RunError(f"This worker knows no step {request.method!r}. Upgrade its rolebound.")
+            case other:
+                raise RunError(f"This worker knows no step {other!r}. Upgrade its rolebound.")
+        return Reply(True, "")
 
     def _hear(self, news: Event | Progress) -> None:
         if isinstance(news, Progress):
             self._doing = news.text
+
+
+def _begin_call(run: Run, id: str, name: str, arguments: Any, fault: str) -> Reply:
+    validate = refusing(fault) if fault else None
+    permit = run.begin_call(name, arguments, id=id, validate=validate, detached=True)
+    return Reply(permit.ok, permit.text, permit.unmet)
+
+
+def _journalled(request: Request) -> str:
+    """The name under which the journal holds a step's verdict."""
+    name = clip(request.arguments.get("name", ""), 80)
+    return {"try_stop": "Stopping", "begin_call": f"call:{name}"}.get(request.method, name)
 
 
 def _start(role: Role, request: Request, workspace: Workspace, options: PortOptions) -> None:

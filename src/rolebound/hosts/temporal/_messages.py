@@ -23,3 +23,5 @@ class Response:
     status: str
     handoff: dict[str, Any] | None
     """The final one, once there is one."""
+    requests: list[str] = field(default_factory=list)
+    """The ids of the open ones."""

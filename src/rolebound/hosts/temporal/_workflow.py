@@ -21,7 +21,9 @@ from rolebound._core.budget import Budget
 from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._core.tools import Tool
+from rolebound._engine.conversations import run_id_of
 from rolebound._engine.guards import explain, name_in
+from rolebound._engine.payloads import text_of
 from rolebound._engine.run import Arguments
 from rolebound._work.brief import Brief
 from rolebound._work.handoff import Handoff
@@ -29,6 +31,7 @@ from rolebound._work.host_tools import HostTool
 from rolebound._work.role import Role
 from rolebound.errors import RunError
 
+from ._calls import Caller, Functions
 from ._messages import ACTIVITY, Request, Response
 
 _OPTIONS: workflow.ActivityConfig = {
@@ -59,12 +62,15 @@ class WorkflowRun:
     """A run for a workflow to hold in `async with`, which starts it and leaves it ended.
 
     Decisions arrive as the update `decide`, with a name and its arguments, so a workflow holds one
-    run at a time.
+    run at a time. A role with no workspace has one conversation for each workflow id, as in
+    `Conversations`. Leaving the block does not end that, unless the workflow fails or is cancelled.
 
     Args:
         role: The role, which the workers must also be given.
         brief: The assignment, as the role's brief or a mapping of its fields.
-        repo: The folder to work in, as the workers see it.
+        repo: The folder to work in, as the workers see it, if the role has a workspace.
+        functions: Your own tools by name, as `async def`s of the workflow. `call` runs them under
+            the role's rules.
         run_id: The default is made from the workflow's id.
         handoff_dir: Where a worker writes the handoff.
         budget: Limits, in place of the role's.
@@ -72,15 +78,17 @@ class WorkflowRun:
         activity_options: Those of `workflow.execute_activity`, for each step.
 
     Raises:
-        RunError: The `Worker` was not given `workflow_runner`.
+        RunError: The `Worker` was not given `workflow_runner`, or `repo` is missing.
+        RoleError: There are `functions`, and the role names a tool that is not among them.
     """
 
     def __init__(
         self,
         role: Role,
-        brief: Brief | Mapping[str, Any],
+        brief: Brief | Mapping[str, Any] | None = None,
         *,
-        repo: str,
+        repo: str = "",
+        functions: Functions | None = None,
         run_id: str | None = None,
         handoff_dir: str | None = None,
         budget: Budget | None = None,
@@ -89,8 +97,12 @@ class WorkflowRun:
     ) -> None:
         if Reply.__module__ not in sys.modules:  # The sandbox hides it, and its type hints with it.
             raise RunError("Give the Worker workflow_runner=workflow_runner(role).")
-        stem = re.sub(r"[^A-Za-z0-9]+", "-", workflow.info().workflow_id)[:60].strip("-") or "run"
-        self.role, self.id = role, run_id or f"{stem}-{workflow.uuid4().hex[:8]}"
+        if role.workspace and not repo:
+            raise RunError(f"The role {role.name} works on files. Say where, with repo=.")
+        if role.workspace is None and not isinstance(brief, Brief):
+            brief = {"id": workflow.info().workflow_id, **(brief or {})}
+        self.role, self.id = role, run_id or _run_id(role)
+        self._caller = Caller(role, functions, self._step, self._is_open) if functions else None
         self._repo, self._options = repo, _OPTIONS | (activity_options or {})
         self._start = {
             "brief": unstructure(brief),
@@ -134,17 +146,30 @@ class WorkflowRun:
         return (await self._step("briefing")).text
 
     async def call(self, action: str | Action, arguments: Arguments = None) -> Reply:
-        """Call one of the worker's tools, as `Run.call` does.
+        """Call one of the worker's tools, as `Run.call` does, or one of your `functions`.
+
+        A function that needs confirmation waits here for the decision. What it raises is raised
+        here, and leaves its call unanswered.
 
         Args:
             action: The tool's name, or an action.
             arguments: With a name, a mapping or JSON text.
 
         Returns:
-            The reply, which may be a refusal.
+            The reply, which may be a refusal. If a function ran, its `text` is the result.
         """
+        if self._caller and isinstance(action, str) and action in self._caller.functions:
+            return await self._caller.call(action, arguments)
         given = unstructure(action) if isinstance(action, Action) else arguments
         return await self._step("call", name=name_in(action), arguments=given)
+
+    async def hear(self, message: object) -> None:
+        """Tell the run what the user has said, as `Run.hear` does.
+
+        Args:
+            message: Text, or content blocks.
+        """
+        await self._step("hear", text=text_of(message))
 
     async def judge_tool(
         self, name: str, arguments: Arguments = None, tool: HostTool | None = None
@@ -216,7 +241,8 @@ class WorkflowRun:
             reason = "The workflow was cancelled."
         else:
             reason = f"The workflow failed: {explain(error.__cause__ or error)}"
-        if self._latest.handoff is None:
+        goes_on = error is None and self.role.workspace is None
+        if self._latest.handoff is None and not goes_on:
             await self.abort(reason, "blocked" if self.status is Status.WAITING else "failed")
         async with self._turn:  # Decisions that are queued get their answers first.
             workflow.set_update_handler("decide", None)
@@ -224,6 +250,9 @@ class WorkflowRun:
     async def _decide(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         reply = await self._step("decide", name=name, arguments=arguments)
         return dict(unstructure(reply))
+
+    def _is_open(self, request: str) -> bool:
+        return request in self._latest.requests
 
     def _standing(self) -> dict[str, str]:
         return {"run_id": self.id, "state": self.state, "status": self.status.value}
@@ -241,3 +270,11 @@ class WorkflowRun:
                 raise
             self._latest = response = step.result()
         return structure(response.reply, Reply)
+
+
+def _run_id(role: Role) -> str:
+    workflow_id = workflow.info().workflow_id
+    if role.workspace is None:
+        return run_id_of(role, workflow_id)
+    stem = re.sub(r"[^A-Za-z0-9]+", "-", workflow_id)[:60].strip("-") or "run"
+    return f"{stem}-{workflow.uuid4().hex[:8]}"
