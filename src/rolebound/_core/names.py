@@ -61,4 +61,4 @@ def name_of(kind: type) -> str:
 
 def is_built_in(definition: object) -> bool:
     """Whether a class or a function is the library's own, as opposed to a user's."""
-    return getattr(definition, "__module__", "").partition(".")[0] == "rolebound"
+    return str(getattr(definition, "__module__", "")).partition(".")[0] == "rolebound"

@@ -47,6 +47,7 @@ COMMANDS = (
     "export",
     "prune",
     "verify",
+    "audit",
     "hook",
     "install",
     "mcp",

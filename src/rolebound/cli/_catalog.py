@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import os
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -301,6 +302,15 @@ class StoredRun:
     @cached_property
     def run(self) -> Run:
         return Run(self.engine, owned=False)
+
+    @property
+    def reference(self) -> str:
+        """Its id, with the flags that were needed to find it, for a command that is advised."""
+        store = self.catalog.named_store
+        # A server's URL may hold a password.
+        flags = ["--store", store if path_in(store) else "URL"] if store else []
+        flags += ["--role", self._named_role] if self._named_role else []
+        return shlex.join([self.id, *flags])
 
     def tools(self) -> dict[str, HostTool]:
         described = self._launch.tools if self._launch else {}

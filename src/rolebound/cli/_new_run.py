@@ -68,5 +68,6 @@ def detach_and_report(run: Run) -> Result:
         briefing = run.briefing()
         run.detach()
     tools = [unstructure(tool) for tool in run.tools()]
-    text = f"Started run {run.id} in {run.workspace.root}.\n\n{briefing}"
+    where = f" in {run.workspace.root}" if run.role.workspace else ""
+    text = f"Started run {run.id}{where}.\n\n{briefing}"
     return Result(text, summary(run) | {"briefing": briefing, "tools": tools})

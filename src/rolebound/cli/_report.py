@@ -56,12 +56,12 @@ def status_report(found: StoredRun) -> Result:
     lines = [
         *_overview(found, handoff),
         *_interruptions(found, obstacle),
-        *_awaited_decisions(run, data["requests"]),
+        *_awaited_decisions(found, data["requests"]),
         *_missing_blocks(missing),
         *_handoff_blocks(handoff, lists_requests=bool(data["requests"])),
     ]
     if run.status in (Status.BLOCKED, Status.FAILED):
-        lines += _block("To try again from its work", [f"rolebound retry {run.id}"])
+        lines += _block("To try again from its work", [f"rolebound retry {found.reference}"])
     data |= {
         "root": run.workspace.root,
         "handoff_dir": engine.folder.path,
@@ -98,15 +98,16 @@ def _interruptions(found: StoredRun, obstacle: Unmet | None) -> Iterator[str]:
         yield from _block(f"In the middle of {view.intent.move.action}", [_IN_THE_MIDDLE])
     if view.ended and view.handoff is None:
         title = "Its handoff is not written yet. To close it"
-        yield from _block(title, [f"rolebound abort {found.id}"])
+        yield from _block(title, [f"rolebound abort {found.reference}"])
 
 
-def _awaited_decisions(run: Run, requests: list[dict[str, Any]]) -> Iterator[str]:
+def _awaited_decisions(found: StoredRun, requests: list[dict[str, Any]]) -> Iterator[str]:
+    run = found.run
     for request in requests:
-        ways = [_decide_command(run, name, request["id"]) for name in request["decisions"]]
+        ways = [_decide_command(found, name, request["id"]) for name in request["decisions"]]
         yield from _block(f"Waiting on {request['id']}", [request["text"], *ways])
     if run.status is Status.WAITING and not requests:
-        ways = [_decide_command(run, name) for name in _open_to(run, "coordinator")]
+        ways = [_decide_command(found, name) for name in _open_to(run, "coordinator")]
         about = run.role.machine.states[run.state].about
         yield from _block("Waiting for a decision", [about, *ways])
 
@@ -148,11 +149,11 @@ def _rulings(run: Run, request: Taken[Trigger]) -> list[str]:
     ]
 
 
-def _decide_command(run: Run, decision: str, request_id: str | None = None) -> str:
-    required = schema_of(run.role.triggers[decision])["required"]
+def _decide_command(found: StoredRun, decision: str, request_id: str | None = None) -> str:
+    required = schema_of(found.run.role.triggers[decision])["required"]
     words = [f"id={request_id}"] if request_id else []
     words += [f'{name}="..."' for name in required if name != "by"]
-    return " ".join(["rolebound decide", decision, *words, "--run", run.id])
+    return " ".join(["rolebound decide", decision, *words, "--run", found.reference])
 
 
 def _block(title: str, lines: Iterable[str]) -> list[str]:

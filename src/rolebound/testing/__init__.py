@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from rolebound._lazy import lazy
+from rolebound.testing._audit import audit
 from rolebound.testing._exploration import explore
 from rolebound.testing._graph import Attempt
 from rolebound.testing._promises import never, only_through
@@ -24,5 +25,5 @@ __getattr__ = lazy(
 __all__ = [  # noqa: RUF022
     "simulate", "Simulation", "Step",
     "explore", "never", "only_through", "Attempt",
-    "coverage", "mutate", "replay",
+    "coverage", "mutate", "replay", "audit",
 ]  # fmt: skip

@@ -69,7 +69,7 @@ def simulate(
     for path, content in (dirty or {}).items():
         workspace.write(path, content)
     if not isinstance(brief, Brief):
-        brief = {**_placeholders(role), **(brief or {})}
+        brief = {**placeholders(role), **(brief or {})}
     executor = ScriptedExecutor(Script(workspace, tests, commands or {}))
     simulation = Simulation(role, brief, workspace, executor, budget, observe_only, deps)
     if briefed:
@@ -367,7 +367,7 @@ class Step(Reply):
         )
 
 
-def _placeholders(role: Role) -> dict[str, object]:
+def placeholders(role: Role) -> dict[str, object]:
     if role.workspace is None:
         return {}
     fields = attrs.fields_dict(role.brief)
