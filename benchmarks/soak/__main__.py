@@ -1,4 +1,4 @@
-"""Put runs through faults, kills, killed commands, a crowd, a dying Temporal worker and bad input.
+"""Put runs through faults, kills, crowds, dying servers and bad input.
 
     scripts/services python -m benchmarks.soak
 
@@ -13,7 +13,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("faults", "kills", "commands", "crowd", "temporal", "fuzz")
+PARTS = ("faults", "kills", "commands", "crowd", "conversations", "temporal", "fuzz")
 
 
 def main(words=None):
@@ -26,6 +26,8 @@ def main(words=None):
         ("kills", 1000, "at least this many"),
         ("open-runs", 1000, "in the crowd"),
         ("processes", 16, "in the crowd"),
+        ("conversations", 200, "at once, through one agent"),
+        ("server-kills", 20, "among the conversations, on each store"),
         ("workflows", 100, "on Temporal"),
         ("inputs", 2000, "for each reader"),
     ]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.soak import audit, faults
+from benchmarks.soak import audit, conversations, faults
 from benchmarks.soak.stories import Mission, MissionGivenUp
 from tests.support.repos import sh
 from tests.support.servers import service
@@ -22,10 +22,24 @@ pytestmark = pytest.mark.slow
         ("kills --kills 24", ["POSTGRES"], "kills on postgres"),
         ("commands --kills 24 --jobs 1", [], "points hit"),
         ("crowd --open-runs 40 --processes 4", ["POSTGRES"], "40  runs complete"),
+        (
+            "conversations --conversations 12 --server-kills 2",
+            ["POSTGRES"],
+            "24  writes on postgres",
+        ),
         ("temporal --workflows 4", ["POSTGRES", "TEMPORAL"], "4  runs complete"),
         ("fuzz --inputs 100", [], "900  inputs"),
     ],
-    ids=["faults", "faults on git", "kills", "commands", "crowd", "temporal", "fuzz"],
+    ids=[
+        "faults",
+        "faults on git",
+        "kills",
+        "commands",
+        "crowd",
+        "conversations",
+        "temporal",
+        "fuzz",
+    ],
 )
 def test_no_promise_is_broken(words, servers, line):
     for server in servers:
@@ -56,3 +70,13 @@ def test_the_audit_sees_harm(tmp_path, kind, harm, finding):
     sh(story.folder, harm)
     with pytest.raises(audit.Broken, match=finding):
         audit.at_the_end(story)
+
+
+@pytest.mark.parametrize("more", ["refund customer-1 customer-1", "refund customer-2 customer-1"])
+def test_the_audit_of_conversations_sees_a_doubled_or_stray_write(more):
+    moves = [{"action": f"result:{tool}", "to": "serving"} for tool in conversations.WRITES]
+    events = [{"brief": {"id": "customer-1"}}, *moves]
+    log = [f"{tool} customer-1 customer-1" for tool in conversations.WRITES]
+    assert conversations.check(events, log)["writes"] == 2
+    with pytest.raises(audit.Broken, match="it did"):
+        conversations.check(events, [*log, more])
