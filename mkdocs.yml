@@ -52,6 +52,8 @@ nav:
   - other-peoples-work.md
   - Tool policies:
       - tool-policies.md
+      - conversations-in-hosts.md
+      - audit.md
   - Roles:
       - roles/mission-worker.md
       - roles/builder.md

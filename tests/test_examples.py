@@ -19,6 +19,7 @@ NEEDS = {
     "quickstart": "langchain",
     "custom_loop": "rolebound",
     "with_langgraph": "langchain",
+    "served_agent": "langchain",
     "with_deepagents": "deepagents",
     "with_openai_agents": "agents",
     "with_pydantic_ai": "pydantic_ai",
@@ -63,6 +64,21 @@ def test_each_frameworks_example_completes(name, shows, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     assert shows in done.stdout
     assert done.stdout.endswith("complete ('price.py',)\n")
+
+
+@pytest.mark.slow
+def test_the_served_agent_keeps_its_customers_apart_and_waits_for_approval(tmp_path):
+    done = run_example("served_agent", tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")
+    story = ["ann waits: Approve", "--- bo", "It is delivered.", "--- ann", "not read that order"]
+    places = [done.stdout.index(beat) for beat in story]
+    assert places == sorted(places)
+    assert done.stdout.endswith("{'W1': 'cancelled', 'W2': 'delivered'}\n")
+
+
+def test_the_readme_shows_the_retail_policy_as_it_is():
+    code = (EXAMPLES / "retail_policy.py").read_text().split('"""\n', 1)[1]
+    assert code.strip() in (EXAMPLES.parent / "README.md").read_text()
 
 
 @pytest.fixture

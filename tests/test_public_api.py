@@ -55,7 +55,7 @@ PUBLIC = {
     ".executors": "SubprocessExecutor BubblewrapExecutor ScriptedExecutor",
     ".workspaces": "GitWorkspace FolderWorkspace MemoryWorkspace",
     ".testing": """
-        simulate Simulation Step explore never only_through Attempt coverage mutate replay
+        simulate Simulation Step explore never only_through Attempt coverage mutate replay audit
     """,
     ".testing.contracts": "StoreContract ExecutorContract WorkspaceContract",
     ".hosts.plain": "RoleTools",
