@@ -91,5 +91,6 @@ with tempfile.TemporaryDirectory() as folder:
     )
     send(agent, "ann", {"messages": [("user", "Cancel W1.")]})
     send(agent, "bo", {"messages": [("user", "Cancel W2.")]})
-    send(agent, "ann", Command(resume={"decision": "approve_call", "by": "the supervisor"}))
+    approval = {"decision": "approve_call", "id": "q1", "by": "the supervisor"}
+    send(agent, "ann", Command(resume=approval))
     print(STATUS)

@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import date
+from decimal import Decimal
 from threading import Barrier
 from typing import Annotated
 from uuid import uuid4
@@ -13,6 +14,8 @@ pytest.importorskip("langchain")
 from langchain.agents import create_agent
 from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
+    ModelCallLimitMiddleware,
+    SummarizationMiddleware,
     ToolRetryMiddleware,
     before_model,
     wrap_model_call,
@@ -188,6 +191,22 @@ def test_a_call_is_judged_as_the_tools_own_schema_leaves_it():
     assert "Refunded W1, after 4" in desk.model.heard
 
 
+def test_a_nested_argument_keeps_its_numbers_and_the_names_that_the_model_used():
+    class Line(BaseModel):
+        unit_price: Decimal = Field(alias="unitPrice")
+        sold: dict[date, int]
+
+    @tool
+    def refund(order_id: str, line: Line):
+        """Refund an order."""
+        return "Refunded."
+
+    given = {"order_id": "W1", "line": {"unitPrice": 12.5, "sold": {"2024-05-15": 2}}}
+    desk = Desk(FIND, Call("refund", given), tools=[refund])
+    desk.say()
+    assert calls_made(desk.run)[1:] == [("refund", given)]
+
+
 class Order(BaseModel):
     order_id: str
     status: str
@@ -199,6 +218,9 @@ RESULTS = {
     "a dict with a date": lambda _: {"order_id": "W1", "status": "pending", "on": date.today()},
     "blocks": lambda _: [{"type": "text", "text": PENDING}],
     "a command": lambda id: Command(update={"messages": [ToolMessage(PENDING, tool_call_id=id)]}),
+    "a command of dicts": lambda id: Command(
+        update={"messages": [{"role": "tool", "content": PENDING, "tool_call_id": id}]}
+    ),
 }
 
 
@@ -305,6 +327,47 @@ def test_middleware_that_cuts_the_loop_short_loses_no_call():
     assert desk.shop.writes == ["cancel W1"]
 
 
+@pytest.mark.parametrize("limit", ["run_limit", "thread_limit"])
+def test_a_limit_on_the_models_turns_loses_no_call(limit):
+    before = [ModelCallLimitMiddleware(**{limit: 1})]
+    desk = Desk([FIND, LOOK, CANCEL], before=before, role=support(confirm=True))
+    assert desk.say()["__interrupt__"][0].value["request"] == "q1"
+    assert answers_each_call_once(desk.decide()["messages"])
+    assert desk.shop.writes == ["cancel W1"]
+
+
+def test_the_refusal_of_a_tool_that_returns_directly_goes_to_the_model():
+    @tool(return_direct=True)
+    def refund(order_id: str):
+        """Refund an order."""
+        return "Refunded."
+
+    desk = Desk(REFUND, FIND, REFUND, "Never said.", tools=[refund])
+    assert desk.say()["messages"][-1].text == "Refunded."
+    assert refusals(desk.run) == ["out_of_turn"]
+
+
+def test_a_refusal_does_not_keep_alive_a_loop_that_other_middleware_ends():
+    @before_model(can_jump_to=["end"])
+    def one_turn(state, runtime):
+        return {"jump_to": "end"} if len(state["messages"]) > 1 else None
+
+    assert Desk(REFUND, before=[one_turn]).say()["messages"][-1].status == "error"
+
+
+def test_a_summary_is_not_the_users_word():
+    summarise = SummarizationMiddleware(
+        Chat(script=Model("They want W1 refunded.")), trigger=("messages", 3), keep=("messages", 1)
+    )
+    earlier = [("user", "Hi."), ("assistant", "Shall I refund W1?"), ("user", "No.")]
+    agent = create_agent(Chat(script=Model("Fine.")), middleware=[summarise])
+    summary, said, _ = agent.invoke({"messages": earlier})["messages"]
+    role = support().with_guard("refund", guards.came_from("order_id", UserMessage))
+    desk = Desk(FIND, REFUND, role=role)
+    desk.agent.invoke({"messages": [summary, said]}, thread())
+    assert ("W1" in summary.text, heard(desk.run), desk.shop.writes) == (True, 1, [])
+
+
 def test_only_the_open_tools_are_offered_and_the_rest_are_still_refused():
     desk = Desk(REFUND, "Who are you?", FIND, only_open_tools=True)
     desk.say()
@@ -385,3 +448,12 @@ class TestConfirmation:
         assert self.desk.say("No, W2.")["__interrupt__"][0].value["request"] == "q2"
         self.desk.decide()
         assert self.desk.shop.writes == ["cancel W2"]
+
+    def test_a_decision_that_is_sent_twice_does_not_approve_the_next_call(self):
+        role = support(Move("serving", call_of("wipe"), confirm=True), confirm=True)
+        desk, first = Desk([FIND, LOOK, CANCEL], Call("wipe", {}), role=role), {"id": "q1"}
+        desk.say()
+        desk.decide(APPROVE | first)
+        question = desk.decide(APPROVE | first)["__interrupt__"][0].value
+        assert (question["request"], bool(question["refused"])) == ("q2", True)
+        assert desk.shop.writes == ["cancel W1"]

@@ -116,8 +116,8 @@ def _is_mcp_result(data: object) -> TypeGuard[Mapping[str, Any]]:
 
 
 def _as_data(value: Any) -> Any:
-    if hasattr(value, "model_dump"):  # Pydantic's.
-        return value.model_dump(mode="json")
+    if hasattr(value, "model_dump"):  # Pydantic's. Its own JSON would make text of a decimal.
+        return _with_plain_keys(value.model_dump(by_alias=True))
     if attrs.has(type(value)):
         return attrs.asdict(value, recurse=False)
     if dataclasses.is_dataclass(value):
@@ -126,6 +126,14 @@ def _as_data(value: Any) -> Any:
         if isinstance(value, kinds):
             return convert(value)
     return str(value)
+
+
+def _with_plain_keys(data: Any) -> Any:
+    """`json` converts a date or an enum that is a value, and not one that is a key."""
+    if isinstance(data, dict):
+        keys = (key if isinstance(key, str | int) else _as_data(key) for key in data)
+        return dict(zip(keys, map(_with_plain_keys, data.values()), strict=True))
+    return [*map(_with_plain_keys, data)] if isinstance(data, list | tuple) else data
 
 
 _CONVERSIONS: tuple[tuple[Any, Callable[[Any], Any]], ...] = (

@@ -19,12 +19,12 @@ _OURS = "rolebound-"
 
 
 def result(call: Mapping[str, Any], reply: Reply, id: str | None = None) -> ToolMessage:
-    status = "success" if reply.ok else "error"
+    status, id = "success" if reply.ok else "error", id or _new_id()
     return ToolMessage(reply.text, tool_call_id=call["id"], name=call["name"], status=status, id=id)
 
 
 def placeholder(call: Mapping[str, Any], reply: Reply, **marks: str | None) -> ToolMessage:
-    message = result(call, reply, str(uuid4()))
+    message = result(call, reply)
     message.artifact = {**call, **marks}
     return message
 
@@ -37,18 +37,30 @@ def marked(messages: Sequence[AnyMessage], mark: str, run_id: str) -> list[ToolM
 
 def from_the_host(text: str) -> HumanMessage:
     """It takes the user's turn, and is never heard as their words."""
-    return HumanMessage(text, id=f"{_OURS}{uuid4()}")
+    return HumanMessage(text, id=_new_id())
 
 
 def newly_said(messages: Sequence[AnyMessage]) -> list[HumanMessage]:
     """The user's messages that end an agent's input. Earlier ones may be summaries or examples."""
     ending = _ending(messages, (HumanMessage, SystemMessage))
-    return [m for m in ending if isinstance(m, HumanMessage) and not str(m.id).startswith(_OURS)]
+    said = (m for m in ending if isinstance(m, HumanMessage) and not _is_ours(m))
+    # LangChain marks what its middleware writes in the user's turn, such as a summary.
+    return [message for message in said if "lc_source" not in message.additional_kwargs]
 
 
-def latest_results(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-    """The results after which nobody has spoken."""
-    return _ending(messages, (ToolMessage,))
+def latest_results(messages: Sequence[AnyMessage]) -> tuple[list[AnyMessage], list[AnyMessage]]:
+    """The results after which the user has not spoken, and the replies that follow them.
+
+    A reply that follows a placeholder is a notice from other middleware, which ended the loop.
+    """
+    replies = [*takewhile(_is_reply, reversed(messages))]
+    return _ending(messages[: len(messages) - len(replies)], (ToolMessage,)), replies
+
+
+def unheard_refusal(messages: Sequence[AnyMessage]) -> str | None:
+    """The id of a refusal after which the model has had no turn, as with `return_direct`."""
+    results = (m for m in _ending(messages, (ToolMessage,)) if isinstance(m, ToolMessage))
+    return next((m.id for m in results if m.status == "error" and _is_ours(m)), None)
 
 
 def last_turn(messages: Sequence[AnyMessage]) -> tuple[AIMessage, dict[str | None, ToolMessage]]:
@@ -64,3 +76,15 @@ def last_turn(messages: Sequence[AnyMessage]) -> tuple[AIMessage, dict[str | Non
 
 def _ending(messages: Sequence[AnyMessage], kinds: tuple[type, ...]) -> list[AnyMessage]:
     return [*takewhile(lambda message: isinstance(message, kinds), reversed(messages))][::-1]
+
+
+def _is_reply(message: AnyMessage) -> bool:
+    return isinstance(message, AIMessage) and not (message.tool_calls or message.invalid_tool_calls)
+
+
+def _new_id() -> str:
+    return f"{_OURS}{uuid4()}"
+
+
+def _is_ours(message: AnyMessage) -> bool:
+    return str(message.id).startswith(_OURS)

@@ -7,7 +7,7 @@ from functools import lru_cache, wraps
 from typing import Any
 
 from langchain.agents.middleware.types import ToolCallRequest
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import ToolMessage, convert_to_messages
 from langchain_core.tools import BaseTool
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Command
@@ -93,7 +93,13 @@ def _is_steady(field: Any) -> bool:
 def _message_in(answer: object, call_id: str | None) -> ToolMessage | None:
     if isinstance(answer, Command):
         update = answer.update
-        answer = update.get("messages") if isinstance(update, Mapping) else update
-    if isinstance(answer, list):
+        answer = (
+            update.get("messages")
+            if isinstance(update, Mapping)
+            else getattr(update, "messages", update)
+        )
+    if isinstance(answer, Mapping) and "tool_call_id" in answer:
+        [answer] = convert_to_messages([dict(answer)])
+    if isinstance(answer, list | tuple):
         return next(filter(None, (_message_in(each, call_id) for each in answer)), None)
     return answer if isinstance(answer, ToolMessage) and answer.tool_call_id == call_id else None

@@ -50,12 +50,12 @@ __all__ = ["RoleMiddleware", "ToolGuard"]
 
 _Update = dict[str, Any] | None
 _QUEUED = Reply(True, "Queued: it runs when the other calls of this turn are done.")
-_PUT_OFF = Reply(False, "It has not run, since an earlier call of this turn had to come first.")
 
 
 class _State(AgentState[Any]):
     rolebound_question: NotRequired[Annotated[dict[str, Any] | None, PrivateStateAttr]]
     rolebound_had_final_turn: NotRequired[Annotated[bool, PrivateStateAttr]]
+    rolebound_refusal_shown: NotRequired[Annotated[str | None, PrivateStateAttr]]
 
 
 class RoleMiddleware(ToolGuard):
@@ -178,7 +178,8 @@ class RoleMiddleware(ToolGuard):
         unmade = (other["name"] for other in earlier if other["id"] not in results)
         is_the_turns = any(other["id"] == call["id"] for other in turn.tool_calls)
         if is_the_turns and any(self._runs.must_follow(call["name"], name) for name in unmade):
-            return history.placeholder(call, _PUT_OFF, put_off_for=run_id)
+            text = f"{call['name']} has not run. It waits for an earlier call of this turn."
+            return history.placeholder(call, Reply(False, text), put_off_for=run_id)
         return None
 
     def _in_place_of(self, call: ToolCall, permit: Permit, run_id: str) -> ToolMessage:
@@ -208,13 +209,14 @@ class RoleMiddleware(ToolGuard):
 
     def _take_up(self, bound: Binding, state: Any) -> _Update:
         """Go on with the calls that were put off, unless the user has spoken since."""
-        latest = history.latest_results(state["messages"])
-        if not (put_off := history.marked(latest, "put_off_for", bound.run.id)):
+        results, notices = history.latest_results(state["messages"])
+        if not (put_off := history.marked(results, "put_off_for", bound.run.id)):
             return None
         for message in put_off:
             if bound.awaits(request := message.artifact.get("request")):
                 return {"jump_to": "end", "rolebound_question": bound.question(request)}
-        return {"jump_to": "tools", "messages": [RemoveMessage(str(m.id)) for m in put_off]}
+        in_the_way = [RemoveMessage(str(message.id)) for message in (*put_off, *notices)]
+        return {"jump_to": "tools", "messages": in_the_way}
 
     def _pending_calls(
         self, bound: Binding, state: Any
@@ -272,6 +274,9 @@ class RoleMiddleware(ToolGuard):
             return {"jump_to": "model", "messages": results}
         if bound.waiting:
             return {"jump_to": "model", "rolebound_question": bound.question()}
+        refusal = history.unheard_refusal(state["messages"])
+        if refusal and refusal != state.get("rolebound_refusal_shown"):  # It is no final answer.
+            return {"jump_to": "model", "rolebound_refusal_shown": refusal}
         if (stop := bound.run.try_stop()).ok:
             return None
         return {"jump_to": "model", "messages": [history.from_the_host(stop.text)]}
@@ -291,8 +296,9 @@ class RoleMiddleware(ToolGuard):
         given, text, request = interrupt(question), DECIDED, question.get("request")
         is_open = bound.awaits(request) if request else bound.waiting
         if is_open and bound.question(request)["requests"] == question["requests"]:
-            fields = dict(given) if isinstance(given, Mapping) else {}
-            fields |= {"id": request} if request else {}
+            # A decision that names another request, as a late one does, is never moved to this one.
+            fields = {"id": request} if request else {}
+            fields |= given if isinstance(given, Mapping) else {}
             text = bound.run.decide(str(fields.pop("decision", "answer")), fields).text
         messages = [] if request or bound.waiting else [history.from_the_host(text)]
         return {"jump_to": "model", "rolebound_question": None, "messages": messages}
