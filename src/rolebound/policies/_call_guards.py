@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from attrs import Factory, define, evolve
+from attrs import evolve
 
 from rolebound._core.calls import (
     Call,
@@ -28,10 +28,9 @@ from rolebound._core.memory import Memory, Update
 from rolebound._core.names import valid_name
 from rolebound._text import clip
 from rolebound.errors import RoleError
+from rolebound.policies._seen import Seen, leaves, loosely
 
 Names = str | tuple[str, ...]
-
-_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?!\w|\.\d)")
 
 
 @cache
@@ -79,7 +78,7 @@ def at_most(times: int, *tools: str, per: Names = (), name: str | None = None) -
     each = f" for each {' and '.join(arguments)}" if arguments else ""
 
     def key(call: ToolEvent) -> tuple[str, ...]:
-        return ("" if tools else call.tool, *(_loosely(call.arguments[a]) for a in arguments))
+        return ("" if tools else call.tool, *(loosely(call.arguments[a]) for a in arguments))
 
     def count(counts: Counter[tuple[str, ...]], call: ToolEvent) -> None:
         if all(argument in call.arguments for argument in arguments):
@@ -148,74 +147,20 @@ def came_from(argument: str, *sources: type[HostEvent], name: str | None = None)
     origins = [*["user"] * (UserMessage in sources), *tools]
     where = " or ".join("the user" if origin == "user" else origin for origin in origins)
 
-    def check(_: object, call: Call, seen: _Seen) -> Iterator[Unmet]:
-        for value in _leaves(call.arguments[argument], keys=False):
+    def check(_: object, call: Call, seen: Seen) -> Iterator[Unmet]:
+        for value in leaves(call.arguments[argument], keys=False):
             if value not in seen:
                 message = f"The {argument} {clip(json.dumps(value), 80)} did not come from {where}."
                 yield Unmet(message, f"Do not guess it: get it from {where}.")
 
     code, rule = _code(name, argument, "from", *origins), f"Take the {argument} from {where}."
-    seen = Memory(code, _Seen.add, events=sources, start=_Seen)
+    seen = Memory(code, Seen.add, events=sources, start=Seen)
     follows = () if UserMessage in sources else tuple(tools)
     return evolve(_guard(code, name, rule, check, seen), follows=follows)
 
 
-@define
-class _Seen:
-    """The values in results, and the texts in which others may stand."""
-
-    _values: set[object] = Factory(set)
-    _texts: dict[str, dict[str, None]] = Factory(dict)
-    """By each word in them, so that a search need not read the whole conversation."""
-
-    def add(self, source: Result | UserMessage) -> None:
-        if source.content is None:  # Nothing can have come from it, and the rest still holds.
-            return
-        if isinstance(source, Result) and isinstance(source.value, dict | list):
-            self._values.update(map(_loosely, _leaves(source.value, keys=True)))
-        else:
-            text = source.text.casefold()
-            for word in _words(text):
-                self._texts.setdefault(word, {})[text] = None
-            numbers = (float(n.replace(",", "")) for n in _NUMBER.findall(source.text))
-            self._values.update(map(_loosely, numbers))
-
-    def __contains__(self, value: object) -> bool:
-        if _loosely(value) in self._values:
-            return True
-        # A user may leave out the "#" of "#W123". "bob@x.com" is not in "jim.bob@x.com".
-        words = _loosely(value).lstrip("#$")
-        pattern = rf"(?<![\w@])(?<!\w[.+-]){re.escape(words)}(?![\w@]|[.+-]\w)"
-        fewest = min((self._texts.get(word, {}) for word in _words(words)), key=len, default={})
-        return any(words in text and re.search(pattern, text) for text in reversed(fewest))
-
-
-def _words(text: str) -> set[str]:
-    """Runs of letters and digits, and each other character that shows."""
-    return set(re.findall(r"\w+|\S", text))
-
-
-def _leaves(data: Any, *, keys: bool) -> Iterator[object]:
-    if isinstance(data, Mapping):
-        yield from data if keys else ()
-        data = list(data.values())
-    if isinstance(data, list):
-        for item in data:
-            yield from _leaves(item, keys=keys)
-    elif data is not None:
-        yield data
-
-
 def _exactly(call: ToolEvent, arguments: Sequence[str]) -> str:
     return json.dumps([call.arguments[name] for name in arguments], sort_keys=True)
-
-
-def _loosely(value: object) -> str:
-    """A tool may well take 7, 7.0 and " 7" for one thing."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
-    return text.strip().casefold()
 
 
 def _is_result(source: object) -> bool:
