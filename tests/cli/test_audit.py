@@ -55,6 +55,7 @@ SAVED = {
     "a list of lists": json.dumps([GOOD["messages"], anthropic()]),
     "a message on each line": lines(*openai_responses()),
     "input and output": lines({"input": openai_responses()[:4], "output": openai_responses()[4:]}),
+    "input as text": lines({"input": "Hello.", "output": openai_responses()}),
     "blank lines and CRLF": "\r\n" + lines(GOOD, BAD).replace("\n", "\r\n\r\n"),
     "a byte order mark": lines(GOOD, BAD).encode("utf-8-sig"),
     "UTF-16": lines(GOOD, BAD).encode("utf-16"),

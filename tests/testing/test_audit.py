@@ -85,6 +85,11 @@ def test_a_call_that_a_role_refused_at_the_time_did_not_happen():
     assert refused(support(), held_back, FIND, REFUND) == [("r0", "out_of_turn")]
 
 
+def test_a_call_that_was_put_off_did_not_happen():
+    text = "refund has not run. It waits for an earlier call of this turn."
+    assert refused(support(), FIND, ("r0", "refund", W1, text), REFUND) == []
+
+
 def test_a_question_is_taken_to_have_been_answered():
     assert refused(support(), FIND, ("q", "ask", {"question": "May I?"}, "Yes."), REFUND) == []
 

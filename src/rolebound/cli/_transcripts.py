@@ -87,8 +87,10 @@ def _messages_in(record: object) -> list[Any] | None:
     match record:
         case {"messages": list(messages)}:
             return messages
-        case {"input": list(messages)} if not _is_typed(record):  # A call of the Responses API.
-            return messages + (record.get("output") or [])  # type: ignore[attr-defined]
+        case {"input": list() | str() as given} if not _is_typed(record):  # A Responses API call.
+            asked = [{"role": "user", "content": given}] if isinstance(given, str) else given
+            output = record.get("output") or []  # type: ignore[attr-defined]
+            return [*asked, *(output if isinstance(output, list) else [output])]
         case [Mapping(), *_]:
             return record  # type: ignore[return-value]
     return None
