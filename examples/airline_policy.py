@@ -103,6 +103,11 @@ def rearranged(known, result):
     known.add(result.value["reservation_id"])
 
 
+@memory(result_of(COMPENSATE), start=Counter)
+def sent(known, result):
+    known[result.arguments["amount"]] += 1
+
+
 @memory(result_of("get_flight_status"))
 def statuses(known, result):
     known[Leg(result.arguments["flight_number"], result.arguments["date"])] = result.value
@@ -138,11 +143,13 @@ def payments_allowed(run, call, users):
         yield Unmet(f"At most {MOST_PAYMENTS[kind]} {kind} may be used.", "Ask how else to pay.")
 
 
-@guard(statuses)
-def flights_on_sale(run, call, statuses):
+@guard(statuses, reservations)
+def flights_on_sale(run, call, statuses, reservations):
     """Book only flights that are available."""
+    reservation = reservations.get(call.arguments.get("reservation_id"))
+    kept = legs(reservation) if reservation else []
     for leg in call.read(Trip).flights:
-        if (status := statuses.get(leg, "available")) != "available":
+        if leg not in kept and (status := statuses.get(leg, "available")) != "available":
             yield Unmet(f"{leg.flight_number} is {status}.", "Call search_direct_flight.")
 
 
@@ -274,24 +281,26 @@ def is_covered(reservation):
 # Compensation
 
 
-@guard(users, reservations, itineraries, statuses, rearranged)
-def compensation_is_due(run, call, users, reservations, itineraries, statuses, rearranged):
+@guard(users, reservations, itineraries, statuses, rearranged, sent)
+def compensation_is_due(run, call, users, reservations, itineraries, statuses, rearranged, sent):
     """Compensate only members above regular, the insured and those in business: $100 a passenger
     for a cancelled flight, or $50 for a delayed one once the trip is changed or cancelled."""
     if (user := users.get(call.arguments["user_id"])) is None:
         return READ_PROFILE
-    due = set()
+    earned = Counter()
     for key, reservation in reservations.items():
         qualifies = user["membership"] != "regular" or is_covered(reservation)
         if reservation["user_id"] == user["user_id"] and qualifies:
-            seen = {statuses.get(leg) for leg in itineraries[key]}
-            if "cancelled" in seen:
-                due.add(100 * len(reservation["passengers"]))
-            if "delayed" in seen and key in rearranged:
-                due.add(50 * len(reservation["passengers"]))
-    if not due:
+            for status in map(statuses.get, itineraries[key]):
+                if status == "cancelled":
+                    earned[100 * len(reservation["passengers"])] += 1
+                elif status == "delayed" and key in rearranged:
+                    earned[50 * len(reservation["passengers"])] += 1
+    if not earned:
         next_step = "Check get_reservation_details and get_flight_status. If that is so, decline."
         yield Unmet("Nothing that you have seen earns compensation.", next_step)
+    elif not (due := earned - sent):
+        yield Unmet("All that is due has been sent.", "Tell the user.")
     elif call.arguments["amount"] not in due:
         yield Unmet("That is not the amount due.", f"Send {' or '.join(map(str, sorted(due)))}.")
 
@@ -318,6 +327,7 @@ airline = define(
             own_reservation,
             basic_economy_is_fixed,
             same_journey,
+            flights_on_sale,
             nothing_flown,
             card_on_file,
         ),

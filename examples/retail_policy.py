@@ -52,8 +52,9 @@ def write(tools, *rules):
     return Move("serving", call_of(*tools), guards=rules, confirm=True)
 
 
-CARDS = result_of("get_user_details", "get_order_details")
-item_seen = guards.came_from("new_item_ids", result_of("get_product_details"), name="new_item_seen")
+ITEMS = result_of("get_product_details", "get_item_details")
+CARDS = result_of("get_user_details", "modify_user_address", "get_order_details")
+item_seen = guards.came_from("new_item_ids", ITEMS, name="new_item_seen")
 card_seen = guards.came_from("payment_method_id", CARDS, name="card_seen")
 retail = define(
     "retail",

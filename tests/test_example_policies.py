@@ -41,6 +41,11 @@ class TestRetail:
     def test_a_change_of_items(self, order, changes, code):
         self.served(**order).call("modify_pending_order_items", **SWAP | changes).refused(code)
 
+    def test_an_item_may_be_looked_up_by_itself(self):
+        sim = self.served()
+        sim.call("get_item_details", item_id="z").returns({"item_id": "z"})
+        sim.call("modify_pending_order_items", **SWAP | {"new_item_ids": ["z"]}).refused(ASKS)
+
     def test_only_the_first_customer_is_served(self):
         sim = self.served()
         sim.call("find_user_id_by_email", email="bo@example.com").returns("bo")
@@ -126,3 +131,19 @@ class TestAirline:
         booking |= {"passengers": [{}], "total_baggages": 1, "nonfree_baggages": 0}
         booking |= {"payment_methods": [{"payment_id": "credit_card_1"}]}
         self.served().call("book_reservation", **booking | changes).refused(code)
+
+    def test_a_flight_is_compensated_once(self):
+        sim, certificate = self.served(membership="gold"), {"user_id": "ann_1", "amount": 100}
+        sim.call("get_flight_status", **OUT).returns("cancelled")
+        sim.call("send_certificate", **certificate).refused(ASKS)
+        sim.decide("approve_call", by="Bo")
+        sim.call("send_certificate", **certificate).returns("Sent.")
+        sim.call("send_certificate", **certificate).refused("compensation_is_due")
+
+    @pytest.mark.parametrize(("flight", "code"), [(OUT, ASKS), (OTHER, "flights_on_sale")])
+    def test_a_delayed_flight_can_be_kept_and_not_taken(self, flight, code):
+        sim = self.served()
+        sim.call("search_direct_flight").returns([OTHER | ROUTE])
+        sim.call("get_flight_status", **flight).returns("delayed")
+        change = {"cabin": "business", "flights": [flight], "payment_id": "credit_card_1"}
+        sim.call("update_reservation_flights", **R1, **change).refused(code)
