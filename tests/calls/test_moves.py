@@ -254,7 +254,7 @@ def test_refused_calls_have_a_budget_that_only_the_user_resets(tool):
         sim.call(tool, order_id="W2").refused()
     assert "3 calls were refused" in sim.call(tool, order_id="W2").text
     assert sim.handoff.status == sim.status == "blocked"
-    assert SUPPORT.budget.refused_calls == 10
+    assert SUPPORT.budget.refused_calls == 30
     assert Budget().refused_calls is None
 
 

@@ -275,9 +275,9 @@ class TestConfirmation:
         sim.decide("answer", text="Yes.").allowed("serving")
 
     def test_asking_again_and_again_spends_the_budget_but_resuming_does_not(self, sim):
-        for _ in range(20):
+        for _ in range(60):
             sim.run.begin_call("cancel_order", W1, id="c0")
         assert sim.status == "running"
-        for number in range(1, 11):
+        for number in range(1, 31):
             sim.run.begin_call("cancel_order", W1, id=f"c{number}")
         assert sim.status == "blocked"

@@ -13,7 +13,7 @@ class Budget:
         refusals: Refusals with no progress between them: the same work, and no accepted move.
         stops: Vetoes, with no progress between them, of a worker that tries to stop.
         refused_calls: Refused calls of the host's own tools, since the user last spoke. A role
-            with no workspace allows 10, unless it is given a budget.
+            with no workspace allows 30, unless it is given a budget.
         call_seconds: How long a call of a host's tool may be under way. After that it is taken to
             have given no result. This ends no run.
     """

@@ -18,7 +18,8 @@ from rolebound.policies._tool_calls import tool_calls
 
 _SCOPED = (questions, scope, others_work, disowning, one_tree, tool_calls, exits)
 _UNSCOPED = (questions, tool_calls, exits)
-_WITHOUT_FILES = (questions_in_words, tool_calls, budgets(refused_calls=10), exits)
+# Real models make 15 calls in one turn, and one wrong turn must not end a conversation.
+_WITHOUT_FILES = (questions_in_words, tool_calls, budgets(refused_calls=30), exits)
 
 
 def define(
