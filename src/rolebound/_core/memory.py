@@ -22,15 +22,16 @@ T = TypeVar("T")
 Update = Callable[[Any, Any], object]
 
 
-@frozen(eq=False, kw_only=True)
+@frozen(eq=False)
 class Memory(Fact[T]):
     """A fact that comes from the journal, and so is never journalled. Make one with `@memory`."""
 
-    events: tuple[type[HostEvent], ...]
-    start: Callable[[], T] = field(repr=False)
-    reads_content: bool = True
+    # One by one, since before attrs 25.4 the class's `kw_only` holds for inherited fields too.
+    events: tuple[type[HostEvent], ...] = field(kw_only=True)
+    start: Callable[[], T] = field(kw_only=True, repr=False)
+    reads_content: bool = field(kw_only=True, default=True)
     """Whether it needs the text of results and messages, or only to know of them."""
-    per_tool: bool = False
+    per_tool: bool = field(kw_only=True, default=False)
     """Whether what it holds of a tool matters only to that tool's own calls."""
 
     @property
