@@ -71,6 +71,16 @@ def test_a_persons_edit_to_the_earlier_work_is_named(repo):
     assert "taken as part of its work: src/a" in section(run.handoff, "Unresolved")
 
 
+def test_and_is_left_in_place_however_many_attempts_fail(repo):
+    run = retried(repo, "echo work > src/a; git commit -qam 'F1: work'", "echo more >> src/a")
+    for _ in range(2):
+        sh(repo, "echo half > src/b")
+        run.abort("No good.")
+        assert ((repo / "src/a").read_text(), (repo / "src/b").exists()) == ("work\nmore\n", False)
+        assert "src/a is not committed" in section(run.handoff, "Uncommitted")
+        run = Run.retry(roles.mission_worker, run.id, repo=repo)
+
+
 def test_a_mistyped_scope_takes_nothing_over(repo):
     live = Run.start(roles.mission_worker, BRIEF, repo=repo)
     with pytest.raises(BriefError, match="looks like a list"):

@@ -19,7 +19,7 @@ from rolebound._engine.start import Settled, begin, read_brief
 from rolebound._text import clip, listing
 from rolebound._work.context import Unresolved
 from rolebound._work.handoff import Handoff
-from rolebound._work.notes import SetAside
+from rolebound._work.notes import MixedWork, SetAside
 from rolebound._work.role import Role
 from rolebound._work.view import RunView
 from rolebound.errors import RunError
@@ -120,11 +120,15 @@ class _Attempt:
         now = evolve(now, tree=self.workspace.overlay(now.tree, then.tree, own | others))
         return evolve(origin, snapshot=now, dirty=tuple(sorted((dirty | others) - own)))
 
-    def doubts(self, origin: Origin) -> Iterator[Unresolved]:
+    def doubts(self, origin: Origin) -> Iterator[Unresolved | MixedWork]:
+        earlier = {path for note in self.run.notes(MixedWork) for path in note.paths}
+        if still_mixed := earlier.intersection(origin.dirty):
+            yield MixedWork(tuple(sorted(still_mixed)))
         if self.end is None:
             return
-        mixed = set(self.handoff.files_changed).intersection(origin.dirty) - self.run.set_aside
-        if edited := sorted(mixed & self._differing(self.end.tree, origin.snapshot.tree)):
+        left = set(self.handoff.files_changed).intersection(origin.dirty) - self.run.set_aside
+        if edited := sorted(left & self._differing(self.end.tree, origin.snapshot.tree)):
+            yield MixedWork(tuple(edited))
             yield Unresolved(
                 f"Someone changed these after run {self.run.run_id} ended, and their changes are "
                 f"taken as part of its work: {listing(edited, 50)}."

@@ -21,6 +21,14 @@ class Disowned:
     """Where the files were put, if they were uncommitted."""
 
 
+@stored_as("mixed_work")
+@frozen
+class MixedWork:
+    """Files of an earlier attempt that someone edited afterwards. They are never reverted."""
+
+    paths: tuple[str, ...]
+
+
 @stored_as("notice")
 @frozen
 class Notice:

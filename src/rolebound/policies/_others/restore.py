@@ -15,7 +15,7 @@ from rolebound._core.names import stored_as
 from rolebound._text import listing
 from rolebound._work.changes import changes, snapshot, starting_point
 from rolebound._work.context import Context
-from rolebound._work.notes import SetAside
+from rolebound._work.notes import MixedWork, SetAside
 from rolebound._work.patterns import is_under
 from rolebound._work.view import RunView
 from rolebound.errors import WorkspaceError
@@ -77,7 +77,8 @@ def set_work_aside(context: Context) -> None:
     outside = set(context.get(outside_scope))
     if ignored := set(once_ignored(context)).intersection(uncommitted) - outside:
         context.workspace.restore(now.tree, ignored, unstage=True)
-    paths = set(uncommitted) - outside - ignored
+    mixed = {path for note in run.notes(MixedWork) for path in note.paths}
+    paths = set(uncommitted) - outside - ignored - mixed
     if unsaved := not_yet_saved(context, paths, run.notes(SetAside)):
         context.note(SetAside(save_files(context, unsaved, "unfinished"), unsaved))
     try:
