@@ -19,6 +19,7 @@ from rolebound._core.actions import MAX_ARGUMENT_SIZE, parse_arguments, too_larg
 
 Validate = Callable[[dict[str, Any]], Mapping[str, Any]]
 
+_SCALARS = (str, int, float, bool, NoneType)
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _OTHER_BLOCKS = (
     *("image", "image_url", "input_image", "audio", "input_audio", "video"),
@@ -32,7 +33,7 @@ def read_call_arguments(given: object, validate: Validate | None = None) -> dict
     try:
         checked = validate(arguments) if validate else arguments
         # NaN is on neither side of any limit, so a guard that compares it would let it by.
-        text = json.dumps(checked, default=_as_data, allow_nan=False, ensure_ascii=False)
+        text = json.dumps(checked, default=_as_json, allow_nan=False, ensure_ascii=False)
         if len(text) > MAX_ARGUMENT_SIZE:
             raise too_large()
         return structure(json.loads(text), dict[str, Any])
@@ -46,8 +47,8 @@ def as_taken_by(function: Callable[..., object]) -> Validate:
     def validate(arguments: dict[str, Any]) -> Mapping[str, Any]:
         signature = inspect.signature(function)
         signature.bind(**arguments)
-        plain, parameters = (str, int, float, bool, NoneType), signature.parameters.values()
-        return {p.name: p.default for p in parameters if type(p.default) in plain} | arguments
+        parameters = signature.parameters.values()
+        return {p.name: p.default for p in parameters if type(p.default) in _SCALARS} | arguments
 
     return validate
 
@@ -89,7 +90,7 @@ def text_of(content: object) -> str:
         return content
     if isinstance(content, bytes):
         return content.decode(errors="replace")
-    data = json.loads(json.dumps(content, default=_as_data, skipkeys=True))
+    data = json.loads(json.dumps(_with_plain_keys(content), default=_as_json))
     if _is_mcp_result(data) and _are_blocks(data["content"]):
         data = data["content"]
     blocks = data if isinstance(data, list) else [data]
@@ -115,9 +116,13 @@ def _is_mcp_result(data: object) -> TypeGuard[Mapping[str, Any]]:
     return words <= {"content", "iserror", "structuredcontent", "meta", "resulttype"}
 
 
+def _as_json(value: object) -> Any:
+    return _with_plain_keys(_as_data(value))
+
+
 def _as_data(value: Any) -> Any:
     if hasattr(value, "model_dump"):  # Pydantic's. Its own JSON would make text of a decimal.
-        return _with_plain_keys(value.model_dump(by_alias=True))
+        return value.model_dump(by_alias=True)
     if attrs.has(type(value)):
         return attrs.asdict(value, recurse=False)
     if dataclasses.is_dataclass(value):
@@ -131,7 +136,7 @@ def _as_data(value: Any) -> Any:
 def _with_plain_keys(data: Any) -> Any:
     """`json` converts a date or an enum that is a value, and not one that is a key."""
     if isinstance(data, dict):
-        keys = (key if isinstance(key, str | int) else _as_data(key) for key in data)
+        keys = (key if isinstance(key, _SCALARS) else str(_as_data(key)) for key in data)
         return dict(zip(keys, map(_with_plain_keys, data.values()), strict=True))
     return [*map(_with_plain_keys, data)] if isinstance(data, list | tuple) else data
 
@@ -139,6 +144,7 @@ def _with_plain_keys(data: Any) -> Any:
 _CONVERSIONS: tuple[tuple[Any, Callable[[Any], Any]], ...] = (
     (Mapping, dict),
     (set | frozenset, lambda items: sorted(items, key=repr)),
+    (bytes, lambda data: data.decode(errors="replace")),
     (Enum, lambda member: member.value),
     (date | time, lambda moment: moment.isoformat()),
     (Decimal, float),  # A guard compares it with numbers, as it would under a host with no types.
