@@ -41,7 +41,7 @@ def from_the_host(text: str) -> HumanMessage:
 
 
 def newly_said(messages: Sequence[AnyMessage]) -> list[HumanMessage]:
-    """The user's messages that end an agent's input. Earlier ones may be summaries or examples."""
+    """The user's messages that end an agent's input. Earlier ones may be examples."""
     ending = _ending(messages, (HumanMessage, SystemMessage))
     said = (m for m in ending if isinstance(m, HumanMessage) and not _is_ours(m))
     # LangChain marks what its middleware writes in the user's turn, such as a summary.

@@ -68,6 +68,8 @@ def restore_wiped(context: Context) -> str:
 def set_work_aside(context: Context) -> None:
     """Save what is uncommitted, then revert what is in scope. The rest may be a person's.
 
+    So may a file that someone edited between two attempts, which is left in place too.
+
     Give it to a role as its `wind_up`. `Run.retry` starts again from what it saved.
     """
     run, now, uncommitted = context.run, context.get(snapshot), context.get(changes).uncommitted
