@@ -1,0 +1,31 @@
+"""What the hooks need to know of one coding agent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from rolebound.hosts._hooks.events import Answer, HookEvent
+
+Payload = Mapping[str, Any]
+
+
+class Dialect(NamedTuple):
+    name: str
+    """As in `rolebound hook NAME`."""
+    title: str
+    read: Callable[[Payload], HookEvent | None]
+    """None for an event that is known and needs no answer. Raises ValueError for an unknown one."""
+    write: Callable[[HookEvent, Answer], dict[str, Any]]
+    files: tuple[str, ...]
+    """The project's files that can switch its hooks on or off, from the project's root."""
+    max_vetoes: int | None = None
+    """How many stops in a row the client lets a hook veto. None is no limit."""
+    max_context: int | None = None
+    """How many characters of context reach the agent whole. None is no limit."""
+
+
+TIME_LIMIT = 60
+"""The seconds that a hook is installed with. Past them, a client lets the action through."""
+STOP_TIME_LIMIT = 600
+"""The same for a stop, at which the assistant's checks run."""
