@@ -68,5 +68,5 @@ def build_brief(role: Role, upstream: str | None, given: Table, defaults: Table)
     except MalformedError as error:
         raise BriefError(
             f"The brief for {role.name} cannot be used: {error} Its fields come from the flags, "
-            "the brief's file and [tool.rolebound]."
+            "the brief's file and the project's settings."
         ) from error

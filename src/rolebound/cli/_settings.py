@@ -1,4 +1,4 @@
-"""Defaults from `[tool.rolebound]` in pyproject.toml. They are read only when a run starts."""
+"""A project's settings: rolebound.toml, or else `[tool.rolebound]` in pyproject.toml."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ from rolebound.cli._command import UsageError
 from rolebound.cli._input import Table, decode, from_toml, read_bytes
 from rolebound.cli._launch_record import parse_host_tool
 
-SETTINGS_FILE = "pyproject.toml"
+OWN_FILE = "rolebound.toml"
+PYPROJECT = "pyproject.toml"
+SETTINGS_FILES = (OWN_FILE, PYPROJECT)
+"""The first that has settings gives all of them."""
 
 
 @frozen(kw_only=True)
@@ -33,6 +36,13 @@ class Settings:
     tools: Mapping[str, str] = field(factory=dict)
     brief: Mapping[str, Any] = field(factory=dict)
     """Every other key: a default for the brief's field of that name."""
+    file: str = OWN_FILE
+    """Which of `SETTINGS_FILES` they are from."""
+
+    @property
+    def worker_role(self) -> str:
+        """The role of a run that a command begins. Only a prompt begins the assistant's."""
+        return "mission_worker" if self.role == "assistant" else self.role
 
     def for_brief(self, kind: type[Brief], *, is_own: bool = False) -> Table:
         """The defaults that this kind of brief has fields for."""
@@ -46,7 +56,7 @@ class Settings:
                 hint = suggest(key, [*_OWN, *fields]) or (
                     f" Use {', '.join(_OWN)} or a field of the brief."
                 )
-                raise _bad(f'"{key}" is not a setting.{hint}')
+                raise _bad(self.file, f'"{key}" is not a setting.{hint}')
         return {key: value for key, value in self.brief.items() if key in fields}
 
     def budget_for(self, role: Role) -> Budget:
@@ -55,54 +65,72 @@ class Settings:
         try:
             return structure(attrs.asdict(role.budget) | limits, Budget)
         except MalformedError as error:
-            raise _bad(f"in budget, {error}") from error
+            raise _bad(self.file, f"in budget, {error}") from error
 
 
-_OWN = [name for name in attrs.fields_dict(Settings) if name != "brief"]
+_OWN = [name for name in attrs.fields_dict(Settings) if name not in ("brief", "file")]
 
 
 def find_settings(repo: str | None) -> tuple[Path, Settings]:
     """The folder that was named; else the nearest with settings, within this repository."""
     here = Path(repo or ".").absolute()
     for folder in [here] if repo else [here, *here.parents]:
-        if (folder / SETTINGS_FILE).is_file() and (
-            found := parse_settings(read_bytes(folder / SETTINGS_FILE))
-        ):
+        if found := parse_settings(read_settings_files(folder)):
             return folder, found
         if (folder / ".git").exists():
             break
     return here, Settings()
 
 
-def parse_settings(data: bytes) -> Settings | None:
-    """The settings in a pyproject.toml. None if it has no table of ours."""
-    given = _our_table(from_toml(decode(data, SETTINGS_FILE), SETTINGS_FILE))
-    if given is None:
-        return None
+def read_settings_files(folder: Path) -> dict[str, bytes]:
+    """The content of each of `SETTINGS_FILES` that the folder has."""
+    return {name: read_bytes(folder / name) for name in SETTINGS_FILES if (folder / name).is_file()}
+
+
+def parse_settings(files: Mapping[str, bytes]) -> Settings | None:
+    """The settings in a folder's files, given by name, as from a git tree. None if it has none."""
+    for name in SETTINGS_FILES:
+        if name in files and (table := settings_table(name, files[name])) is not None:
+            return _structured(table, name)
+    return None
+
+
+def settings_table(name: str, data: bytes) -> Table | None:
+    """Our keys in one of `SETTINGS_FILES`, as they are written."""
+    document = from_toml(decode(data, name), name)
+    if name == PYPROJECT:
+        return _tool_table(document)
+    if isinstance(document.get("rolebound"), dict) or _tool_table(document) is not None:
+        raise _bad(name, "its keys go at the top level. Remove the heading that names rolebound.")
+    return document
+
+
+def _structured(given: Table, file: str) -> Settings:
     table = {key.replace("-", "_"): value for key, value in given.items()}
     own = {key: table.pop(key) for key in _OWN if key in table}
     try:
-        settings = structure(own | {"brief": table}, Settings)
+        settings = structure(own | {"brief": table, "file": file}, Settings)
         for description in settings.tools.values():
             parse_host_tool(description)
     except ValueError as error:
-        raise _bad(str(error).removeprefix("brief")) from error
+        raise _bad(file, str(error).removeprefix("brief")) from error
     return settings
 
 
-def _our_table(document: Table) -> Table | None:
+def _tool_table(document: Table) -> Table | None:
     tools = document.get("tool")
     if not isinstance(tools, dict):
         return None
     if "rolebound" not in tools:
         for name in tools:
             if name.lower().replace("-", "").replace("_", "") == "rolebound":
-                raise UsageError(f"{SETTINGS_FILE} has [tool.{name}]. Spell it [tool.rolebound].")
+                raise UsageError(f"{PYPROJECT} has [tool.{name}]. Spell it [tool.rolebound].")
         return None
     if not isinstance(table := tools["rolebound"], dict):
-        raise _bad("it must be a table.")
+        raise _bad(PYPROJECT, "it must be a table.")
     return table
 
 
-def _bad(problem: str) -> UsageError:
-    return UsageError(f"[tool.rolebound] in {SETTINGS_FILE}: {problem}")
+def _bad(file: str, problem: str) -> UsageError:
+    where = f"[tool.rolebound] in {file}" if file == PYPROJECT else file
+    return UsageError(f"{where}: {problem}")

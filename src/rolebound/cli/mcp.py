@@ -47,7 +47,7 @@ class _ServedRun:
         if found := self._current():
             return found.run.role
         root, defaults = find_settings(self._args.repo)
-        return load_current_role(self._args.role or defaults.role, root)[0]
+        return load_current_role(self._args.role or defaults.worker_role, root)[0]
 
     def _current(self) -> StoredRun | None:
         args = self._args

@@ -44,7 +44,7 @@ from rolebound.cli._trust import trust_launch
 def start(args: Args) -> Result:
     """Begin a run."""
     root, defaults = find_settings(args.repo)
-    name = args.role or defaults.role
+    name = args.role or defaults.worker_role
     role, sources = load_current_role(name, root)
     kind = workspaces.GitWorkspace if role.workspace == "git" else workspaces.FolderWorkspace
     catalog = RunCatalog(kind(root))

@@ -10,7 +10,7 @@ from rolebound._codec import unstructure
 from rolebound._text import suggest
 from rolebound.cli._briefs import BRIEF_OPTIONS, given_fields
 from rolebound.cli._command import JSON, REPO, Args, Exit, Result, command, option
-from rolebound.cli._settings import SETTINGS_FILE, Settings, parse_settings
+from rolebound.cli._settings import SETTINGS_FILES, Settings, parse_settings
 from rolebound.cli._terminal import progress
 from rolebound.errors import BriefError
 from rolebound.testproof import CheckedBrief
@@ -37,7 +37,7 @@ def verify(args: Args) -> Result:
     if fields.get("checks") is None:
         raise BriefError(
             f"There are no checks to run. Give --check, or commit them to {args.base} as checks "
-            f"under [tool.rolebound] in {SETTINGS_FILE}."
+            "in rolebound.toml, or under [tool.rolebound] in pyproject.toml."
         )
     known = attrs.fields_dict(CheckedBrief)
     if unknown := sorted(fields.keys() - known):
@@ -61,7 +61,7 @@ def _settings_at(repo: str, commit: str) -> Settings:
     workspace = workspaces.GitWorkspace.between(repo, commit, commit)
     try:
         tree = workspace.begin("settings").snapshot.tree
-        data = workspace.read(tree, [SETTINGS_FILE]).get(SETTINGS_FILE, b"")
+        files = workspace.read(tree, SETTINGS_FILES)
     finally:
         workspace.forget("settings")
-    return parse_settings(data) or Settings()
+    return parse_settings(files) or Settings()
