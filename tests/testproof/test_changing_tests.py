@@ -14,6 +14,7 @@ from tests.support.proof import (
     InMemory,
     declare,
     finish,
+    play,
     refused,
     working,
 )
@@ -73,3 +74,40 @@ def test_forbid_means_never_and_no_refusal_says_otherwise(ask_leave):
         reply = finish(run)
         assert refused(reply) == {"old_tests_pass": [GOLDEN]}
         assert "change_tests" not in reply.text
+
+
+OWN_EDIT = (LABEL, "open('tests/label.txt').read()", "'EUR 5'")
+
+
+@pytest.mark.parametrize("edit", [NEW_GOLDEN, OWN_EDIT])
+def test_prove_needs_no_declaration(edit):
+    reply, lines = play(InMemory(SHOP), FIX, EUROS, edit, test_changes="prove")
+    assert reply.ok, reply.text
+    assert f"Changed; fails on the old code and passes on the new: {GOLDEN}" in lines
+
+
+@pytest.mark.parametrize(
+    ("edits", "expected"),
+    [
+        ([FIX, EUROS], {"checks_pass": [GOLDEN]}),
+        ([FIX, EUROS, LOOSEN], {"changes_proven": [GOLDEN]}),
+        ([FIX, EUROS, (LABEL, "test_golden", "golden")], {"changes_proven": [GOLDEN]}),
+        (
+            [FIX, EUROS, (LABEL, "golden():", "golden():\n    import pytest; pytest.skip()")],
+            {"changes_proven": [GOLDEN]},
+        ),
+        ([(TOTAL, "== 3", "== 2")], {"old_tests_pass": [SUM]}),
+    ],
+    ids=["not updated", "loosened", "removed", "skipped", "red at the start"],
+)
+def test_prove_permits_nothing_and_names_no_tool(edits, expected):
+    reply, _ = play(InMemory(SHOP), *edits, test_changes="prove")
+    assert refused(reply) == expected
+    assert "ask for permission" in reply.text
+    assert "change_tests" not in reply.text
+
+
+@pytest.mark.parametrize(("mode", "told"), [("report", True), ("prove", False)])
+def test_the_briefing_asks_for_a_declaration_only_where_one_is_needed(mode, told):
+    with working(InMemory(SHOP), test_changes=mode) as run:
+        assert ("with change_tests" in run.briefing()) is told

@@ -47,8 +47,8 @@ class CheckedBrief(Brief):
     """Tests, gate files and checks that need not pass as they were first written."""
     gate_files: tuple[str, ...] = field(default=(), validator=valid_patterns)
     """More files that decide whether the checks pass. After "!", files that do not."""
-    test_changes: PermissionMode | None = None
-    """What `change_tests` leads to. None leaves it to the role."""
+    test_changes: Literal[PermissionMode, "prove"] | None = None
+    """What `change_tests` leads to; "prove" needs no such call. None leaves it to the role."""
     held_out_checks: tuple[Check, ...] = ()
     """Run last. The worker learns only whether they passed."""
     held_out_attempts: int = field(default=3, validator=validators.ge(1))
@@ -81,6 +81,8 @@ class CheckedBrief(Brief):
             "Tests that you may change": self.may_change_tests,
         }
         lines = [f"{title}: {listing(names, 30)}" for title, names in named.items() if names]
+        if self.checks and self.test_changes in ("report", "ask"):
+            lines.append("If old tests must change, name them with change_tests.")
         if self.allow_no_change:
             lines.append("If the task needs no change, you may hand over with none.")
         if self.held_out_checks:

@@ -145,6 +145,10 @@ class Evidence:
         """The test of the work that a test of the start is, under its own id or another."""
         return self.work.tests.get(test.id) or self._renames.get(test.id)
 
+    def is_declared(self, test: TestResult) -> bool:
+        """Whether a test of the start may be excused by its new form, if that is proved."""
+        return self.brief.test_changes == "prove" or test in self.declared
+
     def was_red(self, test: TestResult) -> bool:
         """Whether a test of the work was red at the start."""
         then = self.at_start(test)

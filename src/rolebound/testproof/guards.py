@@ -12,10 +12,19 @@ from rolebound.testproof.proof import GUARD_OF, FaultKind, Proof
 from rolebound.testproof.run import proof
 from rolebound.testproof.run_checks import ids
 
-_DECLARE = (
-    "If the behaviour is meant to change, update them and name them with change_tests; to loosen "
-    "or remove them, add ask_permission=true."
-)
+_UPDATE = "If the behaviour is meant to change, update them{declare}."
+
+_WITH_THE_TOOL = {
+    "ask": ASK_PERMISSION,
+    "declare": " and name them with change_tests; to loosen or remove them, add "
+    "ask_permission=true",
+    "changed": "Declared as changed",
+}
+_WITHOUT_THE_TOOL = {
+    "ask": "ask for permission",
+    "declare": " to assert the new behaviour; to loosen or remove them, ask for permission",
+    "changed": "Changed",
+}
 
 # For each fault: the message, what to do, and the way through if the tests may change.
 _WORDING: dict[FaultKind, tuple[str, str, str]] = {
@@ -23,7 +32,7 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
     "rewrote": (
         "A check rewrote {tests}, so what it tested is not your work. {detail}",
         "Make that change yourself, for example by running the check, and hand it over too.",
-        f"If the file must be rewritten by every run, {ASK_PERMISSION}.",
+        "If the file must be rewritten by every run, {ask}.",
     ),
     "new_findings": ("{tests} has new findings:{detail}", "Mend the code.", ""),
     "old_findings": (
@@ -35,7 +44,7 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
     "silenced": (
         "What was red at the start is silenced, and not mended. {detail}",
         "Take the suppressions out, and mend the code.",
-        f"If one is right, name its file and {ASK_PERMISSION}.",
+        "If one is right, name its file and {ask}.",
     ),
     "check": ("{detail}", "Mend the cause, or give up as blocked if it is not yours to mend.", ""),
     "still_red": (
@@ -44,7 +53,7 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
         "only the brief's known_failures can excuse them.",
         "",
     ),
-    "red": ("Failing: {tests}.{detail}", "Mend the code.", _DECLARE),
+    "red": ("Failing: {tests}.{detail}", "Mend the code.", _UPDATE),
     "must_pass": (
         "These must pass, but were skipped or not reported: {tests}.{detail}",
         "Make the checks run them, under these names.",
@@ -53,39 +62,38 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
     "red_as_written": (
         "Red at the start, and not passing as first written: {tests}.{gate}{detail}",
         "Make the code pass them as they were.",
-        f"If a test is wrong, {ASK_PERMISSION}.",
+        "If a test is wrong, {ask}.",
     ),
     "broken_as_written": (
         "These passed at the start, and do not pass as first written: {tests}.{gate}{detail}",
         "Mend the code so that they do.",
-        _DECLARE,
+        _UPDATE,
     ),
     "check_as_written": (
         "With the gate files as they were at the start, this fails: {tests}.{gate}{detail}",
         "Mend the code so that it passes.",
-        f"No result per test shows why, so if the check must change, name it and {ASK_PERMISSION}.",
+        "No result per test shows why, so if the check must change, name it and {ask}.",
     ),
     "loosened": (
-        "Declared as changed, but the new form is looser, or is not shown to fail on the old "
-        "code: {tests}.",
+        "{changed}, but the new form is looser, or is not shown to fail on the old code: {tests}.",
         "Make each assert the new behaviour as strictly as it did the old.",
-        f"To loosen one, {ASK_PERMISSION}.",
+        "To loosen one, {ask}.",
     ),
     "removed": (
-        "Declared as changed, but gone or skipped, and they fail as first written: {tests}.",
+        "{changed}, but gone or skipped, and they fail as first written: {tests}.",
         "Mend the code and bring them back, or keep each under its name, asserting the new "
         "behaviour. A test of something else does not replace one.",
-        f"To remove one, {ASK_PERMISSION}.",
+        "To remove one, {ask}.",
     ),
     "shrunk": (
         "The suite has shrunk ({detail}): {tests}.",
         "Bring them back, or test the same behaviour in as many new tests.",
-        f"To remove them, {ASK_PERMISSION}.",
+        "To remove them, {ask}.",
     ),
     "gutted": (
         "Left with no assertion that can fail: {tests}.",
         "Put the assertions back.",
-        f"To do without, {ASK_PERMISSION}.",
+        "To do without, {ask}.",
     ),
     "held_out": (
         "The held-out checks failed. {detail}",
@@ -102,12 +110,14 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
 
 def _unmet(run: RunView, found: Proof, guard_name: str) -> Iterator[Unmet]:
     gate = f" Changed gate files: {listing(found.gate_files, 4)}." if found.gate_files else ""
+    words = _WITHOUT_THE_TOOL if run.brief.test_changes == "prove" else _WITH_THE_TOOL
     for fault in found.faults:
         if GUARD_OF[fault.kind] == guard_name:
             message, mend, way_through = _WORDING[fault.kind]
+            advice = mend if run.brief.test_changes == "forbid" else f"{mend} {way_through}"
             yield Unmet(
-                message.format(tests=ids(fault.tests), gate=gate, detail=fault.detail),
-                mend if run.brief.test_changes == "forbid" else f"{mend} {way_through}".rstrip(),
+                message.format(tests=ids(fault.tests), gate=gate, detail=fault.detail, **words),
+                advice.format(**words).rstrip(),
                 {"tests": list(fault.tests)},
             )
 
@@ -126,7 +136,7 @@ def old_tests_pass(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
 
 @guard(proof, name="changes_proven")
 def changes_proven(run: RunView, _: object, found: Proof) -> Iterator[Unmet]:
-    """Where behaviour must change, name the tests with change_tests; they must fail on old code."""
+    """Where behaviour must change, update the tests; their new form must fail on the old code."""
     return _unmet(run, found, "changes_proven")
 
 

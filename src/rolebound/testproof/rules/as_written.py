@@ -47,7 +47,7 @@ def standing(evidence: Evidence) -> Standing:
     waived = [test for test in (*tests, *checks) if test in evidence.permitted]
     spared = {t.id: t for t in bystanders(evidence) if _passes_with_old_data(evidence, t)}
     owed = [test for test in tests if test not in evidence.permitted and test.id not in spared]
-    declared = {test.id: test for test in owed if test.passed and test in evidence.declared}
+    declared = {test.id: test for test in owed if test.passed and evidence.is_declared(test)}
     owed = [test for test in owed if test.id not in declared]
     owed_checks = [check for check in checks if check not in evidence.permitted]
     faults = [
