@@ -6,6 +6,7 @@ Only what a renderer would take for markup is escaped, since these files are als
 import re
 from collections.abc import Collection
 
+from rolebound._escapes import without_escapes
 from rolebound._text import one_line
 
 _INLINE_MARKUP = re.compile(
@@ -64,6 +65,15 @@ def markdown_code(text: str) -> str:
     # A renderer drops one space from each end, if both ends have one.
     pad = " " if "`" in text or re.fullmatch(r" .*\S.* ", text) else ""
     return f"{ticks}{pad}{text}{pad}{ticks}" if text else ""
+
+
+def markdown_block(text: str, language: str = "", indent: str = "") -> str:
+    """Lines of text as a fenced block, which nothing in them can close. Nothing, for no text."""
+    if not text:
+        return ""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    lines = [fence + language, *without_escapes(text).splitlines(), fence]
+    return "".join(f"{indent}{line}\n" for line in lines)
 
 
 def _escaped(text: str, paired: Collection[str]) -> str:

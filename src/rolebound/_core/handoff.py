@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, repeat
 from typing import Literal
 
 from attrs import field, frozen
 
 from rolebound._codec import leaving_out_when_empty
 from rolebound._core.status import Status
-from rolebound._markdown import markdown_text
+from rolebound._markdown import markdown_block, markdown_text
 
-Kind = Literal["record", "risk", "issue", "undone"]
+Kind = Literal["record", "review", "risk", "issue", "undone"]
 
 
-@leaving_out_when_empty("commands", "data")
+@leaving_out_when_empty("commands", "data", "diffs")
 @frozen
 class Section:
     """One part of a handoff: something that the library observed.
@@ -22,9 +23,10 @@ class Section:
     Attributes:
         title: Its heading.
         lines: One statement each, as plain text. A section with none is left out.
-        kind: Tells a handoff format where it belongs.
+        kind: Tells a handoff format where it belongs. All but a "record" deserve a look.
         commands: Parts of the lines that a person may copy and run. Markdown shows them as code.
         data: Whole lists for programs to read in `handoff.json`, since lines may be cut.
+        diffs: For each line in turn, the change that it speaks of, as a diff; or "".
     """
 
     title: str
@@ -32,6 +34,10 @@ class Section:
     kind: Kind = "record"
     commands: tuple[str, ...] = field(default=(), kw_only=True)
     data: Mapping[str, tuple[str, ...]] = field(factory=dict, kw_only=True, hash=False)
+    diffs: tuple[str, ...] = field(default=(), kw_only=True)
+
+    def _with_diffs(self) -> Iterator[tuple[str, str]]:
+        return zip(self.lines, chain(self.diffs, repeat("")), strict=False)
 
 
 @frozen(kw_only=True)
@@ -49,10 +55,16 @@ class BaseHandoff:
     sections: tuple[Section, ...] = ()
 
 
-def markdown_sections(sections: Iterable[Section]) -> str:
+def markdown_sections(sections: Iterable[Section], level: int = 2) -> str:
     return "".join(
-        f"\n## {markdown_text(section.title)}\n\n"
-        + "".join(f"- {markdown_text(line, section.commands)}\n" for line in section.lines)
+        f"\n{'#' * level} {markdown_text(section.title, section.commands)}\n\n{_bullets(section)}"
         for section in sections
         if section.lines
+    )
+
+
+def _bullets(section: Section) -> str:
+    return "".join(
+        f"- {markdown_text(line, section.commands)}\n{markdown_block(diff, 'diff', indent='  ')}"
+        for line, diff in section._with_diffs()
     )

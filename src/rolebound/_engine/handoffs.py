@@ -18,6 +18,7 @@ from rolebound._engine.guards import explain, scrub
 from rolebound._text import clip
 from rolebound._work.changes import changes, snapshot
 from rolebound._work.context import Context, Unresolved
+from rolebound._work.diff_size import count_lines
 from rolebound._work.handoff import Handoff
 from rolebound._work.role import Role
 from rolebound._work.view import RunView
@@ -52,10 +53,14 @@ def draft(context: Context, *doubts: str) -> Handoff:
         # A report that fails midway keeps the sections that it had given.
         attempt(lambda: sections.extend(report(context)), None)  # noqa: B023
     status, reason = _how_it_ended(run) if run.ended else _if_it_ends_here(run)
+    # Not for a provisional handoff, which is rewritten at every move.
+    counts = attempt(lambda: count_lines(context), None) if run.ended else None
+    added, removed = counts or (None, None)
     handoff = run.role.handoff(
         run_id=run.run_id,
         role=run.role.name,
         brief_id=run.brief.id,
+        goal=run.brief.goal,
         status=status,
         reason=reason,
         summary=_summary(run),
@@ -63,6 +68,8 @@ def draft(context: Context, *doubts: str) -> Handoff:
         observe_only=run.started.observe_only,
         head=now.head if now else None,
         files_changed=attempt(lambda: context.get(changes).paths, ()),
+        lines_added=added,
+        lines_removed=removed,
         sections=tuple(sections),
     )
     handoff = completed(attempt(lambda: handoff.observe(context), handoff))

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from attrs import frozen
 
 from rolebound._codec import unstructure
-from rolebound._core.handoff import BaseHandoff, Section, markdown_sections
+from rolebound._core.handoff import BaseHandoff, Section
 from rolebound._markdown import markdown_text
+from rolebound._text import clip
+from rolebound._work.review import Page, deserves_a_look
 
 H = TypeVar("H", bound="Handoff")
+
+_LONGEST_GOAL = 1000
 
 
 @frozen(kw_only=True)
@@ -31,10 +35,16 @@ class Handoff(BaseHandoff):
         sections: What the library observed.
         head: The commit that the workspace was on.
         files_changed: The worker's own changes.
+        goal: The assignment's. Empty in a handoff that version 0.1.0 stored.
+        lines_added: In those files. None until the run ends, or if they are too large to compare.
+        lines_removed: Likewise.
     """
 
     head: str | None = None
     files_changed: tuple[str, ...] = ()
+    goal: str = ""
+    lines_added: int | None = None
+    lines_removed: int | None = None
 
     def observe(self: H, context: Any) -> H:
         """Fill in a subclass's fields. It must run no command: it may be called after every move.
@@ -62,14 +72,29 @@ class Handoff(BaseHandoff):
             *extra: A subclass's own sections, which follow the summary.
         """
         status = f"{self.status} (provisional)" if self.provisional else str(self.status)
-        sections = [
-            Section("Status", (status, self.reason)),
-            Section("Summary", (self.summary,) if self.summary else ()),
-            *extra,
-            Section("Files changed", self.files_changed),
-            *self.sections,
-        ]
-        return f"# {markdown_text(self.brief_id)} Handoff\n{markdown_sections(sections)}"
+        page = self._page(Section("Status", (status, self.reason)), extra)
+        return f"# {markdown_text(self.brief_id)} Handoff\n{page.markdown()}"
+
+    def _page(self, verdict: Section, extra: Iterable[Section] = ()) -> Page:
+        goal = (clip(self.goal, _LONGEST_GOAL),) if self.goal else ()
+        return Page(
+            opening=[Section("Goal", goal), verdict],
+            to_look_at=deserves_a_look(self),
+            size=[Section("Size", (self._size(),) if self.files_changed else ())],
+            details=[
+                Section("Summary", (self.summary,) if self.summary else ()),
+                *extra,
+                Section("Files changed", self.files_changed),
+                *(section for section in self.sections if section.kind == "record"),
+            ],
+        )
+
+    def _size(self) -> str:
+        count = len(self.files_changed)
+        files = f"{count} file{'s' * (count > 1)} changed"
+        if self.lines_added is None:
+            return f"{files}."
+        return f"{files}, +{self.lines_added} -{self.lines_removed} lines."
 
 
 def json_file(data: object) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
-from attrs import frozen
+from attrs import field, frozen
 
 from rolebound.runners import TestResult
 from rolebound.testproof.checks import failure
@@ -107,6 +107,8 @@ class Proof:
     edits: Edits = Edits()
     changed: tuple[str, ...] = ()
     """Declared tests whose new form passes on the new code and fails on the old."""
+    diffs: Mapping[str, str] = field(factory=dict, hash=False)
+    """The old and new text of edited tests and gate files, by name."""
     waived: tuple[str, ...] = ()
     """Tests and gate files that were changed with permission, with no proof."""
     suppressions: tuple[str, ...] = ()

@@ -8,7 +8,9 @@ from rolebound._core.handoff import Section
 from rolebound._text import clip
 from rolebound._work.changes import lineage, starting_point
 from rolebound._work.context import Context
+from rolebound._work.review import CHANGED_TESTS_TITLE, PROOF
 from rolebound.policies._questions import permitted, recent
+from rolebound.runners import TestResult
 from rolebound.testproof.change_tests import ChangeTests
 from rolebound.testproof.gate.members import Gate
 from rolebound.testproof.proof import Proof
@@ -30,9 +32,9 @@ def report(context: Context) -> Iterator[Section]:
     if found := last_proof(context):
         yield from sections(found)
     elif run.brief.checks:
-        yield Section("Proof", ("The checks have not been judged on this tree.",), "risk")
+        yield Section(PROOF, ("The checks have not been judged on this tree.",), "risk")
     else:
-        yield Section("Proof", ("The brief has no checks, so the work is unproven.",), "risk")
+        yield Section(PROOF, ("The brief has no checks, so the work is unproven.",), "risk")
     declared = (taken.action.describe() for taken in recent(run, permitted(run, ChangeTests)))
     yield Section("Declared changes to tests", tuple(declared), "issue")
     from_upstream = (
@@ -64,7 +66,8 @@ def sections(found: Proof) -> Iterator[Section]:
         *_each(CHANGED, found.changed),
         *_each("Gate file changed", found.gate_files),
     ]
-    yield Section("Proof", tuple(lines), data={CHANGED_TESTS: found.changed})
+    yield Section(PROOF, tuple(lines), data={CHANGED_TESTS: found.changed})
+    yield _changed_tests(found)
     lines = [
         *_each("Removed or skipped", edits.removed),
         *_each("Added, but skipped or marked as failing", found.born_skipped),
@@ -78,6 +81,26 @@ def sections(found: Proof) -> Iterator[Section]:
         *found.unobserved,
     ]
     yield Section("Limits of the proof", tuple(lines), "risk")
+
+
+def changed_tests(found: Proof) -> dict[str, str]:
+    """What to say of each old test or gate file that is not as it was, by its name."""
+    proved = (TestResult(id, "passed").family for id in found.changed)
+    labels = dict.fromkeys(proved, "Changed with the behaviour; fails on the old code")
+    for name in found.edits.edited:
+        labels.setdefault(name, "Edited")
+    for path in found.diffs:
+        labels.setdefault(path, "Gate file changed")
+    return labels
+
+
+def _changed_tests(found: Proof) -> Section:
+    labels = changed_tests(found)
+    names = list(labels)[:_MOST]
+    lines = [f"{labels[name]}: {clip(name, 400)}" for name in names]
+    lines += [f"{len(labels) - _MOST} more changed."] * (len(labels) > _MOST)
+    diffs = tuple(found.diffs.get(name, "") for name in names)
+    return Section(CHANGED_TESTS_TITLE, tuple(lines), "review", diffs=diffs)
 
 
 def headline(found: Proof) -> str:

@@ -15,6 +15,7 @@ from rolebound.testproof.rules import (
     findings,
     leftovers,
     new_forms,
+    old_and_new,
     passing,
     strength,
     warnings,
@@ -64,7 +65,8 @@ def judge_the_gate(found: Proof, evidence: Evidence, guards: Collection[str]) ->
         unobserved=(*standing.caveats, *proved.caveats),
     )
     more = warnings.on_the_tests(evidence, found, proved.forms)
-    return evolve(found, warnings=(*found.warnings, *more))
+    diffs = old_and_new.diffs(evidence, found, proved.forms)
+    return evolve(found, warnings=(*found.warnings, *more), diffs=diffs)
 
 
 def _results(evidence: Evidence) -> list[TestResult]:

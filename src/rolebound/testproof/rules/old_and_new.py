@@ -1,0 +1,82 @@
+"""The text of what the work changed in the tests, for a person to read. It refuses nothing."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+
+from rolebound._secrets import redact
+from rolebound._text import clip
+from rolebound.runners import TestResult
+from rolebound.testproof.evidence import Evidence
+from rolebound.testproof.proof import Proof
+from rolebound.testproof.rules.originals import originals
+from rolebound.testproof.sources.bodies import Body, Sources
+
+MOST_DIFFS = 200
+_LINES_IN_A_ROW = 8
+_LINES_IN_A_DIFF = 40
+_WIDTH = 300
+
+
+def diffs(
+    evidence: Evidence, found: Proof, forms: Mapping[TestResult, TestResult]
+) -> dict[str, str]:
+    """A diff for each edited test, and for each gate file whose change those do not show.
+
+    `forms` has the new form of each declared test.
+    """
+    revision, diff = evidence.revision, evidence.diff
+    edited, excused = {*found.edits.edited}, {*found.changed, *found.waived}
+    holders = {test.file for test in (*evidence.work.tests.values(), *revision.old.tests())}
+    files = {path for path in evidence.gate.changed if path not in holders}
+    texts: dict[str, tuple[bytes, bytes]] = {}
+    for test in (*originals(evidence), *revision.old.tests()):
+        form = forms.get(test) or evidence.moved_to(test) or test
+        old, new = revision.old.body(test), revision.new.body(form)
+        if old and new and test.family in edited:
+            texts.setdefault(test.family, (_source(revision.old, old), _source(revision.new, new)))
+        if test.id in excused and not revision.is_self_contained(test, form):
+            files.add(test.file)  # What changed may be a helper or a table beside it.
+    for path in sorted(files & diff.old.keys() & diff.paths):
+        texts[path] = diff.old[path], diff.new.get(path, b"")
+    return {name: short_diff(*texts[name]) for name in list(texts)[:MOST_DIFFS]}
+
+
+def short_diff(old: bytes, new: bytes) -> str:
+    """The changed lines after "-" and "+", with one line of context. Empty for binary data."""
+    if b"\0" in old or b"\0" in new:
+        return ""
+    before, after = _lines(old), _lines(new)
+    rows: list[str] = []
+    for hunk in SequenceMatcher(None, before, after).get_grouped_opcodes(1):
+        rows += ["…"] if rows else []
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            if tag == "equal":
+                rows += _marked(" ", before[old_start:old_end])
+            else:
+                rows += _marked("-", before[old_start:old_end])
+                rows += _marked("+", after[new_start:new_end])
+    if len(rows) > _LINES_IN_A_DIFF:
+        rows[_LINES_IN_A_DIFF:] = ["… and more changes"]
+    return "\n".join(rows)
+
+
+def _source(sources: Sources, body: Body) -> bytes:
+    """A test's own code, from the start of its first line."""
+    text, (start, end) = sources.text(body.path), body.span
+    return text[text.rfind(b"\n", 0, start) + 1 : end]
+
+
+def _lines(data: bytes) -> list[str]:
+    # Secrets go first, since one that has been cut is no longer recognised.
+    lines = redact(data.decode("utf-8-sig", errors="replace")).splitlines()
+    return textwrap.dedent("\n".join(lines)).splitlines()
+
+
+def _marked(mark: str, lines: Sequence[str]) -> Iterator[str]:
+    for line in lines[:_LINES_IN_A_ROW]:
+        yield f"{mark} {clip(line, _WIDTH)}".rstrip()
+    if len(lines) > _LINES_IN_A_ROW:
+        yield f"{mark} … and {len(lines) - _LINES_IN_A_ROW} more lines"
