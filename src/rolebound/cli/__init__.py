@@ -35,6 +35,7 @@ __all__ = ["main"]
 
 COMMANDS = (
     "status",
+    "report",
     "runs",
     "log",
     "diagram",
