@@ -34,6 +34,9 @@ from rolebound.cli._terminal import write
 __all__ = ["main"]
 
 COMMANDS = (
+    "init",
+    "doctor",
+    "uninstall",
     "status",
     "report",
     "runs",

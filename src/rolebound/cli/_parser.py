@@ -37,7 +37,7 @@ def parse(words: Sequence[str], commands: Sequence[str]) -> Args:
 def _no_command(word: str, commands: Sequence[str]) -> Args:
     if word in ("-h", "--help", "help"):
         rows = [
-            f"  {name:<9}{first_paragraph(_load(name).perform.__doc__)}"
+            f"  {name:<11}{first_paragraph(_load(name).perform.__doc__)}"
             for name in sorted(commands)
         ]
         text = "\n".join(["usage: rolebound COMMAND [--help] ...", "", *rows])

@@ -1,0 +1,56 @@
+"""GitHub Copilot CLI."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rolebound.cli._setup.agent import Agent, switched_off
+from rolebound.cli._setup.documents import JSONC
+from rolebound.cli._setup.entries import File, FormatVersion, Hook, Server
+from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT
+
+_HOOKS = File(".github/hooks/rolebound.json")
+_SETTINGS = [
+    File(f"{folder}/{name}", JSONC)
+    for folder in (".github/copilot", ".claude")
+    for name in ("settings.local.json", "settings.json")
+]
+# Only under these spellings does an event say which it is.
+_SECONDS = {
+    "SessionStart": TIME_LIMIT,
+    "UserPromptSubmit": TIME_LIMIT,
+    "PreToolUse": TIME_LIMIT,
+    "PostToolUse": TIME_LIMIT,
+    "PostToolUseFailure": TIME_LIMIT,
+    "Stop": STOP_TIME_LIMIT,
+    "SessionEnd": TIME_LIMIT,
+}
+
+
+def _obstacles(root: Path) -> Iterator[str]:
+    yield from switched_off(root, [_HOOKS], "disableAllHooks", True)
+    yield from switched_off(root, _SETTINGS, "disableAllHooks", True)
+
+
+AGENT = Agent(
+    name="copilot",
+    title="GitHub Copilot CLI",
+    hooks=[
+        FormatVersion(_HOOKS),
+        *(
+            Hook(
+                _HOOKS,
+                "copilot",
+                event,
+                {"type": "command", "timeoutSec": seconds},
+                command_key="bash",
+                is_grouped=False,
+            )
+            for event, seconds in _SECONDS.items()
+        ),
+    ],
+    server=lambda root: Server(File(".github/mcp.json")),
+    signs=[".github/copilot", ".github/copilot-instructions.md", ".github/hooks"],
+    executables=["copilot"],
+    obstacles=_obstacles,
+    to_do="Trust this folder. With -p, set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.",
+)

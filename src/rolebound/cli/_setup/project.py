@@ -1,0 +1,44 @@
+"""The project that `init`, `doctor` and `uninstall` act on."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from rolebound.cli._command import UsageError
+from rolebound.cli._settings import parse_settings, read_settings_files
+from rolebound.cli._setup.agent import Agent
+from rolebound.cli._setup.agents import AGENTS
+
+
+def project_root(named: str | None) -> Path:
+    """The folder that was named; else the nearest that is set up; else the repository's top."""
+    here = Path(os.path.abspath(named or "."))
+    if not here.is_dir():
+        raise UsageError(f"There is no folder {named}.")
+    for folder in [] if named else [here, *here.parents]:
+        if (folder / ".git").exists() or _has_settings(folder) or installed_agents(folder):
+            return folder
+    return here
+
+
+def installed_agents(root: Path) -> list[Agent]:
+    """Those that have a hook of ours here."""
+    return [agent for agent in AGENTS.values() if agent.is_installed(root)]
+
+
+def project_files(root: Path) -> list[str]:
+    """Those that git does not ignore, whether it tracks them or not."""
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    listed = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
+    paths = dict.fromkeys(filter(None, os.fsdecode(listed).split("\0")))
+    environments = tuple(p.removesuffix("pyvenv.cfg") for p in paths if p.endswith("/pyvenv.cfg"))
+    return [p for p in paths if not p.startswith(environments) and "node_modules/" not in p]
+
+
+def _has_settings(folder: Path) -> bool:
+    with suppress(UsageError):
+        return parse_settings(read_settings_files(folder)) is not None
+    return True  # The command will say what is wrong with them.

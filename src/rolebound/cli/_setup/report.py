@@ -1,0 +1,33 @@
+"""The report that `init` and `doctor` print."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from rolebound.cli._command import Exit, Result
+
+Level = Literal["ok", "red", "note", "problem"]
+
+
+class Remark(NamedTuple):
+    level: Level
+    """Only a problem keeps the guard from working. What is red is the project's own failure."""
+    text: str
+
+
+def report(sections: dict[str, list[Remark]], changed: Sequence[str] | None = None) -> Result:
+    """`changed` is the files that `init` has written."""
+    lines = [] if changed is None else [f"Wrote {p}." for p in changed] or ["Nothing to change."]
+    for title, remarks in sections.items():
+        lines += ["", title] if remarks else []
+        for level, text in remarks:
+            lines.append(f"  {level:<8} " + text.replace("\n", "\n" + " " * 11))
+    problems = sum(r.level == "problem" for remarks in sections.values() for r in remarks)
+    ending = f"{problems} problem{'s' * (problems > 1)} to mend. Then run `rolebound doctor`."
+    lines += ["", ending if problems else "No problems."]
+
+    data: dict[str, object] = {"ok": not problems}
+    data |= {title.lower(): [r._asdict() for r in remarks] for title, remarks in sections.items()}
+    data |= {} if changed is None else {"changed": list(changed)}
+    return Result("\n".join(lines).lstrip(), data, Exit.REFUSED if problems else Exit.OK)
