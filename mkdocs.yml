@@ -48,6 +48,7 @@ plugins:
 nav:
   - Overview: index.md
   - tutorial.md
+  - setup.md
   - runs.md
   - other-peoples-work.md
   - Tool policies:
