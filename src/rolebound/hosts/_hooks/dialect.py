@@ -23,6 +23,10 @@ class Dialect(NamedTuple):
     """How many stops in a row the client lets a hook veto. None is no limit."""
     max_context: int | None = None
     """How many characters of context reach the agent whole. None is no limit."""
+    sender: Callable[[Payload], str | None] | None = None
+    """For hook files that other clients load too: which of them sent this, if one did."""
+    farewell_code: int = 0
+    """The exit code at which the client shows standard error when a session ends."""
 
 
 TIME_LIMIT = 60

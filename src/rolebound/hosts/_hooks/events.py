@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["session_start", "prompt", "before_tool", "after_tool", "stop", "session_end"]
+Kind = Literal[
+    "session_start", "prompt", "before_tool", "after_tool", "after_batch", "stop", "session_end"
+]
+
+SERVER = "rolebound"
+"""The name that the MCP server must have for its tools to be known as ours."""
 
 
 class ToolCall(NamedTuple):
@@ -22,6 +27,16 @@ class ToolCall(NamedTuple):
     """A shell tool's command line."""
     result: object = None
     has_failed: bool = False
+    never_started: bool = False
+    """Of a call that has failed: the tool certainly did nothing."""
+    mcp_server: str = ""
+    """Of an MCP tool. Empty where the client does not say."""
+    mcp_tool: str = ""
+    """Of an MCP tool: its server's own name for it."""
+    is_housekeeping: bool = False
+    """It touches only what is the client's own, such as its plans, its notes or its tool list."""
+    opens_worktree: bool = False
+    """It takes the agent, or a subagent, to another copy of the project."""
 
 
 class HookEvent(NamedTuple):
@@ -41,6 +56,15 @@ class HookEvent(NamedTuple):
     """At a stop: the client says that a hook has already sent the agent back in this turn."""
     continues: bool = False
     """At a session's start or end: the conversation goes on, as after compaction."""
+    is_automatic: bool = False
+    """Of a prompt: the client wrote it, as when background work ends. No person has spoken."""
+    prompt_id: str = ""
+    batch: tuple[ToolCall, ...] = ()
+    """After a batch: its calls. One that had no event after it was never run."""
+    has_background_commands: bool = False
+    """At a stop: a command that it started is still running. Like a server, it may never end."""
+    can_ask: bool = False
+    """Before a tool: the client would put an answer's `question` to the person."""
 
 
 class Answer(NamedTuple):
@@ -52,3 +76,5 @@ class Answer(NamedTuple):
     """For the agent to read."""
     notice: str = ""
     """For the person to read."""
+    question: str = ""
+    """Before a tool, if the event `can_ask`: the call may run only if the person says yes."""
