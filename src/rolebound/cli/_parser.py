@@ -22,7 +22,13 @@ def parse(words: Sequence[str], commands: Sequence[str]) -> Args:
     if name not in commands:
         return _no_command(name, commands)
     perform, options = _load(name)
-    parser = _Parser(f"rolebound {name}", description=perform.__doc__, allow_abbrev=False)
+    has_own_help = any("--help" in names for names, _ in options)
+    parser = _Parser(
+        f"rolebound {name}",
+        description=perform.__doc__,
+        allow_abbrev=False,
+        add_help=not has_own_help,
+    )
     for names, how in options:
         parser.add_argument(*names, **how)
     args, unknown = parser.parse_known_intermixed_args(words[1:])
@@ -30,7 +36,7 @@ def parse(words: Sequence[str], commands: Sequence[str]) -> Args:
         flags = [flag for names, _ in options for flag in names if flag.startswith("--")]
         hint = suggest(unknown[0].partition("=")[0], flags) or f" See `{parser.prog} --help`."
         raise UsageError(f'{name} does not take "{unknown[0]}".{hint}')
-    args.perform = perform
+    args.perform, args.parser = perform, parser
     return args
 
 
@@ -46,7 +52,8 @@ def _no_command(word: str, commands: Sequence[str]) -> Args:
 
         text = f"rolebound {version('rolebound')}"
     else:
-        hint = suggest(word, commands) or f" The first word is one of: {', '.join(commands)}."
+        meant = "" if word.startswith("-") else suggest(word, commands)
+        hint = meant or f" The first word is one of: {', '.join(commands)}."
         raise UsageError(f'"{word}" is not a command.{hint}')
     return Args(perform=lambda _: Result(text))
 
