@@ -38,7 +38,7 @@ def test_a_run_outlives_each_command_and_needs_no_id(project):
 
 
 def test_status_says_what_is_missing_and_runs_no_check(project, tmp_path):
-    project.ok(*START, "--check", f"touch {tmp_path}/ran")
+    project.ok(*START, "--skip-baseline", "--check", f"touch {tmp_path}/ran")
     project.write("README.md", "Mine.")
     assert "[in_scope] Changed outside the scope: README.md" in project.ok("status").out
     project.write("README.md", "A shop.\n")

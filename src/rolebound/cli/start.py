@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
+from typing import cast
 
 from rolebound import executors, workspaces
 from rolebound._disk import file_name
@@ -15,7 +17,7 @@ from rolebound._work.brief import Brief
 from rolebound.cli._briefs import BRIEF_OPTIONS, build_brief, given_fields
 from rolebound.cli._catalog import RunCatalog
 from rolebound.cli._command import JSON, RUN_OPTIONS, Args, Result, UsageError, command, option
-from rolebound.cli._input import without_none
+from rolebound.cli._input import Table, without_none
 from rolebound.cli._launch_record import LaunchRecord
 from rolebound.cli._new_run import (
     HANDOFF_DIR,
@@ -24,8 +26,10 @@ from rolebound.cli._new_run import (
     free_workspace,
     recording_launch,
 )
+from rolebound.cli._red_checks import red_checks
 from rolebound.cli._role_loader import load_current_role
 from rolebound.cli._settings import Settings, find_settings
+from rolebound.cli._terminal import progress, write
 from rolebound.cli._trust import trust_launch
 
 
@@ -38,6 +42,7 @@ from rolebound.cli._trust import trust_launch
     HANDOFF_DIR,
     option("--observe-only", action="store_true", help="record refusals, and enforce none"),
     option("--take-over", action="store_true", help="end the live run here first"),
+    option("--skip-baseline", action="store_true", help="run no check yet, and so warn of none"),
     *RUN_OPTIONS,
     JSON,
 )
@@ -74,7 +79,18 @@ def start(args: Args) -> Result:
             observe_only=args.observe_only or defaults.observe_only,
             take_over=args.take_over,
         )
-    return detach_and_report(run)
+    text, data, _ = detach_and_report(run)
+    warnings = [] if args.skip_baseline else _warn_of_red_checks(run)
+    return Result(text, {**cast("Table", data), "warnings": warnings})
+
+
+def _warn_of_red_checks(run: Run) -> list[str]:
+    with progress() as line:
+        run.subscribe(line)
+        warnings = red_checks(run._engine)
+    for warning in warnings:
+        write(sys.stderr, f"rolebound: warning: {warning}")
+    return warnings
 
 
 def _check_before_ending_a_run(catalog: RunCatalog, brief: Brief, url: str | None) -> None:
