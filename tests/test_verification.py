@@ -10,6 +10,7 @@ from tests.support.proof import (
     EUROS,
     FIX,
     GOLDEN,
+    LABEL,
     NEW_GOLDEN,
     SHOP,
     SUM,
@@ -108,6 +109,30 @@ def test_it_agrees_with_the_live_run_whose_handoff_it_is_given(project, tmp_path
     assert refused(verify(project.folder, **options)) == {"old_tests_pass": [GOLDEN]}
     assert verify(project.folder, **options, changed_tests=[GOLDEN]).proof.changed == (GOLDEN,)
     assert verify(project.folder, **options, handoff=tmp_path / "out").ok
+
+
+DECLARING = {"base": "HEAD^", "checks": ["sh check.sh"], "declare_changed_tests": True}
+OLD_ASSERTION = "label(5) == open('tests/label.txt').read()"
+
+
+@pytest.mark.slow
+def test_it_can_find_and_prove_the_changed_tests_itself(project):
+    project.commit(FIX, EUROS, (LABEL, OLD_ASSERTION, "label(5) == 'EUR 5'"))
+    verdict = verify(project.folder, **DECLARING)
+    assert verdict.proof.changed == (GOLDEN,)
+    assert f"-     assert {OLD_ASSERTION}\n  +     assert label(5) == 'EUR 5'" in verdict.text
+    forbidden = verify(project.folder, **DECLARING, test_changes="forbid")
+    assert refused(forbidden) == {"old_tests_pass": [GOLDEN]}
+
+
+@pytest.mark.slow
+def test_declaring_permits_nothing_and_its_advice_works(project):
+    project.commit(FIX, EUROS, (LABEL, OLD_ASSERTION, "label(5)"))
+    verdict = verify(project.folder, **DECLARING)
+    assert refused(verdict) == {"changes_proven": [GOLDEN]}
+    assert not re.search(r"\bchange_tests|coordinator|--declare", verdict.text)
+    assert "--set may_change_tests=TEST" in verdict.text
+    assert verify(project.folder, **DECLARING, may_change_tests=[GOLDEN]).proof.waived == (GOLDEN,)
 
 
 def many_changed_tests(tmp_path, names):

@@ -26,6 +26,7 @@ from rolebound._text import listing
 from rolebound._work.changes import Changes, changes, snapshot
 from rolebound._work.context import Context
 from rolebound._work.handoff import Handoff
+from rolebound._work.review import deserves_a_look
 from rolebound._work.view import RunView
 from rolebound.errors import BriefError
 from rolebound.policies._define import define
@@ -36,10 +37,12 @@ from rolebound.workspaces import GitWorkspace
 
 MAX_HANDOFF_SIZE = 64 << 20
 
-_INSTEAD_OF_TOOLS = (
-    "Outside a live run, declare tests with changed_tests (--changed-test TEST), give permission "
-    "with may_change_tests (--set may_change_tests=TEST), and widen the scope itself."
-)
+# For each thing that a reason may advise and only a live run has, what to do instead.
+_INSTEAD = {
+    "change_tests": "declare tests with --declare-changed-tests, or each with --changed-test TEST",
+    "permission": "give permission with may_change_tests (--set may_change_tests=TEST)",
+    "extend_scope": "widen the scope itself",
+}
 
 
 @frozen
@@ -140,6 +143,7 @@ def verify(
     base: str,
     head: str = "HEAD",
     changed_tests: Sequence[str] = (),
+    declare_changed_tests: bool = False,
     handoff: str | os.PathLike[str] | None = None,
     executor: Executor | None = None,
     on_progress: Callable[[Progress], None] | None = None,
@@ -154,6 +158,8 @@ def verify(
         base: What the commits are to be merged into.
         head: The last of the commits.
         changed_tests: Declares what a worker would with `change_tests`.
+        declare_changed_tests: Takes every old test that fails as first written as declared. Each
+            must still be proved, and nothing is permitted. `test_changes="forbid"` overrules it.
         handoff: A `handoff.json`, or its folder, to compare with the commits.
         executor: What runs the checks. The default is this machine.
         on_progress: Called with news of each running check.
@@ -171,6 +177,10 @@ def verify(
     reported = _read_handoff(Path(handoff)) if handoff is not None else None
     declared = [changed_tests] if isinstance(changed_tests, str) else [*changed_tests]
     declared += reported.changed_tests if reported else ()
+    if declare_changed_tests and brief.get("test_changes") != "forbid":
+        brief["test_changes"] = "prove"
+    if brief.get("test_changes") == "prove":
+        declared = []  # The proof finds them itself.
     with Run.start(
         _VERIFIER,
         {"id": "verify", "goal": f"{base}..{head}", **brief},
@@ -183,9 +193,11 @@ def verify(
         unmet = _submit(run, declared, reported)
     found = cast("_Findings", run.handoff)
     if unmet:
-        text = refusal(f"{base}..{head}", unmet, _closing_advice(unmet, reported)).text
+        text = refusal(f"{base}..{head}", unmet, closing_advice(unmet, reported)).text
         return Verdict(False, text, unmet, found.proof)
-    return Verdict(True, markdown_sections(found.sections).strip(), (), found.proof)
+    record = [section for section in found.sections if section.kind == "record"]
+    text = markdown_sections([*deserves_a_look(found), *record]).strip()
+    return Verdict(True, text, (), found.proof)
 
 
 def _submit(run: Run, declared: Sequence[str], reported: ReportedWork | None) -> tuple[Unmet, ...]:
@@ -195,14 +207,14 @@ def _submit(run: Run, declared: Sequence[str], reported: ReportedWork | None) ->
     return run.call(Accept(reported)).unmet
 
 
-def _closing_advice(unmet: Sequence[Unmet], reported: ReportedWork | None) -> str:
-    """What to do instead, if a reason names a tool that only a live run has."""
-    if not any(re.search("change_tests|extend_scope", reason.next_step) for reason in unmet):
-        return ""
-    if reported and reported.unnamed_tests:
-        count = reported.unnamed_tests
-        return f"{_INSTEAD_OF_TOOLS} The handoff leaves {count} of its changed tests unnamed."
-    return _INSTEAD_OF_TOOLS
+def closing_advice(unmet: Sequence[Unmet], reported: ReportedWork | None = None) -> str:
+    """What to do instead, if a reason advises what only a live run can do."""
+    advised = " ".join(reason.next_step for reason in unmet)
+    ways = [way for word, way in _INSTEAD.items() if word in advised]
+    advice = f"Outside a live run, whoever runs verify can {'; or '.join(ways)}." if ways else ""
+    if "change_tests" in advised and reported and reported.unnamed_tests:
+        advice += f" The handoff leaves {reported.unnamed_tests} of its changed tests unnamed."
+    return advice
 
 
 def _read_handoff(path: Path) -> ReportedWork:

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import os
+import sys
+
 import attrs
 
 import rolebound
 from rolebound import executors, workspaces
 from rolebound._codec import unstructure
 from rolebound._text import suggest
+from rolebound._verify import Verdict
 from rolebound.cli._briefs import BRIEF_OPTIONS, given_fields
+from rolebound.cli._catalog import RunCatalog
 from rolebound.cli._command import JSON, REPO, Args, Exit, Result, command, option
+from rolebound.cli._github import JobSummary, as_plain_log, is_in_actions, workflow_commands
 from rolebound.cli._settings import SETTINGS_FILES, Settings, parse_settings
-from rolebound.cli._terminal import progress
+from rolebound.cli._terminal import progress, write
 from rolebound.errors import BriefError
 from rolebound.testproof import CheckedBrief
 
@@ -23,6 +29,11 @@ _ONLY_LIVE = {"in_place": True, "test_changes": "ask"}
     option("--head", default="HEAD", metavar="COMMIT"),
     *BRIEF_OPTIONS,
     option("--changed-test", action="append", metavar="TEST", help="declare one; repeat it"),
+    option(
+        "--declare-changed-tests",
+        action="store_true",
+        help="find the old tests that were changed, prove them and list them",
+    ),
     option("--handoff", metavar="PATH", help="a handoff.json to hold against the commits"),
     REPO,
     JSON,
@@ -42,18 +53,33 @@ def verify(args: Args) -> Result:
     known = attrs.fields_dict(CheckedBrief)
     if unknown := sorted(fields.keys() - known):
         raise BriefError(f'"{unknown[0]}" is not a field of a brief.{suggest(unknown[0], known)}')
+    job_summary = JobSummary()
     with progress() as line:
         verdict = rolebound.verify(
             repo,
             base=args.base,
             head=args.head,
             changed_tests=args.changed_test or (),
+            declare_changed_tests=args.declare_changed_tests,
             handoff=args.handoff,
             executor=executors.SubprocessExecutor([*settings.allow_env, *(args.allow_env or ())]),
             on_progress=line,
             **fields,
         )
-    return Result(verdict.text, unstructure(verdict), Exit.OK if verdict.ok else Exit.REFUSED)
+    text = verdict.text
+    if is_in_actions():
+        job_summary.add(verdict)
+        text = _annotated(verdict, repo, as_json=args.json)
+    return Result(text, unstructure(verdict), Exit.OK if verdict.ok else Exit.REFUSED)
+
+
+def _annotated(verdict: Verdict, repo: str, *, as_json: bool) -> str:
+    """The text for a job's log. Beside JSON the annotations go to standard error, also read."""
+    catalog = RunCatalog(workspaces.GitWorkspace(repo))
+    commands = workflow_commands(verdict, os.path.relpath(catalog.workspace.root, catalog.top))
+    if as_json:
+        write(sys.stderr, commands)
+    return f"{as_plain_log(verdict.text)}\n{commands}"
 
 
 def _settings_at(repo: str, commit: str) -> Settings:

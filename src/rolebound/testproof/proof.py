@@ -88,6 +88,14 @@ class Edits:
     """They have as many assertions, of which fewer demand an exact result."""
 
 
+@frozen
+class Place:
+    """A file of the work, and a line in it unless that is 0."""
+
+    path: str
+    line: int = 0
+
+
 @frozen(kw_only=True)
 class Proof:
     tree: str
@@ -119,6 +127,8 @@ class Proof:
     """Whether the held-out checks passed, if they ran."""
     unobserved: tuple[str, ...] = ()
     """A sentence for each way in which this proof is weaker than it could be."""
+    places: Mapping[str, Place] = field(factory=dict, hash=False)
+    """Where the tests and files are that are at fault, changed or removed, by name."""
 
     @property
     def ok(self) -> bool:

@@ -20,7 +20,7 @@ from rolebound.testproof.evidence import Evidence
 from rolebound.testproof.gate.members import Gate
 from rolebound.testproof.observe import find_gate, observe
 from rolebound.testproof.proof import Fault, Proof, enforced
-from rolebound.testproof.rules import limits, verdict
+from rolebound.testproof.rules import limits, places, verdict
 from rolebound.testproof.run_checks import check_runner
 from rolebound.testproof.sources import suppressions
 
@@ -59,6 +59,7 @@ def proof(context: Context) -> Proof:
         found = _with_held_out_checks(found, evidence, runner, gate)
 
     found = evolve(found, unobserved=tuple(limits.of(found, evidence, guards)))
+    found = evolve(found, places=places.of(found, evidence))
     context.note(Proved(context.keep(to_json(unstructure(found)).encode())))
     return found
 
