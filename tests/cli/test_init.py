@@ -238,3 +238,24 @@ def test_doctor_says_which_settings_are_not_read(project):
     project.ok(*INIT)
     project.write("pyproject.toml", SETTINGS)
     assert "pyproject.toml is not read" in project.ok("doctor", "--no-checks").out
+
+
+@pytest.mark.parametrize("text", ['role = "assistant"\n', 'role = "assistant"\nchecks = ["true"]'])
+def test_uninstall_leaves_the_settings_that_the_user_wrote(project, text):
+    project.write("rolebound.toml", text)
+    project.ok(*INIT)
+    project.ok("uninstall")
+    assert project.read("rolebound.toml") == text
+
+
+def test_it_says_when_its_own_files_make_a_check_red(project):
+    done = project.ok(*INIT, "--check", "! grep -rl 'hook claude' .claude")
+    assert f"It complains of {CLAUDE}" in done.out
+    assert "1 check is red already" in done.out
+
+
+def test_tests_that_cannot_be_loaded_are_shown_with_the_cause(project):
+    project.write("test_price.py", f"import shop_core\n{TESTS}")
+    done = project.ok(*INIT)
+    assert "No test could be loaded" in done.out
+    assert "No module named 'shop_core'" in done.out

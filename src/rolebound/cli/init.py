@@ -8,6 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from attrs import evolve
+
 from rolebound import workspaces
 from rolebound.cli._command import JSON, REPO, Args, Exit, Result, UsageError, command, option
 from rolebound.cli._settings import Settings
@@ -16,6 +18,7 @@ from rolebound.cli._setup.agents import AGENTS
 from rolebound.cli._setup.checks import Found, LeftOut, find_checks
 from rolebound.cli._setup.diagnosis import diagnose, sound_settings
 from rolebound.cli._setup.edits import Edits
+from rolebound.cli._setup.originals import Originals
 from rolebound.cli._setup.program import COMMAND, choose_program, is_gone
 from rolebound.cli._setup.project import installed_agents, project_files, project_root
 from rolebound.cli._setup.questions import ask_for_agents, ask_for_checks, confirm, tell
@@ -65,15 +68,24 @@ def init(args: Args) -> Result:
     _require_both(checks, left_out, names)
     new_checks = None if checks == present else _portable(root, checks)
 
-    edits = Edits(root)
-    edits.add([AssistantSettings(settings.file, new_checks)], "")
-    for agent in map(AGENTS.__getitem__, names):
-        edits.add(agent.hooks, _program(root, agent, args.command))
-    changed = edits.save()
+    changed = _write(root, AssistantSettings(settings.file, new_checks), names, args.command)
 
     sections = diagnose(root)
     sections["Checks"] += [Remark("note", f"Left out: {reason}") for reason in left_out]
     return report(sections, changed)
+
+
+def _write(
+    root: Path, settings: AssistantSettings, names: Sequence[str], program: str | None
+) -> list[str]:
+    edits, originals = Edits(root), Originals(root)
+    owns_role = originals.wrote_role(settings.path) or not settings.has_role(root)
+    edits.add([evolve(settings, owns_role=owns_role)], "")
+    for name in names:
+        edits.add(AGENTS[name].hooks, _program(root, AGENTS[name], program))
+    changed = edits.save()
+    originals.note_role(settings.path, is_ours=owns_role)
+    return changed
 
 
 def _commands(settings: Settings) -> list[str]:

@@ -7,6 +7,7 @@ from rolebound.cli._settings import OWN_FILE, SETTINGS_FILES
 from rolebound.cli._setup.agent import mentions_us
 from rolebound.cli._setup.agents import AGENTS
 from rolebound.cli._setup.edits import Edits
+from rolebound.cli._setup.originals import Originals
 from rolebound.cli._setup.project import project_root
 from rolebound.cli._setup.settings_entry import AssistantSettings
 
@@ -24,15 +25,19 @@ from rolebound.cli._setup.settings_entry import AssistantSettings
 def uninstall(args: Args) -> Result:
     """Take out the hooks, servers and settings that init and install put in, and nothing else."""
     root = project_root(args.repo)
-    entries = [entry for name in args.agent or AGENTS for entry in AGENTS[name].entries(root)]
-    if not args.agent:
-        entries += map(AssistantSettings, SETTINGS_FILES)
-    edits = Edits(root)
-    edits.remove([e for e in entries if e.file.path == OWN_FILE or mentions_us(root / e.file.path)])
+    edits, originals = Edits(root), Originals(root)
+    entries = (entry for name in args.agent or AGENTS for entry in AGENTS[name].entries(root))
+    edits.remove([entry for entry in entries if mentions_us(root / entry.file.path)])
+    settings_files = () if args.agent else SETTINGS_FILES
+    for path in settings_files:
+        if (owns_role := originals.wrote_role(path)) or originals.get(path):
+            edits.remove([AssistantSettings(path, owns_role=owns_role)])
     changed = edits.save()
+    for path in settings_files:
+        originals.note_role(path, is_ours=False)
 
     lines = [f"{'Updated' if (root / path).exists() else 'Removed'} {path}." for path in changed]
     lines = lines or ["Nothing is installed."]
-    if not args.agent and (root / OWN_FILE).exists():
-        lines.append(f"Kept {OWN_FILE}, which has settings that init did not write in this clone.")
+    if settings_files and (root / OWN_FILE).exists():
+        lines.append(f"Kept {OWN_FILE}, which has settings that init did not write here.")
     return Result("\n".join(lines), {"changed": changed})

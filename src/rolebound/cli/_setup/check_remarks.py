@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rolebound._text import clip, listing
-from rolebound.cli._settings import Settings
+from rolebound.cli._settings import OWN_FILE, Settings
+from rolebound.cli._setup.agents import AGENTS
 from rolebound.cli._setup.report import Level, Remark
 from rolebound.cli._setup.trial import HooksExecutor, try_checks
 from rolebound.cli._terminal import progress
@@ -16,6 +17,7 @@ from rolebound.errors import RoleboundError
 from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT
 from rolebound.testproof.checks import CheckResult, Suite, failure, left_out, summary
 
+_EXCERPT = 400
 _CANNOT_RUN = (126, 127)
 _LACKS_A_TOOL = re.compile(
     r"No module named '?pytest|[Cc]ommand .*not found|Failed to spawn|npx canceled due to missing"
@@ -43,33 +45,45 @@ def check_remarks(root: Path, settings: Settings) -> Iterator[Remark]:
 
 def _about_check(check: CheckResult) -> Remark:
     command = f"`{clip(check.command, 200)}`"
-    result = f"{command}: {summary(check)}, in {check.seconds:.1f} s."
-    output = failure([check.as_test()], 400)
     if _cannot_run(check):
-        return Remark("problem", f"{command} cannot run. {_how_to_install()}{output}")
+        return Remark("problem", f"{command} cannot run. {_how_to_install()}{_output(check)}")
+    lines = [f"{command}: {summary(check)}, in {check.seconds:.1f} s."]
     if rewritten := [file.path for file in check.rewritten if not file.is_new]:
-        result += f"\nIt rewrites {listing(rewritten, 5)}. If that is code, it proves nothing."
-    if not (check.reported or check.linted) and check.green:
-        weak = "It gives only an exit code, so a test that is skipped or removed goes unseen."
-        return Remark("ok", f"{result}\n{weak}")
+        lines.append(f"It rewrites {listing(rewritten, 5)}. If that is code, it proves nothing.")
+    if not (check.reported or check.linted):
+        lines.append(
+            "It gives only an exit code, so a test that is skipped or removed goes unseen."
+        )
     if check.green:
-        return Remark("ok", result)
+        return Remark("ok", "\n".join(lines))
+    if ours := [path for path in _our_files() if _mentions(check, path)]:
+        lines.append(f"It complains of {listing(ours)}. Have it ignore what rolebound writes.")
+    return Remark("red", "\n".join([*lines, _why_red(check)]))
+
+
+def _why_red(check: CheckResult) -> str:
+    if check.red and all(test.outcome == "broken" for test in check.tests):
+        return f"No test could be loaded. Is the project installed?{failure(check.red, _EXCERPT)}"
     if check.red:
-        names = listing((clip(test.id, 120) for test in check.red), 5)
-        # A file that cannot be loaded often shows a fault of the set-up, and not of the code.
-        cause = failure([test for test in check.red if test.outcome == "broken"], 400)
-        return Remark("red", f"{result}\nRed already: {names}{cause}")
-    if check.findings and not check.fails_unexplained:
-        files = listing(sorted({finding.file for finding in check.findings}), 5)
-        return Remark("red", f"{result}\nRed already, in {files}")
-    why = (
-        "No test or finding shows why"
-        if check.reported or check.linted
-        else "It gives only an exit code"
-    )
-    return Remark(
-        "red", f"{result}\nRed already. {why}, so no work is proven until it passes.{output}"
-    )
+        return f"Red already: {listing((clip(test.id, 120) for test in check.red), 5)}"
+    if check.findings and not (check.fails_unexplained or check.problems):
+        return f"Red already, in {listing(sorted({found.file for found in check.findings}), 5)}"
+    cause = "No test or finding shows why, so no work is proven until it passes."
+    return f"Red already. {cause}{_output(check)}"
+
+
+def _output(check: CheckResult) -> str:
+    return failure([check.as_test()], _EXCERPT)
+
+
+def _our_files() -> list[str]:
+    hooks = (hook for agent in AGENTS.values() for hook in agent.hooks)
+    return sorted({OWN_FILE, *(hook.file.path for hook in hooks)})
+
+
+def _mentions(check: CheckResult, path: str) -> bool:
+    """A formatter or a linter of the whole project may not like our files."""
+    return path in check.output or any(finding.file == path for finding in check.findings)
 
 
 def _cannot_run(check: CheckResult) -> bool:
@@ -80,7 +94,10 @@ def _cannot_run(check: CheckResult) -> bool:
 def _how_to_install() -> str:
     remedy = "Install the project's dependencies, or name another check."
     if os.environ.get("VIRTUAL_ENV"):
-        return f"{remedy}\nA hook has no virtual environment active, but can use one in .venv."
+        return (
+            f"{remedy}\nIt ran with no virtual environment active, since an agent may be started "
+            "without yours.\nMake one in .venv, and name its Python in the check."
+        )
     return remedy
 
 

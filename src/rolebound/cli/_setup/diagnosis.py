@@ -24,7 +24,7 @@ from rolebound.cli._setup.agent import Agent, mentions_us
 from rolebound.cli._setup.agents import AGENTS
 from rolebound.cli._setup.check_remarks import check_remarks
 from rolebound.cli._setup.edits import Edits, read_document
-from rolebound.cli._setup.program import is_gone, names_this_machine
+from rolebound.cli._setup.program import is_gone, is_relative, names_this_machine
 from rolebound.cli._setup.project import installed_agents
 from rolebound.cli._setup.report import Remark
 from rolebound.cli._setup.trial import HooksExecutor
@@ -106,17 +106,20 @@ def _agents_remarks(root: Path) -> Iterator[Remark]:
         if agent not in installed and agent.is_in_use(root):
             remedy = f"`rolebound init --agent {agent.name}` adds them."
             yield Remark("note", f"{agent.title} seems to be in use, and has no hooks. {remedy}")
+    remedy = 'run `rolebound init --command "uv run rolebound"`, or what works for everyone.'
     if any(map(names_this_machine, programs)):
-        remedy = 'Before you commit them, run `rolebound init --command "uv run rolebound"`, or'
-        yield Remark(
-            "note",
-            f"The hooks name this machine's rolebound by its path, and would block an agent on "
-            f"any other.\n{remedy} whatever starts it for everyone.",
-        )
+        risk = "The hooks name this machine's rolebound, and would block an agent on any other."
+        yield Remark("note", f"{risk}\nBefore you commit them, {remedy}")
+    if any(map(is_relative, programs)):
+        risk = "The hooks name rolebound by a relative path, which fails in a subfolder."
+        yield Remark("note", f"{risk}\nTo avoid that, {remedy}")
 
 
 def _problems(root: Path, agent: Agent) -> Iterator[str]:
-    again = f"Run `rolebound init --agent {agent.name}`."
+    server = agent.server(root)
+    has_server = mentions_us(root / server.file.path)
+    servers = server.programs(read_document(root, server.file)) if has_server else []
+    again = f"Run `rolebound {'install' if servers else 'init --agent'} {agent.name}`."
     programs = agent.installed_programs(root)
     edits = Edits(root)
     edits.add(agent.hooks, programs[0] if programs else "rolebound")
@@ -129,12 +132,8 @@ def _problems(root: Path, agent: Agent) -> Iterator[str]:
             remedy = "Mend that, or name another with `rolebound init --command`."
             yield f"the hooks run {program}, which {failure}\n{remedy}"
     yield from agent.obstacles(root)
-
-    server = agent.server(root)
-    if mentions_us(root / server.file.path):
-        for program in filter(is_gone, server.programs(read_document(root, server.file))):
-            remedy = f"Run `rolebound install {agent.name}`."
-            yield f"the MCP server runs {program}, which no longer exists. {remedy}"
+    for program in filter(is_gone, servers):
+        yield f"the MCP server runs {program}, which no longer exists. {again}"
 
 
 def _why_it_fails(root: Path, agent: Agent, program: str) -> str | None:

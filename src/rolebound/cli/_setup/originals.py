@@ -42,5 +42,12 @@ class Originals:
         elif file:
             file.unlink(missing_ok=True)
 
+    def wrote_role(self, path: str) -> bool:
+        """Whether the role in a settings file is `init`'s. Nothing in the file itself says."""
+        return self.get(f"{path} role") is not None
+
+    def note_role(self, path: str, *, is_ours: bool) -> None:
+        self.note(f"{path} role", (None, "") if is_ours else None)
+
     def _file(self, path: str) -> Path | None:
         return self._folder and self._folder / file_name(str(self._prefix / path))

@@ -38,6 +38,10 @@ def names_this_machine(program: str) -> bool:
     return any(map(os.path.isabs, words_of(program)))
 
 
+def is_relative(program: str) -> bool:
+    return any("/" in word and word[0] not in "/$~" for word in words_of(program)[:1])
+
+
 def is_gone(program: str) -> bool:
     """Whether it names a file of this machine that is no longer there."""
     return any(os.path.isabs(word) and not os.path.exists(word) for word in words_of(program)[:1])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +10,8 @@ from rolebound.cli._command import UsageError
 from rolebound.cli._settings import parse_settings, read_settings_files
 from rolebound.cli._setup.agent import Agent
 from rolebound.cli._setup.agents import AGENTS
+from rolebound.workspaces import GitWorkspace
+from rolebound.workspaces.git._repository import split
 
 
 def project_root(named: str | None) -> Path:
@@ -31,9 +32,11 @@ def installed_agents(root: Path) -> list[Agent]:
 
 def project_files(root: Path) -> list[str]:
     """Those that git does not ignore, whether it tracks them or not."""
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    listed = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
-    paths = dict.fromkeys(filter(None, os.fsdecode(listed).split("\0")))
+    workspace = GitWorkspace(root)
+    listed = workspace._repository.git(
+        "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+    )
+    paths = [p for p in map(workspace._from_git, split(listed)) if not p.startswith("../")]
     environments = tuple(p.removesuffix("pyvenv.cfg") for p in paths if p.endswith("/pyvenv.cfg"))
     return [p for p in paths if not p.startswith(environments) and "node_modules/" not in p]
 

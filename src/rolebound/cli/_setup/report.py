@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -23,11 +24,19 @@ def report(sections: dict[str, list[Remark]], changed: Sequence[str] | None = No
         lines += ["", title] if remarks else []
         for level, text in remarks:
             lines.append(f"  {level:<8} " + text.replace("\n", "\n" + " " * 11))
-    problems = sum(r.level == "problem" for remarks in sections.values() for r in remarks)
-    ending = f"{problems} problem{'s' * (problems > 1)} to mend. Then run `rolebound doctor`."
-    lines += ["", ending if problems else "No problems."]
+    counts = Counter(remark.level for remarks in sections.values() for remark in remarks)
+    problems = counts["problem"]
+    lines += ["", _ending(problems, counts["red"])]
 
     data: dict[str, object] = {"ok": not problems}
     data |= {title.lower(): [r._asdict() for r in remarks] for title, remarks in sections.items()}
     data |= {} if changed is None else {"changed": list(changed)}
     return Result("\n".join(lines).lstrip(), data, Exit.REFUSED if problems else Exit.OK)
+
+
+def _ending(problems: int, red: int) -> str:
+    if problems:
+        return f"{problems} problem{'s' * (problems > 1)} to mend. Then run `rolebound doctor`."
+    if red:
+        return f"It is set up, but {red} {'checks are' if red > 1 else 'check is'} red already."
+    return "It is set up."

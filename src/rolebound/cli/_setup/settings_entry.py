@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from attrs import frozen
+from attrs import field, frozen
 
 from rolebound.cli._settings import PYPROJECT
 from rolebound.cli._setup.documents import TOML, Document, Place
+from rolebound.cli._setup.edits import read_document
 from rolebound.cli._setup.entries import File
 
 
@@ -18,6 +20,8 @@ class AssistantSettings:
     path: str
     checks: Sequence[str] | None = None
     """None leaves them as they are."""
+    owns_role: bool = field(default=False, kw_only=True)
+    """Whether the role is `init`'s to remove."""
 
     @property
     def file(self) -> File:
@@ -37,11 +41,14 @@ class AssistantSettings:
 
     def remove(self, document: Document) -> None:
         """The checks go only with the whole edit. Once the file has changed, they stay."""
-        if document.get(self._place("role")) == "assistant":
+        if self.owns_role and document.get(self._place("role")) == "assistant":
             document.delete(self._place("role"))
 
     def programs(self, document: Document) -> list[str]:
         return []
+
+    def has_role(self, root: Path) -> bool:
+        return read_document(root, self.file).get(self._place("role")) is not None
 
     def _place(self, key: str) -> Place:
         return ("tool", "rolebound", key) if self.path == PYPROJECT else (key,)

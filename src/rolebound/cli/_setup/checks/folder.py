@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
@@ -51,7 +52,8 @@ class Folder:
     def text(self, name: str) -> str:
         """Empty if there is no such file. It is only searched, so a stray byte does no harm."""
         file = self.path / name
-        return read_bytes(file).decode("utf-8-sig", "replace") if file.is_file() else ""
+        data = read_bytes(file) if file.is_file() else b""
+        return data.decode(json.detect_encoding(data), "replace")
 
     def table(self, name: str, *keys: str) -> Table:
         """A table within a JSON or TOML file. Empty if there is none."""

@@ -11,7 +11,7 @@ from rolebound.cli._setup.checks.folder import Folder, Found, Guess, LeftOut
 MANIFESTS = ("package.json",)
 
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm"}
-_RUN_A_TOOL = {"npm": "npx --no-install", "pnpm": "pnpm exec", "yarn": "yarn run"}
+_RUN_A_TOOL = {"npm": "npx --no --", "pnpm": "pnpm exec", "yarn": "yarn run"}
 
 # For each job, the names that its script may have. The first that will do is taken.
 _TESTS = ("test", "test:ci", "test:run", "test:unit")

@@ -66,7 +66,7 @@ def find(folder: Folder) -> Iterator[Guess]:
 
 def _environment(folder: Folder) -> _Environment:
     for home in folder.and_root():
-        venv = next((v for v in (".venv", "venv", "env") if home.has(f"{v}/pyvenv.cfg")), None)
+        venv = _virtual_environment(home)
         scripts = home.path / f"{venv}/bin"
         installed = frozenset(os.listdir(scripts)) if venv and scripts.is_dir() else None
         for tool in ("uv", "poetry"):
@@ -78,6 +78,12 @@ def _environment(folder: Folder) -> _Environment:
         if installed:
             return _Environment(f"{os.path.relpath(scripts, folder.path)}/", installed)
     return _Environment()
+
+
+def _virtual_environment(folder: Folder) -> str | None:
+    names = [marker.parent.name for marker in folder.path.glob("*/pyvenv.cfg")]
+    plain = sorted(name for name in names if shlex.quote(name) == name)
+    return next((name for name in (".venv", "venv", *plain) if name in plain), None)
 
 
 def _declared(folder: Folder, lock_file: str) -> frozenset[str]:
