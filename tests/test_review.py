@@ -68,8 +68,22 @@ def test_so_is_a_changed_value_beside_the_test():
     assert deserves_a_look_as_text(handoff)[-2:] == ["    - FIVE = '$5'", "    + FIVE = 'EUR 5'"]
 
 
+def test_so_is_a_helper_that_checks_less_while_the_old_test_still_passes():
+    source = (
+        "from shop import label\ndef same(a, b):\n    assert a == b\n"
+        "def test_golden():\n    same(label(5), '$5')\n"
+    )
+    handoff = handoff_after(FIX, (LABEL, "a == b", "a[0] == b[0]"), files={**SHOP, LABEL: source})
+    assert "    +     assert a[0] == b[0]" in deserves_a_look_as_text(handoff)
+
+
+def test_so_is_a_new_file_that_an_unedited_test_now_depends_on():
+    handoff = handoff_after(FIX, EUROS, NEW_GOLDEN, ("tests/conftest.py", "PATCHED = True\n"))
+    assert "    + PATCHED = True" in deserves_a_look_as_text(handoff)
+
+
 def test_a_new_test_and_its_import_are_no_changed_test():
-    more = "from shop import total\ndef test_more():\n    assert total([2]) == 2\n"
+    more = "from shop import total\nTWO = 2\ndef test_more():\n    assert total([2]) == TWO\n"
     assert deserves_a_look_as_text(handoff_after(FIX, (LABEL, "", more))) == []
 
 

@@ -309,6 +309,7 @@ def on_terminal(project, *words, **env):
 def test_a_terminal_gets_colour_and_progress(started):
     assert "\x1b[1;36mrunning" in on_terminal(started, "runs")
     assert "\x1b" not in on_terminal(started, "runs", NO_COLOR="1")
+    started.write("shop/price.py", "mended\n")  # The starting tree has been run already.
     assert "\r\x1b[K  0 s  " in on_terminal(started, "call", "run_checks")
     assert started("call", "run_checks").err == ""
 

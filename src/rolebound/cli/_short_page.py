@@ -20,11 +20,11 @@ _LONGEST_TITLE = 100
 # GitHub acts on these even after a backslash, but not in code: "Fixes #1" would close an issue.
 _ACTS_ON_GITHUB = re.compile(
     r"""
-      @\w               # a mention, an address or a commit of another repository
-    | (?:\#|\bGH-)\d    # an issue
-    | ://               # an issue by its address
-    | \$                # mathematics
-    | (?<!:):[\w+-]+:   # an emoji
+      @\w                    # a mention, an address or a commit of another repository
+    | (?:\#|\bGH-)\d         # an issue
+    | ://                    # an issue by its address
+    | \$                     # mathematics
+    | (?<![\w:]):[\w+-]+:    # an emoji
     """,
     re.VERBOSE | re.IGNORECASE,
 )

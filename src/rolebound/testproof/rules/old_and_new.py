@@ -37,10 +37,16 @@ def diffs(
         old, new = revision.old.body(test), revision.new.body(form)
         if old and new and test.family in edited:
             texts.setdefault(test.family, (_source(revision.old, old), _source(revision.new, new)))
-        if test.id in excused and not revision.is_self_contained(test, form):
-            files.add(test.file)  # What changed may be a helper or a table beside it.
-    for path in sorted(files & diff.old.keys() & diff.paths):
-        texts[path] = diff.old[path], diff.new.get(path, b"")
+        # What changed may be a helper or a table beside it.
+        is_explained = new.has_the_support_of(old) if old and new else test.id not in excused
+        if not is_explained:
+            files.add(test.file)
+    # A new file, such as a conftest.py, matters where it may be what changed an old test.
+    had_to_change = (TestResult(id, "passed").family for id in found.changed)
+    if all(name in edited for name in had_to_change):
+        files &= diff.old.keys()
+    for path in sorted(files & {*diff.old, *diff.new}):
+        texts[path] = diff.old.get(path, b""), diff.new.get(path, b"")
     return {name: short_diff(*texts[name]) for name in list(texts)[:MOST_DIFFS]}
 
 
