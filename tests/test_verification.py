@@ -135,6 +135,13 @@ def test_declaring_permits_nothing_and_its_advice_works(project):
     assert verify(project.folder, **DECLARING, may_change_tests=[GOLDEN]).proof.waived == (GOLDEN,)
 
 
+@pytest.mark.slow
+def test_new_set_up_that_hides_a_regression_is_no_changed_test(project):
+    spare = ("shop.py", "", "def old_label(price):\n    return f'${price}'\n")
+    project.commit(FIX, EUROS, spare, ("conftest.py", "import shop\nshop.label = shop.old_label\n"))
+    assert refused(verify(project.folder, **DECLARING)) == {"old_tests_pass": [GOLDEN]}
+
+
 def many_changed_tests(tmp_path, names):
     """A live run that rightly changes a test of each name, and its handoff's file."""
 

@@ -158,7 +158,7 @@ def verify(
         base: What the commits are to be merged into.
         head: The last of the commits.
         changed_tests: Declares what a worker would with `change_tests`.
-        declare_changed_tests: Takes every old test that fails as first written as declared. Each
+        declare_changed_tests: Declares every edited test that fails as first written. Each
             must still be proved, and nothing is permitted. `test_changes="forbid"` overrules it.
         handoff: A `handoff.json`, or its folder, to compare with the commits.
         executor: What runs the checks. The default is this machine.
@@ -179,8 +179,6 @@ def verify(
     declared += reported.changed_tests if reported else ()
     if declare_changed_tests and brief.get("test_changes") != "forbid":
         brief["test_changes"] = "prove"
-    if brief.get("test_changes") == "prove":
-        declared = []  # The proof finds them itself.
     with Run.start(
         _VERIFIER,
         {"id": "verify", "goal": f"{base}..{head}", **brief},

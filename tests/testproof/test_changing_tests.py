@@ -86,6 +86,18 @@ def test_prove_needs_no_declaration(edit):
     assert f"Changed; fails on the old code and passes on the new: {GOLDEN}" in lines
 
 
+def test_prove_finds_a_test_whose_helper_was_edited_in_another_file():
+    test = "from shop import label\nfrom tests.prices import FIVE\ndef test_golden():\n"
+    files = {
+        **SHOP,
+        LABEL: f"{test}    assert label(5) == FIVE\n",
+        "tests/prices.py": "FIVE = '$5'",
+    }
+    edits = FIX, EUROS, ("tests/prices.py", "$5", "EUR 5")
+    reply, _ = play(InMemory(files), *edits, test_changes="prove")
+    assert reply.ok, reply.text
+
+
 @pytest.mark.parametrize(
     ("edits", "expected"),
     [

@@ -12,6 +12,7 @@ from rolebound.runners._results import Names
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.cases import same_cases
 from rolebound.testproof.checks import CheckResult, Purpose, Suite
+from rolebound.testproof.sources.bodies import is_source
 from rolebound.testproof.sources.revision import Revision
 from rolebound.testproof.sources.suppressions import Suppression
 
@@ -147,7 +148,16 @@ class Evidence:
 
     def is_declared(self, test: TestResult) -> bool:
         """Whether a test of the start may be excused by its new form, if that is proved."""
-        return self.brief.test_changes == "prove" or test in self.declared
+        finds_them = self.brief.test_changes == "prove"
+        return test in self.declared or (finds_them and self._may_be_edited(test))
+
+    def _may_be_edited(self, test: TestResult) -> bool:
+        """Whether its file, its helpers or any test data changed. New set-up alone is no edit."""
+        edited = self.gate.edited_in_place
+        has_new_data = not all(map(is_source, edited & self.gate.test_parts))
+        if test.file in self.diff.paths or has_new_data:
+            return True
+        return bool(edited) and not self.revision.is_untouched(test, self.moved_to(test) or test)
 
     def was_red(self, test: TestResult) -> bool:
         """Whether a test of the work was red at the start."""
