@@ -20,6 +20,7 @@ from benchmarks.soak.trials import run_all
 from examples.spec_people import People
 from rolebound import RoleboundError, Run, cli, errors, roles, stores
 from rolebound.cli._command import UsageError
+from rolebound.hosts._hooks.events import Answer
 from rolebound.roles._builder import qa
 from rolebound.roles.spec.records import graph, readiness
 from rolebound.runners import _formats as reports
@@ -208,7 +209,7 @@ def hook_events(folder):
         # The command turns any error into an answer that blocks, so watch what reaches that point.
         with (
             patch("sys.stdin", stdin),
-            patch("rolebound.hosts.claude.failure", wraps=lambda *_: {}) as failure,
+            patch("rolebound.cli.hook.failure", wraps=lambda *_: Answer()) as failure,
             patch("rolebound.cli.explain", wraps=str) as explain,
             redirect_stdout(io.StringIO()),
             redirect_stderr(io.StringIO()),

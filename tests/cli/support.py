@@ -122,7 +122,10 @@ class Project:
 
     def hook(self, name, *, env=(), flags=(), **fields):
         event = json.dumps(self.event(name, **fields)).encode()
-        return self.ok("hook", "claude", *flags, stdin=event, env=env).json
+        done = self("hook", "claude", *flags, stdin=event, env=env)
+        # At a session's end the client shows standard error, and only with exit code 2.
+        assert done.code == (2 if name == "SessionEnd" and done.json else 0), done
+        return done.json
 
     def use(self, tool, arguments, **fields):
         """Why the hook refuses this tool call; empty if it has no objection."""

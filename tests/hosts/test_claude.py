@@ -2,12 +2,12 @@
 
 import json
 import sys
-from threading import Event
 
 import pytest
 
 from rolebound import Run, roles
 from rolebound.hosts import claude
+from rolebound.hosts._hooks.claude import EVENTS
 from tests.cli.support import ASK, SETTINGS, START, Project
 from tests.hosts import conformance
 from tests.support import toy
@@ -73,7 +73,7 @@ class TestConformance(conformance.HostConformance):
 
 def test_with_no_run_it_stays_out_of_the_way(project, tmp_path):
     project.write("pyproject.toml", "not TOML")
-    for name in (*claude.EVENTS, "Notification"):
+    for name in (*EVENTS, "Notification"):
         for cwd in (project.folder, tmp_path, tmp_path / "gone"):
             assert project.hook(name, tool_name="Write", tool_input=OUTSIDE, cwd=str(cwd)) == {}
     assert not (project.folder / ".git/rolebound").exists()
@@ -238,13 +238,18 @@ def test_respond_never_raises():
     assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
-def test_a_hook_that_would_time_out_blocks_first(shared, monkeypatch):
-    codes, gave_up = [], Event()
-    monkeypatch.setattr("rolebound.cli.hook._PATIENCE", 0)
-    monkeypatch.setattr("os._exit", lambda code: (codes.append(code), gave_up.set()))
-    monkeypatch.setattr("rolebound.cli.hook._answer", lambda *_: gave_up.wait(30))
-    shared.hook("Stop")
-    assert codes == [2]
+@pytest.mark.parametrize(("name", "word"), [("PreToolUse", '"deny"'), ("Stop", '"block"')])
+def test_a_hook_that_would_time_out_blocks_first(shared, name, word):
+    program = """
+import time
+from rolebound.cli import hook, main
+hook._MARGIN = hook.TIME_LIMIT - 0.01
+hook.answer_for_started_run = lambda *_: time.sleep(60)
+main(["hook", "claude"])
+"""
+    event = shared.event(name, tool_name="Read", tool_input=INSIDE)
+    done = shared.process(stdin=json.dumps(event), program=[sys.executable, "-c", program])
+    assert (done.code, word in done.out, "No verdict" in done.out) == (0, True, True)
 
 
 def test_judging_a_tool_starts_no_process_and_imports_nothing_heavy(shared):

@@ -185,6 +185,10 @@ class Ledger:
             for signature, each in self.approvals.items()
         }
         for ticket, call in self.open.items():
+            # Its host asked the person itself, with the call under way. So the approval is used.
+            approval = None if call.held else self.approvals.get(call.event.signature)
+            if approval and approval.ruling is ruling and ruling.action != REJECT:
+                self.approvals = _without(self.approvals, call.event.signature)
             if call.is_settled_by(ruling):
                 text, failed = ruling.arguments["result"], ruling.arguments["outcome"] != "done"
                 held = call.event.followed_by(Held, content=text, failed=failed)

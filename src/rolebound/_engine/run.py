@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from threading import Event as Flag
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -235,11 +233,7 @@ class Run:
             it has a `request` and you can pause for a person's approval.
         """
         asked = tool_calls.Asked(name, arguments, id, tool, validate, detached, key)
-        for pause in tool_calls.pauses(wait):
-            with suppress(tool_calls.MustWaitError):
-                return tool_calls.begin(self._engine, asked, can_wait=True)
-            time.sleep(pause)
-        return tool_calls.begin(self._engine, asked, can_wait=False)
+        return tool_calls.begin_in_turn(self._engine, asked, wait)
 
     def end_call(self, ticket: str, result: object = None, outcome: Outcome = "returned") -> None:
         """Say what came of a call that `begin_call` allowed. Saying it again changes nothing.

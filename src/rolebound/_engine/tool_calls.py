@@ -11,6 +11,8 @@ Between the two it is *under way*, which every process can see in the journal.
   coordinator has settled it.
 - **A host that lost its own record** makes a call again. Its key shows that it has been made.
 - **Confirmation** is asked only once every guard is met, and the approved call is judged again.
+  A host may put the question itself, and say nothing more until the call has run. Then the call is
+  under way from the asking, and the approval is journalled before its result.
 """
 
 from __future__ import annotations
@@ -18,6 +20,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any, Literal
 
@@ -37,6 +40,7 @@ from rolebound._core.calls import (
 from rolebound._core.guards import Unmet
 from rolebound._core.ledger import REJECT, OpenCall
 from rolebound._core.machine import Trial
+from rolebound._core.moves import Move
 from rolebound._core.replies import Reply, refusal
 from rolebound._core.status import Status
 from rolebound._core.tool_rules import ToolRule
@@ -92,6 +96,8 @@ class Asked:
     validate: Validate | None = None
     detached: bool = False
     key: str = ""
+    host_will_ask: bool = False
+    """Whether, given a true permit with a `request`, the host runs it only on a person's yes."""
 
 
 def pauses(patience: float) -> Iterator[float]:
@@ -100,6 +106,15 @@ def pauses(patience: float) -> Iterator[float]:
     while (left := deadline - time.monotonic()) > 0:
         yield min(pause, left)
         pause = min(2 * pause, 0.05)
+
+
+def begin_in_turn(engine: Engine, asked: Asked, wait: float) -> Permit:
+    """Wait for the calls that this one may not overlap. After that it is refused as `busy`."""
+    for pause in pauses(wait):
+        with suppress(MustWaitError):
+            return begin(engine, asked, can_wait=True)
+        time.sleep(pause)
+    return begin(engine, asked, can_wait=False)
 
 
 def begin(engine: Engine, asked: Asked, *, can_wait: bool) -> Permit:
@@ -140,7 +155,7 @@ def _begin(engine: Engine, asked: Asked, rule: ToolRule | None, can_wait: bool) 
     ticket = f"{'' if asked.detached else this_process()}#{os.urandom(6).hex()}"
     key = _digest(asked.key) if asked.key and rule.must_be_settled else ""
     call = Call(id=_as_id(asked.id), tool=asked.name, arguments=arguments, ticket=ticket, key=key)
-    attempt = _Attempt(engine, call, rule, fault, can_wait)
+    attempt = _Attempt(engine, call, rule, fault, can_wait, asked.host_will_ask)
     return _permit(engine.advance(asked.name, attempt.take))
 
 
@@ -153,6 +168,25 @@ def end(engine: Engine, ticket: str, outcome: Outcome, result: object) -> None:
 
     if ticket:
         engine.advance("The result", take, at_once=True)
+
+
+def give_up_on(engine: Engine, ticket: str, cause: str) -> None:
+    """Leave a call unanswered, since its host will not learn what came of it."""
+
+    def take() -> Reply:
+        turn = _catch_up(engine)
+        if call := _find(engine, ticket):
+            _close(engine, call, call.event.followed_by(Unanswered, cause=cause), turn)
+        return Reply(True, "")
+
+    engine.advance("The result", take, at_once=True)
+
+
+def approve_under_way(engine: Engine, ticket: str, request: str, by: str) -> None:
+    """Journal the yes that a person gave to the host's own question, which that call has used."""
+    engine.journal.catch_up()
+    if ticket in engine.view.calls.open and request in engine.view.open:
+        engine.send("coordinator", "approve_call", {"by": by, "id": request})
 
 
 def _close(engine: Engine, call: OpenCall, news: Result | Failure | Unanswered, turn: int) -> None:
@@ -191,6 +225,7 @@ class _Attempt:
     fault: str
     """What is wrong with its arguments, if anything."""
     can_wait: bool
+    host_will_ask: bool
 
     def take(self) -> Reply:
         engine = self.engine
@@ -205,9 +240,27 @@ class _Attempt:
         trial = self._judge(step, enforce=True)
         if unmet := (*self._unsettled(), *trial.unmet):
             return step.refuse(unmet, trial.signal)
-        if trial.move and trial.move.confirm and (held := self._confirm(step)) is not None:
-            return held
+        if trial.move and trial.move.confirm:
+            return self._allow_if_confirmed(step, trial, trial.move)
         return self._allow(step, trial)
+
+    def _allow_if_confirmed(self, step: HostStep, trial: Trial, move: Move) -> Reply:
+        approval = step.view.calls.approvals.get(self.call.signature)
+        # A move that does more than note the call cannot be made before the person has answered.
+        host_asks = self.host_will_ask and not (move.to or move.effect)
+        if not host_asks or (approval and approval.ruling):
+            held = self._confirm(step)
+            return self._allow(step, trial) if held is None else held
+        if approval is None:
+            step.instead(self.call.followed_by(Confirmation)).stay(opens=True)
+            return self.take()
+        if not (permit := _permit(self._allow(step, trial))).ok:
+            return permit
+        question = (
+            f"{step.view.open[approval.request].action.describe()} If it is not approved here, "
+            f"it waits for `rolebound decide` as request {approval.request}."
+        )
+        return evolve(permit, text=question, request=approval.request)
 
     def _observe(self, step: HostStep) -> Reply:
         """The call is made whatever the role says, so it is journalled as made."""

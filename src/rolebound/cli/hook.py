@@ -1,6 +1,8 @@
 """`rolebound hook`: answer one hook event.
 
-It is a new process on every tool call, so it imports and starts very little.
+It is a new process on every tool call, so it imports and starts very little. Most clients let an
+action through if its hook crashes or is late, so a failure is an answer like any other. Only input
+that is no event gets exit code 2, which every client takes to deny a tool.
 """
 
 from __future__ import annotations
@@ -10,138 +12,118 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 from threading import Timer
 
-from rolebound._core.status import LIVE
-from rolebound._disk import write_atomically
-from rolebound.cli._catalog import RunCatalog, StoredRun
+from rolebound.cli._catalog import RunCatalog
 from rolebound.cli._command import RUN_OPTIONS, Args, Exit, Result, UsageError, command, option
+from rolebound.cli._hooked_run import answer_for_started_run, is_duplicate, take_farewell
 from rolebound.cli._lookup import catalogs_around
-from rolebound.hosts import claude
+from rolebound.cli._terminal import write
+from rolebound.errors import RunError
+from rolebound.hosts._hooks import NAMES, dialect_of
+from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT, Dialect, Payload
+from rolebound.hosts._hooks.events import Answer, HookEvent
+from rolebound.hosts._hooks.session import failure
+from rolebound.hosts._hooks.tool_rules import needs_no_judging
 
-_PATIENCE = claude.HOOK_TIME_LIMIT - 10.0
+_MARGIN = 10.0
+"""How many seconds before the client's time limit the hook gives up."""
+_BORROWERS = ("copilot", "cursor")
+"""The clients that load Claude Code's hooks as well as their own."""
 
 
-@command(option("client", choices=["claude"]), *RUN_OPTIONS)
+@command(option("client", choices=NAMES), *RUN_OPTIONS)
 def hook(args: Args) -> Result:
-    """Answer one of Claude Code's hook events, read from standard input."""
-    event = _read_event()
+    """Answer one of a coding agent's hook events, read from standard input."""
+    dialect, event = _read(dialect_of(args.client))
+    if event is None:
+        return Result("{}")
+    limit = STOP_TIME_LIMIT if event.kind == "stop" else TIME_LIMIT
     try:
-        with _deadline():
-            answer = _answer(event, args)
+        with _deadline(limit - _MARGIN, dialect, event):
+            answer = _answer(dialect, event, args)
     except BaseException as error:
-        answer = claude.failure(event, error)
-    return Result(json.dumps(answer))
+        answer = failure(event, error)
+    return _written(dialect, event, answer)
 
 
-def _read_event() -> claude.HookEvent:
-    fix = "Claude Code sends one; `rolebound install claude` sets that up."
+def _answer(dialect: Dialect, event: HookEvent, args: Args) -> Answer:
+    if needs_no_judging(event):
+        return Answer()
+    catalogs = _catalogs(dialect, event, args)
+    is_borrowed = dialect.name != args.client
+    if dialect.name in _BORROWERS and is_duplicate(catalogs, event, is_borrowed=is_borrowed):
+        return Answer()
+    # The run answers from its journal, so it gets no longer at a stop than at any other event.
+    with _deadline(TIME_LIMIT - _MARGIN, dialect, event):
+        answer = answer_for_started_run(catalogs, dialect, event, args.role)
+    if answer is None:  # No started run holds the session.
+        answer = Answer()
+    if event.kind == "session_start" and (farewell := take_farewell(catalogs)):
+        answer = answer._replace(notice=f"{farewell}\n{answer.notice}".strip())
+    return answer
+
+
+def _catalogs(dialect: Dialect, event: HookEvent, args: Args) -> list[RunCatalog]:
+    """The project's folder comes first, since the worker can change the session's."""
+    project = os.environ.get(f"{dialect.name.upper()}_PROJECT_DIR")
+    folders = [args.repo] if args.repo else [*filter(None, [project, event.folder])] or ["."]
+    found = [each for folder in folders for each in catalogs_around(folder, args.store)]
+    return list({catalog.workspace.root: catalog for catalog in found}.values())
+
+
+def _read(dialect: Dialect) -> tuple[Dialect, HookEvent | None]:
+    """The event, and the dialect of the client that really sent it."""
+    payload = _read_payload(dialect)
+    if sender := dialect.sender and dialect.sender(payload):
+        dialect = dialect_of(sender)
     try:
-        event = json.loads(sys.stdin.buffer.read())
+        return dialect, dialect.read(payload)
+    except ValueError as error:
+        cause = f"The hook event was not understood, so nothing was judged: {error}"
+        raise UsageError(f"{cause.rstrip('.')}. {_fix(dialect)}") from error
+
+
+def _read_payload(dialect: Dialect) -> Payload:
+    try:
+        payload = json.loads(sys.stdin.buffer.read())
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"Standard input is not a JSON hook event: {error}. {fix}") from error
-    if not isinstance(event, dict):
-        raise UsageError(f"Standard input is not a JSON object. {fix}")
-    needed: dict[str, type] = {"hook_event_name": str}
-    if event.get("hook_event_name") == "PreToolUse":
-        needed |= {"tool_name": str, "tool_input": dict}
-    needed |= {name: str for name in ("cwd", "session_id") if event.get(name) is not None}
-    for name, kind in needed.items():
-        if not isinstance(event.get(name), kind):
-            raise UsageError(f"The hook event has no usable {name}. {fix}")
-    return event
+        cause = f"Standard input is not a JSON hook event: {error}."
+        raise UsageError(f"{cause} {_fix(dialect)}") from error
+    if not isinstance(payload, dict):
+        raise UsageError(f"Standard input is not a JSON object. {_fix(dialect)}")
+    return payload
 
 
-def _answer(event: claude.HookEvent, args: Args) -> claude.Answer:
-    name = event["hook_event_name"]
-    if name not in claude.EVENTS or claude.is_ours(event):
-        return {}
-    # The project's folder comes first, since the worker can change the session's.
-    folders = [args.repo] if args.repo else [os.environ.get("CLAUDE_PROJECT_DIR"), event.get("cwd")]
-    for folder in dict.fromkeys([*filter(None, folders)] or ["."]):
-        for catalog in catalogs_around(folder, args.store):
-            if (answer := _Session(catalog, event, args.role).answer()) is not None:
-                return answer
-    return {}
+def _fix(dialect: Dialect) -> str:
+    return f"`rolebound install {dialect.name}` sets up the hooks of {dialect.title}."
 
 
-class _Session:
-    """What is remembered of a client's session: the run that it works on, and its last briefing.
-
-    So a session ends no run that it never saw or that another still works on, and is held to one
-    that has ended until a person speaks again.
-    """
-
-    def __init__(self, catalog: RunCatalog, event: claude.HookEvent, role: str | None) -> None:
-        self._catalog, self._event, self._role = catalog, event, role
-        self._file = catalog.home / "sessions" / _digest(event.get("session_id") or "")
-        try:
-            self._run_id, _, self._briefing = self._file.read_text().partition(" ")
-        except FileNotFoundError:
-            self._run_id = self._briefing = ""
-
-    def answer(self) -> claude.Answer | None:
-        """None if this workspace has no run to hold the session to."""
-        event, name = self._event, self._event["hook_event_name"]
-        found = self._catalog.live(self._role)
-        if name == "SessionEnd":
-            return self._end(found)
-        if found is None or found.run.status not in LIVE:
-            if name in claude.BRIEFING_EVENTS and event.get("source") != "compact":
-                self._forget()
-            found = self._catalog.open(self._run_id, self._role) if self._run_id else None
-        return self._respond(found) if found else None
-
-    def _end(self, live: StoredRun | None) -> claude.Answer | None:
-        """Pass the session's end on to the live run, if this was its last session."""
-        worked_on = self._run_id
-        self._forget()
-        if live is None:
-            return None
-        is_own = live.id == worked_on or not self._event.get("session_id")
-        is_last = is_own and not self._others_work_on(live.id)
-        return claude.respond(live.run, self._event) if is_last else None
-
-    def _respond(self, found: StoredRun) -> claude.Answer:
-        name = self._event["hook_event_name"]
-        known = self._briefing if found.id == self._run_id else ""
-        answer, briefing = claude.respond(found.run, self._event, found.tools()), known
-        if name in claude.BRIEFING_EVENTS and "hookSpecificOutput" in answer:
-            briefing = _digest(answer["hookSpecificOutput"]["additionalContext"])
-            if name == "UserPromptSubmit" and briefing == known:
-                return {}
-        if (found.id, briefing) != (self._run_id, self._briefing) and self._event.get("session_id"):
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._file, f"{found.id} {briefing}".encode())
-        return answer
-
-    def _others_work_on(self, run_id: str) -> bool:
-        return any(
-            file.read_text().startswith(f"{run_id} ") for file in self._file.parent.glob("*")
-        )
-
-    def _forget(self) -> None:
-        if self._run_id:
-            self._file.unlink(missing_ok=True)
-        self._run_id = ""
+def _written(dialect: Dialect, event: HookEvent, answer: Answer) -> Result:
+    text = json.dumps(dialect.write(event, answer))
+    if event.kind == "session_end" and answer.notice:  # Few clients read an answer by then.
+        write(sys.stderr, answer.notice)
+        return Result(text, code=Exit(dialect.farewell_code))
+    return Result(text)
 
 
 @contextmanager
-def _deadline() -> Iterator[None]:
-    """Block before the client gives up, even if a store is stuck in a call that never returns."""
+def _deadline(seconds: float, dialect: Dialect, event: HookEvent) -> Iterator[None]:
+    """Answer before the client gives up, even if a store is stuck in a call that never returns."""
 
     def give_up() -> None:
-        os.write(2, b"rolebound: No verdict in time. Is the run's store reachable?\n")
-        os._exit(Exit.BAD_INPUT)
+        code = Exit.BAD_INPUT
+        try:
+            error = RunError(f"No verdict in {seconds:g} seconds. Is the run's store reachable?")
+            result = _written(dialect, event, failure(event, error))
+            os.write(1, f"{result.text}\n".encode())
+            code = result.code
+        finally:
+            os._exit(code)
 
-    timer = Timer(_PATIENCE, give_up)
+    timer = Timer(seconds, give_up)
     timer.start()
     try:
         yield
     finally:
         timer.cancel()
-
-
-def _digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()[:32]

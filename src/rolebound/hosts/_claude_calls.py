@@ -1,8 +1,4 @@
-"""Reporting the calls of a claude-agent-sdk session, for a role that names some of its tools.
-
-A call begins in `PreToolUse`, and ends in `PostToolUse` or `PostToolUseFailure`. The client sends
-neither for a call that it denies after all, so that one ends with its batch.
-"""
+"""What claude-agent-sdk adds to the hooks: its tools' names, and its permission callback."""
 
 from __future__ import annotations
 
@@ -14,30 +10,29 @@ from claude_agent_sdk import CanUseTool, PermissionResultAllow, PermissionResult
 from mcp import Client
 
 from rolebound._awaiting import awaited
-from rolebound._core.replies import Reply
 from rolebound._engine.async_run import off_loop
-from rolebound._engine.tool_calls import Outcome, Permit
-from rolebound._log import log_error
-from rolebound.errors import RunError
 from rolebound.hosts import claude
 from rolebound.hosts._binding import Binding
+from rolebound.hosts._hooks import calls
+from rolebound.hosts._hooks.claude import dialect
+from rolebound.hosts._hooks.events import Answer, HookEvent, ToolCall
+from rolebound.hosts._hooks.session import Session
+from rolebound.hosts._hooks.state import State
 
-EVENTS = ("PostToolUse", "PostToolUseFailure", "PostToolBatch")
 
-_WAIT = 20  # Seconds. A hook that outlasts its time limit lets the call through.
-
-
-class Session:
+class SDKSession:
     """Answers the hooks and the permission callback of one client."""
 
     def __init__(self, bound: Binding, servers: Mapping[str, Any], ask: CanUseTool | None) -> None:
         self._bound, self._run, self._ask = bound, bound.run, ask
-        self._begun: dict[str, tuple[str, object]] = {}
-        """The ticket and the arguments of each call that is under way, by the client's id."""
+        self._state: State = {}
         self._names: dict[str, str] = {}
         """What the role calls each tool, by the client's name for it."""
         if bound.named:
             self._learn_names(servers)
+        self._session = Session(
+            lambda: bound.run, dialect, self._state, "process", bound.described, self._names
+        )
 
     def _learn_names(self, servers: Mapping[str, Any]) -> None:
         """Only a server in this process can say now what it has. Others' tools go by full name."""
@@ -53,86 +48,50 @@ class Session:
         named = (name for name in short.values() if name in self._bound.named)
         self._bound.require_tools({*short, *named, *elsewhere})
 
-    def respond(self, event: claude.HookEvent) -> claude.Answer:
+    def respond(self, payload: Mapping[str, Any]) -> dict[str, Any]:
         """As `claude.respond`, it never raises."""
-        try:
-            answer = self._respond(event)
-        except Exception as error:
-            log_error("hook.failed", run_id=self._run.id)
-            return claude.failure(event, error)
-        return claude.respond(self._run, event, self._bound.described) if answer is None else answer
+        return claude._respond(self._run, payload, self._answer)
 
-    def _respond(self, event: claude.HookEvent) -> claude.Answer | None:
-        match event["hook_event_name"]:
-            case "UserPromptSubmit":
-                self._bound.begin_turns()
-                self._run.hear(event["prompt"], id=event.get("prompt_id", ""))
-            case "PreToolUse" if event["tool_name"] in self._names:
-                return self._before(event)
-            case "PostToolUse" | "PostToolUseFailure":
-                self._after(event)
-            case "PostToolBatch":
-                for call in event["tool_calls"]:
-                    self._end(call["tool_use_id"], call.get("tool_response"), "not_run")
-                if self._run.role.workspace is None and not self._bound.grant_turn():
-                    return {"continue_": False, "stopReason": self._run.may_stop().text}
-        return None
+    def _answer(self, event: HookEvent) -> Answer:
+        if event.kind == "prompt":
+            self._bound.begin_turns()
+        if event.kind != "before_tool":
+            return self._session.answer(event)
+        permit = self._session.judge(event)
+        if permit.request and self._ask:
+            return Answer(question=self._bound.question(permit.request)["text"])
+        return Answer() if permit.ok else Answer(refusal=permit.text)
 
-    def _before(self, event: claude.HookEvent) -> claude.Answer:
-        reply = self._begin(event)
-        if isinstance(reply, Permit) and reply.request and self._ask:
-            return claude.permission("ask", self._bound.question(reply.request)["text"])
-        return {} if reply.ok else claude.permission("deny", reply.text)
-
-    def _begin(self, event: claude.HookEvent) -> Reply:
-        id, given = event["tool_use_id"], event["tool_input"]
-
-        def begin(name: str, paths: Any, tool: Any) -> Permit:
-            permit = self._run.begin_call(
-                self._names[name], paths, id=id, wait=_WAIT, tool=tool, validate=lambda _: given
-            )
-            if permit.ok:
-                self._begun[id] = permit.ticket, given
-            return permit
-
-        return claude.judge(self._run, event, self._bound.described, begin)
-
-    def _after(self, event: claude.HookEvent) -> None:
-        id, error = event["tool_use_id"], event.get("error")
-        if id in self._begun and self._begun[id][1] != event["tool_input"] and _is_mcp(event):
-            self._end(id, RunError("Another hook changed its arguments"), "raised")
-        elif error is None:
-            self._end(id, event["tool_response"], "returned")
-        else:
-            self._end(id, error, "not_run" if error.startswith("Input validation") else "error")
-
-    def _end(self, id: str, result: object, outcome: Outcome) -> None:
-        # It is forgotten first: if the store fails now, its batch must not say that it never ran.
-        if begun := self._begun.pop(id, None):
-            self._run.end_call(begun[0], result, outcome)
+    def respond_to_batch(self, payload: Mapping[str, Any]) -> dict[str, Any]:
+        """A conversation that has stopped running gives the model only one more turn."""
+        answer = self.respond(payload)
+        if self._run.role.workspace is None and not self._bound.grant_turn():
+            return {"continue_": False, "stopReason": self._run.may_stop().text}
+        return answer
 
     async def can_use_tool(self, name: str, given: dict[str, Any], context: Any) -> Any:
         """The host's own callback may approve a call in the run, or edit it. So judge it after."""
         assert self._ask
-        answer, id = await self._ask(name, given, context), context.tool_use_id
+        answer = await self._ask(name, given, context)
         if name not in self._names:
             return answer
-        withdraw = partial(self._end, id, "It was not permitted as it stood.", "not_run")
+        call = ToolCall(name, given, context.tool_use_id)
         if not isinstance(answer, PermissionResultAllow):
-            await off_loop(withdraw)
+            await off_loop(partial(self._withdraw, call))
             return answer
         final = given if answer.updated_input is None else answer.updated_input
-        if id in self._begun and self._begun[id][1] == final:
+        if (begun := calls.find(self._state, call)) and begun.has_arguments(final):
             return answer
-        await off_loop(withdraw)
-        event = {"tool_name": name, "tool_input": final, "tool_use_id": id}
-        reply = await off_loop(partial(self._begin, event))
-        return answer if reply.ok else PermissionResultDeny(message=reply.text)
+        await off_loop(partial(self._withdraw, call))
+        payload = {"tool_name": name, "tool_input": final, "tool_use_id": call.id}
+        event = dialect.read({"hook_event_name": "PreToolUse", **payload})
+        assert event
+        permit = await off_loop(partial(self._session.judge, event))
+        return answer if permit.ok else PermissionResultDeny(message=permit.text)
 
-
-def _is_mcp(event: claude.HookEvent) -> bool:
-    """The client itself fills in the arguments of its own tools."""
-    return str(event["tool_name"]).startswith("mcp__")
+    def _withdraw(self, call: ToolCall) -> None:
+        if begun := calls.take(self._state, call):
+            self._run.end_call(begun.ticket, "It was not permitted as it stood.", "not_run")
 
 
 def _tools_of(name: str, server: Any) -> Iterator[tuple[str, str]]:

@@ -9,9 +9,10 @@ from typing import Any
 from rolebound._engine.async_run import AsyncRun, off_loop
 from rolebound._engine.run import Run
 from rolebound.errors import RunError
-from rolebound.hosts import claude
 from rolebound.hosts._binding import Binding, Descriptions
 from rolebound.hosts._extras import needs_extra
+from rolebound.hosts._hooks.claude import EVENTS
+from rolebound.hosts._hooks.events import SERVER
 
 with needs_extra("claude", python=(3, 11)):
     from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
@@ -49,22 +50,23 @@ def bind(
     options = options or ClaudeAgentOptions()
     if not isinstance(options.mcp_servers, dict):
         raise RunError("Give mcp_servers as a dict, so that the run's server can be added to it.")
-    session = _claude_calls.Session(bound, options.mcp_servers, options.can_use_tool)
+    session = _claude_calls.SDKSession(bound, options.mcp_servers, options.can_use_tool)
 
     async def callback(event: Any, _tool_use_id: str | None, _context: object) -> Any:
-        return await off_loop(partial(session.respond, event))
+        is_batch = event.get("hook_event_name") == "PostToolBatch"
+        respond = session.respond_to_batch if is_batch else session.respond
+        return await off_loop(partial(respond, event))
 
     hooks: dict[Any, list[HookMatcher]] = dict(options.hooks or {})
-    reports = _claude_calls.EVENTS if bound.named or bound.role.workspace is None else ()
     # The session's end is not the run's: leaving the run's `with` block is.
-    for name in (*claude.BRIEFING_EVENTS, "PreToolUse", "Stop", *reports):
+    for name in EVENTS.keys() - {"SessionEnd"}:
         hooks[name] = [*hooks.get(name, ()), HookMatcher(hooks=[callback])]
-    ours: Any = {"type": "sdk", "name": claude.SERVER, "instance": mcp.server(bound.run)}
+    ours: Any = {"type": "sdk", "name": SERVER, "instance": mcp.server(bound.run)}
     return replace(
         options,
         cwd=options.cwd or (bound.run.workspace.root if bound.role.workspace else None),
         hooks=hooks,
         can_use_tool=session.can_use_tool if options.can_use_tool else None,
-        mcp_servers={**options.mcp_servers, claude.SERVER: ours},
-        allowed_tools=[*options.allowed_tools, f"mcp__{claude.SERVER}"],
+        mcp_servers={**options.mcp_servers, SERVER: ours},
+        allowed_tools=[*options.allowed_tools, f"mcp__{SERVER}"],
     )
