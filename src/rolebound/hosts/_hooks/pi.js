@@ -6,62 +6,79 @@ const SECONDS = 60;
 const STOP_SECONDS = 600;
 
 /** Resolves to {refusal, context, notice}, each optional. Rejects if there is no answer. */
-function ask(kind, ctx, fields) {
-  const event = { kind, session: ctx.sessionManager.getSessionId(), folder: ctx.cwd, ...fields };
-  const seconds = kind === "stop" ? STOP_SECONDS : SECONDS;
+function ask(event) {
+  const seconds = event.kind === "stop" ? STOP_SECONDS : SECONDS;
+  const options = { cwd: event.folder, timeout: seconds * 1000, maxBuffer: Infinity };
   return new Promise((resolve, reject) => {
-    const options = { cwd: ctx.cwd, timeout: seconds * 1000, maxBuffer: Infinity };
     const child = execFile(program, [...words, "hook", "pi"], options, (error, out, err) => {
       if (!error) return resolve(out);
       reject(new Error(error.killed ? `No answer in ${seconds} seconds.` : err || error.message));
     });
-    child.stdin.on("error", () => {}); // The callback reports a program that has died.
-    child.stdin.end(JSON.stringify(event));
+    child.stdin?.on("error", () => {}); // The callback reports a program that has died.
+    child.stdin?.end(JSON.stringify(event));
   }).then(JSON.parse);
 }
 
+/** What stands for an answer that never came. A second veto for that reason would never end. */
+function failure(event, error) {
+  const text = `rolebound could not judge this: ${error.message.trim()}`;
+  if (event.kind === "before_tool") return { refusal: `${text}\nStop, and tell the user.` };
+  if (event.kind !== "stop") return { notice: text };
+  if (event.was_vetoed || event.was_interrupted) return { notice: `${text}\nThe work is unproven.` };
+  return { refusal: `${text}\nTell the user that the work is unproven.` };
+}
+
 export default function (pi) {
-  let contexts = [];
+  const permitted = new Map(); // The calls that are under way, by id.
   let wasVetoed = false;
 
-  /** Tells the person of any notice. A failure is a refusal where there is something to refuse. */
-  async function send(kind, ctx, fields = {}) {
-    const answer = await ask(kind, ctx, fields).catch((error) => {
-      const text = `rolebound could not judge this: ${error.message}`;
-      if (kind === "before_tool") return { refusal: `${text}\nStop, and tell the user.` };
-      return { notice: kind === "stop" ? `${text}\nThe work is unproven.` : text };
-    });
-    if (answer.notice && ctx.hasUI) ctx.ui.notify(answer.notice, "warning");
-    else if (answer.notice) console.error(answer.notice);
-    if (answer.context) contexts.push(answer.context);
-    return answer;
+  /** Passes on any context and notice, and resolves to the refusal, if there is one. */
+  async function send(kind, ctx, fields) {
+    const event = { kind, session: ctx.sessionManager.getSessionId(), folder: ctx.cwd, ...fields };
+    const { refusal, context, notice } = await ask(event).catch((error) => failure(event, error));
+    if (notice && ctx.hasUI) ctx.ui.notify(notice, "warning");
+    else if (notice) console.error(notice);
+    if (context) {
+      const message = { customType: "rolebound", content: context, display: false };
+      pi.sendMessage(message, { triggerTurn: false });
+    }
+    return refusal;
   }
 
-  pi.on("session_start", async (event, ctx) => {
-    await send("session_start", ctx, { continues: event.reason === "reload" });
+  pi.on("session_start", async ({ reason }, ctx) => {
+    await send("session_start", ctx, { continues: reason === "reload" });
   });
-  pi.on("input", async (event, ctx) => {
-    wasVetoed = false;
-    await send("prompt", ctx, { prompt: event.source === "extension" ? "" : event.text });
+  pi.on("session_compact", async (_, ctx) => {
+    await send("session_start", ctx, { continues: true });
   });
-  pi.on("before_agent_start", () => {
-    const content = contexts.splice(0).join("\n\n");
-    if (content) return { message: { customType: "rolebound", content, display: false } };
+  pi.on("input", async ({ source, text }, ctx) => {
+    await send("prompt", ctx, { prompt: text, is_automatic: source === "extension" });
   });
   pi.on("tool_call", async ({ toolName, toolCallId, input }, ctx) => {
     const call = { name: toolName, id: toolCallId, arguments: input };
-    const { refusal } = await send("before_tool", ctx, { call });
+    const refusal = await send("before_tool", ctx, { call });
     if (refusal) return { block: true, reason: refusal };
+    permitted.set(toolCallId, call);
   });
-  pi.on("agent_before_settle", async (event, ctx) => {
-    const fields = { was_vetoed: wasVetoed, was_interrupted: event.outcome !== "completed" };
-    const { refusal } = await send("stop", ctx, fields);
-    if (!refusal) return;
+  pi.on("tool_execution_end", async ({ toolCallId, result, isError, durationMs }, ctx) => {
+    const call = permitted.get(toolCallId);
+    if (!permitted.delete(toolCallId)) return;
+    const outcome = { has_failed: isError, never_started: isError && durationMs === undefined };
+    await send("after_tool", ctx, { call: { ...call, ...outcome, result: result?.content } });
+  });
+  pi.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
+    const fields = { was_vetoed: wasVetoed, was_interrupted: outcome !== "completed" };
+    const content = await send("stop", ctx, fields);
+    if (!content) return;
     wasVetoed = true;
-    const veto = { type: "custom_message", customType: "rolebound", content: refusal, display: true };
-    return { entries: [...event.entries, veto], continue: true };
+    const veto = { type: "custom_message", customType: "rolebound", content, display: true };
+    return { entries: [...entries, veto], continue: true };
   });
-  pi.on("session_shutdown", async (event, ctx) => {
-    await send("session_end", ctx, { continues: event.reason !== "quit" });
+  pi.on("agent_settled", async ({ aborted }, ctx) => {
+    wasVetoed = false;
+    if (aborted) await send("stop", ctx, { was_interrupted: true });
+  });
+  pi.on("session_shutdown", async ({ reason }, ctx) => {
+    await send("session_end", ctx, { continues: reason !== "quit" });
   });
 }
