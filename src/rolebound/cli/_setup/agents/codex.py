@@ -1,8 +1,11 @@
 """Codex CLI."""
 
+from collections.abc import Mapping
+
 from rolebound.cli._setup.agent import Agent, switched_off
 from rolebound.cli._setup.documents import TOML
-from rolebound.cli._setup.entries import File, Hook, Server
+from rolebound.cli._setup.entries import File, Hook, Server, command_and_args
+from rolebound.hosts._hooks.codex import CONTEXT_LIMIT
 from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT
 
 _HOOKS = File(".codex/hooks.json")
@@ -15,6 +18,17 @@ _SECONDS = {
     "Stop": STOP_TIME_LIMIT,
     "SessionEnd": 3,  # Codex allows no more.
 }
+_MORE_FIELDS: dict[str, dict[str, object]] = {
+    "SessionStart": {"additionalContextLimit": CONTEXT_LIMIT},
+    "UserPromptSubmit": {"additionalContextLimit": CONTEXT_LIMIT},
+    "PreToolUse": {"onFailure": "block"},  # On Stop, a hook that keeps failing would never let go.
+}
+
+
+def _server_fields(argv: list[str]) -> Mapping[str, object]:
+    """Codex waits for a server only if it is required, and `finish` runs the checks."""
+    return {**command_and_args(argv), "required": True, "tool_timeout_sec": 3600}
+
 
 AGENT = Agent(
     name="codex",
@@ -24,12 +38,12 @@ AGENT = Agent(
             _HOOKS,
             "codex",
             event,
-            {"type": "command", "timeout": seconds},
+            {"type": "command", "timeout": seconds, **_MORE_FIELDS.get(event, {})},
             blocks_on_error=event == "PreToolUse",
         )
         for event, seconds in _SECONDS.items()
     ],
-    server=lambda root: Server(_CONFIG, "mcp_servers"),
+    server=lambda root: Server(_CONFIG, "mcp_servers", _server_fields),
     signs=[".codex"],
     executables=["codex"],
     obstacles=lambda root: switched_off(root, [_CONFIG], "features.hooks", False),

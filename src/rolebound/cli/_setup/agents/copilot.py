@@ -16,11 +16,11 @@ _SETTINGS = [
 ]
 # Only under these spellings does an event say which it is.
 _SECONDS = {
-    "SessionStart": TIME_LIMIT,
     "UserPromptSubmit": TIME_LIMIT,
     "PreToolUse": TIME_LIMIT,
     "PostToolUse": TIME_LIMIT,
     "PostToolUseFailure": TIME_LIMIT,
+    "PreCompact": TIME_LIMIT,
     "Stop": STOP_TIME_LIMIT,
     "SessionEnd": TIME_LIMIT,
 }

@@ -1,4 +1,8 @@
-"""OpenCode."""
+"""OpenCode.
+
+It writes to the project when it starts, and a live run would take that for the agent's work. So
+what it would write is written here first.
+"""
 
 from pathlib import Path
 
@@ -6,16 +10,49 @@ from rolebound.cli._setup.agent import Agent
 from rolebound.cli._setup.documents import JSONC, Document
 from rolebound.cli._setup.entries import File, Script, Server
 
+_SCHEMA = "https://opencode.ai/config.json#"  # The empty fragment tells ours from the user's.
+_IGNORED = "/node_modules\n/package.json\n/package-lock.json\n/bun.lock\n"
+
+
+class _IgnoreFile:
+    """Unlike the one that OpenCode would write, it can be committed: it does not ignore itself."""
+
+    file = File(".opencode/.gitignore", Document)
+
+    def add(self, document: Document, program: str) -> None:
+        document.text = document.text or _IGNORED
+
+    def remove(self, document: Document) -> None:
+        if document.text == _IGNORED:
+            document.text = ""
+
+    def programs(self, document: Document) -> list[str]:
+        return []
+
+
+class _Server(Server):
+    """With the `$schema` that OpenCode would add to the file."""
+
+    def add(self, document: Document, program: str) -> None:
+        if document.get(("$schema",)) is None:
+            document.set(("$schema",), _SCHEMA)
+        super().add(document, program)
+
+    def remove(self, document: Document) -> None:
+        super().remove(document)
+        if document.get(("$schema",)) == _SCHEMA:
+            document.delete(("$schema",))
+
 
 def _server(root: Path) -> Server:
     name = "opencode.jsonc" if (root / "opencode.jsonc").exists() else "opencode.json"
-    return Server(File(name, JSONC), "mcp", lambda argv: {"type": "local", "command": argv})
+    return _Server(File(name, JSONC), "mcp", lambda argv: {"type": "local", "command": argv})
 
 
 AGENT = Agent(
     name="opencode",
     title="OpenCode",
-    hooks=[Script(File(".opencode/plugins/rolebound.js", Document), "opencode.js")],
+    hooks=[Script(File(".opencode/plugins/rolebound.js", Document), "opencode.js"), _IgnoreFile()],
     server=_server,
     signs=[".opencode", "opencode.json", "opencode.jsonc"],
     executables=["opencode"],
