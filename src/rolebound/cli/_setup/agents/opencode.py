@@ -11,7 +11,13 @@ from rolebound.cli._setup.documents import JSONC, Document
 from rolebound.cli._setup.entries import File, Script, Server
 
 _SCHEMA = "https://opencode.ai/config.json#"  # The empty fragment tells ours from the user's.
-_IGNORED = "/node_modules\n/package.json\n/package-lock.json\n/bun.lock\n"
+_IGNORED = """\
+# Written by rolebound. OpenCode installs these when it starts.
+/node_modules
+/package.json
+/package-lock.json
+/bun.lock
+"""
 
 
 class _IgnoreFile:
