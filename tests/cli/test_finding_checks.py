@@ -83,6 +83,12 @@ def guess(tmp_path, monkeypatch):
             ["npm run typecheck"],
         ),
         (package({}, "typescript") | {"tsconfig.json": "{}"}, ["npx --no -- tsc --noEmit"]),
+        (package({"test": "pnpm run '/^test:.*/'", "test:types": "tsc"}), ["npm test"]),
+        (package({"test": "jest"}) | {"bun.lock": ""}, ["bun run test"]),
+        (
+            {"pyproject.toml": "", "uv.lock": "", "api/pyproject.toml": "", "api/test_a.py": ""},
+            ["cd api && uv run python -m pytest"],
+        ),
         ({"go.mod": "", "Makefile": "test:"}, ["go test ./...", "go vet ./..."]),
         ({"Cargo.toml": "[package]"}, ["cargo test"]),
         (
@@ -121,6 +127,11 @@ def test_the_checks_of_a_project(guess, files, commands):
         (package({"test": "jest -u"}), "changes files"),
         (package({"lint": "yarn style", "style": "prettier -w ."}), "changes files"),
         (package({"lint": "eslint . --fix"}), "changes files"),
+        (
+            package({"lint": "pnpm -r lint"})
+            | {"web/package.json": '{"scripts": {"lint": "biome check --write"}}'},
+            "changes files",
+        ),
         ({"package.json": "{"}, "package.json is not JSON"),
         ({"a.py": "", "mypy.ini": ""} | VENV, "mypy is configured, but not installed"),
     ],

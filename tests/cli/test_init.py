@@ -93,6 +93,7 @@ def test_trying_the_checks_disturbs_no_live_run_and_no_edit(tmp_path):
     assert project.status()["status"] == "running"
 
 
+@pytest.mark.slow
 def test_repeating_it_keeps_the_users_edits(project):
     project.ok(*INIT, "--command", f"env {SCRIPT}")
     edited = '# Ours.\nrole = "assistant"\nchecks = [{ command = "true", timeout = 5 }]\n'
@@ -155,6 +156,7 @@ def test_it_needs_a_repository(tmp_path):
         ("y\ny\n\x04", 130, None),
     ],
 )
+@pytest.mark.slow
 def test_at_a_terminal_it_asks(project, typed, code, checks):
     keyboard, terminal = pty.openpty()
     with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
@@ -174,6 +176,7 @@ def test_doctor_says_that_nothing_is_set_up(project):
     assert "No agent has our hooks" in problems(project)
 
 
+@pytest.mark.slow
 def test_doctor_finds_what_init_then_mends(project):
     project.ok(*INIT)
     installed = project.read(CLAUDE)
@@ -213,6 +216,7 @@ def test_doctor_starts_the_program(project, script, problem):
         ("claude", ".mcp.json", '{"mcpServers": {"rolebound": {"command": "/gone"}}}', "server"),
     ],
 )
+@pytest.mark.slow
 def test_doctor_sees_what_else_is_in_the_way(project, name, path, text, problem):
     project.write(path, text)
     assert project("init", "--yes", "--agent", name).code == 1

@@ -45,7 +45,7 @@ def find(folder: Folder) -> Iterator[Guess]:
     if not any(path.endswith(".py") for path in folder.files):
         return
     environment = _environment(folder)
-    if tests := [path for path in folder.files if _TEST_FILE.search(path)]:
+    if tests := _test_files(folder):
         yield Found(_test_command(folder, environment, tests), runs_tests=True)
     arguments = {
         "ruff": " check --no-fix",  # Its settings can make fixing the default.
@@ -62,6 +62,16 @@ def find(folder: Folder) -> Iterator[Guess]:
             yield Found(f"{tool}{words}")
         else:
             yield LeftOut(f"{tool} is configured, but not installed in the project's environment.")
+
+
+def _test_files(folder: Folder) -> list[str]:
+    """Empty if all belong to projects within it, each of which has its own settings."""
+    tests = [path for path in folder.files if _TEST_FILE.search(path)]
+    inner = tuple(
+        p.removesuffix("pyproject.toml") for p in folder.files if p.endswith("/pyproject.toml")
+    )
+    are_others = all(path.startswith(inner) for path in tests)
+    return [] if are_others and not _is_configured(folder, "pytest") else tests
 
 
 def _environment(folder: Folder) -> _Environment:
