@@ -34,5 +34,4 @@ class ConversationBrief(Brief):
 class ConversationHandoff(Handoff):
     def to_data(self) -> dict[str, Any]:
         data = super().to_data()
-        of_files = ("head", "files_changed", "lines_added", "lines_removed")
-        return {name: data[name] for name in data if name not in of_files}
+        return {name: data[name] for name in data if name not in ("head", "files_changed")}

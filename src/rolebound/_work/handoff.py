@@ -17,6 +17,8 @@ from rolebound._work.review import Page, deserves_a_look
 H = TypeVar("H", bound="Handoff")
 
 _LONGEST_GOAL = 1000
+_NEWER_FIELDS = ("goal", "lines_added", "lines_removed")
+"""Left out of the data while unset, so that a handoff of version 0.1.0 reads as it was written."""
 
 
 @frozen(kw_only=True)
@@ -59,7 +61,9 @@ class Handoff(BaseHandoff):
 
     def to_data(self) -> dict[str, Any]:
         """Its fields as JSON data."""
-        return dict(unstructure(self))
+        data = unstructure(self)
+        unset = {name for name in _NEWER_FIELDS if data[name] in ("", None)}
+        return {name: value for name, value in data.items() if name not in unset}
 
     def files(self) -> Mapping[str, str]:
         """The files to write in the handoff folder, by name."""
