@@ -24,7 +24,7 @@ class Disowned:
 @stored_as("mixed_work")
 @frozen
 class MixedWork:
-    """Files of an earlier attempt that someone edited afterwards. They are never reverted."""
+    """Files that someone may have edited while the worker was away. They are never reverted."""
 
     paths: tuple[str, ...]
 

@@ -17,9 +17,11 @@ from typing import TYPE_CHECKING
 
 from rolebound import executors, roles, stores, workspaces
 from rolebound._core.events import Started
+from rolebound._core.status import LIVE
 from rolebound._engine import claims
 from rolebound._engine.engine import Engine
 from rolebound._engine.journal import read_start
+from rolebound._engine.no_workspace import NO_ROOT
 from rolebound._engine.relocation import Relocation
 from rolebound._engine.resume import connect, look
 from rolebound._engine.run import Run
@@ -118,6 +120,14 @@ class RunCatalog:
             f"Run {holder} holds {self.workspace.root}, but its host keeps it in another store. "
             "Name that with --store. If its host is gone, `rolebound start --take-over`."
         )
+
+    def conversations(self, role: str | None = None) -> list[StoredRun]:
+        """The live runs that `start` began here with no workspace, and so with no claim."""
+        if isinstance(self.workspace, workspaces.GitWorkspace):  # `start` keeps none there.
+            return []
+        live = [info.run_id for info, _ in self.runs() if info.status in LIVE]
+        opened = (self.open(run_id, role) for run_id in live if self._launch(run_id))
+        return [found for found in opened if found and found.started.root == NO_ROOT]
 
     def never_began(self, run_id: str) -> bool:
         stores = self._stores_of(self._launch(run_id))

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from rolebound._core.status import LIVE
 from rolebound._engine.run import Run
 from rolebound.cli._catalog import RunCatalog, StoredRun
+from rolebound.cli._lookup import only_conversation
 from rolebound.errors import RunError
 from rolebound.hosts._hooks.dialect import Dialect
 from rolebound.hosts._hooks.events import Answer, HookEvent
@@ -24,7 +25,12 @@ def answer_for_started_run(
     catalogs: Sequence[RunCatalog], dialect: Dialect, event: HookEvent, role: str | None
 ) -> Answer | None:
     """None if no run that was started holds the session."""
-    answers = (_HookedSession(catalog, dialect, event, role).answer() for catalog in catalogs)
+    sessions = [_HookedSession(catalog, dialect, event, role) for catalog in catalogs]
+    if event.kind in ("after_tool", "after_batch"):
+        answers = (session.after_tools() for session in sessions)
+    else:
+        conversation = only_conversation(catalogs, role)
+        answers = (session.answer(conversation) for session in sessions)
     return next((answer for answer in answers if answer is not None), None)
 
 
@@ -62,11 +68,10 @@ class _HookedSession:
         self._sessions = catalog.home / "hook-sessions"
         self._state = FolderState(self._sessions / digest(event.session))
 
-    def answer(self) -> Answer | None:
+    def answer(self, conversation: StoredRun | None) -> Answer | None:
         event, remembered = self._event, self._state.get(_RUN)
-        if event.kind in ("after_tool", "after_batch"):
-            return self._after_tools(remembered) if remembered else None
-        found = self._catalog.live(self._role)
+        is_here = conversation and conversation.catalog is self._catalog
+        found = conversation if is_here else self._catalog.live(self._role)
         if event.kind == "session_end":
             return self._end(found, remembered)
         if found is None or found.run.status not in LIVE:
@@ -87,7 +92,10 @@ class _HookedSession:
             return is_from_a_person(event, self._state)
         return event.kind == "session_start" and not event.continues
 
-    def _after_tools(self, run_id: str) -> Answer:
+    def after_tools(self) -> Answer | None:
+        if (run_id := self._state.get(_RUN)) is None:
+            return None
+
         def open_run() -> Run:
             if found := self._catalog.open(run_id, self._role):
                 return found.run

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from rolebound import workspaces
+from rolebound._core.status import LIVE
 from rolebound._text import listing, suggest
 from rolebound.cli._catalog import RunCatalog, StoredRun
 from rolebound.cli._command import Args
@@ -24,6 +26,19 @@ def find_run(args: Args) -> StoredRun:
                 return found
     root = catalogs[0].workspace.root
     raise RunError(f"No run has begun in {root}. Begin with `rolebound start`.")
+
+
+def only_conversation(catalogs: Sequence[RunCatalog], role: str | None) -> StoredRun | None:
+    """The live run with no workspace, if there is one. An agent cannot be held to a second run."""
+    found = [each for catalog in catalogs for each in catalog.conversations(role)]
+    claimants = (catalog.live(role) for catalog in catalogs) if found else ()
+    live = [*found, *(each for each in claimants if each and each.run.status in LIVE)]
+    if len(live) > 1:
+        raise RunError(
+            f"Runs {listing([each.id for each in live])} are live here, and an agent can be held "
+            "to only one. End the others with `rolebound abort RUN`."
+        )
+    return found[0] if found else None
 
 
 def catalogs_around(folder: str | None, store: str | None = None) -> list[RunCatalog]:

@@ -69,7 +69,8 @@ def _catalogs(dialect: Dialect, event: HookEvent, args: Args) -> list[RunCatalog
     project = os.environ.get(f"{dialect.name.upper()}_PROJECT_DIR")
     folders = [args.repo] if args.repo else [*filter(None, [project, event.folder])] or ["."]
     found = [each for folder in folders for each in catalogs_around(folder, args.store)]
-    return list({catalog.workspace.root: catalog for catalog in found}.values())
+    # Worktrees share a home, and a plain folder's runs may share a root with a repository's.
+    return list({(each.home, each.workspace.root): each for each in found}.values())
 
 
 def _read(dialect: Dialect) -> tuple[Dialect, HookEvent | None]:

@@ -10,7 +10,7 @@ from rolebound._engine.run import Run
 from rolebound._work.role import Role
 from rolebound.cli._catalog import StoredRun
 from rolebound.cli._command import RUN_FLAG, RUN_OPTIONS, Args, Result, UsageError, command
-from rolebound.cli._lookup import catalogs_around, find_run
+from rolebound.cli._lookup import catalogs_around, find_run, only_conversation
 from rolebound.cli._role_loader import load_current_role
 from rolebound.cli._settings import find_settings
 
@@ -54,7 +54,11 @@ class _ServedRun:
         if args.run:
             self._last = self._last or find_run(args)
             return self._last
-        for catalog in catalogs_around(args.repo, args.store):
+        catalogs = catalogs_around(args.repo, args.store)
+        if conversation := only_conversation(catalogs, args.role):
+            self._last = conversation
+            return conversation
+        for catalog in catalogs:
             if holder := catalog.workspace.holder():
                 if self._last is None or self._last.id != holder:
                     self._last = catalog.live(args.role)

@@ -6,7 +6,7 @@ no id, the tool and its arguments tell which call has ended.
 
 The event after the tool may never come, as when the client's own permissions deny the call.
 
-- If the client says that the call's batch is over, the call never ran.
+- If the client has a record of denying it, or says that its batch is over, the call never ran.
 - Otherwise nobody knows. It is left *unanswered* when the turn ends, or sooner if it is overdue and
   holds up another call. A result that comes after that still settles it.
 
@@ -20,12 +20,12 @@ import getpass
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from rolebound._engine import tool_calls
 from rolebound._engine.run import Run
-from rolebound._engine.tool_calls import Outcome, Permit
+from rolebound._engine.tool_calls import Permit
 from rolebound._work.host_tools import HostTool
 from rolebound.hosts._hooks.events import ToolCall
 from rolebound.hosts._hooks.state import State, digest
@@ -101,13 +101,23 @@ def take(state: State, call: ToolCall) -> Begun | None:
 def end(run: Run, begun: Begun, call: ToolCall, client: str) -> None:
     if begun.request and not call.never_started:  # It has run, so the person said yes.
         tool_calls.approve_under_way(run._engine, begun.ticket, begun.request, _person(client))
+    if call.never_started:
+        run.end_call(begun.ticket, call.result, "not_run")
+    elif call.goes_on:
+        tool_calls.give_up_on(run._engine, begun.ticket, "The client moved it to the background.")
     # The client itself fills in the arguments of its own tools.
-    if call.mcp_tool and not call.never_started and not begun.has_arguments(call.arguments):
-        cause = "Another hook changed its arguments."
-        tool_calls.give_up_on(run._engine, begun.ticket, cause)
-        return
-    outcome: Outcome = "error" if call.has_failed else "returned"
-    run.end_call(begun.ticket, call.result, "not_run" if call.never_started else outcome)
+    elif call.mcp_tool and not begun.has_arguments(call.arguments):
+        tool_calls.give_up_on(run._engine, begun.ticket, "Another hook changed its arguments.")
+    else:
+        run.end_call(begun.ticket, call.result, "error" if call.has_failed else "returned")
+
+
+def end_denied(run: Run, state: State, was_denied: Callable[[str], bool]) -> None:
+    """`was_denied` is given the client's id for each call that has not ended."""
+    for begun in _all(state):
+        if begun.id and was_denied(begun.id):
+            state.pop(begun.key, None)
+            run.end_call(begun.ticket, "The client did not permit it.", "not_run")
 
 
 def give_up_on_all(run: Run, state: State) -> None:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from rolebound.hosts._hooks.client_tools import ClientTools, as_mcp
 from rolebound.hosts._hooks.dialect import Dialect, Payload
 from rolebound.hosts._hooks.events import Answer, HookEvent, Kind, ToolCall
-
-T = TypeVar("T")
+from rolebound.hosts._hooks.fields import kind_of, optional, required
 
 EVENTS: Mapping[str, Kind] = {
     "SessionStart": "session_start",
@@ -18,47 +21,43 @@ EVENTS: Mapping[str, Kind] = {
     "PreToolUse": "before_tool",
     "PostToolUse": "after_tool",
     "PostToolUseFailure": "after_tool",
-    "PostToolBatch": "after_batch",  # The only word of a call that the client itself has denied.
+    "PostToolBatch": "after_batch",
     "Stop": "stop",
     "SessionEnd": "session_end",
 }
-"""The events to install the hook for."""
-
 _NEED_NO_ANSWER = (
     "ConfigChange", "CwdChanged", "Elicitation", "ElicitationResult", "FileChanged",
     "InstructionsLoaded", "Interrupt", "MessageDisplay", "Notification", "PermissionDenied",
     "PermissionRequest", "PostCompact", "PreCompact", "Setup", "StopFailure", "SubagentStart",
     "SubagentStop", "TaskCompleted", "TaskCreated", "TeammateIdle", "UserPromptExpansion",
 )  # fmt: skip
-# A subagent's own calls come through the hook one by one, so starting one changes nothing.
-_HARMLESS = (
-    "Agent", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "ListMcpResourcesTool",
-    "ReadMcpResourceTool", "Skill", "StructuredOutput", "Task", "TaskCreate", "TaskGet", "TaskList",
-    "TaskOutput", "TaskStop", "TaskUpdate", "TodoWrite", "ToolSearch", "WebFetch", "WebSearch",
+_TOOLS = ClientTools(
+    readers={"Read": "file_path", "Glob": "path", "Grep": "path", "LS": "path"},
+    writers={
+        **dict.fromkeys(["Edit", "MultiEdit", "Write"], "file_path"),
+        "NotebookEdit": "notebook_path",
+    },
+    shells=["Bash", "Monitor", "PowerShell"],
+    harmless=(
+        "Agent", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "ListMcpResourcesTool",
+        "ReadMcpResourceTool", "Skill", "StructuredOutput", "Task", "TaskCreate", "TaskGet",
+        "TaskList", "TaskOutput", "TaskStop", "TaskUpdate", "TodoWrite", "WebFetch", "WebSearch",
+    ),
+    gateways=["ToolSearch"],
 )  # fmt: skip
-# Each with the argument that holds its path.
-_READERS = {"Read": "file_path", "Glob": "path", "Grep": "path", "LS": "path"}
-_WRITERS = {
-    "Edit": "file_path",
-    "MultiEdit": "file_path",
-    "Write": "file_path",
-    "NotebookEdit": "notebook_path",
-}
-_SHELLS = ("Bash", "Monitor", "PowerShell")
+_IN_THE_BACKGROUND = re.compile(r'MCP tool "[^"]*" is still running\b.* moved to the background')
 _MAY_NEVER_END = ("shell", "monitor")
 _MODES_THAT_ASK = ("default", "acceptEdits", "plan")
 
 
 def read(payload: Payload) -> HookEvent | None:
-    name = _required(payload, "hook_event_name", str)
-    if name in _NEED_NO_ANSWER:
+    if (kind := kind_of(payload, EVENTS, _NEED_NO_ANSWER)) is None:
         return None
-    if name not in EVENTS:
-        raise ValueError(f"{name} is no event that is known of Claude Code")
     event = HookEvent(
-        EVENTS[name],
-        session=_optional(payload, "session_id", ""),
-        folder=_optional(payload, "cwd", ""),
+        kind,
+        transcript=optional(payload, "transcript_path", ""),
+        session=optional(payload, "session_id", ""),
+        folder=optional(payload, "cwd", ""),
         is_subagent=bool(payload.get("agent_id")),
     )
     return event._replace(**_details(event, payload))
@@ -69,10 +68,10 @@ def _details(event: HookEvent, payload: Payload) -> dict[str, Any]:
         case "session_start":
             return {"continues": payload.get("source") == "compact"}
         case "prompt":
-            prompt = _optional(payload, "prompt", "")
+            prompt = optional(payload, "prompt", "")
             return {
                 "prompt": prompt,
-                "prompt_id": _optional(payload, "prompt_id", ""),
+                "prompt_id": optional(payload, "prompt_id", ""),
                 "is_automatic": prompt.startswith("<task-notification>"),
             }
         case "before_tool" | "after_tool":
@@ -92,57 +91,56 @@ def _details(event: HookEvent, payload: Payload) -> dict[str, Any]:
 
 
 def _read_call(payload: Payload, folder: str) -> ToolCall:
-    name, given = _required(payload, "tool_name", str), _required(payload, "tool_input", dict)
-    error = _optional(payload, "error", "")
+    name, given = required(payload, "tool_name", str), required(payload, "tool_input", dict)
+    error = optional(payload, "error", "")
     call = ToolCall(
         name,
         given,
-        id=_optional(payload, "tool_use_id", ""),
+        id=optional(payload, "tool_use_id", ""),
         result=error or payload.get("tool_response"),
         has_failed=payload["hook_event_name"] == "PostToolUseFailure",
         never_started=error.startswith("Input validation"),
     )
-    if name.startswith("mcp__"):
-        server, _, tool = name.removeprefix("mcp__").partition("__")
-        return call._replace(mcp_server=server, mcp_tool=tool)
-    if name in _READERS or name in _WRITERS:
-        path = _path(given.get(_READERS.get(name) or _WRITERS[name]), folder)
-        return call._replace(
-            access="read" if name in _READERS else "write",
-            paths=(path,) if path else (),
-            is_housekeeping=bool(path) and _is_a_note(path, payload),
-        )
-    if name in _SHELLS:
-        command = given.get("command")
-        return call._replace(access="execute", command=command if isinstance(command, str) else "")
+    if (call := as_mcp(call)).mcp_tool:
+        return call._replace(result=_unwrapped(call.result), goes_on=_goes_on(call.result))
+    call = _TOOLS.describe(call, folder)
+    is_a_note = bool(call.paths) and all(_is_a_note(path, payload) for path in call.paths)
     return call._replace(
-        access="read" if name in _HARMLESS else None,
-        is_housekeeping=name == "ToolSearch",  # A tool is shown only once it has been searched for.
+        is_housekeeping=call.is_housekeeping or is_a_note,
         opens_worktree=name == "EnterWorktree" or given.get("isolation") == "worktree",
     )
 
 
+def _unwrapped(result: object) -> object:
+    """Python's MCP servers send text both as itself and as {"result": TEXT}. We get the latter."""
+    if isinstance(result, str) and result.startswith('{"result":"'):
+        with suppress(ValueError):
+            if len(wrapper := json.loads(result)) == 1:
+                return wrapper["result"]
+    return result
+
+
+def _goes_on(result: object) -> bool:
+    match result:
+        case [{"text": str(text)}]:
+            return _IN_THE_BACKGROUND.match(text) is not None
+    return False
+
+
 def _read_batched_call(call: Payload) -> ToolCall:
     """The client may have refused its very arguments, so they are not looked at."""
-    name, id = _optional(call, "tool_name", ""), _required(call, "tool_use_id", str)
+    name, id = optional(call, "tool_name", ""), required(call, "tool_use_id", str)
     return ToolCall(name, {}, id, result=call.get("tool_response"))
-
-
-def _path(given: object, folder: str) -> str:
-    """As the client reads it: from the session's current folder, which may not be the root."""
-    if not isinstance(given, str) or not given.strip() or "\0" in given:
-        return ""
-    return os.path.join(folder, os.path.expanduser(given.strip()))
 
 
 def _is_a_note(path: str, payload: Payload) -> bool:
     """Whether a file is among the client's plans or memories, or in the session's scratchpad."""
-    transcript = Path(_optional(payload, "transcript_path", ""))
+    transcript = Path(optional(payload, "transcript_path", ""))
     projects = transcript.parent.parent
     if projects.name != "projects":
         return False
     folders = [projects.parent / "plans", projects.parent / "agent-memory"]
-    if scratchpad := _optional(payload, "scratchpad_dir", ""):
+    if scratchpad := optional(payload, "scratchpad_dir", ""):
         folders.append(Path(scratchpad))
     real, real_projects = Path(os.path.realpath(path)), os.path.realpath(projects)
     # A worktree's memory is kept under the main checkout's name, not beside its transcript.
@@ -151,18 +149,8 @@ def _is_a_note(path: str, payload: Payload) -> bool:
     return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders)
 
 
-def _required(payload: Payload, name: str, kind: type[T]) -> T:
-    if not isinstance(value := payload.get(name), kind):
-        raise ValueError(f"it has no usable {name}")
-    return value
-
-
-def _optional(payload: Payload, name: str, default: T) -> T:
-    return default if payload.get(name) is None else _required(payload, name, type(default))
-
-
 def _objects(payload: Payload, name: str) -> list[Payload]:
-    items: list[Any] = _optional(payload, name, [])
+    items: list[Any] = optional(payload, name, [])
     if not all(isinstance(item, dict) for item in items):
         raise ValueError(f"it has no usable {name}")
     return items
@@ -187,6 +175,26 @@ def _name_of(event: HookEvent) -> str:
     return next(name for name, kind in EVENTS.items() if kind == event.kind)
 
 
+def was_denied(event: HookEvent, call_id: str) -> bool:
+    """No event follows a call that the person turns down, but the transcript has a record."""
+    with suppress(OSError, ValueError), open(event.transcript, "rb") as transcript:
+        for line in transcript:
+            if call_id.encode() in line and _records_denial(json.loads(line), call_id):
+                return True
+    return False
+
+
+def _records_denial(entry: object, call_id: str) -> bool:
+    # A call that is interrupted as it runs is "rejected" too, but has neither of these.
+    match entry:
+        case {
+            "message": {"content": [{"tool_use_id": id}]},
+            "permissionDecision": {"decision": "reject"},
+        } | {"message": {"content": [{"tool_use_id": id}]}, "toolDenialBeforeRun": True}:
+            return bool(id == call_id)
+    return False
+
+
 def sender(payload: Payload) -> str | None:
     """Cursor and Copilot load Claude Code's settings too, and send fields that it does not."""
     if "conversation_id" in payload or "cursor_version" in payload:
@@ -206,4 +214,5 @@ dialect = Dialect(
     max_context=10_000,
     sender=sender,
     farewell_code=2,
+    was_denied=was_denied,
 )

@@ -27,6 +27,8 @@ class Dialect(NamedTuple):
     """For hook files that other clients load too: which of them sent this, if one did."""
     farewell_code: int = 0
     """The exit code at which the client shows standard error when a session ends."""
+    was_denied: Callable[[HookEvent, str], bool] | None = None
+    """Whether the client is known to have denied the earlier call with this id."""
 
 
 TIME_LIMIT = 60

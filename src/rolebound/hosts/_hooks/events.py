@@ -29,6 +29,8 @@ class ToolCall(NamedTuple):
     has_failed: bool = False
     never_started: bool = False
     """Of a call that has failed: the tool certainly did nothing."""
+    goes_on: bool = False
+    """After a tool: it is still running in the background, and `result` only says so."""
     mcp_server: str = ""
     """Of an MCP tool. Empty where the client does not say."""
     mcp_tool: str = ""
@@ -63,6 +65,8 @@ class HookEvent(NamedTuple):
     """After a batch: its calls. One that had no event after it was never run."""
     has_background_commands: bool = False
     """At a stop: a command that it started is still running. Like a server, it may never end."""
+    transcript: str = ""
+    """The path of the client's own record of the session."""
     can_ask: bool = False
     """Before a tool: the client would put an answer's `question` to the person."""
 

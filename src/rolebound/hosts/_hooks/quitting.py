@@ -1,8 +1,9 @@
 """What becomes of a run when its session ends, and what the person is told of it.
 
 A role may save the unfinished work and revert it. A person may have edited files too, so those that
-changed while the agent was idle are left in place. The agent is idle from the end of a tool call
-until the start of the next one that can write.
+changed while the agent was idle are left in place. That is from the end of its last call that can
+write, to the next prompt or the session's end. A call that is turned down or cut short has no end,
+so what it wrote is left in place too.
 """
 
 from __future__ import annotations
@@ -25,21 +26,20 @@ from rolebound.errors import WorkspaceError
 from rolebound.hosts._hooks.events import Answer, HookEvent
 from rolebound.hosts._hooks.state import State
 
-_IDLE_SINCE, _OTHERS_EDITS = "idle-since", "others-edits"
+_IDLE_SINCE, _OTHERS_EDITS, _ENDS_ARE_SEEN = "idle-since", "others-edits", "ends-are-seen"
 
 
-def track_activity(state: State, event: HookEvent, answer: Answer, run: Callable[[], Run]) -> None:
+def track_activity(state: State, event: HookEvent, run: Callable[[], Run]) -> None:
     may_write = event.call is not None and event.call.access != "read"
-    if event.kind in ("session_start", "prompt") and _IDLE_SINCE in state:
-        if edited := _others_edits(run(), state):
+    if event.kind in ("session_start", "prompt") and not event.is_automatic:
+        if _IDLE_SINCE not in state:
+            state[_IDLE_SINCE] = repr(time.time())
+        elif edited := _others_edits(run(), state):
             state[_OTHERS_EDITS] = json.dumps(edited)
-    elif event.kind == "before_tool":
-        if may_write and not answer.refusal:
-            state.pop(_IDLE_SINCE, None)
-    elif event.kind == "stop" and (event.is_waiting or event.has_background_commands):
+    elif event.kind == "after_tool" and may_write:
+        state[_IDLE_SINCE], state[_ENDS_ARE_SEEN] = repr(time.time()), ""
+    elif may_write and _ENDS_ARE_SEEN not in state:  # The hook may not be installed after tools.
         state.pop(_IDLE_SINCE, None)
-    elif may_write or _IDLE_SINCE not in state:
-        state[_IDLE_SINCE] = repr(time.time())
 
 
 def _others_edits(run: Run, state: State) -> list[str]:
@@ -81,7 +81,7 @@ def end_run(run: Run, state: State) -> Answer:
 
 
 def _left_in_place(paths: list[str]) -> str:
-    return f"Changed while the agent was idle, and so left in place: {listing(paths, 50)}."
+    return f"These may hold a person's edits, and were left in place: {listing(paths, 50)}."
 
 
 def outcome(run: Run) -> str:

@@ -56,6 +56,8 @@ class Session:
         return self._open_run()
 
     def answer(self, event: HookEvent) -> Answer:
+        if self._dialect.was_denied and event.kind not in ("after_tool", "after_batch"):
+            calls.end_denied(self._run, self._state, partial(self._dialect.was_denied, event))
         match event.kind:
             case "session_start":
                 answer = self._brief(event, again=True)
@@ -70,7 +72,7 @@ class Session:
             case "session_end":
                 answer = self._end(event)
         if self._lifetime == "stored":
-            quitting.track_activity(self._state, event, answer, lambda: self._run)
+            quitting.track_activity(self._state, event, lambda: self._run)
         return answer
 
     # The briefing

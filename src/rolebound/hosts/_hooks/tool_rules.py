@@ -6,7 +6,6 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Any
@@ -114,10 +113,7 @@ def _objection(run: Run, event: HookEvent, tool: HostTool, paths: list[str]) -> 
 
 def is_hook_settings(path: str) -> bool:
     """Whether a file is our settings, or can switch any agent's hooks off, in whatever folder."""
-    files = ["rolebound.toml"]
-    for name in NAMES:
-        with suppress(ModuleNotFoundError):
-            files += dialect_of(name).files
+    files = ["rolebound.toml", *(file for name in NAMES for file in dialect_of(name).files)]
     return any(fnmatchcase(f"/{os.path.normpath(path)}", f"*/{file}") for file in files)
 
 
