@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from rolebound._core.guards import Unmet, guard
 from rolebound._text import listing
 from rolebound._work.view import RunView
-from rolebound.testproof.change_tests import ASK_PERMISSION
+from rolebound.testproof.change_tests import ASK_PERMISSION, ChangeTests
 from rolebound.testproof.proof import GUARD_OF, FaultKind, Proof
 from rolebound.testproof.run import proof
 from rolebound.testproof.run_checks import ids
 
+_MEND_THE_CAUSE = "Mend the cause, or {give_up} if it is not yours to mend."
 _UPDATE = "If the behaviour is meant to change, update them{declare}."
 
 _WITH_THE_TOOL = {
@@ -19,11 +20,13 @@ _WITH_THE_TOOL = {
     "declare": " and name them with change_tests; to loosen or remove them, add "
     "ask_permission=true",
     "changed": "Declared as changed",
+    "give_up": "give up as blocked",
 }
 _WITHOUT_THE_TOOL = {
     "ask": "ask for permission",
     "declare": " to assert the new behaviour; to loosen or remove them, ask for permission",
     "changed": "Changed",
+    "give_up": "say so",
 }
 
 # For each fault: the message, what to do, and the way through if the tests may change.
@@ -37,7 +40,7 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
     "new_findings": ("{tests} has new findings:{detail}", "Mend the code.", ""),
     "old_findings": (
         "{tests} still has findings that it had at the start:{detail}",
-        "Mend the code. If they are no part of this work, give up as blocked: only the brief's "
+        "Mend the code. If they are no part of this work, {give_up}: only the brief's "
         "known_failures can excuse them.",
         "",
     ),
@@ -46,10 +49,11 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
         "Take the suppressions out, and mend the code.",
         "If one is right, name its file and {ask}.",
     ),
-    "check": ("{detail}", "Mend the cause, or give up as blocked if it is not yours to mend.", ""),
+    "check": ("{detail}", _MEND_THE_CAUSE, ""),
+    "old_check": ("{detail}", _MEND_THE_CAUSE, ""),
     "still_red": (
         "Red at the start, and still red: {tests}.{detail}",
-        "Make them pass as they are written. If they are no part of this work, give up as blocked: "
+        "Make them pass as they are written. If they are no part of this work, {give_up}: "
         "only the brief's known_failures can excuse them.",
         "",
     ),
@@ -110,15 +114,17 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
 
 def _unmet(run: RunView, found: Proof, guard_name: str) -> Iterator[Unmet]:
     gate = f" Changed gate files: {listing(found.gate_files, 4)}." if found.gate_files else ""
-    words = _WITHOUT_THE_TOOL if run.brief.test_changes == "prove" else _WITH_THE_TOOL
+    declares = run.brief.test_changes != "prove" and ChangeTests in run.role.triggers.values()
+    words = _WITH_THE_TOOL if declares else _WITHOUT_THE_TOOL
     for fault in found.faults:
         if GUARD_OF[fault.kind] == guard_name:
             message, mend, way_through = _WORDING[fault.kind]
             advice = mend if run.brief.test_changes == "forbid" else f"{mend} {way_through}"
+            was_red = {"was_red": True} if fault.kind == "old_check" else {}
             yield Unmet(
                 message.format(tests=ids(fault.tests), gate=gate, detail=fault.detail, **words),
                 advice.format(**words).rstrip(),
-                {"tests": list(fault.tests)},
+                {"tests": list(fault.tests), **was_red},
             )
 
 

@@ -11,7 +11,7 @@ from rolebound.runners._results import Names
 from rolebound.testproof.checks import CheckResult, Rewrite, failure
 from rolebound.testproof.evidence import Evidence
 from rolebound.testproof.gate.file_names import CODE, is_test_file
-from rolebound.testproof.proof import Fault, fault
+from rolebound.testproof.proof import Fault, FaultKind, fault
 from rolebound.testproof.rules import findings, limits
 
 
@@ -48,7 +48,13 @@ def _failed_checks(evidence: Evidence) -> Iterator[Fault]:
         yield from findings.faults(evidence, was, check)
         if trouble := _trouble(evidence, was, check):
             output = "" if check.red else failure([check.as_test()])
-            yield Fault("check", (), f"`{clip(check.command, 200)}`: {trouble}.{output}")
+            kind: FaultKind = "old_check" if was and _fails_alike(was, check) else "check"
+            yield Fault(kind, (), f"`{clip(check.command, 200)}`: {trouble}.{output}")
+
+
+def _fails_alike(was: CheckResult, check: CheckResult) -> bool:
+    then, now = ((one.exit_code, one.problems, one.reported) for one in (was, check))
+    return (was.fails_unexplained or bool(was.problems)) and then == now
 
 
 def _red_tests(evidence: Evidence) -> Iterator[Fault]:
