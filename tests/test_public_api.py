@@ -13,8 +13,8 @@ PUBLIC = {
     "": """
         Run AsyncRun verify prune Reply Unmet Status Handoff Progress Brief Check Budget reads
         writes executes roles stores executors workspaces
-        define Role State Move Action Decision Signal Briefed guard fact effect RunView Context
-        Section stored_as Guard Ruling ToolUse Unresolved Policy policies
+        define Role State Move Action Decision Signal Briefed Stopped guard fact effect RunView
+        Context Section stored_as Guard Ruling ToolUse Unresolved Policy policies
         call_of result_of failure_of UserMessage Call Result memory guards
         Conversations ConversationBrief Permit
         RoleboundError BriefError RoleError RunError HandoffError WorkspaceError ExecutorError
@@ -40,7 +40,7 @@ PUBLIC = {
         results Results CheckResult TestResult run_tests last_results went_green CheckRun
         is_test_file may_change may_change_nothing cannot_fail lost_assertions
     """,
-    ".roles": "mission_worker builder spec_worker",
+    ".roles": "mission_worker builder spec_worker assistant",
     ".roles.mission": "MissionBrief MissionHandoff Commit Finish",
     ".roles.supergoal": "BuilderBrief BuilderHandoff Reproduce Assume Finish NotTestable",
     ".roles.spec": """

@@ -6,7 +6,7 @@ A run is complete only when the library has seen that it is, and every run ends 
 from typing import TYPE_CHECKING
 
 from rolebound import executors, guards, policies, roles, stores, workspaces
-from rolebound._core.actions import Action, Briefed, Decision, Ruling, Signal
+from rolebound._core.actions import Action, Briefed, Decision, Ruling, Signal, Stopped
 from rolebound._core.budget import Budget
 from rolebound._core.calls import Call, Result, UserMessage, call_of, failure_of, result_of
 from rolebound._core.guards import Guard, Unmet, effect, fact, guard
@@ -66,7 +66,7 @@ __all__ = [  # noqa: RUF022
     "roles", "stores", "executors", "workspaces",
     # Defining one
     "define", "Role", "State", "Move", "Action", "Decision", "Ruling", "Signal", "Briefed",
-    "guard", "Guard", "fact", "effect", "stored_as", "RunView", "Context", "ToolUse",
+    "Stopped", "guard", "Guard", "fact", "effect", "stored_as", "RunView", "Context", "ToolUse",
     "Section", "Unresolved", "Policy", "policies",
     # Governing the host's own tools
     "call_of", "result_of", "failure_of", "UserMessage", "Call", "Result", "memory", "guards",

@@ -110,6 +110,12 @@ class Briefed(Signal):
     """The briefing was handed to the worker."""
 
 
+@stored_as("stopped")
+@frozen
+class Stopped(Signal):
+    """The worker has stopped talking. If a move on this is refused, the stop is vetoed."""
+
+
 def read_arguments(kind: type[T], arguments: object) -> tuple[T, dict[str, Any]]:
     """The trigger and its plain form, from a mapping, JSON text or an unchecked instance."""
     if isinstance(arguments, str):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rolebound._core.actions import Stopped
 from rolebound._core.calls import tools_in
 from rolebound._core.role import BaseRole
 from rolebound._core.status import Status
@@ -10,6 +11,7 @@ from rolebound._text import clip, one_line
 
 _RECENT = 20
 _HOW_IT_ENDS = "Only an accepted tool call ends this run; saying that you are done does not."
+_JUDGED_AT_THE_STOP = "Your work is judged when you stop."
 _HOW_TO_CONVERSE = (
     "Each tool call is checked before it runs. A refusal says why, and what to do next. To turn a "
     "request down, just tell the user: give_up ends the conversation for good."
@@ -26,9 +28,10 @@ def briefing(run: BaseRunView, how_it_is_judged: str, *extra: str) -> str:
     converses = any(state.may_reply for state in role.states)
     assignment = "\n\n".join(filter(None, [run.brief.assignment(), *extra]))
     rules = "\n".join(f"- {rule}" for rule in (*_rules(role), *_rules_on_calls(role)))
+    ends = _JUDGED_AT_THE_STOP if Stopped in role.triggers.values() else _HOW_IT_ENDS
     parts = [
         role.purpose,
-        _HOW_TO_CONVERSE if converses else f"{_HOW_IT_ENDS} {how_it_is_judged}",
+        _HOW_TO_CONVERSE if converses else f"{ends} {how_it_is_judged}",
         assignment and f"# Assignment\n\n{assignment}",
         rules and f"# Rules\n\n{rules}",
         "# Decided so far\n\n" + "\n".join(rulings) if rulings else "",
@@ -39,7 +42,8 @@ def briefing(run: BaseRunView, how_it_is_judged: str, *extra: str) -> str:
 
 def _rules(role: BaseRole) -> list[str]:
     """The rule of each guard that can refuse the worker, said once."""
-    guards = [guard for move in role.moves if move.on.party == "worker" for guard in move.guards]
+    moves = (move for move in role.moves if move.on.party == "worker" or move.on is Stopped)
+    guards = [guard for move in moves for guard in move.guards]
     echoes = {early: guard for policy in role.policies for early, guard in policy.echoes.items()}
     guards += [guard for guard in role.tool_guards if echoes.get(guard) not in guards]
     return list(dict.fromkeys(guard.rule for guard in guards if guard.rule))

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from attrs import define
 
 from rolebound._codec import MalformedError, known_fields, structure
-from rolebound._core.actions import Obsolete, Ruling, Trigger
+from rolebound._core.actions import Obsolete, Ruling, Stopped, Trigger
 from rolebound._core.calls import UserMessage, family_of, is_host_event, stands_for
 from rolebound._core.events import (
     Abandoned,
@@ -289,6 +289,7 @@ class BaseRunView:
         if event.party == "worker":
             self.suspended_by = ""
             self.steps += 1
+        if event.party == "worker" or event.action == name_of(Stopped):
             self.last_refusal = event
         if event.then or event.party == "library":
             self.due = event.then

@@ -275,9 +275,15 @@ class Run:
         """Whether the agent may stop now. Asking changes nothing."""
         return host_calls.may_stop(self._engine)
 
-    def try_stop(self) -> Reply:
-        """Say that the agent has stopped. It is vetoed within the budget; then the run fails."""
-        return host_calls.try_stop(self._engine)
+    def try_stop(self, *, cancel: Flag | None = None) -> Reply:
+        """Say that the agent has stopped. It is vetoed within the budget; then the run fails.
+
+        Where the role has a move on `Stopped`, that move is tried first.
+
+        Args:
+            cancel: Set it from another thread to stop any command that the move is running.
+        """
+        return host_calls.try_stop(self._engine, cancel)
 
     # The coordinator's side
 

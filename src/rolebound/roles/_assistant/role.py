@@ -1,0 +1,71 @@
+"""The assistant's machine. It never commits or reverts, and has no tool that must be called."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from attrs import frozen
+
+from rolebound import (
+    Budget,
+    Context,
+    Move,
+    RunView,
+    State,
+    Stopped,
+    define,
+    fact,
+    facts,
+    guard,
+    policies,
+    proof,
+)
+from rolebound.roles._assistant.reserved import reserved_files_unchanged
+
+
+@frozen(kw_only=True)
+class AssistantBrief(proof.CheckedBrief):
+    """A person's prompt, as the `goal`, with the project's settings."""
+
+    id: str = "turn"
+    known_failures: tuple[str, ...] | Literal["baseline"] = "baseline"
+    hook_files: tuple[str, ...] = ()
+    """Those that hold the agent to this role. Like our settings, they change only by permission."""
+
+
+@fact(name="files_then_and_now")
+def files_then_and_now(context: Context) -> facts.Trees:
+    """The files are judged as they are, with the person's uncommitted work on both sides."""
+    return facts.Trees(context.get(facts.starting_point).tree, context.get(facts.snapshot).tree)
+
+
+@fact(name="changes_to_files")
+def changes_to_files(context: Context) -> facts.Changes:
+    trees, now = context.get(files_then_and_now), context.get(facts.snapshot)
+    paths = context.changed_paths(trees.before, trees.after)
+    uncommitted = paths & context.changed_paths(now.head_tree, now.tree)
+    return facts.Changes(tuple(sorted(paths)), tuple(sorted(uncommitted)))
+
+
+@guard(facts.changes, name="changed_nothing")
+def changed_nothing(run: RunView, _: Stopped, changed: facts.Changes) -> bool:
+    return not changed.paths
+
+
+assistant = define(
+    "assistant",
+    purpose="You are working with a person on their project.",
+    states=[State("working", "Do what they ask, then stop.")],
+    moves=[
+        Move("working", Stopped, "complete", when=changed_nothing),
+        Move("working", Stopped, "complete", guards=[reserved_files_unchanged, *proof.GUARDS]),
+    ],
+    scoped=False,
+    policies=[policies.one_tree],
+    facts={facts.judged_trees: files_then_and_now, facts.changes: changes_to_files},
+    brief=AssistantBrief,
+    defaults={"test_changes": "prove"},
+    # One reminder more than it takes to mend a slip. An agent that needs permission hears them all.
+    budget=Budget(stops=2),
+    reports=[proof.report],
+)
