@@ -56,6 +56,7 @@ nav:
       - conversations-in-hosts.md
       - audit.md
   - Roles:
+      - assistant.md
       - roles/mission-worker.md
       - roles/builder.md
       - roles/spec-worker.md

@@ -50,7 +50,8 @@ def hook(args: Args) -> Result:
 def _answer(dialect: Dialect, event: HookEvent, args: Args) -> Answer:
     if needs_no_judging(event):
         return Answer()
-    catalogs = _catalogs(dialect, event, args)
+    folders = _folders(dialect, event, args)
+    catalogs = _catalogs(folders, args.store)
     is_borrowed = dialect.name != args.client
     if dialect.name in _BORROWERS and is_duplicate(catalogs, event, is_borrowed=is_borrowed):
         return Answer()
@@ -58,17 +59,22 @@ def _answer(dialect: Dialect, event: HookEvent, args: Args) -> Answer:
     with _deadline(TIME_LIMIT - _MARGIN, dialect, event):
         answer = answer_for_started_run(catalogs, dialect, event, args.role)
     if answer is None:  # No started run holds the session.
-        answer = Answer()
+        from rolebound.cli import _assistant
+
+        answer = _assistant.respond(folders, event, dialect)
     if event.kind == "session_start" and (farewell := take_farewell(catalogs)):
         answer = answer._replace(notice=f"{farewell}\n{answer.notice}".strip())
     return answer
 
 
-def _catalogs(dialect: Dialect, event: HookEvent, args: Args) -> list[RunCatalog]:
+def _folders(dialect: Dialect, event: HookEvent, args: Args) -> list[str]:
     """The project's folder comes first, since the worker can change the session's."""
     project = os.environ.get(f"{dialect.name.upper()}_PROJECT_DIR")
-    folders = [args.repo] if args.repo else [*filter(None, [project, event.folder])] or ["."]
-    found = [each for folder in folders for each in catalogs_around(folder, args.store)]
+    return [args.repo] if args.repo else [*filter(None, [project, event.folder])] or ["."]
+
+
+def _catalogs(folders: list[str], store: str | None) -> list[RunCatalog]:
+    found = [each for folder in folders for each in catalogs_around(folder, store)]
     # Worktrees share a home, and a plain folder's runs may share a root with a repository's.
     return list({(each.home, each.workspace.root): each for each in found}.values())
 

@@ -111,10 +111,14 @@ def _objection(run: Run, event: HookEvent, tool: HostTool, paths: list[str]) -> 
     return None
 
 
+def hook_settings() -> list[str]:
+    """Our settings, and the files that can switch any agent's hooks off. Some are patterns."""
+    return ["rolebound.toml", *(file for name in NAMES for file in dialect_of(name).files)]
+
+
 def is_hook_settings(path: str) -> bool:
-    """Whether a file is our settings, or can switch any agent's hooks off, in whatever folder."""
-    files = ["rolebound.toml", *(file for name in NAMES for file in dialect_of(name).files)]
-    return any(fnmatchcase(f"/{os.path.normpath(path)}", f"*/{file}") for file in files)
+    """Whether a file is one of those, in whatever folder."""
+    return any(fnmatchcase(f"/{os.path.normpath(path)}", f"*/{file}") for file in hook_settings())
 
 
 def runs_rolebound(command: str, subcommands: Collection[str]) -> bool:

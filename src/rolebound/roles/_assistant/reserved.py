@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from rolebound import Context, RunView, Unmet, fact, facts, guard, proof
 from rolebound.text import listing
@@ -25,7 +26,8 @@ def reserved_changes(context: Context) -> tuple[str, ...]:
             context, trees.after
         ):
             return True
-        return path in (_SETTINGS, *brief.hook_files) or not brief.in_scope(path)
+        is_ours = any(fnmatchcase(path, name) for name in (_SETTINGS, *brief.hook_files))
+        return is_ours or not brief.in_scope(path)
 
     return tuple(filter(is_reserved, context.get(facts.changes).paths))
 

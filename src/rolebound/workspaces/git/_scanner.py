@@ -80,6 +80,11 @@ class Scanner:
         self.system.remove([self._kept])  # It may be torn, or name objects that were pruned.
         return self._scan(head, force)
 
+    def begin_from(self, other: Scanner) -> None:
+        """Take what a scanner with the same rules has learnt, so as not to hash it all again."""
+        self.private_git.make()
+        self.system.copy({self._kept: other._kept})
+
     def nested(self, path: str) -> Scanner | None:
         """The scanner of the repository at this path, if there is one."""
         if not (inner := Repository.at(self.system, f"{self.repository.top}/{path}")):

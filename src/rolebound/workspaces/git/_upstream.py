@@ -127,10 +127,10 @@ def other_peoples(
     by_others = {c for c in on_remote | elsewhere if authors[c].lower() not in upstream.authors}
     # A retry starts from an earlier head, and what lies between may be the earlier attempt's.
     older_than_the_run = reachable(upstream.tips.values()) - reachable([upstream.head])
-    made_here = _made_here(repository)
-    if made_here is None:  # The worker's own pushes cannot be told from anyone else's.
+    own = made_here(repository)
+    if own is None:  # The worker's own pushes cannot be told from anyone else's.
         return by_others | (on_remote & older_than_the_run)
-    return (on_remote | by_others) - (made_here - older_than_the_run)
+    return (on_remote | by_others) - (own - older_than_the_run)
 
 
 def _from_side_branches(
@@ -179,7 +179,7 @@ def _reachable(repository: Repository, since: str | None, tips: Iterable[str | N
     return set(line(repository.git("rev-list", "--ignore-missing", "--stdin", stdin=stdin)).split())
 
 
-def _made_here(repository: Repository) -> set[str] | None:
+def made_here(repository: Repository) -> set[str] | None:
     """The commits that were made in this work tree, going by its reflog. None if it has none."""
     if not (entries := _reflog(repository, "HEAD")):
         return None

@@ -1,0 +1,172 @@
+"""The assistant's answer to each of a hook's events."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from attrs import evolve
+
+from rolebound.cli._assistant import baseline, judging, words
+from rolebound.cli._assistant.baseline import Record, Work, changed
+from rolebound.cli._assistant.project import Project, is_assistant
+from rolebound.cli._assistant.tool_calls import on_tool_call
+from rolebound.cli._assistant.turns import Turn
+from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, Dialect
+from rolebound.hosts._hooks.events import Answer, HookEvent
+from rolebound.ports import Snapshot
+
+MOST_VETOES = 7
+"""In one turn, however much the agent changes between them. Two clients override the ninth."""
+CHECKS_TIME_LIMIT = STOP_TIME_LIMIT - 60.0
+
+_NOT_JUDGED = "The turn was cut short, so it has not been judged."
+_NO_STOP_SEEN = "No stop has judged it: a turn is still going on, or was cut off."
+_NO_CHECKS = "The settings name no checks."
+_STILL_AT_WORK = "The agent's background work goes on. It is judged when that has ended."
+
+
+def respond(folders: Iterable[str], event: HookEvent, dialect: Dialect) -> Answer:
+    """Answer an event of a session that no started run holds.
+
+    An agent that moves to another worktree leaves work in two projects, and both are judged.
+    """
+    projects = {found.files.root: found for found in map(Project.around, folders) if found}
+    answers = [_respond(project, event, dialect) for project in projects.values()]
+    return Answer(
+        *("\n".join(filter(None, dict.fromkeys(parts))) for parts in zip(*answers, strict=True))
+    )
+
+
+def _respond(project: Project, event: HookEvent, dialect: Dialect) -> Answer:
+    if not project.is_watched:
+        with project.locked():
+            if not project.is_watched:
+                project.begin_watching(mid_turn=event.kind not in ("session_start", "prompt"))
+    if event.call:
+        return on_tool_call(project, event, event.call)
+    if event.is_subagent:  # Its work is judged with that of the agent which started it.
+        return Answer()
+    match event.kind:
+        case "session_start":
+            return Answer(context=words.RULES)
+        case "prompt" if event.is_automatic or words.is_our_veto(event.prompt):
+            _on_waking(project, event)
+        case "prompt":
+            return _on_prompt(project, event)
+        case "stop":
+            return _Stop(project, event, dialect).answer()
+        case "session_end":  # A turn that is still open stays so, since no stop has judged it.
+            judging.end_runs(project, [project.turns.get(event.session)])
+    return Answer()
+
+
+def _on_waking(project: Project, event: HookEvent) -> None:
+    """No person has spoken, and what has changed since the stop may be background work."""
+    with project.locked():
+        project.read()
+        if not project.turns.get(event.session).tree:
+            project.turns.begin(event.session, "", project.files.snapshot().tree)
+
+
+def _on_prompt(project: Project, event: HookEvent) -> Answer:
+    files, command, notice = project.files, words.command_in(event.prompt), ""
+    with project.locked():
+        record, cut_off = project.read(), project.turns.get(event.session)
+        if is_at_rest := not project.turns:
+            record = baseline.with_persons_changes(record, files)
+        now = files.snapshot()
+        record = baseline.with_what_git_brought(record, files, now)
+        if command and command.verb == "accept":
+            notice = words.accepted(changed(files, record.tree, now.tree))
+            record = baseline.settled(record, files, now)
+        elif command:
+            notice = words.allowed(names := command.names or record.needs_permission)
+            record = evolve(record, allowed=(*record.allowed, *names), refused=None)
+        project.write(record)
+        judging.end_runs(project, [cut_off])
+        project.turns.begin(event.session, event.prompt, now.tree)
+    if command:
+        return Answer(context=f"{words.CARRIED_OUT} {notice}", notice=notice)
+    if not (unproven := changed(files, record.tree, now.tree)):
+        return Answer()
+    # A client that gives up on a hook may say nothing, and would do the same at the next stop.
+    notice = "" if is_at_rest else words.unproven(unproven, [_NO_STOP_SEEN])
+    return Answer(context=words.still_unproven(unproven), notice=notice)
+
+
+class _Stop:
+    """The lock is let go while the checks run, so that other sessions need not wait for them."""
+
+    def __init__(self, project: Project, event: HookEvent, dialect: Dialect) -> None:
+        self._project, self._files = project, project.files
+        self._event, self._dialect = event, dialect
+
+    def answer(self) -> Answer:
+        project, files, event = self._project, self._files, self._event
+        with project.locked():
+            record, now, turn = project.read(), files.snapshot(), project.turns.get(event.session)
+            has_changed_files = now.tree != (turn.tree or record.seen)
+            record = baseline.with_what_git_brought(record, files, now)
+            if event.is_waiting or event.was_interrupted:
+                why = _STILL_AT_WORK if event.is_waiting else _NOT_JUDGED
+                return self._mention(_unproven_because(record, why), now.tree)
+            is_due = now.tree != record.tree or turn.run
+            settings = project.settings(record) if is_due else None
+            if settings is None or not is_assistant(settings):
+                return self._let_go(self._unjudged(record, now), now.tree)
+            if not settings.brief.get("checks"):
+                return self._let_go(_unproven_because(record, _NO_CHECKS), now.tree)
+            if not has_changed_files and record.refused == Work(record.tree, now.tree):
+                return self._let_go(record, now.tree)
+            run = judging.run_for(project, record, settings, turn)
+            project.write(record := judging.with_run(project, record, run))
+            project.turns.put(event.session, turn := turn._replace(run=run.id))
+        may_veto = (has_changed_files or turn.vetoes > 0) and turn.vetoes < self._most_vetoes
+        verdict = judging.judge(run, may_veto=may_veto, seconds=CHECKS_TIME_LIMIT)
+        with project.locked():
+            return self._conclude(verdict, turn, Work(record.tree, now.tree))
+
+    def _conclude(self, verdict: judging.Verdict, turn: Turn, judged: Work) -> Answer:
+        project, files, record = self._project, self._files, self._project.read()
+        if verdict.handoff is None:
+            project.turns.put(self._event.session, turn._replace(vetoes=turn.vetoes + 1))
+            return Answer(refusal=words.veto(verdict.unmet))
+        if verdict.proven:
+            self._let_go(baseline.settled(record, files, verdict.proven), verdict.proven.tree)
+            return Answer(notice=words.proven(verdict.handoff))
+        record = evolve(
+            record,
+            refused=judged,
+            reasons=words.reasons(verdict.unmet),
+            needs_permission=words.needing_permission(verdict.unmet),
+        )
+        return self._let_go(record, files.snapshot().tree)
+
+    def _unjudged(self, record: Record, now: Snapshot) -> Record:
+        """Nothing has changed, or the person has switched the assistant off."""
+        if now.tree != record.tree:
+            return baseline.settled(record, self._files, now)
+        return _unproven_because(record)
+
+    def _let_go(self, record: Record, tree: str) -> Answer:
+        """From here on, changes are the person's."""
+        self._project.write(evolve(record, seen=tree))
+        judging.end_runs(self._project, self._project.turns.close(self._event.session))
+        return self._mention(record, tree)
+
+    def _mention(self, record: Record, tree: str) -> Answer:
+        paths = changed(self._files, record.tree, tree)
+        if not paths:
+            return Answer()
+        return Answer(notice=words.unproven(paths, record.reasons, record.needs_permission))
+
+    @property
+    def _most_vetoes(self) -> int:
+        """We let go before the client does, since only we would tell the person."""
+        limit = self._dialect.max_vetoes
+        return MOST_VETOES if limit is None else min(limit, MOST_VETOES)
+
+
+def _unproven_because(record: Record, *reasons: str) -> Record:
+    """The record without its last refusal, which was of other files."""
+    return evolve(record, refused=None, reasons=reasons, needs_permission=())
