@@ -353,6 +353,7 @@ setup:
         (f"npm run other\n{PACKAGE}", set()),
         (f"make\n{MAKEFILE}", {"ruff", "mypy"}),
         (f"make types\n{MAKEFILE}", {"mypy"}),
+        ("npx --no-install tsc --noEmit", {"tsc"}),
         (f"make setup\n{MAKEFILE}", set()),
         ("tox\n[flake8]\n[testenv]\ndeps =\n  mypy\ncommands = ./tests\n", set()),
         ("sh a.sh\necho flake8\n{ ruff format .; }\n", set()),

@@ -21,7 +21,7 @@ _CALL = re.compile(
 _RULE = re.compile(r"(?m)^(?<=\n)([\w./%-]+(?: +[\w./%-]+)*) *::?(?!\S)(.*)((?:\n+\t.*)*)")
 _VARIABLE = re.compile(r"(?m)^(?<=\n)(\w+)(?: *[:?]=| +=|=(?=\S*$)) *(.*)$")
 _ONLY_NAMES_TOOLS = re.compile(
-    r"""(?mx) \b(?: install | echo | printf | which | command\ -v ) \ [^;&|\n]*
+    r"""(?mx) (?<!-)\b(?: install | echo | printf | which | command\ -v ) \ [^;&|\n]*
     | ^\[[\w:.-]+\]$ | ^(?: deps | env_?list | extras ) \s*=.* (?:\n[\ \t].*)*"""
 )
 
