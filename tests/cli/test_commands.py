@@ -320,3 +320,9 @@ def test_it_runs_as_a_module_and_into_a_closed_pipe(project):
         "rolebound "
     )
     assert sh(project.folder, f"({SCRIPT} --help | true) 2>&1") == ""
+
+
+def test_json_holds_no_command_for_githubs_runner(project):
+    done = project.ok("start", "--id", "F1", "--goal", "##[error]Mend it.", "--json")
+    assert "##[" not in done.out
+    assert "##[error]Mend it." in done.json["briefing"]

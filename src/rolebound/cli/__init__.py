@@ -75,8 +75,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)
     result = _perform(words)
     as_json = "--json" in words and result.data is not None
-    write(sys.stdout, json.dumps(result.data) if as_json else result.text)
+    write(sys.stdout, _json(result.data) if as_json else result.text)
     return int(result.code)
+
+
+def _json(data: object) -> str:
+    """GitHub's runner obeys "##[" anywhere in a line, and a check's output may hold it."""
+    return json.dumps(data).replace("##[", r"#\u0023[")
 
 
 def _perform(words: list[str]) -> Result:
