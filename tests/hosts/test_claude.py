@@ -16,17 +16,6 @@ from tests.support.repos import sh
 INSIDE, OUTSIDE = {"file_path": "shop/price.py"}, {"file_path": "README.md"}
 
 
-@pytest.fixture
-def project(tmp_path):
-    return Project.make(tmp_path / "shop")
-
-
-@pytest.fixture
-def started(project):
-    project.ok(*START)
-    return project
-
-
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
     """A live run, for tests that do not move it."""

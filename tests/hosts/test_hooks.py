@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rolebound.hosts._hooks import NAMES, dialect_of
-from tests.cli.support import START, Project
+from tests.cli.support import START
 from tests.support.repos import sh
 
 POLICY = """
@@ -17,21 +17,11 @@ from rolebound import UserMessage
 plain = support()
 careful = support(confirm=True)
 literal = support().with_guard("refund", guards.came_from("order_id", UserMessage))
+lenient = support(other_tools="allow")
 closing = support(Move("serving", call_of("close_account"), "anonymous", confirm=True))
 """
 PENDING = '{"order_id": "W1", "status": "pending"}'
 ASKS = {"permission_mode": "default"}
-
-
-@pytest.fixture
-def project(tmp_path):
-    return Project.make(tmp_path / "shop")
-
-
-@pytest.fixture
-def started(project):
-    project.ok(*START)
-    return project
 
 
 def hook(project, client, event):
@@ -285,6 +275,19 @@ def test_a_result_that_the_store_lost_is_not_taken_for_a_call_that_never_ran(con
     assert "could not judge" in said["systemMessage"]
     project.hook("PostToolBatch", tool_calls=[call])
     assert talk.begin("refund", order_id="W1")
+
+
+@pytest.mark.parametrize("command", ["rolebound decide approve_call", "cat x | rolebound hook pi"])
+def test_an_agent_with_a_shell_may_not_plainly_speak_for_the_person(converse, project, command):
+    converse("lenient")
+    assert "[not_coordinator]" in project.use("Bash", {"command": command})
+    assert not project.use("Bash", {"command": "ls"})
+
+
+def test_an_observed_run_keeps_no_agent_from_its_subagents_or_worktrees(project):
+    project.ok(*START, "--observe-only")
+    assert not project.use("EnterWorktree", {})
+    assert not project.use("mcp__rolebound__finish", {}, agent_id="a subagent")
 
 
 def test_two_live_runs_are_not_passed_off_as_one(converse, project):

@@ -50,7 +50,14 @@ class SDKSession:
 
     def respond(self, payload: Mapping[str, Any]) -> dict[str, Any]:
         """As `claude.respond`, it never raises."""
-        return claude._respond(self._run, payload, self._answer)
+        return claude._respond(self._run, payload, self._respond)
+
+    def _respond(self, event: HookEvent) -> dict[str, Any]:
+        answer = self._answer(event)
+        is_a_turn = event.kind == "after_batch" and self._run.role.workspace is None
+        if is_a_turn and not self._bound.grant_turn():
+            return {"continue_": False, "stopReason": self._run.may_stop().text}
+        return dialect.write(event, answer)
 
     def _answer(self, event: HookEvent) -> Answer:
         if event.kind == "prompt":
@@ -61,13 +68,6 @@ class SDKSession:
         if permit.request and self._ask:
             return Answer(question=self._bound.question(permit.request)["text"])
         return Answer() if permit.ok else Answer(refusal=permit.text)
-
-    def respond_to_batch(self, payload: Mapping[str, Any]) -> dict[str, Any]:
-        """A conversation that has stopped running gives the model only one more turn."""
-        answer = self.respond(payload)
-        if self._run.role.workspace is None and not self._bound.grant_turn():
-            return {"continue_": False, "stopReason": self._run.may_stop().text}
-        return answer
 
     async def can_use_tool(self, name: str, given: dict[str, Any], context: Any) -> Any:
         """The host's own callback may approve a call in the run, or edit it. So judge it after."""

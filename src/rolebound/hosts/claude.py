@@ -10,7 +10,7 @@ from rolebound._log import log_error
 from rolebound._work.host_tools import HostTool
 from rolebound.hosts._hooks.claude import EVENTS, dialect
 from rolebound.hosts._hooks.events import SERVER as SERVER
-from rolebound.hosts._hooks.events import Answer, HookEvent
+from rolebound.hosts._hooks.events import HookEvent
 from rolebound.hosts._hooks.session import Session, failure
 from rolebound.hosts._hooks.tool_rules import needs_no_judging
 
@@ -32,11 +32,12 @@ def respond(
     Returns:
         The JSON object to send back. It is empty if there is nothing to say.
     """
-    return _respond(run, event, Session(lambda: run, dialect, {}, "event", describe or {}).answer)
+    session = Session(lambda: run, dialect, {}, "event", describe or {})
+    return _respond(run, event, lambda read: dialect.write(read, session.answer(read)))
 
 
 def _respond(
-    run: Run, payload: Mapping[str, Any], answer: Callable[[HookEvent], Answer]
+    run: Run, payload: Mapping[str, Any], answer: Callable[[HookEvent], dict[str, Any]]
 ) -> dict[str, Any]:
     # Until it has been read, its name alone says in what form to fail.
     kind = EVENTS.get(str(payload.get("hook_event_name")), "prompt")
@@ -44,7 +45,7 @@ def _respond(
     try:
         if (read := dialect.read(payload)) is None or needs_no_judging(event := read):
             return {}
-        return dialect.write(event, answer(event))
+        return answer(event)
     except Exception as error:
         log_error("hook.failed", run_id=run.id)
         return dialect.write(event, failure(event, error))

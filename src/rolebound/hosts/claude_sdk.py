@@ -53,9 +53,7 @@ def bind(
     session = _claude_calls.SDKSession(bound, options.mcp_servers, options.can_use_tool)
 
     async def callback(event: Any, _tool_use_id: str | None, _context: object) -> Any:
-        is_batch = event.get("hook_event_name") == "PostToolBatch"
-        respond = session.respond_to_batch if is_batch else session.respond
-        return await off_loop(partial(respond, event))
+        return await off_loop(partial(session.respond, event))
 
     hooks: dict[Any, list[HookMatcher]] = dict(options.hooks or {})
     # The session's end is not the run's: leaving the run's `with` block is.

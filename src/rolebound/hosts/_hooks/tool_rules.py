@@ -20,7 +20,18 @@ from rolebound.hosts._hooks.events import SERVER, HookEvent, ToolCall
 AskTheRun = Callable[[str, Mapping[str, Any], HostTool], Reply]
 
 COORDINATOR_COMMANDS = frozenset(
-    {"abort", "decide", "init", "install", "prune", "retry", "start", "uninstall", "upgrade"}
+    {
+        "abort",
+        "decide",
+        "hook",
+        "init",
+        "install",
+        "prune",
+        "retry",
+        "start",
+        "uninstall",
+        "upgrade",
+    }
 )
 _ALLOWED = Reply(True, "")
 _FOR_THE_MAIN_AGENT = Unmet(
@@ -37,13 +48,13 @@ def judge(
     assert call
     if _is_the_roles(call, run):
         is_anyones = call.mcp_tool == "briefing"
-        if event.is_subagent and not is_anyones and not run._engine.view.started.observe_only:
+        if event.is_subagent and not is_anyones and _is_enforced(run):
             return refusal(call.mcp_tool, [_FOR_THE_MAIN_AGENT])
         return _ALLOWED  # It judges itself.
     if call.is_housekeeping:
         return _ALLOWED
     tool, paths = _describe(call, described, event.folder or run.workspace.root)
-    if run.role.workspace is not None and (objection := _objection(run, event, tool, paths)):
+    if objection := _objection(run, event, tool, paths):
         return refusal(call.name, [objection])
     reply = ask_the_run(call.name, {"paths": paths}, HostTool(tool.access, ("paths",)))
     if not reply.ok and run.role.workspace and any("\\" in path for path in paths):
@@ -56,6 +67,10 @@ def needs_no_judging(event: HookEvent) -> bool:
     """Whether it is a call of our own tools, which must pass even if the run cannot be opened."""
     is_ours = event.call is not None and event.call.mcp_server == SERVER
     return event.kind == "before_tool" and is_ours and not event.is_subagent
+
+
+def _is_enforced(run: Run) -> bool:
+    return not run._engine.view.started.observe_only
 
 
 def _is_the_roles(call: ToolCall, run: Run) -> bool:
@@ -95,9 +110,9 @@ def _objection(run: Run, event: HookEvent, tool: HostTool, paths: list[str]) -> 
         if runs_rolebound(command, COORDINATOR_COMMANDS):
             message = "That rolebound command is the coordinator's, not the worker's."
             return Unmet(message, "Use ask or give_up, then stop.", code="not_coordinator")
-        if event.is_subagent and runs_rolebound(command, {"call"}):
+        if event.is_subagent and _is_enforced(run) and runs_rolebound(command, {"call"}):
             return _FOR_THE_MAIN_AGENT
-    if call.opens_worktree:
+    if call.opens_worktree and run.role.workspace and _is_enforced(run):
         message = f"The run judges only {run.workspace.root}, so work in a worktree would be lost."
         return Unmet(message, "Work in that folder, with no worktree.", code="other_worktree")
     if tool.access != "write":

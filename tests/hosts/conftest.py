@@ -1,0 +1,3 @@
+from tests.cli.conftest import project, started
+
+__all__ = ["project", "started"]
