@@ -26,6 +26,7 @@ assert os.environ.get("ROLEBOUND_TEST_OFFLINE"), "Run this through test_claude_c
 CLIENT = Path(sdk.__file__).parent / "_bundled" / "claude"
 EXAMPLE = Path(__file__).parents[2] / "examples" / "claude_agent.py"
 SHOP = [function.__name__ for function in Shop().tools]
+SUBAGENTS_TASK = "Lend a hand."
 OFF = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"]
 
 
@@ -60,8 +61,11 @@ def stream(turn, repo):
 
 
 @contextmanager
-def serving(model, repo):
-    """Point the client at the model, and raise afterwards whatever the model raised."""
+def serving(model, repo, subagent=None):
+    """Point the client at the model, and raise afterwards whatever the model raised.
+
+    A `subagent` is a second model, for the conversation that begins with `SUBAGENTS_TASK`.
+    """
     errors = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -72,9 +76,11 @@ def serving(model, repo):
                     raise errors[0]
                 turn = "A title."
                 if request.get("tools"):
-                    model.last_request = json.dumps(request["messages"])
-                    model.hear(model.last_request)
-                    turn = model.turn()
+                    is_subagent = SUBAGENTS_TASK in json.dumps(request["messages"][0])
+                    asked = subagent if is_subagent else model
+                    asked.last_request = json.dumps(request["messages"])
+                    asked.hear(asked.last_request)
+                    turn = asked.turn()
             except Exception as error:
                 errors.append(error)
                 return self.send_error(400)
@@ -107,25 +113,34 @@ def serving(model, repo):
         raise errors[0]
 
 
-class TestClaudeCode(conformance.HostConformance):
+class ClaudeCodeCase(conformance.HostCase):
     @pytest.fixture(autouse=True)
     def _installed(self, _repository):
         self.project = Project(self.repo)
         self.project.ok("install", "claude")
         sh(self.repo, "git add -A; git commit -qm 'Install rolebound'")
 
-    def claude(self, model, prompt="Do your assignment.", *flags):
+    def claude(self, model, prompt="Do your assignment.", *flags, subagent=None, env=()):
         allowed = ["--permission-mode", "default", "--allowedTools", "Write,Bash,mcp__rolebound"]
-        with serving(model, self.repo):
-            command = [CLIENT, "-p", prompt, *flags, *allowed]
-            subprocess.run(command, cwd=self.repo, stdin=subprocess.DEVNULL, timeout=200)
+        with serving(model, self.repo, subagent):
+            return subprocess.run(
+                [CLIENT, "-p", prompt, *flags, *allowed],
+                cwd=self.repo,
+                env=os.environ | dict(env),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=200,
+            )
 
+    def begin(self, **fields):
+        brief = conformance.BRIEF | {"checks": ["grep -q mended shop/price.py"]} | fields
+        self.project.ok("start", "-", "--handoff-dir", self.out, stdin=json.dumps(brief).encode())
+
+
+class TestClaudeCode(ClaudeCodeCase, conformance.HostConformance):
     def work(self, run, model):
         self.claude(model)
-
-    def begin(self):
-        brief = conformance.BRIEF | {"checks": ["grep -q mended shop/price.py"]}
-        self.project.ok("start", "-", "--handoff-dir", self.out, stdin=json.dumps(brief).encode())
 
     def test_it_is_refused_a_write_vetoed_on_stopping_and_then_completes(self):
         self.begin()

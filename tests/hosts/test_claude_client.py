@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[2]
         "claude_offline.py::TestClaudeCode",
         "claude_offline.py::TestAgentSDK",
         "claude_conversations_offline.py",
+        "claude_sessions_offline.py",
     ],
 )
 def test_offline(suite):
