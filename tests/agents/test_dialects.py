@@ -291,3 +291,25 @@ def test_a_subagent_of_copilot_is_held_to_its_parents_session_and_has_no_turns_o
     assert read("copilot", "stop", "/p", **own) is None
     used = read("copilot", "before_tool", "/p", "Bash", {"command": "ls"}, **own)
     assert (used.session, used.is_subagent) == ("s1", True)
+
+
+def test_copilot_shows_a_notice_only_as_a_line_of_progress(project):
+    project.ok(*START)
+    send(project, "copilot", "prompt", prompt="Go.")
+    project.complete()
+    notice, answer = map(json.loads, send(project, "copilot", "stop").out.splitlines())
+    assert (notice["type"], answer) == ("progress", {})
+    assert "Run r1 is complete" in notice["message"]
+
+
+def test_copilot_is_briefed_again_after_compaction(project):
+    project.ok(*START)
+    send(project, "copilot", "prompt", prompt="Go.")
+    assert send(project, "copilot", "PreCompact").json == {}
+    after = send(project, "copilot", "after_tool", "Bash", {"command": "ls"}).json
+    assert "Mend the price." in after["additionalContext"]
+
+
+@pytest.mark.parametrize("why", [{"failure_type": "timeout"}, {"is_interrupt": True}])
+def test_a_call_that_cursor_gave_up_on_may_still_take_effect(why):
+    assert read("cursor", "postToolUseFailure", "/p", "MCP:refund", ORDER, **why).call.goes_on

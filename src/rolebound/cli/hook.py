@@ -108,6 +108,8 @@ def _fix(dialect: Dialect) -> str:
 
 def _written(dialect: Dialect, event: HookEvent, answer: Answer) -> Result:
     text = json.dumps(dialect.write(event, answer))
+    if dialect.announce and answer.notice:
+        text = f"{json.dumps(dialect.announce(answer.notice))}\n{text}"
     if event.kind == "session_end" and answer.notice:  # Few clients read an answer by then.
         write(sys.stderr, answer.notice)
         return Result(text, code=Exit(dialect.farewell_code))

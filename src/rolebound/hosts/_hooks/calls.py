@@ -66,6 +66,7 @@ def begin(
     *,
     detached: bool,
     can_ask: bool = False,
+    can_wait: bool = True,
 ) -> Permit:
     """If the permit is true and has a `request`, the client must ask the person first."""
     if detached:
@@ -73,7 +74,7 @@ def begin(
     asked = tool_calls.Asked(
         name, paths, call.id, tool, lambda _: call.arguments, detached, host_will_ask=can_ask
     )
-    permit = tool_calls.begin_in_turn(run._engine, asked, WAIT)
+    permit = tool_calls.begin_in_turn(run._engine, asked, WAIT if can_wait else 0)
     if permit.ok and permit.ticket:
         arguments, now = _digest_of(call.arguments), time.time()
         begun = Begun(permit.ticket, name, call.name, call.id, arguments, now, permit.request)

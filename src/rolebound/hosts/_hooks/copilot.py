@@ -17,6 +17,7 @@ from rolebound.hosts._hooks.events import Answer, HookEvent, Kind, ToolCall
 from rolebound.hosts._hooks.fields import kind_of, optional, required
 
 _EVENTS: Mapping[str, Kind] = {
+    "SessionStart": "session_start",  # It runs at the same time as the first prompt's hook.
     "PreCompact": "session_start",  # So that the agent is briefed again.
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before_tool",
@@ -27,7 +28,6 @@ _EVENTS: Mapping[str, Kind] = {
 }
 _NEED_NO_ANSWER = (
     "ErrorOccurred", "Notification", "PermissionRequest", "SubagentStart", "SubagentStop",
-    "SessionStart",  # It runs at the same time as the first prompt's hook, which does its work.
 )  # fmt: skip
 _TOOLS = ClientTools(
     readers={"Read": "path", "Glob": "paths", "Grep": "paths"},
@@ -62,7 +62,7 @@ def read(payload: Payload) -> HookEvent | None:
         call=_read_call(payload, folder) if is_call else None,
         is_subagent=bool(parent),
         was_vetoed=bool(payload.get("stop_hook_active")),
-        continues=kind == "session_start",
+        continues=payload["hook_event_name"] == "PreCompact",
     )
 
 
@@ -91,10 +91,8 @@ def write(event: HookEvent, answer: Answer) -> dict[str, Any]:
         return {"permissionDecision": "deny", "permissionDecisionReason": answer.refusal}
     if answer.refusal:
         return {"decision": "block", "reason": answer.refusal}
-    if answer.context and event.kind in ("prompt", "after_tool"):
-        return {"additionalContext": answer.context}
-    # A line of progress stays in the timeline, and counts as no answer. Nothing else is shown.
-    return {"type": "progress", "message": answer.notice} if answer.notice else {}
+    is_passed_on = answer.context and not event.continues  # Before compaction, it would be lost.
+    return {"additionalContext": answer.context} if is_passed_on else {}
 
 
 dialect = Dialect(
@@ -111,4 +109,6 @@ dialect = Dialect(
         ".claude/settings.local.json",
     ),
     max_vetoes=8,
+    announce=lambda notice: {"type": "progress", "message": notice},
+    judges_batch_first=True,
 )

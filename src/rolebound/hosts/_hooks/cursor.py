@@ -63,6 +63,7 @@ def _read_call(payload: Payload, folder: str) -> ToolCall:
         required(payload, "tool_input", dict),
         id=optional(payload, "tool_use_id", ""),
         result=json.loads(output) if output else payload.get("error_message"),
+        goes_on=payload.get("failure_type") == "timeout" or bool(payload.get("is_interrupt")),
         has_failed=payload["hook_event_name"] == "postToolUseFailure",
         never_started=payload.get("failure_type") == "permission_denied",
         mcp_tool=name.removeprefix("MCP:") if name.startswith("MCP:") else "",

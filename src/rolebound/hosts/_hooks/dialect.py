@@ -29,6 +29,10 @@ class Dialect(NamedTuple):
     """The exit code at which the client shows standard error when a session ends."""
     was_denied: Callable[[HookEvent, str], bool] | None = None
     """Whether the client is known to have denied the earlier call with this id."""
+    announce: Callable[[str], dict[str, Any]] | None = None
+    """For a client that takes a notice only as a line of its own, before the answer."""
+    judges_batch_first: bool = False
+    """It runs none of a turn's calls until all are judged, so none can wait for another."""
 
 
 TIME_LIMIT = 60

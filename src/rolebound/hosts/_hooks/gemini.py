@@ -95,4 +95,5 @@ dialect = Dialect(
     read=read,
     write=write,
     files=(".gemini/settings.json",),
+    judges_batch_first=True,
 )

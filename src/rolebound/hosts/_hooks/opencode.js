@@ -103,16 +103,21 @@ export const Rolebound = async ({ client, directory }) => {
     },
     "chat.message": async ({ sessionID: id, agent, model, variant }, { parts }) => {
       if ((await rootOf(id)) !== id) return;
-      const session = { ...sessions.get(id), isWorking: true, wasInterrupted: false };
-      sessions.set(id, session);
+      if (!sessions.has(id)) {
+        sessions.set(id, { briefing: (await send("session_start", id)).context });
+      }
+      const session = Object.assign(sessions.get(id), { isWorking: true, wasInterrupted: false });
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       if (!typed.length) return;
       await backlog;
       Object.assign(session, { wasVetoed: false, promptedWith: { agent, model, variant } });
       const prompt = typed.map((part) => part.text).join("\n");
-      const { context: text } = await send("prompt", id, { prompt });
+      const { context } = await send("prompt", id, { prompt });
+      const text = [session.briefing, context].filter(Boolean).join("\n\n");
+      session.briefing = undefined;
       if (text) parts.push({ ...typed[0], id: `${typed[0].id}r`, text, synthetic: true });
     },
+    // After compaction the agent goes on, with no prompt that could carry the briefing.
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
       const briefing = sessions.get(sessionID)?.briefing;
       if (briefing) system.push(briefing);

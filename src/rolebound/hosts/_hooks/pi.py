@@ -22,4 +22,5 @@ dialect = Dialect(
     read=partial(plugins.read, describe=lambda call, folder: _TOOLS.describe(as_mcp(call), folder)),
     write=plugins.write,
     files=(".pi/extensions/rolebound.js", ".pi/mcp.json", ".pi/settings.json"),
+    judges_batch_first=True,
 )

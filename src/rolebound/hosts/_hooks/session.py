@@ -128,6 +128,7 @@ class Session:
                 return run.judge_tool(client_name, paths, tool)
             is_stored = self._lifetime == "stored"
             how = {"detached": is_stored, "can_ask": is_stored and event.can_ask}
+            how["can_wait"] = not self._dialect.judges_batch_first
             return calls.begin(run, self._state, name, call, paths, tool, **how)
 
         reply = tool_rules.judge(run, event, self._described, ask_the_run)

@@ -16,6 +16,7 @@ _SETTINGS = [
 ]
 # Only under these spellings does an event say which it is.
 _SECONDS = {
+    "SessionStart": TIME_LIMIT,
     "UserPromptSubmit": TIME_LIMIT,
     "PreToolUse": TIME_LIMIT,
     "PostToolUse": TIME_LIMIT,
