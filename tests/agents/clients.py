@@ -46,7 +46,7 @@ class Client:
                 return self.write(str(self.sandbox.project / path), text)
             case Call(tool, arguments, server) if server:
                 return self.mcp(server, tool, arguments)
-        return step
+        return Call(step.name, step.arguments)
 
     def mcp(self, server, tool, arguments):
         return Call(self.mcp_name.format(server=server, tool=tool), arguments)
