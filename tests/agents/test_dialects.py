@@ -296,10 +296,11 @@ def test_a_subagent_of_copilot_is_held_to_its_parents_session_and_has_no_turns_o
 def test_copilot_shows_a_notice_only_as_a_line_of_progress(project):
     project.ok(*START)
     send(project, "copilot", "prompt", prompt="Go.")
-    project.complete()
-    notice, answer = map(json.loads, send(project, "copilot", "stop").out.splitlines())
-    assert (notice["type"], answer) == ("progress", {})
-    assert "Run r1 is complete" in notice["message"]
+    assert "Run r1 is failed" in send(project, "copilot", "SessionEnd").json["message"]
+    project.ok(*START[:-1], "r2")
+    notice, answer = map(json.loads, send(project, "copilot", "SessionStart").out.splitlines())
+    assert (notice["type"], "Run r1 is failed" in notice["message"]) == ("progress", True)
+    assert "Mend the price." in answer["additionalContext"]
 
 
 def test_copilot_is_briefed_again_after_compaction(project):

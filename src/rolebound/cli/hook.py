@@ -107,9 +107,9 @@ def _fix(dialect: Dialect) -> str:
 
 
 def _written(dialect: Dialect, event: HookEvent, answer: Answer) -> Result:
-    text = json.dumps(dialect.write(event, answer))
-    if dialect.announce and answer.notice:
-        text = f"{json.dumps(dialect.announce(answer.notice))}\n{text}"
+    notice = dialect.announce(answer.notice) if dialect.announce and answer.notice else None
+    lines = [json.dumps(line) for line in (notice, dialect.write(event, answer)) if line]
+    text = "\n".join(lines) or "{}"
     if event.kind == "session_end" and answer.notice:  # Few clients read an answer by then.
         write(sys.stderr, answer.notice)
         return Result(text, code=Exit(dialect.farewell_code))
