@@ -14,6 +14,7 @@ from rolebound._engine.tool_calls import Permit
 from rolebound._work.host_tools import HostTool
 from rolebound.errors import RunError
 from rolebound.hosts import _langchain_messages as history
+from rolebound.hosts import _langchain_tracing as tracing
 from rolebound.hosts._binding import Binding, Bindings, Descriptions
 from rolebound.hosts._langchain_tools import WatchedCall, outcome_of
 
@@ -43,16 +44,19 @@ class ToolGuard(AgentMiddleware[Any, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]
     ) -> Any:
         call, run = request.tool_call, self._find(request.runtime).run
+        config = request.runtime.config
         name, arguments, tool = self._use(call)
         if name not in self._runs.named:
             reply = run.judge_tool(name, arguments, tool)
-            return handler(request) if reply.ok else history.result(call, reply)
+            if reply.ok:
+                return handler(request)
+            return tracing.refused(call, config, history.result(call, reply))
         watched = WatchedCall(request)
         permit = run.begin_call(
             name, arguments, tool=tool, validate=watched.validate, **_ids(request)
         )
         if not permit.ok:
-            return self._in_place_of(call, permit, run.id)
+            return tracing.refused(call, config, self._in_place_of(call, permit, run.id))
         try:
             answer = handler(watched.request)
         except BaseException as error:
@@ -65,16 +69,19 @@ class ToolGuard(AgentMiddleware[Any, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
         call, run = request.tool_call, (await self._afind(request.runtime)).aio
+        config = request.runtime.config
         name, arguments, tool = self._use(call)
         if name not in self._runs.named:
             reply = await run.judge_tool(name, arguments, tool)
-            return await handler(request) if reply.ok else history.result(call, reply)
+            if reply.ok:
+                return await handler(request)
+            return await tracing.arefused(call, config, history.result(call, reply))
         watched = WatchedCall(request)
         permit = await run.begin_call(
             name, arguments, tool=tool, validate=watched.validate, **_ids(request)
         )
         if not permit.ok:
-            return self._in_place_of(call, permit, run.id)
+            return await tracing.arefused(call, config, self._in_place_of(call, permit, run.id))
         try:
             answer = await handler(watched.request)
         except BaseException as error:

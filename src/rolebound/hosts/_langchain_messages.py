@@ -20,7 +20,12 @@ _OURS = "rolebound-"
 
 def result(call: Mapping[str, Any], reply: Reply, id: str | None = None) -> ToolMessage:
     status, id = "success" if reply.ok else "error", id or _new_id()
-    return ToolMessage(reply.text, tool_call_id=call["id"], name=call["name"], status=status, id=id)
+    message = ToolMessage(
+        reply.text, tool_call_id=call["id"], name=call["name"], status=status, id=id
+    )
+    if codes := list(dict.fromkeys(reason.code for reason in reply.unmet)):
+        message.response_metadata["rolebound_codes"] = codes  # For tracers. No model is sent it.
+    return message
 
 
 def placeholder(call: Mapping[str, Any], reply: Reply, **marks: str | None) -> ToolMessage:

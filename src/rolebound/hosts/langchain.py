@@ -44,6 +44,7 @@ with needs_extra("langchain"):
     from typing_extensions import NotRequired
 
     from rolebound.hosts import _langchain_messages as history
+    from rolebound.hosts import _langchain_tracing as tracing
     from rolebound.hosts._langchain_guard import ToolGuard
 
 __all__ = ["RoleMiddleware", "ToolGuard"]
@@ -190,19 +191,23 @@ class RoleMiddleware(ToolGuard):
     # Between the tools' turn and the model's
 
     @hook_config(can_jump_to=["tools", "end"])
-    def before_model(self, state: Any, runtime: Any) -> _Update:
+    def before_model(
+        self, state: Any, runtime: Any, config: RunnableConfig | None = None
+    ) -> _Update:
         bound = self._find(runtime)
         if update := self._take_up(bound, state):
             return update
-        return self._next_turn(bound, state, self._make_pending_calls(bound, state))
+        return self._next_turn(bound, state, self._make_pending_calls(bound, state, config))
 
     @hook_config(can_jump_to=["tools", "end"])
-    async def abefore_model(self, state: Any, runtime: Any) -> _Update:
+    async def abefore_model(
+        self, state: Any, runtime: Any, config: RunnableConfig | None = None
+    ) -> _Update:
         bound = await self._afind(runtime)
         if update := await off_loop(partial(self._take_up, bound, state)):
             return update
         results = [
-            history.result(call, await self._amake(bound, call), id)
+            await tracing.atraced(call, config, partial(self._amake, bound, call, id))
             for call, id in self._pending_calls(bound, state)
         ]
         return await off_loop(partial(self._next_turn, bound, state, results))
@@ -230,22 +235,26 @@ class RoleMiddleware(ToolGuard):
             *((c, None) for c in unparsed if c["name"] in {*self._tools, *self._runs.named}),
         ]
 
-    def _make_pending_calls(self, bound: Binding, state: Any) -> list[ToolMessage]:
-        pending = self._pending_calls(bound, state)
-        return [history.result(call, self._make(bound, call), id) for call, id in pending]
+    def _make_pending_calls(
+        self, bound: Binding, state: Any, config: RunnableConfig | None
+    ) -> list[ToolMessage]:
+        return [
+            tracing.traced(call, config, partial(self._make, bound, call, id))
+            for call, id in self._pending_calls(bound, state)
+        ]
 
-    def _make(self, bound: Binding, call: Mapping[str, Any]) -> Reply:
+    def _make(self, bound: Binding, call: Mapping[str, Any], id: str | None) -> ToolMessage:
         if call["name"] in self._tools:
-            return bound.run.call(call["name"], call["args"])
+            return history.result(call, bound.run.call(call["name"], call["args"]), id)
         fault = "The arguments must be a JSON object."
         permit = bound.run.begin_call(call["name"], call["args"], validate=refusing(fault))
         bound.run.end_call(permit.ticket, outcome="not_run")  # It has one if the run only observes.
-        return Reply(False, permit.text or fault)
+        return history.result(call, Reply(False, permit.text or fault, permit.unmet), id)
 
-    async def _amake(self, bound: Binding, call: Mapping[str, Any]) -> Reply:
+    async def _amake(self, bound: Binding, call: Mapping[str, Any], id: str | None) -> ToolMessage:
         if call["name"] in self._tools:  # Cancelling this stops a check that is running.
-            return await bound.aio.call(call["name"], call["args"])
-        return await off_loop(partial(self._make, bound, call))
+            return history.result(call, await bound.aio.call(call["name"], call["args"]), id)
+        return await off_loop(partial(self._make, bound, call, id))
 
     def _next_turn(self, bound: Binding, state: Any, results: list[ToolMessage]) -> _Update:
         update: dict[str, Any] = {"messages": results} if results else {}
@@ -270,7 +279,7 @@ class RoleMiddleware(ToolGuard):
             return self._pause(bound, question)
         if update := self._take_up(bound, state):
             return update if update["jump_to"] == "tools" else update | {"jump_to": "model"}
-        if results := self._make_pending_calls(bound, state):
+        if results := self._make_pending_calls(bound, state, config):
             return {"jump_to": "model", "messages": results}
         if bound.waiting:
             return {"jump_to": "model", "rolebound_question": bound.question()}
