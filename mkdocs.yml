@@ -72,6 +72,7 @@ nav:
       - orchestrators.md
       - temporal.md
   - Operating:
+      - observing.md
       - storage.md
       - executors.md
       - workspaces.md

@@ -68,6 +68,7 @@ WITH_AN_EXTRA = {
     ".hosts.openai_agents": "RoleRunner",
     ".hosts.pydantic_ai": "RoleCapability",
     ".hosts.claude_sdk": "bind",
+    ".telemetry": "OpenTelemetry",
     ".hosts.mcp": "server",
     ".hosts.temporal": "WorkflowRun activities workflow_runner",
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from rolebound._core.guards import Unmet
 from rolebound._core.names import stored_as
@@ -22,6 +22,10 @@ class Event:
 
     at: float
     """Seconds since the epoch."""
+    run_id: str = field(default="", init=False, eq=False)
+    """The run whose journal holds it."""
+    position: int = field(default=-1, init=False, eq=False)
+    """Its index in that journal. With `run_id`, it tells this event from every other."""
 
 
 @stored_as("started")

@@ -6,7 +6,7 @@ import asyncio
 import os
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from functools import cache, partial
 from threading import Event as Flag
@@ -53,6 +53,7 @@ class AsyncRun:
     def __init__(self, run: Run) -> None:
         self.sync = run
         """The same run, for code that is not async."""
+        self._blocks: list[ExitStack] = []
 
     @staticmethod
     def start(
@@ -124,6 +125,11 @@ class AsyncRun:
     ) -> Permit:
         """As `Run.begin_call`. It holds no thread while it waits."""
         asked = tool_calls.Asked(name, arguments, id, tool, validate, detached, key)
+        with self.sync._engine.during(activity := asked.activity()):
+            activity.reply = permit = await self._begin_after_waiting(asked, wait)
+        return permit
+
+    async def _begin_after_waiting(self, asked: tool_calls.Asked, wait: float) -> Permit:
         for pause in tool_calls.pauses(wait):
             with suppress(tool_calls.MustWaitError):
                 return await self._begin(asked, can_wait=True)
@@ -229,6 +235,7 @@ class AsyncRun:
         return self.sync.handoff
 
     async def __aenter__(self) -> AsyncRun:
+        self._blocks.append(self.sync._open_block())  # On the caller's task, whose context it sets.
         return self
 
     async def __aexit__(
@@ -237,7 +244,8 @@ class AsyncRun:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        await off_loop(partial(self.sync.__exit__, kind, error, traceback))
+        with self._blocks.pop() if self._blocks else ExitStack():
+            await off_loop(partial(self.sync._exit, error))
 
 
 class Opening:
@@ -248,9 +256,12 @@ class Opening:
         self._run: AsyncRun | None = None
 
     def __await__(self) -> Generator[Any, None, AsyncRun]:
-        return self.__aenter__().__await__()
+        return self._opened().__await__()
 
     async def __aenter__(self) -> AsyncRun:
+        return await (await self._opened()).__aenter__()
+
+    async def _opened(self) -> AsyncRun:
         try:
             return await off_loop(self._open)
         except asyncio.CancelledError as error:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
 from hashlib import sha256
 from typing import Any
 
 from rolebound._core.budget import Budget
+from rolebound._core.observers import Observer
 from rolebound._engine.async_run import AsyncRun, off_loop
+from rolebound._engine.observers import Subscriber, checked_observers
 from rolebound._engine.resume import StartOptions, connect, resume_run, upgrade_run
 from rolebound._engine.run import Run
 from rolebound._engine.start import start_run
@@ -36,6 +38,7 @@ class Conversations:
         upgrade: Let conversations that began under another definition of the role go on under this.
         cached: How many runs to keep in memory. Any other is read from the store again.
         clock: Gives the time, in seconds since the epoch.
+        observers: What watches every conversation, as in `Run.start`.
 
     Attributes:
         role: The role.
@@ -57,6 +60,7 @@ class Conversations:
         upgrade: bool = False,
         cached: int = 1000,
         clock: Callable[[], float] = time.time,
+        observers: Iterable[Subscriber | Observer] = (),
     ) -> None:
         if not isinstance(role, Role) or role.workspace is not None:
             raise RoleError(
@@ -67,6 +71,7 @@ class Conversations:
             raise RunError('Name a store for the conversations, such as "sqlite:///runs.db".')
         self._options: StartOptions = {"store": store, "deps": deps, "clock": clock}
         self._options |= {"budget": budget, "observe_only": observe_only}
+        self._options["observers"] = checked_observers(observers)
         self._ports = connect(role, self._options)
         self.role, self.store = role, self._ports.store
         self._brief, self._upgrade = brief, upgrade

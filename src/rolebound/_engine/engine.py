@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from threading import Event as Flag
 from threading import RLock
@@ -16,6 +16,7 @@ from rolebound._core.briefing import state_text
 from rolebound._core.budget import Budget
 from rolebound._core.guards import Unmet
 from rolebound._core.names import name_of
+from rolebound._core.observers import Activity
 from rolebound._core.replies import Reply, refusal
 from rolebound._engine import effects, handoffs
 from rolebound._engine.close import close, preview, write_final
@@ -51,13 +52,18 @@ class Engine:
             self.view, self.ports, journal.append, journal.observers, action, self.cancel
         )
 
+    def during(self, activity: Activity) -> AbstractContextManager[object]:
+        return self.journal.observers.during(self.view, activity)
+
     def send(
         self, party: Party, action: object, arguments: object = None, cancel: Flag | None = None
     ) -> Reply:
         """Take one step on an action, a decision or a signal."""
         name, given = _name_and_arguments(action, arguments)
         step = partial(self._take, party, name, given)
-        return self.advance(name, step, cancel, at_once=name in EXITS)
+        with self.during(activity := Activity("step", name, given)):
+            activity.reply = self.advance(name, step, cancel, at_once=name in EXITS)
+        return activity.reply
 
     def advance(
         self,
@@ -86,12 +92,15 @@ class Engine:
         self, party: Party, action: object, arguments: object, cancel: Flag | None, *, slow: bool
     ) -> Reply:
         name, given = _name_and_arguments(action, arguments)
-        with self.lock:
+        with self.lock, self.during(activity := Activity("dry_run", name, given)):
             self.cancel = cancel
             self.journal.catch_up()
             if name not in EXITS and (obstacle := self.obstacle()):
-                return refusal(name, [obstacle], verb="would be")
-            return Step(self.journal, self.context(), party, name).dry_run(given, slow=slow)
+                activity.reply = refusal(name, [obstacle], verb="would be")
+            else:
+                step = Step(self.journal, self.context(), party, name)
+                activity.reply = step.dry_run(given, slow=slow)
+            return activity.reply
 
     def recover(self, *, force: bool = False) -> None:
         """Settle an effect whose process died, or with `force`, is said to have."""

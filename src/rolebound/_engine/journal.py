@@ -62,6 +62,7 @@ class Journal:
     def create(cls, store: Store, view: RunView) -> Journal:
         first = _entry(None, view.status.value, view.started)
         store.append(view.run_id, first)
+        _placed(view.started, view.run_id, first)
         return cls(store, view, first)
 
     @classmethod
@@ -95,7 +96,8 @@ class Journal:
                 except ConflictError:
                     if not self.catch_up():
                         raise StoreError(f"Run {view.run_id} is gone from its store.") from None
-            self._apply(entry, event)
+            self._apply(entry, _placed(event, view.run_id, entry))
+            self.observers.appended(view, event)
 
     def catch_up(self) -> bool:
         """Apply what other writers have added, and say whether there was any."""
@@ -127,7 +129,7 @@ class Events(Sequence[Event]):
         return self._length
 
     def __iter__(self) -> Iterator[Event]:
-        return (decode(entry.body) for entry in self._store.read(self._run_id, 0, self._length))
+        return map(self._decoded, self._store.read(self._run_id, 0, self._length))
 
     @overload
     def __getitem__(self, index: int) -> Event: ...
@@ -139,7 +141,10 @@ class Events(Sequence[Event]):
             return self[wanted : wanted + 1][0]
         first = min(wanted, default=0)
         entries = self._store.read(self._run_id, first, max(wanted, default=-1) + 1)
-        return [decode(entries[position - first].body) for position in wanted]
+        return [self._decoded(entries[position - first]) for position in wanted]
+
+    def _decoded(self, entry: Entry) -> Event:
+        return _placed(decode(entry.body), self._run_id, entry)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
@@ -203,6 +208,7 @@ def _encoder(kind: type[Event]) -> Callable[[Event], dict[str, Any]]:
     overrides: Any = {
         field.name: override(unstruct_hook=converted.get(field.type, identity))
         for field in attrs.fields(attrs.resolve_types(kind))
+        if field.init
     }
     fields = make_dict_unstructure_fn(
         kind, BaseConverter(), _cattrs_omit_if_default=True, **overrides
@@ -233,6 +239,13 @@ def _verified(run_id: str, previous: Entry | None, entry: Entry) -> Event:
             raise ValueError("the hash chain is broken")
     except _MALFORMED as error:
         raise damaged(run_id, position, error) from error
+    return _placed(event, run_id, entry)
+
+
+def _placed(event: Event, run_id: str, entry: Entry) -> Event:
+    """Where an event is cannot be known until it is stored, and is no part of its body."""
+    object.__setattr__(event, "run_id", run_id)
+    object.__setattr__(event, "position", entry.position)
     return event
 
 

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
+from inspect import iscoroutinefunction
 
 from rolebound._core.events import Event, Moved
 from rolebound._core.guards import Guard, Unmet
 from rolebound._core.machine import AskGuard
 from rolebound._core.moves import Move
-from rolebound._core.observers import Milestone, Observer, Progress
+from rolebound._core.observers import Activity, Milestone, Observer, Progress
 from rolebound._core.view import BaseRunView
 from rolebound._log import log, log_error
+from rolebound.errors import RunError
 
 Subscriber = Callable[[Event | Progress], None]
 
 _everywhere: list[Observer] = []
+_NOTHING = nullcontext()
 
 
 @contextmanager
@@ -27,6 +30,19 @@ def observing(observer: Observer) -> Iterator[None]:
         yield
     finally:
         _everywhere.remove(observer)
+
+
+def checked_observers(given: Iterable[Observer | Subscriber]) -> tuple[Observer | Subscriber, ...]:
+    """A mistake here would otherwise show only as silence."""
+    if not isinstance(given, Iterable):
+        raise RunError(f"observers= takes a list, such as [print], not {given!r}.")
+    observers = tuple(given)
+    for each in observers:
+        if isinstance(each, type) or not (isinstance(each, Observer) or callable(each)):
+            raise RunError(f"{each!r} is no observer. Give a function, or OpenTelemetry().")
+        if iscoroutinefunction(each):
+            raise RunError(f"{each!r} would never be awaited. Give a plain function.")
+    return observers
 
 
 class Log(Observer):
@@ -74,6 +90,10 @@ class Observers(Observer):
     def __init__(self) -> None:
         self._own: list[Observer] = [Log()]
 
+    def add_all(self, given: Iterable[Observer | Subscriber]) -> None:
+        for each in given:
+            self.add(each if isinstance(each, Observer) else Subscription(each, self))
+
     def add(self, observer: Observer) -> Callable[[], None]:
         """Returns how to take it away again."""
         self._own.append(observer)
@@ -86,6 +106,15 @@ class Observers(Observer):
     def journalled(self, run: BaseRunView, event: Event) -> None:
         for observer in self._all():
             observer.journalled(run, event)
+
+    def appended(self, run: BaseRunView, event: Event) -> None:
+        for observer in self._all():
+            observer.appended(run, event)
+
+    def during(self, run: BaseRunView, activity: Activity) -> AbstractContextManager[object]:
+        # Most runs have none that cares, and every step comes through here.
+        watching = [each for each in self._all() if type(each).during is not Observer.during]
+        return _nested(each.during(run, activity) for each in watching) if watching else _NOTHING
 
     def moved(self, run: BaseRunView, move: Move, event: Moved) -> None:
         for observer in self._all():
@@ -110,3 +139,11 @@ class Observers(Observer):
 
     def _all(self) -> list[Observer]:
         return self._own + _everywhere
+
+
+@contextmanager
+def _nested(managers: Iterable[AbstractContextManager[object]]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for manager in managers:
+            stack.enter_context(manager)
+        yield

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypedDict
 
@@ -14,6 +14,7 @@ from rolebound import executors, stores, workspaces
 from rolebound._codec import MalformedError
 from rolebound._core.budget import Budget
 from rolebound._core.events import Owned
+from rolebound._core.observers import Observer
 from rolebound._engine import claims
 from rolebound._engine.close import has_work_to_wind_up
 from rolebound._engine.definitions import digest_of
@@ -21,6 +22,7 @@ from rolebound._engine.engine import Engine
 from rolebound._engine.handoff_folder import HandoffFolder
 from rolebound._engine.journal import Journal, OvertakenError, damaged
 from rolebound._engine.no_workspace import NO_EXECUTOR, NO_ROOT, NO_WORKSPACE
+from rolebound._engine.observers import Subscriber, checked_observers
 from rolebound._engine.processes import is_alive, this_process
 from rolebound._engine.relocation import MissingWorkspace, Relocation
 from rolebound._engine.stand_ins import stand_in
@@ -42,6 +44,8 @@ class PortOptions(TypedDict, total=False):
     clock: Callable[[], float]
     deps: Any
     """What facts and effects find as `context.deps`. It is not stored."""
+    observers: Iterable[Subscriber | Observer]
+    """Functions to be told of each event and of progress, and `telemetry.OpenTelemetry`."""
 
 
 class StartOptions(PortOptions, total=False):
@@ -63,6 +67,7 @@ def connect(role: Role, options: PortOptions) -> Ports:
         store=_store(options.get("store"), workspace),
         clock=options.get("clock", time.time),
         deps=options.get("deps"),
+        observers=checked_observers(options.get("observers", ())),
     )
 
 
@@ -89,6 +94,7 @@ def _store(store: Store | str | None, workspace: Workspace) -> Store:
 def look(role: Role, run_id: str, ports: Ports) -> Engine:
     """Open a run, and change nothing: not its journal, its handoff or its files."""
     journal = _open_journal(role, run_id, ports.store)
+    journal.observers.add_all(ports.observers)
     view = journal.view
     if view.started.root == NO_ROOT:
         ports = evolve(ports, workspace=NO_WORKSPACE)

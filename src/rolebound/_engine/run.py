@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from threading import Event as Flag
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Literal, get_args
@@ -12,6 +13,7 @@ from rolebound._core.briefing import briefing
 from rolebound._core.diagrams import draw_run
 from rolebound._core.events import Event, Owned
 from rolebound._core.names import name_of
+from rolebound._core.observers import Activity
 from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._core.tools import Tool
@@ -57,6 +59,7 @@ class Run:
         self._engine = engine
         self._owner = engine.view.owner if owned else None
         self._on_error = on_error
+        self._blocks: list[ExitStack] = []
 
     @classmethod
     def start(
@@ -76,7 +79,8 @@ class Run:
             on_error: With "suspend", an exception in the block leaves the run resumable, with its
                 work in place.
             **options: Where and how it runs: `repo` or `workspace`, `store`, `executor`, `clock`,
-                `deps`, `run_id`, `handoff_dir`, `budget`, `observe_only` and `take_over`.
+                `deps`, `observers`, `run_id`, `handoff_dir`, `budget`, `observe_only` and
+                `take_over`.
 
         Raises:
             BriefError: The brief cannot be used.
@@ -108,7 +112,7 @@ class Run:
                 its last host left half done.
             upgrade: Go on under the role as it is now. The handoff names any dropped guard.
             on_error: As for `start`.
-            **options: `repo` or `workspace`, `store`, `executor`, `clock` and `deps`.
+            **options: `repo` or `workspace`, `store`, `executor`, `clock`, `deps` and `observers`.
 
         Raises:
             RunError: There is no such run, it is another role's, or its owner is still alive.
@@ -196,7 +200,9 @@ class Run:
         Returns:
             A true reply, or a refusal to give the model in place of the tool's result.
         """
-        return host_calls.judge_tool(self._engine, name, arguments, tool)
+        with self._engine.during(activity := Activity("call", name, arguments)):
+            activity.reply = host_calls.judge_tool(self._engine, name, arguments, tool)
+        return activity.reply
 
     def begin_call(
         self,
@@ -283,7 +289,9 @@ class Run:
         Args:
             cancel: Set it from another thread to stop any command that the move is running.
         """
-        return host_calls.try_stop(self._engine, cancel)
+        with self._engine.during(activity := Activity("step", "stop")):
+            activity.reply = host_calls.try_stop(self._engine, cancel)
+        return activity.reply
 
     # The coordinator's side
 
@@ -421,11 +429,22 @@ class Run:
         return f"<Run {self.id}: {self.role.name}, {self._engine.view.state}>"
 
     def __enter__(self) -> Run:
+        self._blocks.append(self._open_block())
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
+        with self._blocks.pop() if self._blocks else ExitStack():
+            self._exit(error)
+
+    def _open_block(self) -> ExitStack:
+        """Tell the observers that a `with` block begins. Closing the stack ends it."""
+        block = ExitStack()
+        block.enter_context(self._engine.during(Activity("run", self.role.name)))
+        return block
+
+    def _exit(self, error: BaseException | None) -> None:
         if self._owner is None:
             return
         try:

@@ -103,6 +103,8 @@ def begin(
     except BaseException:
         _withdraw(run_id, ports, keep_shelf=keeps_something)
         raise
+    journal.observers.add_all(ports.observers)
+    journal.observers.journalled(journal.view, journal.view.started)
     journal.observers.reached(journal.view, "started")
     return Engine(journal, ports, folder)
 

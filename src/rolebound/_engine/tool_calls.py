@@ -41,6 +41,7 @@ from rolebound._core.guards import Unmet
 from rolebound._core.ledger import REJECT, OpenCall
 from rolebound._core.machine import Trial
 from rolebound._core.moves import Move
+from rolebound._core.observers import Activity
 from rolebound._core.replies import Reply, refusal
 from rolebound._core.status import Status
 from rolebound._core.tool_rules import ToolRule
@@ -99,6 +100,9 @@ class Asked:
     host_will_ask: bool = False
     """Whether, given a true permit with a `request`, the host runs it only on a person's yes."""
 
+    def activity(self) -> Activity:
+        return Activity("call", self.name, self.arguments, _as_id(self.id))
+
 
 def pauses(patience: float) -> Iterator[float]:
     """How long to sleep before each further try, until patience runs out."""
@@ -110,6 +114,12 @@ def pauses(patience: float) -> Iterator[float]:
 
 def begin_in_turn(engine: Engine, asked: Asked, wait: float) -> Permit:
     """Wait for the calls that this one may not overlap. After that it is refused as `busy`."""
+    with engine.during(activity := asked.activity()):
+        activity.reply = permit = _begin_after_waiting(engine, asked, wait)
+    return permit
+
+
+def _begin_after_waiting(engine: Engine, asked: Asked, wait: float) -> Permit:
     for pause in pauses(wait):
         with suppress(MustWaitError):
             return begin(engine, asked, can_wait=True)
@@ -163,7 +173,8 @@ def end(engine: Engine, ticket: str, outcome: Outcome, result: object) -> None:
     def take() -> Reply:
         turn = _catch_up(engine)
         if call := _find(engine, ticket):
-            _close(engine, call, _read_outcome(engine, call.event, outcome, result), turn)
+            with engine.during(Activity("result", call.event.tool, result, call.event.id)):
+                _close(engine, call, _read_outcome(engine, call.event, outcome, result), turn)
         return Reply(True, "")
 
     if ticket:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import Event as Flag
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from rolebound._codec import unstructure
 from rolebound._core.events import Event, Noted
 from rolebound._core.guards import Fact
 from rolebound._core.names import is_built_in, name_of, stored_as
-from rolebound._core.observers import Observer, Progress
+from rolebound._core.observers import Activity, Observer, Progress
 from rolebound._secrets import redact
 from rolebound._work.view import RunView
 from rolebound.errors import ExecutorError, StoreError
@@ -41,6 +41,7 @@ class Ports:
     store: Store
     clock: Callable[[], float]
     deps: Any = None
+    observers: Sequence[Observer | Callable[[Event | Progress], None]] = ()
 
 
 class Context:
@@ -177,7 +178,7 @@ class Context:
             text: What it is doing.
             seconds: How long it has taken so far.
         """
-        self._observer.progressed(self.run, Progress(text, seconds))
+        self._observer.progressed(self.run, Progress(text, seconds, run_id=self.run.run_id))
 
     def execute(self, command: Command, label: str) -> Outcome:
         """Run a command with the run's executor.
@@ -193,9 +194,13 @@ class Context:
             ExecutorError: It could not be run, or the host cancelled it.
         """
         self.progress(label)
-        outcome = self.executor.run(
-            command, cancel=self._cancel, heartbeat=lambda seconds: self.progress(label, seconds)
-        )
+        with self._observer.during(self.run, check := Activity("check", label)):
+            outcome = self.executor.run(
+                command,
+                cancel=self._cancel,
+                heartbeat=lambda seconds: self.progress(label, seconds),
+            )
+            check.exit_code = outcome.exit_code
         if outcome.ended_by == "cancel":
             raise ExecutorError(f"The host cancelled this: {label}")
         return evolve(outcome, stdout=_redacted(outcome.stdout), stderr=_redacted(outcome.stderr))
