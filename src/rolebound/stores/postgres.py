@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import time
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
@@ -43,6 +44,28 @@ _SCHEMA = (
         PRIMARY KEY (shelf, key))""",
     f"INSERT INTO rolebound_format VALUES ({_FORMAT}) ON CONFLICT DO NOTHING",
 )
+
+_SURVEY = """
+SELECT (SELECT relnamespace::regnamespace::text FROM pg_class
+        WHERE oid = to_regclass('rolebound_format')),
+    to_regclass(quote_ident(current_schema()) || '.rolebound_format') IS NOT NULL,
+    has_schema_privilege(current_schema(), 'CREATE')
+"""
+
+# Version 0.1.0 used any tables that the search path led to. When ours come to hide those, their
+# schema is noted on this shelf, and the runs that it stored there are still read and written there.
+_EARLIER = ("rolebound:store", "earlier schema")
+_EARLIER_SCHEMA = """
+SELECT convert_from(data, 'utf8') FROM rolebound_shelves WHERE shelf = %s AND key = %s
+"""
+_IS_READABLE = """
+SELECT has_table_privilege(to_regclass(name || '.rolebound_entries'), 'SELECT')
+FROM unnest(current_schemas(false)) AS path, quote_ident(path) AS name WHERE name = %s
+"""
+_EARLIER_RUNS = """
+SELECT run_id FROM rolebound_entries
+WHERE position = 0 AND body ~ '^\\{"kind":"started","at":[^,]*,"format":1,'
+"""
 
 _APPEND = """
 INSERT INTO rolebound_entries
@@ -111,6 +134,7 @@ class PostgresStore:
         self._pid = os.getpid()
         self._lock = Lock()
         self._ready = False
+        self._earlier_schema: str | None = None
         public = {name: value for name, value in self._settings.items() if "password" not in name}
         self.url = f"postgresql://?{urlencode(public, quote_via=quote)}"
 
@@ -120,30 +144,35 @@ class PostgresStore:
         # After a lost reply the insert is sent again. Only this id can tell our own first try from
         # another writer's entry, which may be the same in every other way.
         values["attempt"] = uuid.uuid4()
-        if not self._query(_APPEND, values) and not self._query(_IS_OURS, values):
+        query = self._query_about(run_id)
+        if not query(_APPEND, values) and not query(_IS_OURS, values):
             raise conflict(run_id, at)
 
     def read(self, run_id: str, start: int = 0, stop: int | None = None) -> Sequence[Entry]:
-        rows = self._query(_READ, (run_id, start, 1 << 62 if stop is None else stop))
+        rows = self._query_about(run_id)(_READ, (run_id, start, 1 << 62 if stop is None else stop))
         return list(map(Entry._make, rows))
 
     def runs(self, status: str | None = None) -> Sequence[RunInfo]:
-        return [RunInfo(*row) for row in sorted(self._query(_RUNS)) if status in (None, row[1])]
+        rows = self._query(_RUNS)
+        if schema := self._earlier_schema:
+            earlier = {run_id for (run_id,) in self._query(_EARLIER_RUNS, schema=schema)}
+            rows += [row for row in self._query(_RUNS, schema=schema) if row[0] in earlier]
+        return [RunInfo(*row) for row in sorted(rows) if status in (None, row[1])]
 
     def put(self, shelf: str, key: str, data: bytes) -> None:
-        self._query(_PUT, (shelf, key, data))
+        self._query_about(shelf)(_PUT, (shelf, key, data))
 
     def get(self, shelf: str, key: str) -> bytes | None:
         sql = "SELECT data FROM rolebound_shelves WHERE shelf = %s AND key = %s"
-        rows = self._query(sql, (shelf, key))
+        rows = self._query_about(shelf)(sql, (shelf, key))
         return rows[0][0] if rows else None
 
     def keys(self, shelf: str) -> Sequence[str]:
-        rows = self._query("SELECT key FROM rolebound_shelves WHERE shelf = %s", (shelf,))
-        return sorted(key for (key,) in rows)
+        sql = "SELECT key FROM rolebound_shelves WHERE shelf = %s"
+        return sorted(key for (key,) in self._query_about(shelf)(sql, (shelf,)))
 
     def delete(self, name: str) -> None:
-        self._query(_DELETE, (name, name))
+        self._query_about(name)(_DELETE, (name, name))
 
     def close(self) -> None:
         """Close the store's own connection. A pool is left to its host."""
@@ -155,7 +184,16 @@ class PostgresStore:
         if hasattr(self, "_lock"):
             self.close()
 
-    def _query(self, sql: str, values: Any = None) -> list[Any]:
+    def _query_about(self, run_id: str) -> Callable[[str, Any], list[Any]]:
+        """`_query`, in the schema that holds a run and its shelf."""
+        if not self._ready:
+            self._query("SELECT")
+        schema = self._earlier_schema
+        if schema and self._query(f"{_EARLIER_RUNS} AND run_id = %s", (run_id,), schema=schema):
+            return partial(self._query, schema=schema)
+        return self._query
+
+    def _query(self, sql: str, values: Any = None, *, schema: str | None = None) -> list[Any]:
         """Run one statement, which must be safe to repeat."""
         deadline, pause = time.monotonic() + self._patience, 0.0
         while True:
@@ -163,8 +201,9 @@ class PostgresStore:
                 with self._connection() as connection:
                     if not self._ready:
                         self._prepare(connection)
-                    cursor = connection.cursor(row_factory=tuple_row).execute(sql, values)
-                    return cursor.fetchall() if cursor.description else []
+                    with _searching(connection, schema) if schema else nullcontext():
+                        cursor = connection.cursor(row_factory=tuple_row).execute(sql, values)
+                        return cursor.fetchall() if cursor.description else []
             except (psycopg.Error, ValueError) as error:
                 if not self._may_pass(error) or time.monotonic() >= deadline:
                     raise StoreError(
@@ -200,10 +239,24 @@ class PostgresStore:
             # IF NOT EXISTS alone is not safe against another process that is creating it too.
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", (_SCHEMA_LOCK,))
             # Look first: a role that may not create tables can still use them.
-            if cursor.execute("SELECT to_regclass('rolebound_format')").fetchall() == [(None,)]:
+            [(found_in, is_first, may_create)] = cursor.execute(_SURVEY).fetchall()
+            if found_in is None or (may_create and not is_first):
                 for statement in _SCHEMA:
                     cursor.execute(statement)
+                if found_in:
+                    cursor.execute(_PUT, (*_EARLIER, found_in.encode()))
             newer = "SELECT version FROM rolebound_format WHERE version > %s"
             for (found,) in cursor.execute(newer, (_FORMAT,)):
                 raise too_new(self.url, found, _FORMAT)
+            for (schema,) in cursor.execute(_EARLIER_SCHEMA, _EARLIER).fetchall():
+                if cursor.execute(_IS_READABLE, (schema,)).fetchall() == [(True,)]:
+                    self._earlier_schema = schema
         self._ready = True
+
+
+@contextmanager
+def _searching(connection: psycopg.Connection[Any], schema: str) -> Iterator[None]:
+    """A transaction in which tables are looked for in this schema alone."""
+    with connection.transaction():
+        connection.execute("SELECT set_config('search_path', %s, true)", (schema,))
+        yield
