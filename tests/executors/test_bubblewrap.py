@@ -100,6 +100,20 @@ def test_this_python_works_with_its_packages(repo):
     assert outcome.stdout.decode().strip() == sys.prefix
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not os.path.exists("/usr/bin/mvn") and os.environ.get("CI") != "true", reason="needs Maven"
+)
+def test_the_systems_java_and_maven_start_without_their_passwords(repo):
+    (repo / "Random.java").write_text(
+        "class Random { public static void main(String[] arguments) {"
+        " System.out.print(new java.security.SecureRandom().nextInt(1)); } }"
+    )
+    assert sh(repo, "java Random.java").stdout == b"0"
+    assert b"Apache Maven" in sh(repo, "mvn --version").stdout
+    assert sh(repo, "ls -d /etc/maven/settings.xml /etc/java*/management").stdout == b""
+
+
 def test_its_environment_is_clean(repo, monkeypatch):
     monkeypatch.setenv("ALLOWED", "1")
     lines = sh(repo, "env", BubblewrapExecutor(allow_env="ALLOWED")).stdout.decode().splitlines()

@@ -12,6 +12,12 @@ _ETC = (
     *("alternatives", "group", "hosts", "ld.so.cache", "localtime", "mime.types"),
     *("nsswitch.conf", "os-release", "passwd", "ssl/certs", "ssl/openssl.cnf"),
 )
+# Debian moves these out of /usr, and links to them. Those beside them that may hold passwords, such
+# as Maven's settings.xml and Java's management/, stay unseen.
+_ETC_OF_TOOLCHAINS = (
+    *("java*/*.cfg", "java*/*.properties", "java*/jfr", "java*/security"),
+    *("maven/logging", "maven/m2.conf", "maven/toolchains.xml"),
+)
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", *(f"/etc/{n}" for n in _ETC))
 _STATE = (".rolebound", ".git/rolebound", ".git/worktrees/*/rolebound")
 
@@ -20,7 +26,7 @@ def mounts(command: Command, readable: Sequence[str], hidden: Sequence[str]) -> 
     """The arguments that make bubblewrap show these paths, each at its own place, and no others."""
     cwd = os.path.abspath(command.cwd)
     given = [os.path.join(cwd, path) for path in (cwd, *readable, *command.readable)]
-    to_read = list(filter(os.path.exists, (*_SYSTEM, *_this_python(), *given)))
+    to_read = list(filter(os.path.exists, (*_SYSTEM, *_toolchains(), *_this_python(), *given)))
     to_write = [os.path.join(cwd, path) for path in command.writable]
     for needed in (cwd, *to_write):
         if not os.path.exists(needed):
@@ -36,6 +42,10 @@ def mounts(command: Command, readable: Sequence[str], hidden: Sequence[str]) -> 
         *_read_only_arguments(masks),
         *("--chdir", str(_real(cwd))),
     ]
+
+
+def _toolchains() -> list[str]:
+    return [str(path) for pattern in _ETC_OF_TOOLCHAINS for path in Path("/etc").glob(pattern)]
 
 
 def _this_python() -> list[str]:
