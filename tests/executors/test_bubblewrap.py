@@ -133,6 +133,22 @@ def test_memory_and_time_are_limited(repo):
     assert sh(repo, "sleep 60", BubblewrapExecutor(timeout=0.1), timeout=99).ended_by == "timeout"
 
 
+OLD_BWRAP = """#!/bin/sh
+test "$1" = --help && {{ {real} --help | grep -v -e --size; exit; }}
+grep -qzx -e --size /proc/self/fd/$2 && {{ echo 'bwrap: Unknown option --size' >&2; exit 1; }}
+exec {real} "$@"
+"""
+
+
+def test_a_bubblewrap_that_cannot_limit_a_folder_will_do(repo, tmp_path, monkeypatch):
+    (tmp_path / "bwrap").write_text(OLD_BWRAP.format(real=shutil.which("bwrap")))
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    small = BubblewrapExecutor(memory=64 << 20)
+    assert sh(repo, "cp file /tmp && cat /tmp/file", small).stdout == b"repo/file\n"
+    assert b"MemoryError" in sh(repo, "python3 -c 'bytearray(100 << 20)'", small).stderr
+
+
 def test_without_a_sandbox_nothing_runs(repo, tmp_path, monkeypatch):
     (tmp_path / "prlimit").symlink_to(shutil.which("prlimit"))
     monkeypatch.setenv("PATH", str(tmp_path))

@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import stat
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
 from threading import Event
 
 from attrs import evolve
@@ -33,7 +36,8 @@ class BubblewrapExecutor:
         readable: More paths that every command may read.
         hidden: Paths that no command sees.
         allow_env: The host's variables that commands inherit.
-        memory: The limit, in bytes, on each process's data and on the private `/tmp`.
+        memory: The limit, in bytes, on each process's data and, from bubblewrap 0.7, on the
+            private `/tmp`.
         timeout: The limit, in seconds, on a command whose own timeout is longer or absent.
     """
 
@@ -71,7 +75,7 @@ class BubblewrapExecutor:
         try:
             # Options go through a file, where the list of processes does not show their values.
             with tempfile.TemporaryFile() as options, tempfile.TemporaryFile() as status:
-                words = [*self._options(command), "--json-status-fd", str(status.fileno())]
+                words = [*self._options(bwrap, command), "--json-status-fd", str(status.fileno())]
                 options.writelines(os.fsencode(word) + b"\0" for word in words)
                 options.seek(0)
                 argv = (*limited, bwrap, "--args", str(options.fileno()), "--", *command.argv)
@@ -87,16 +91,25 @@ class BubblewrapExecutor:
             raise ExecutorError(f"Cannot run {command.argv[0]!r} in a sandbox: {reason}")
         return outcome
 
-    def _options(self, command: Command) -> list[str]:
+    def _options(self, bwrap: str, command: Command) -> list[str]:
         options = [*_ISOLATION, "--proc", "/proc", "--dev", "/dev"]
+        size = ["--size", str(self._memory)] if _can_limit_folders(bwrap) else []
         for private in ("/tmp", "/dev/shm"):
-            options += ["--size", str(self._memory), "--tmpfs", private]
+            options += [*size, "--tmpfs", private]
         options += mounts(command, self._readable, self._hidden)
         options += ["--remount-ro", "/dev", "--remount-ro", "/"]
         inherited = self.environment() if command.inherit_env else {}
         for name, value in {**inherited, **command.env}.items():
             options += ["--setenv", name, value]
         return options
+
+
+@cache
+def _can_limit_folders(bwrap: str) -> bool:
+    """`--size` came with version 0.7, and is refused where bubblewrap is setuid."""
+    if os.stat(bwrap).st_mode & stat.S_ISUID:
+        return False
+    return b"--size" in subprocess.run([bwrap, "--help"], capture_output=True).stdout
 
 
 def _absolute(paths: _Paths) -> tuple[str, ...]:
