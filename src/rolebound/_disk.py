@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -97,7 +98,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                     temporary.chmod(stat.S_IMODE(mode))
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         temporary.replace(path)
     except BaseException:
         with suppress(OSError):
@@ -106,12 +107,23 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     sync_folder(path.parent)
 
 
+def sync(descriptor: int) -> None:
+    """Make what was written survive a power cut."""
+    if sys.platform == "darwin":  # Its fsync leaves the data in the drive's own cache.
+        import fcntl
+
+        with suppress(OSError):  # Not every file system can do more.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: Path) -> None:
     """Make a folder's list of names durable, on file systems that can."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)
 

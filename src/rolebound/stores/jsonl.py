@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
-from rolebound._disk import file_name, lock, sync_folder, write_atomically
+from rolebound._disk import file_name, lock, sync, sync_folder, write_atomically
 from rolebound.errors import StoreError
 from rolebound.ports import Entry, RunInfo
 
@@ -137,7 +137,7 @@ def _append_whole(descriptor: int, line: bytes, end: int) -> None:
     try:
         while line:
             line = line[os.write(descriptor, line) :]
-        os.fsync(descriptor)
+        sync(descriptor)
     except OSError:
         os.ftruncate(descriptor, end)
         raise

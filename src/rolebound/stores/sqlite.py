@@ -144,6 +144,9 @@ class SQLiteStore:
                 raise too_new(self._path, found, _FORMAT)
             _use_write_ahead_log(connection)
             connection.execute(f"PRAGMA synchronous = {self._sync}")
+            # On macOS, a plain sync leaves the data in the drive's own cache.
+            connection.execute(f"PRAGMA fullfsync = {self._sync == 'full'}")
+            connection.execute("PRAGMA checkpoint_fullfsync = true")
             if found < _FORMAT:
                 connection.executescript(_SCHEMA)
         except BaseException:
