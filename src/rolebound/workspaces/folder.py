@@ -18,7 +18,7 @@ from rolebound.errors import WorkspaceError
 from rolebound.ports import Checkout, Commit, Origin, Saved, Snapshot
 
 from ._contents import Contents
-from ._disk import DiskCheckout, failing_to, remove_folder
+from ._disk import DiskCheckout, failing_to, real_path, remove_folder
 from ._litter import is_litter
 from ._trees import Listing, Trees, inside, parents, tree_id, under
 
@@ -43,7 +43,7 @@ class FolderWorkspace(Trees):
     def __init__(self, path: str | os.PathLike[str], *, copy_limit: int = 16 << 20) -> None:
         if not os.path.isdir(path):
             raise WorkspaceError(f"There is no folder at {os.fspath(path)!r}.")
-        self._root = Path(path).resolve()
+        self._root = Path(real_path(path))
         self._state = self._root / _STATE
         self._contents = Contents(self._root, self._state, copy_limit)
         self._listings: dict[str, Listing] = {}
@@ -57,7 +57,7 @@ class FolderWorkspace(Trees):
     def locate(self, path: str) -> str:
         full = Path(os.path.normpath(self._root / path))
         with suppress(OSError, ValueError):  # No file can have such a name, so it is no link.
-            full = Path(os.path.realpath(self._root / path))
+            full = Path(real_path(self._root / path))
         return str(full.relative_to(self._root) if full.is_relative_to(self._root) else full)
 
     def default_store(self) -> str:

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 
 from rolebound._disk import write_atomically
 from rolebound.ports import Executor, Outcome
-from rolebound.workspaces._disk import remove_folder
+from rolebound.workspaces._disk import real_path, remove_folder
 
 DEEP = 1000
 _FICLONE = 0x40049409  # `fcntl` names it only from Python 3.12.
@@ -116,7 +116,7 @@ class LocalSystem:
         return Outcome(exit_code=done.returncode, stdout=done.stdout, stderr=done.stderr)
 
     def resolve(self, path: str) -> str:
-        return os.path.realpath(path)
+        return real_path(path)
 
     def stat(self, folder: str, names: Iterable[str]) -> dict[str, Stat]:
         return {name: found for name in names if (found := _stat(f"{folder}/{name}"))}

@@ -104,7 +104,7 @@ class GitWorkspace:
         full = posixpath.join(self._root, path)
         if isinstance(self._system, LocalSystem):
             with suppress(ValueError):  # No file can have such a name, so it is no link.
-                full = os.path.realpath(full)
+                full = self._system.resolve(full)
         full = posixpath.normpath(full)
         return posixpath.relpath(full, self._root) if under(full, [self._repository.top]) else full
 
