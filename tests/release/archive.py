@@ -40,7 +40,9 @@ def unpack(release, name, into):
 def _moved(data, into):
     """With this machine's name too, so that the run's host is seen to be dead."""
     namespace = os.stat("/proc/self/ns/pid").st_ino
-    data = re.sub(rf"{MADE_ON}/\d+".encode(), f"{platform.node()}/{namespace}".encode(), data)
+    data = re.sub(
+        rf"{MADE_ON}(@\w+)?/\d+".encode(), f"{platform.node()}/{namespace}".encode(), data
+    )
     return data.replace(MADE_IN.encode(), os.fsencode(into))
 
 

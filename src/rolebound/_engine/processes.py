@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-import platform
 from functools import cache
 from pathlib import Path
+
+from rolebound._host_name import is_this_host, this_host
 
 
 def this_process() -> str:
@@ -15,7 +16,9 @@ def this_process() -> str:
 def is_alive(name: str) -> bool | None:
     """None when that cannot be seen from here, as for a process on another machine."""
     machine, pid, started = name.partition("#")[0].rsplit(":", 2)
-    if machine != _machine() or os.name != "posix":
+    # Process ids mean the same only on one host and in one namespace.
+    host, slash, namespace = machine.partition("/")
+    if not is_this_host(host) or slash + namespace != _namespace() or os.name != "posix":
         return None
     if started:
         return _start_time(int(pid)) == started
@@ -28,16 +31,15 @@ def is_alive(name: str) -> bool | None:
 
 @cache
 def _name(pid: int) -> str:
-    return f"{_machine()}:{pid}:{_start_time(pid)}"
+    return f"{this_host()}{_namespace()}:{pid}:{_start_time(pid)}"
 
 
 @cache
-def _machine() -> str:
-    """Process ids mean the same only on one host and in one namespace."""
+def _namespace() -> str:
     try:
-        return f"{platform.node()}/{os.stat('/proc/self/ns/pid').st_ino}"
+        return f"/{os.stat('/proc/self/ns/pid').st_ino}"
     except OSError:
-        return platform.node()
+        return ""
 
 
 def _start_time(pid: int) -> str:

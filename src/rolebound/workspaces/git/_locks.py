@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rolebound._host_name import is_this_host, this_host
 from rolebound.errors import WorkspaceError
 
 from ._repository import Repository, line
 
 _NOTE = "rolebound/committing"
+_HELD_BY = "held-by-rolebound-on-"
 _LONGEST_REF_UPDATE = 1.0
 
 
@@ -25,7 +26,7 @@ def users_index(repository: Repository) -> Iterator[str]:
     with system.lock(f"{repository.home}/writing.lock"):
         _mend(repository)
         try:
-            system.link({f"{index}.lock": _signature()})
+            system.link({f"{index}.lock": _HELD_BY + this_host()})
         except OSError as error:
             raise WorkspaceError(
                 f"Cannot take {index}.lock: {error}. If no git command is running, remove it."
@@ -59,7 +60,7 @@ def drop_our_stale_locks(repository: Repository) -> None:
 def _mend(repository: Repository) -> None:
     system, git_dir = repository.system, repository.git_dir
     found = system.stat(git_dir, ["index.lock", _NOTE])
-    if "index.lock" in found and found["index.lock"].target == _signature():
+    if "index.lock" in found and _is_ours(found["index.lock"].target):
         system.remove([f"{git_dir}/index.lock"])
     if note := found.get(_NOTE):
         branch = line(system.read(f"{git_dir}/HEAD") or b"").removeprefix("ref: ")
@@ -70,5 +71,5 @@ def _mend(repository: Repository) -> None:
         system.remove([f"{git_dir}/{_NOTE}"])
 
 
-def _signature() -> str:
-    return f"held-by-rolebound-on-{os.uname().nodename}"
+def _is_ours(link: str) -> bool:
+    return link.startswith(_HELD_BY) and is_this_host(link.removeprefix(_HELD_BY))
