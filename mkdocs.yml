@@ -49,6 +49,7 @@ nav:
   - Overview: index.md
   - tutorial.md
   - setup.md
+  - agents.md
   - runs.md
   - other-peoples-work.md
   - Tool policies:
