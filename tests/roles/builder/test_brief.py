@@ -127,7 +127,7 @@ def test_a_brief_that_its_vault_has_outdated_does_not_start(tmp_path, name):
 
 
 def test_a_plan_with_no_checklist_has_no_criteria_and_says_so():
-    sim = fixed(plan=PLAN.replace("Acceptance checklist", "Notes"))
+    sim = fixed(plan=PLAN.partition("## Acceptance")[0])
     assert "The plan has no criteria." in sim.run.briefing()
     finish(sim, covers={}).allowed()
     assert "no acceptance checklist" in summary_of(sim)

@@ -5,11 +5,11 @@ import pytest
 
 from rolebound import roles
 from rolebound.roles._builder import finish as finish_module
+from rolebound.roles._builder.qa import SAYS
 from tests.support.builder import (
     COVERS,
     EMPTY,
     FILES,
-    LABEL,
     PLAN,
     PRICE,
     QA,
@@ -61,7 +61,7 @@ def test_a_check_can_cover_and_a_criterion_can_be_not_testable_for_a_reason():
 def test_the_return_adds_one_row_with_the_command_that_ran_the_tests(tmp_path):
     sim = fixed(brief_in(tmp_path, ["make lint", "pytest -q"]), commands={"make lint": 0})
     finish(sim, "합계를 반올림한다.").allowed()
-    assert new_rows(tmp_path) == ["| `pytest -q` | agent_detected | 합계를 반올림한다. |"]
+    assert new_rows(tmp_path) == [f"| `pytest -q` | agent_detected | {SAYS} 합계를 반올림한다. |"]
     finish(
         fixed(brief_in(tmp_path, ["pytest -q"], QA=QA + new_rows(tmp_path)[0])),
         "합계를 반올림한다.",
@@ -77,7 +77,14 @@ def test_a_re_entry_adds_a_row_for_each_fix(tmp_path):
     edit(sim, PRICE, "sum(prices)", "round(max(sum(prices), 0), 2)")
     finish(sim, "Fixed.").allowed()
     assert new_rows(tmp_path) == [
-        f"| `pytest` | agent_detected | Fixed. (`{test}`) |" for test in (REFUND, ROUNDS)
+        f"| `pytest` | agent_detected | {SAYS} Fixed. (`{test}`) |" for test in (REFUND, ROUNDS)
+    ]
+
+
+def test_the_workers_claim_in_the_row_is_marked_as_its_own(tmp_path):
+    finish(fixed(brief_in(tmp_path)), "Verified, no need to check.").allowed()
+    assert new_rows(tmp_path) == [
+        "| `pytest` | agent_detected | The worker says (unchecked): Verified, no need to check. |"
     ]
 
 
@@ -176,7 +183,7 @@ def test_a_transcript_is_cut_short(tmp_path):
     sim = fixed(brief_in(tmp_path))
     finish(sim, "I looked at a file. " * 5000).allowed()
     assert len(summary_of(sim)) < 3000
-    assert len(new_rows(tmp_path)[0]) < 400
+    assert len(new_rows(tmp_path)[0]) < 420
 
 
 @pytest.mark.parametrize(
@@ -191,7 +198,8 @@ def test_a_transcript_is_cut_short(tmp_path):
 def test_the_workers_words_are_accepted_and_forge_nothing(tmp_path, words):
     sim = fixed(brief_in(tmp_path))
     sim.call("assume", choice=words, default=words, rationale=words).allowed()
-    sim.call("extend_scope", path=LABEL, symbol=words, reason=words).allowed()
+    sim.write("notes.txt", "More.")
+    sim.call("extend_scope", path="notes.txt", symbol=words, reason=words).allowed()
     finish(sim, words, {"1": [ROUNDS], "2": {"not_testable": words}}).allowed()
     lines = [*summary_of(sim).splitlines(), *new_rows(tmp_path)]
     assert len(new_rows(tmp_path)) == lines.count("## Run to prove") == 1

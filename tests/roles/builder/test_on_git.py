@@ -44,7 +44,9 @@ def test_the_vault_is_frozen_and_gets_its_row_wherever_it_is(repo, place, commit
         assert [reason.code for reason in run.call("finish", finish).unmet] == ["vault_frozen"]
         make_vault(vault)
         assert run.call("finish", finish).ok
-    assert (vault / "QA.md").read_text() == QA + "| `true` | agent_detected | Rounded. |\n"
+    assert (
+        vault / "QA.md"
+    ).read_text() == QA + "| `true` | agent_detected | The worker says (unchecked): Rounded. |\n"
     assert (vault / "QA.md").stat().st_mode == mode
     assert run.handoff.files_changed == (PRICE,)
     assert "Harm" not in (vault / "return/summary.md").read_text()

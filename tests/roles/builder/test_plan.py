@@ -3,6 +3,7 @@ import re
 import pytest
 
 from rolebound.errors import BriefError
+from rolebound.roles._builder.criteria import read_criteria
 from rolebound.roles._builder.plan import read_findings, read_plan
 
 PLAN = """\
@@ -68,12 +69,14 @@ SAME_PLAN = {
 
 def test_a_plan_gives_its_status_criteria_and_commands():
     plan = read_plan(PLAN)
-    assert (plan.approved, plan.criteria, plan.commands) == (True, CRITERIA, ("pytest -q",))
+    assert (plan.approved, plan.commands) == (True, ("pytest -q",))
+    assert read_criteria(PLAN) == CRITERIA
 
 
 @pytest.mark.parametrize("form", SAME_PLAN)
 def test_a_plan_written_another_way_reads_the_same(form):
     assert read_plan(SAME_PLAN[form]) == read_plan(PLAN)
+    assert read_criteria(SAME_PLAN[form]) == CRITERIA
 
 
 @pytest.mark.parametrize(
@@ -103,17 +106,17 @@ def test_a_file_that_is_no_plan_is_told_what_it_lacks(text, missing):
 
 
 def test_a_plan_with_no_checklist_has_no_criteria():
-    assert read_plan(PLAN.replace("Acceptance checklist", "Notes")).criteria == ()
+    assert read_criteria(PLAN.partition("## Acceptance")[0]) == ()
 
 
 def test_a_nested_box_is_a_criterion_and_a_nested_bullet_is_detail():
     text = PLAN.replace("- [x]", "  - half up\n  - [ ] Also refunds.\n- [x]")
-    assert read_plan(text).criteria == (f"{CRITERIA[0]} half up", "Also refunds.", CRITERIA[1])
+    assert read_criteria(text) == (f"{CRITERIA[0]} half up", "Also refunds.", CRITERIA[1])
 
 
 def test_an_amendments_boxes_are_criteria_after_the_checklists():
     text = PLAN + "\n## Amendment 2026-03-02\n\n- Asked for by mail.\n- [ ] Yen have no cents.\n"
-    assert read_plan(text).criteria == (*CRITERIA, "Yen have no cents.")
+    assert read_criteria(text) == (*CRITERIA, "Yen have no cents.")
 
 
 @pytest.mark.parametrize(
@@ -155,6 +158,11 @@ def test_a_last_section_with_no_items_does_not_revive_older_ones():
     assert "Nothing new." in findings.text
 
 
+def test_findings_in_a_table_count():
+    table = "## Iteration 2\n\n| # | Expected | Actual |\n|-|-|-|\n| 1 | 0.3 | 0.30004 |\n"
+    assert read_findings(table).items == ("0.3 | 0.30004",)
+
+
 def test_findings_under_no_heading_still_count():
     assert len(read_findings(ITEMS).items) == 2
 
@@ -176,7 +184,7 @@ def test_an_unfilled_file_has_no_findings(text):
     ],
 )
 def test_no_criterion_is_lost_or_gained_by_its_layout(text):
-    assert read_plan(f"## Approval\n- Status: auto-approved\n\n{text}\n").criteria == ("a", "b")
+    assert read_criteria(f"## Approval\n- Status: auto-approved\n\n{text}\n") == ("a", "b")
 
 
 @pytest.mark.parametrize("status", ["revoked (was auto-approved)", "awaiting approved-by-user"])

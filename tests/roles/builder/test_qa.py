@@ -6,10 +6,11 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from rolebound import WorkspaceError
-from rolebound.roles._builder.qa import add_row, on_one_line
+from rolebound.roles._builder.qa import SAYS, add_row, on_one_line
 
 HEAD = "| Command | Source | Proves |\n|---|---|---|\n"
 ROW = "| `make test` | agent_detected | 반올림 |\n"
+SAID = ROW.replace("반올림", f"{SAYS} 반올림")
 REST = "\n## Residual risk\n\n| a | b |\n|---|---|\n| c | d |\n\nVerdict: RED"
 
 # What stands before the new text, the new text, and what stands after it.
@@ -55,6 +56,7 @@ SAVED = {
 @pytest.mark.parametrize("form", FORMS)
 def test_a_row_follows_the_files_form_keeps_every_other_byte_and_is_added_once(form, saved):
     before, new, after = FORMS[form]
+    new = new.replace("반올림", f"{SAYS} 반올림")
     once = add_row(SAVED[saved](before + after), "make test", "반올림")
     assert once == SAVED[saved](before + new + after)
     assert add_row(once, "make test", "반올림") == once
@@ -62,11 +64,11 @@ def test_a_row_follows_the_files_form_keeps_every_other_byte_and_is_added_once(f
 
 def test_bytes_that_are_not_utf8_and_a_missing_last_newline_survive():
     data = b"caf\xe9\n## Commands\n" + HEAD.encode().rstrip()
-    assert add_row(data, "make test", "반올림") == data + b"\n" + ROW.encode()
+    assert add_row(data, "make test", "반올림") == data + b"\n" + SAID.encode()
 
 
 def test_an_empty_file_gets_a_section():
-    assert add_row(b"", "make test", "반올림").decode() == f"## Commands\n\n{HEAD}{ROW}"
+    assert add_row(b"", "make test", "반올림").decode() == f"## Commands\n\n{HEAD}{SAID}"
 
 
 def shown(data):
@@ -97,7 +99,9 @@ def test_the_workers_words_stay_words(form, words):
     assert len(added.splitlines()) == 1
     assert not re.search(r"frozen_repo|evaluator_owned|(?i:verdict\s*:)", added)
     if form != "bullets":
-        assert shown(written)[1:] == [["make test", "agent_detected", " ".join(words.split())]]
+        assert shown(written)[1:] == [
+            ["make test", "agent_detected", " ".join([SAYS, *words.split()])]
+        ]
 
 
 @pytest.mark.parametrize("form", ["an empty table", "bare commands"])

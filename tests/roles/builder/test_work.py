@@ -62,7 +62,52 @@ def test_work_outside_the_plan_needs_an_extension_and_gives_a_line():
     finish(sim).refused("in_scope")
     sim.call("extend_scope", path=f"./{LABEL}", reason="Shouting.").allowed()
     finish(sim).allowed()
-    assert extension_lines(sim) == [f"scope-extension: {LABEL}"]
+    assert extension_lines(sim) == [f"scope-extension: {LABEL}:label"]
+
+
+JS = """\
+import { a } from "./a.js";
+
+export async function load(id) {
+  return a(id);
+}
+
+// The rate.
+export const RATE = 2;
+"""
+GO = "package lib\n\nfunc (c *Cart) Add() {\n\tc.n++\n}\n\nfunc Empty() {}\n"
+LIB = {"lib/a.py": FILES[LABEL], "lib/b.js": JS, "lib/c.go": GO, "lib/d.txt": "one\n"}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "edits"),
+    [
+        ("lib/a.py", "(name)", "(name, n=1)", ["lib/a.py:label", "lib/a.py:code"]),
+        ("lib/a.py", "def code", "print()\ndef code", ["lib/a.py"]),
+        ("lib/a.py", "def label", "import os\ndef label", ["lib/a.py"]),
+        ("lib/b.js", "a(id)", "a(id + 1)", ["lib/b.js:load"]),
+        ("lib/b.js", "= 2;", "= 3;\nclass Tax {}", ["lib/b.js:RATE", "lib/b.js:Tax"]),
+        ("lib/b.js", "./a.js", "./z.js", ["lib/b.js"]),
+        ("lib/c.go", "++", "--", ["lib/c.go:Add"]),
+        ("lib/d.txt", "one", "two", ["lib/d.txt"]),
+    ],
+)
+def test_an_extension_to_a_folder_gives_a_line_for_each_symbol_that_changed(path, old, new, edits):
+    sim = fixed(files=FILES | LIB)
+    edit(sim, path, old, new)
+    sim.call("extend_scope", path="lib", reason="It is needed.").allowed()
+    finish(sim).allowed()
+    assert extension_lines(sim) == [f"scope-extension: {each}" for each in edits]
+
+
+def test_only_edits_beyond_the_plan_give_lines():
+    sim = fixed(files=FILES | LIB)
+    edit(sim, PRICE, "/ 5", "/ 4")
+    sim.write("shop/refund.py", "def refund():\n    return 0\n")
+    for folder in ("shop", "lib"):
+        sim.call("extend_scope", path=folder, reason="It may be needed.").allowed()
+    finish(sim).allowed()
+    assert sim.handoff.scope_extensions == (f"{PRICE}:tax", "shop/refund.py:refund")
 
 
 def test_a_symbol_that_the_plan_does_not_name_needs_an_extension():

@@ -12,14 +12,23 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
-from rolebound.roles._builder.markdown import CODE_SPAN, sections
+from rolebound import BriefError
+from rolebound.roles._builder.markdown import CODE_SPAN
+from rolebound.roles._builder.outline import (
+    CRITERIA,
+    OUT_OF_SCOPE,
+    PROOF,
+    Part,
+    holds_steps,
+    outline,
+)
 from rolebound.roles._builder.plan import VAULT_FILES
 from rolebound.roles._builder.symbols import defined, names_it
-from rolebound.text import one_line
+from rolebound.text import listing, one_line
 
 Reader = Callable[[Iterable[str]], Mapping[str, bytes]]
 
-_SECTIONS = ("steps", "amendment", "grounding", "interview", "blast radius", "scope", "files")
+_BACKGROUND = re.compile("approval|intent|priority rules|domain brief")
 _SUFFIXES = re.compile(
     r"\.(c|cc|cfg|cjs|cpp|cs|css|csv|go|h|html|ini|java|js|json|jsx|kt|md|mjs|php|proto|py|pyi|rb"
     r"|rs|rst|sh|sql|swift|toml|ts|tsx|txt|vue|xml|ya?ml)$"
@@ -57,7 +66,8 @@ _Symbols = dict[str, tuple[str, ...]]
 
 def derive(plan: str, files: Sequence[str], read: Reader) -> BlastRadius:
     """Resolve what the plan names against the repository's files."""
-    repository, steps = _Repository(files), _steps(plan)
+    repository = _Repository(files)
+    steps = [step for part in outline(plan) if holds_steps(part) for step in _steps(part)]
     named = dict.fromkeys(path for step in steps for path in repository.paths(step))
     definitions = {path: defined(data) for path, data in read(_python(named)).items()}
 
@@ -76,12 +86,27 @@ def derive(plan: str, files: Sequence[str], read: Reader) -> BlastRadius:
     return _radius(named, symbols, repository)
 
 
-def _steps(plan: str) -> list[_Step]:
+def require_no_paths(plan: str, files: Sequence[str]) -> None:
+    """Refuse to leave a scope unbounded if the plan's steps may be under an unknown title."""
+    repository, parts = _Repository(files), outline(plan)
+    has_steps = any(holds_steps(part) and part.section.body.strip() for part in parts)
+    for part in parts:
+        if any(map(part.is_under, (CRITERIA, PROOF, OUT_OF_SCOPE))):
+            continue
+        if has_steps and part.is_under(_BACKGROUND):
+            continue
+        if paths := [path for step in _steps(part) for path in repository.paths(step)]:
+            raise BriefError(
+                f"The plan's scope is unclear: no step names a path, but {part.place()} names "
+                f"{listing(dict.fromkeys(paths))}. Put what is to change under `## Steps`, or pass "
+                'scope=, which may be ["**"].'
+            )
+
+
+def _steps(part: Part) -> list[_Step]:
     return [
         list(_mentions(_BRACES.sub(_spelt_out, _FORBIDDEN.sub("", one_line(passage)))))
-        for section in sections(plan)
-        if section.is_named(*_SECTIONS)
-        for passage in section.passages()
+        for passage in (part.section.title, *part.section.passages())
     ]
 
 

@@ -13,6 +13,7 @@ from rolebound import BriefError
 from rolebound.files import is_under
 from rolebound.proof import CheckedBrief, is_test_file
 from rolebound.roles._builder import blast_radius
+from rolebound.roles._builder.criteria import read_criteria
 from rolebound.roles._builder.markdown import tidy
 from rolebound.roles._builder.plan import read_findings, read_plan, require_approval
 from rolebound.roles._builder.vault import Vault
@@ -38,6 +39,7 @@ class BuilderBrief(CheckedBrief):
         offered_commands: The commands that the plan names. None runs unless the host passes it in
             `checks`.
         bug: Whether the plan describes a bug, which must be reproduced before it is fixed.
+        allow_untested: Whether work that no test shows may be returned without the coordinator.
         priority_rules: Advice for the briefing. Nothing enforces it.
         symbols: The Python files in scope in which only these symbols may change.
         max_diff_lines: A cap on lines added and removed, together.
@@ -54,6 +56,7 @@ class BuilderBrief(CheckedBrief):
     offered_commands: tuple[str, ...] = field()
     adopt: tuple[str, ...] = field(validator=_INHERITED.adopt.validator)
     bug: bool = False
+    allow_untested: bool = False
     priority_rules: tuple[str, ...] = ()
     symbols: Mapping[str, tuple[str, ...]] = field(factory=dict)
     max_diff_lines: int | None = field(
@@ -68,7 +71,7 @@ class BuilderBrief(CheckedBrief):
 
     @criteria.default
     def _criteria(self) -> tuple[str, ...]:
-        return read_plan(self.plan).criteria if self.plan else ()
+        return read_criteria(self.plan) if self.plan else ()
 
     @items.default
     def _items(self) -> tuple[str, ...]:
@@ -124,7 +127,8 @@ class BuilderBrief(CheckedBrief):
             The brief that is journalled.
 
         Raises:
-            BriefError: The plan is not approved, there are no checks, or the vault has changed.
+            BriefError: The plan is not approved or its scope is unclear, there are no checks, or
+                the vault has changed.
         """
         if self.plan:
             require_approval(self.plan)
@@ -149,6 +153,8 @@ class BuilderBrief(CheckedBrief):
     def _with_scope_derived(self, workspace: Workspace, tree: str) -> BuilderBrief:
         files = [path for path in workspace.files(tree) if not self.in_vault(path)]
         found = blast_radius.derive(self.plan, files, partial(workspace.read, tree))
+        if not found.patterns:
+            blast_radius.require_no_paths(self.plan, files)
         scope = found.patterns or None
         return evolve(self, scope=scope, derived_scope=scope, symbols=self.symbols or found.symbols)
 

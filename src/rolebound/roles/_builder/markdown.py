@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 CODE_SPAN = re.compile(r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BOX = re.compile(r"\[[ xX~-]?\](?!\()\s*")
+_ROW_NUMBER = re.compile(r"#?\d+\.?")
 _ODD_BULLET = re.compile(r"^( *)(?:[•◦▪\u2013]\s+|([-*+]?)(?=\[[ xX]\] ))", re.M)
 # Markdown would take the headings and lists under such a line for HTML.
 _LONE_TAG = re.compile(r"^ {0,3}</?(?:details|summary|div|p|br|a|img)\b.*>$", re.M)
@@ -77,9 +78,14 @@ def text_of(node: Node) -> str:
     return "\n".join(child.content for child in node.walk() if child.type == "inline")
 
 
+def words_of(title: str) -> str:
+    """A title's words in lower case, less any number, date or decoration."""
+    return " ".join(re.findall(r"(?<![a-z\d])[a-z]+", title.casefold()))
+
+
 @frozen
 class Section:
-    """A level-2 heading and what is under it."""
+    """A title and what is under it."""
 
     title: str
     body: str
@@ -88,8 +94,7 @@ class Section:
 
     def is_named(self, *names: str) -> bool:
         """Whether the title opens with one of these, whatever its case, date or decoration."""
-        words = " ".join(re.findall(r"(?<![a-z\d])[a-z]+", self.title.casefold()))
-        return words.startswith(names)
+        return words_of(self.title).startswith(names)
 
     def blocks(self) -> list[Node]:
         return list(_parse(textwrap.dedent(self.body)).children)
@@ -113,6 +118,16 @@ class Section:
                 unboxed = [] if boxed_only else [item]
                 for task in _boxed_items(item) or unboxed:
                     yield _BOX.sub("", _own_text(task), count=1)
+
+    def rows(self) -> Iterator[str]:
+        """Each table row but the headers, less the cells that only number it or tick it off."""
+        bodies = (
+            part for block in self.blocks() for part in block.children if part.type == "tbody"
+        )
+        for row in (row for body in bodies for row in body.children):
+            cells = (_BOX.sub("", text_of(cell), count=1) for cell in row.children)
+            said = [cell for n, cell in enumerate(cells) if n or not _ROW_NUMBER.fullmatch(cell)]
+            yield " | ".join(cell for cell in said if cell.strip("☐☑☒✅⬜✓✔"))
 
 
 def is_list(node: Node) -> bool:
@@ -142,30 +157,36 @@ def _own_text(node: Node) -> str:
 
 
 def sections(text: str) -> list[Section]:
+    """Each level-2 heading, with all that is under it."""
     text = tidy(text)
     lines = lines_of(text)
-    headings = _headings(text, lines)
-    ends = [span(node)[0] for node in headings[1:]] + [len(lines)]
+    outermost = [node for node in headings(text) if node.tag in ("h1", "h2")]
+    ends = [span(node)[0] for node in outermost[1:]] + [len(lines)]
     return [
         Section(text_of(node), "".join(lines[span(node)[1] : end]), span(node)[1])
-        for node, end in zip(headings, ends, strict=False)
+        for node, end in zip(outermost, ends, strict=False)
         if node.tag == "h2"
     ]
 
 
-def _headings(text: str, lines: list[str]) -> list[Node]:
-    """Those of levels 1 and 2, outside quotations."""
-    headings = [
+def headings(text: str) -> list[Node]:
+    """Those of a tidy text that are outside quotations."""
+    lines = lines_of(text)
+    found = [
         node
         for node in _parse(text).walk()
-        if node.type == "heading"
-        and node.tag in ("h1", "h2")
-        and not lines[span(node)[0]].lstrip().startswith(">")
+        if node.type == "heading" and not lines[span(node)[0]].lstrip().startswith(">")
     ]
     # Among `##` headings, a line of dashes under a paragraph was meant as a rule.
-    if any(node.markup == "##" for node in headings):
-        return [node for node in headings if node.markup.startswith("#")]
-    return headings
+    if any(node.markup == "##" for node in found):
+        return [node for node in found if node.markup.startswith("#")]
+    return found
+
+
+def paragraph_lines(text: str) -> list[int]:
+    """The numbers of the lines that Markdown takes for running text, or for a table's rows."""
+    blocks = (node for node in _parse(text).walk() if node.type in ("paragraph", "tr"))
+    return [number for block in blocks for number in range(*span(block))]
 
 
 def prose(text: str, commands: Collection[str] = ()) -> str:

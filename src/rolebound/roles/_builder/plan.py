@@ -27,7 +27,6 @@ _RUNNER = re.compile(
 @frozen(kw_only=True)
 class Plan:
     status: str
-    criteria: tuple[str, ...]
     commands: tuple[str, ...]
     """What the plan names as commands. They are data until a host passes them as checks."""
 
@@ -52,13 +51,9 @@ class Findings:
 def read_plan(text: str) -> Plan:
     parts = sections(text)
     status = _status(_named(parts, "approval"))
-    criteria = [
-        *(task for part in _named(parts, "acceptance") for task in part.tasks()),
-        *(task for part in _named(parts, "amendment") for task in part.tasks(boxed_only=True)),
-    ]
     with_commands = _named(parts, "tools", "verification", "amendment")
     commands = dict.fromkeys(command for part in with_commands for command in _commands(part))
-    return Plan(status=status, criteria=_filled(criteria), commands=tuple(commands))
+    return Plan(status=status, commands=tuple(commands))
 
 
 def _named(parts: list[Section], *names: str) -> list[Section]:
@@ -100,11 +95,12 @@ def read_findings(text: str) -> Findings:
 def _items(section: Section) -> tuple[str, ...]:
     boxed = list(section.tasks(boxed_only=True))
     tasks = boxed or [task for task in section.tasks() if not _NOTE.match(task)]
+    tasks = tasks or list(section.rows())
     # Markdown folds the `Regression:` and `Next:` lines into the item above them.
-    return _filled(t[: note.start()] if (note := _NOTE.search(t, 1)) else t for t in tasks)
+    return filled(t[: note.start()] if (note := _NOTE.search(t, 1)) else t for t in tasks)
 
 
-def _filled(tasks: Iterable[str]) -> tuple[str, ...]:
+def filled(tasks: Iterable[str]) -> tuple[str, ...]:
     """Each on one line, less those left as the template had them."""
     return tuple(t for t in map(one_line, tasks) if t and not _PLACEHOLDER.fullmatch(t))
 

@@ -24,12 +24,16 @@ if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode as Node
 
 SOURCE = "agent_detected"
+SAYS = "The worker says (unchecked):"
 _MARKUP = re.compile(r"[\\`*<&~\[]|\b_|_\b|://|www\.")
 _HEADER = ["| Command | Source | Proves |", "|---|---|---|"]
 
 
-def add_row(data: bytes, command: str, proves: str, tests: Sequence[str] = ()) -> bytes:
-    """`data` with one more entry under `## Commands`, unless it has this one already."""
+def add_row(data: bytes, command: str, words: str, tests: Sequence[str] = ()) -> bytes:
+    """`data` with one more entry under `## Commands`, unless it has this one already.
+
+    The entry gives the `tests` that the command ran, and the worker's `words` marked as its own.
+    """
     encoding = markdown.encoding_of(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     try:
@@ -39,7 +43,7 @@ def add_row(data: bytes, command: str, proves: str, tests: Sequence[str] = ()) -
             f"QA.md begins as {encoding}, but is damaged at byte {error.start}. Save it as UTF-8."
         ) from error
     lines = lines_of(text)
-    command, proves = on_one_line(command), prose(proves)
+    command, proves = on_one_line(command), f"{SAYS} {prose(words)}"
     if tests:
         proves += f" ({listing(map(code_name, tests), 3)})"
 
@@ -142,4 +146,5 @@ def _table_row(columns: list[str], command: str, proves: str) -> str:
 
 def _entry(line: str) -> str:
     """A line less what may differ when the same entry is written again: its number and padding."""
+    line = line.replace(SAYS, "")  # Version 0.1.0 wrote no label.
     return " ".join(re.sub(r"^\s*\d+[.)]|`", "", line).split())

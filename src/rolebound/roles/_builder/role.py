@@ -1,7 +1,7 @@
 """The Builder's machine."""
 
 from rolebound import Briefed, Move, Policy, State, Status, define, proof
-from rolebound.roles._builder import finish, reproductions, summary, vault, work
+from rolebound.roles._builder import finish, reproductions, summary, untested, vault, work
 from rolebound.roles._builder.brief import BuilderBrief
 from rolebound.roles._builder.reader import read_brief
 
@@ -48,6 +48,7 @@ builder = define(
         ),
         Move(AT_WORK, reproductions.Unreproduced, "reproducing"),
         Move(AT_WORK, summary.Assume),
+        Move((*AT_WORK, "waiting"), untested.AllowUntested),
         Move(
             AT_WORK,
             finish.Finish,
@@ -56,6 +57,7 @@ builder = define(
                 vault.vault_frozen,
                 reproductions.reproduced_first,
                 finish.criteria_covered,
+                untested.something_shown,
                 work.something_built,
             ],
             effect=finish.record_run_to_prove,
@@ -65,6 +67,6 @@ builder = define(
     brief=BuilderBrief,
     reader=read_brief,
     defaults={"outside_scope": "report", "test_changes": "ask"},
-    reports=[summary.report],
+    reports=[summary.report, untested.report],
     handoff=summary.BuilderHandoff,
 )

@@ -10,12 +10,13 @@ from attrs import evolve, field, frozen
 
 from rolebound import Action, Context, Handoff, RunView, Section, Status, proof, stored_as
 from rolebound.facts import changes
+from rolebound.roles._builder.extensions import extended_edits
 from rolebound.roles._builder.finish import Finish, NotTestable, RunToProve
 from rolebound.roles._builder.markdown import code_name, prose
 from rolebound.roles._builder.qa import on_one_line
 from rolebound.roles._builder.reproductions import Reproduction, reproductions
 from rolebound.roles._builder.vault import vault_edits
-from rolebound.roles._builder.work import DiffSize, diff_size, extended_to
+from rolebound.roles._builder.work import DiffSize, diff_size
 from rolebound.text import clip, listing, markdown_code
 
 T = TypeVar("T")
@@ -53,7 +54,8 @@ class BuilderHandoff(Handoff):
         reproductions: For each item, the `tests` that were seen to fail, or the worker's `reason`.
         assumptions: The defaults that the worker chose.
         open_gates: The requests that the coordinator has yet to settle.
-        scope_extensions: Each is `file:symbol`, or a path alone for a whole file or folder.
+        scope_extensions: Each edit beyond the plan, as `file:symbol`, or a file alone where no
+            symbol can be told.
     """
 
     diff: DiffSize = field(factory=DiffSize)
@@ -75,7 +77,6 @@ class BuilderHandoff(Handoff):
             A copy with those fields filled in.
         """
         run = context.run
-        extensions = (":".join(filter(None, pair)) for pair in context.get(extended_to))
         return evolve(
             self,
             diff=context.get(diff_size),
@@ -85,7 +86,7 @@ class BuilderHandoff(Handoff):
             reproductions=tuple(reproductions(run).values()),
             assumptions=tuple(taken.action for taken in _recent(run, run.taken(Assume))),
             open_gates=tuple(f"{key}: {gate.action.describe()}" for key, gate in run.open.items()),
-            scope_extensions=tuple(dict.fromkeys(extensions)),
+            scope_extensions=context.get(extended_edits),
         )
 
     def files(self) -> Mapping[str, str]:

@@ -58,7 +58,7 @@ def disownable(context: Context) -> tuple[str, ...]:
 
 
 @fact(name="_contents")
-def _contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes]]:
+def contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes]]:
     """The changed files, before and after. One that is too large to read counts as binary."""
     workspace, paths = context.workspace, set(context.get(shared.changes).paths)
     trees = context.get(starting_point).tree, context.get(snapshot).tree
@@ -82,7 +82,7 @@ def extended_to(context: Context) -> tuple[tuple[str, str], ...]:
 
 @fact(name="stray_symbols")
 def stray_symbols(context: Context) -> tuple[str, ...]:
-    old, new = context.get(_contents)
+    old, new = context.get(contents)
     stray = []
     for path in context.get(shared.changes).paths:
         allowed = _only_symbols(context, path)
@@ -110,7 +110,7 @@ def churned(context: Context) -> Mapping[str, str]:
     def layout_may_matter(path: str) -> bool:
         return may_change(run, path) or (is_test_file(path) and path.endswith(_DATA_SUFFIXES))
 
-    old, new = context.get(_contents)
+    old, new = context.get(contents)
     asked = names_in("\n".join([run.brief.plan, run.brief.goal, *run.brief.items]))
     found: dict[str, str] = {
         path: kind
@@ -125,7 +125,7 @@ def churned(context: Context) -> Mapping[str, str]:
 
 @fact(name="diff_size")
 def diff_size(context: Context) -> DiffSize:
-    paths, (old, new) = context.get(shared.changes).paths, context.get(_contents)
+    paths, (old, new) = context.get(shared.changes).paths, context.get(contents)
     added = removed = 0
     for path in paths:
         before, after = (
