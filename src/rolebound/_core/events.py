@@ -44,6 +44,8 @@ class Started(Event):
     owner: str
     handoff_dir: str | None = None
     observe_only: bool = False
+    shared: bool = False
+    """Whether it only reads, and took no claim on its workspace."""
     built_in: bool = False
     """Whether the role was one of the library's own, unchanged."""
     notes: Sequence[Noted] = ()

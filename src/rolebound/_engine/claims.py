@@ -9,6 +9,7 @@ from __future__ import annotations
 from rolebound._core.guards import Unmet
 from rolebound._engine.processes import is_alive, this_process
 from rolebound._engine.relocation import workspace_gone
+from rolebound._engine.sharing import SharedWorkspace
 from rolebound._work.context import Context
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Lifecycle, Store, SupportsHolder, supports
@@ -31,6 +32,8 @@ def taken_over(context: Context) -> Unmet | None:
     """Why the work that was judged may be another run's, if it may."""
     run_id = context.run.run_id
     try:
+        if isinstance(context.workspace, SharedWorkspace):
+            return context.workspace.outdated()
         if (other := holder(context.workspace, run_id)) in (None, run_id):
             return None
     except WorkspaceError as error:

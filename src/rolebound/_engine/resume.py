@@ -25,6 +25,7 @@ from rolebound._engine.no_workspace import NO_EXECUTOR, NO_ROOT, NO_WORKSPACE
 from rolebound._engine.observers import Subscriber, checked_observers
 from rolebound._engine.processes import is_alive, this_process
 from rolebound._engine.relocation import MissingWorkspace, Relocation
+from rolebound._engine.sharing import seen_as
 from rolebound._engine.stand_ins import stand_in
 from rolebound._work.context import Ports
 from rolebound._work.role import Role
@@ -55,6 +56,8 @@ class StartOptions(PortOptions, total=False):
     observe_only: bool
     take_over: bool
     """End the run that holds the workspace, unless its host is seen to be alive."""
+    shared: bool
+    """Take no claim on the workspace, so that other runs can use it. The role must only read."""
 
 
 def connect(role: Role, options: PortOptions) -> Ports:
@@ -84,11 +87,13 @@ def _workspace(role: Role, options: PortOptions) -> Workspace:
 
 
 def _store(store: Store | str | None, workspace: Workspace) -> Store:
+    return open_given_store(workspace.default_store() if store is None or store == "" else store)
+
+
+def open_given_store(store: Store | str) -> Store:
     if isinstance(store, os.PathLike):
         raise RunError(f'store= takes a store or its URL, such as "sqlite:///{os.fspath(store)}".')
-    if store is None or isinstance(store, str):
-        return stores.open_store(store or workspace.default_store())
-    return store
+    return stores.open_store(store) if isinstance(store, str) else store
 
 
 def look(role: Role, run_id: str, ports: Ports) -> Engine:
@@ -96,6 +101,7 @@ def look(role: Role, run_id: str, ports: Ports) -> Engine:
     journal = _open_journal(role, run_id, ports.store)
     journal.observers.add_all(ports.observers)
     view = journal.view
+    ports = evolve(ports, workspace=seen_as(ports.workspace, shared=view.started.shared))
     if view.started.root == NO_ROOT:
         ports = evolve(ports, workspace=NO_WORKSPACE)
     elif view.handoff is None:
@@ -178,7 +184,8 @@ def _lost_state(view: RunView) -> str | None:
 def _attach(view: RunView, ports: Ports) -> Workspace:
     """The workspace, serving the run; or a stand-in, if the run has lost it."""
     began, workspace, run_id = view.started.root, ports.workspace, view.run_id
-    holder, moved = claims.holder(workspace, run_id), Relocation.find(began, workspace, ports.store)
+    holder = None if view.started.shared else claims.holder(workspace, run_id)
+    moved = Relocation.find(began, workspace, ports.store)
     if not moved and holder not in (None, run_id):
         return MissingWorkspace.of(began, workspace, f"has been taken over by run {holder}")
     try:

@@ -79,8 +79,8 @@ class Run:
             on_error: With "suspend", an exception in the block leaves the run resumable, with its
                 work in place.
             **options: Where and how it runs: `repo` or `workspace`, `store`, `executor`, `clock`,
-                `deps`, `observers`, `run_id`, `handoff_dir`, `budget`, `observe_only` and
-                `take_over`.
+                `deps`, `observers`, `run_id`, `handoff_dir`, `budget`, `observe_only`,
+                `take_over` and `shared`.
 
         Raises:
             BriefError: The brief cannot be used.

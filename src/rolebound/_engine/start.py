@@ -25,6 +25,7 @@ from rolebound._engine.journal import Journal, read_start
 from rolebound._engine.observers import Observers
 from rolebound._engine.relocation import Relocation
 from rolebound._engine.resume import StartOptions, connect, look, new_owner, resume_run
+from rolebound._engine.sharing import require_read_only, seen_as
 from rolebound._engine.stand_ins import stand_in
 from rolebound._store_urls import store_path
 from rolebound._work.brief import Brief
@@ -66,6 +67,9 @@ def begin(
     settle: Callable[[Origin], Settled],
 ) -> Engine:
     run_id = require_valid_run_id(options.get("run_id") or new_run_id(brief))
+    if shared := bool(options.get("shared")):
+        require_read_only(role)
+    ports = evolve(ports, workspace=seen_as(ports.workspace, shared=shared))
     given_folder = options.get("handoff_dir")
     folder = HandoffFolder(None if given_folder is None else os.path.abspath(given_folder))
     if ports.store.read(run_id, 0, 1):
@@ -97,6 +101,7 @@ def begin(
             owner=new_owner(),
             handoff_dir=folder.path,
             observe_only=options.get("observe_only", False),
+            shared=shared,
         )
         keeps_something = True  # From here, the shelf may hold a file that the handoff replaced.
         journal = _begin_journal(RunView(role, run_id, started), ports, folder, notes)
