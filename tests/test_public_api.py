@@ -12,7 +12,7 @@ ROOT = Path(__file__).parent.parent
 PUBLIC = {
     "": """
         Run AsyncRun verify prune Reply Unmet Status Handoff Progress Brief Check Budget reads
-        writes executes roles stores executors workspaces
+        writes executes roles stores executors workspaces read_run list_runs RunRecord
         define Role State Move Action Decision Signal Briefed Stopped guard fact effect RunView
         Context Section stored_as Guard Ruling ToolUse Unresolved Policy policies
         call_of result_of failure_of UserMessage Call Result memory guards
@@ -92,6 +92,7 @@ def test_a_module_exports_exactly_its_pinned_names(module):
             abort detach subscribe diagram id role workspace store state status requests events
             handoff begin_call end_call hear offers""",
         ),
+        (rolebound.RunRecord, "events requests handoff"),
         (rolebound.Reply, "ok text unmet"),
         (rolebound.Unmet, "code message next_step facts"),
         (rolebound.Status, "RUNNING WAITING COMPLETE BLOCKED FAILED"),

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from rolebound._engine.async_run import AsyncRun
     from rolebound._engine.conversations import Conversations
     from rolebound._engine.prune import prune
+    from rolebound._engine.records import RunRecord, list_runs, read_run
     from rolebound._verify import verify
     from rolebound.testproof.checks import Check
 
@@ -54,7 +55,10 @@ __getattr__ = lazy(
         "AsyncRun": "._engine.async_run",
         "Check": ".testproof.checks",
         "Conversations": "._engine.conversations",
+        "RunRecord": "._engine.records",
+        "list_runs": "._engine.records",
         "prune": "._engine.prune",
+        "read_run": "._engine.records",
         "verify": "._verify",
     },
 )
@@ -64,6 +68,8 @@ __all__ = [  # noqa: RUF022
     "Run", "AsyncRun", "verify", "prune", "Reply", "Unmet", "Status", "Handoff", "Progress",
     "Brief", "Check", "Budget", "reads", "writes", "executes",
     "roles", "stores", "executors", "workspaces",
+    # Reading stored runs
+    "read_run", "list_runs", "RunRecord",
     # Defining one
     "define", "Role", "State", "Move", "Action", "Decision", "Ruling", "Signal", "Briefed",
     "Stopped", "guard", "Guard", "fact", "effect", "stored_as", "RunView", "Context", "ToolUse",

@@ -20,13 +20,21 @@ from rolebound.cli._lookup import require_catalogs
 from rolebound.cli._terminal import Painted, local_time, paint, safe
 
 
-@command(option("--status", choices=[status.value for status in Status]), REPO, STORE, JSON)
+@command(
+    option("--status", choices=[status.value for status in Status]),
+    option("--role", metavar="NAME", help="list only the runs of the role with this name"),
+    REPO,
+    STORE,
+    JSON,
+)
 def runs(args: Args) -> Result:
     """List the runs of this repository, in all its worktrees, oldest first."""
     rows: list[dict[str, Any]] = []
     for catalog in require_catalogs(args):
         for info, store in catalog.runs(args.status):
             started = read_start(store, info.run_id)[1]
+            if args.role not in (None, started.role):
+                continue
             rows.append(
                 {
                     "run_id": info.run_id,
