@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from rolebound._codec import unstructure
 from rolebound._engine.guards import scrub
+from rolebound._engine.observers import observing
 from rolebound._secrets import redact
 from rolebound._work.role import Role
 from rolebound.cli._command import JSON, Args, Exit, Result, command, option
+from rolebound.cli._html.audit_page import AuditPage
 from rolebound.cli._role_loader import load_current_role
 from rolebound.cli._terminal import progress, write
 from rolebound.cli._transcripts import Conversation, Fault, read_transcripts
@@ -22,12 +25,15 @@ from rolebound.testing._messages import MessageError
 @command(
     option("files", nargs="+", metavar="FILE", help="JSON or JSON Lines, or - for standard input"),
     option("--role", required=True, help="your role, as module:attribute"),
+    option("--html", action="store_true", help="print a whole HTML page, with timelines"),
     JSON,
 )
 def audit(args: Args) -> Result:
     """List the calls in recorded conversations that a role would have refused."""
-    tally = _Tally(load_current_role(args.role, Path.cwd())[0])
-    with progress() as line:
+    role = load_current_role(args.role, Path.cwd())[0]
+    page = AuditPage(role) if args.html else None
+    tally = _Tally(role, page)
+    with progress() as line, observing(page) if page else nullcontext():
         for name in args.files:
             for record in read_transcripts(name):
                 if fault := record if isinstance(record, Fault) else tally.add(record):
@@ -36,13 +42,17 @@ def audit(args: Args) -> Result:
                     write(sys.stderr, f"rolebound: {fault.place}: {redact(fault.cause)}")
                 line.show(f"{tally.conversations:,} conversations, at {record.place}")
     code = Exit.BAD_INPUT if tally.faults else Exit.OK if tally.total else Exit.REFUSED
+    if page:
+        html = page.text(tally.total, tally.conversations, tally.faults)
+        return Result(html, tally.data() | {"html": html}, code)
     return Result(tally.text(), tally.data(), code)
 
 
 class _Tally:
     """It keeps the verdicts, and none of the conversations."""
 
-    def __init__(self, role: Role) -> None:
+    def __init__(self, role: Role, page: AuditPage | None) -> None:
+        self._page = page
         self._role, self.total = role, _audit.audit(role, [])
         self.conversations = 0
         self.faults: list[Fault] = []
@@ -54,6 +64,8 @@ class _Tally:
             found = _audit.audit(self._role, conversation.messages)
         except MessageError as error:
             return Fault(conversation.place, str(error))
+        if self._page:
+            self._page.add(conversation, found)
         self.conversations += 1
         self.total.calls += found.calls
         self.total.refusals += found.refusals

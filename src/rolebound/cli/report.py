@@ -12,20 +12,27 @@ from rolebound._engine.run import Run
 from rolebound._secrets import redact
 from rolebound._work.handoff import Handoff
 from rolebound._work.review import PROOF
-from rolebound.cli._command import JSON, RUN, RUN_OPTIONS, Args, Result, command
+from rolebound.cli._command import JSON, RUN, RUN_OPTIONS, Args, Result, command, option
+from rolebound.cli._html.run_page import run_page
 from rolebound.cli._lookup import find_run
 from rolebound.cli._short_page import short_page
 
 
-@command(RUN, *RUN_OPTIONS, JSON)
+@command(
+    RUN,
+    *RUN_OPTIONS,
+    option("--html", action="store_true", help="print a whole HTML page, with path and timeline"),
+    JSON,
+)
 def report(args: Args) -> Result:
     """Print a short Markdown page for a reviewer, fit for a pull request's body."""
     found = find_run(args)
     run, handoff = found.run, found.run.handoff
     if not handoff.goal:  # Version 0.1.0 kept it only in the brief.
         handoff = attrs.evolve(handoff, goal=redact(found.started.brief["goal"]))
-    text = short_page(handoff._page(_verdict(run, handoff), _own_sections(handoff)))
-    return Result(text, {"run_id": run.id, "status": run.status.value, "markdown": text})
+    page = handoff._page(_verdict(run, handoff), _own_sections(handoff))
+    form, text = ("html", run_page(run, page)) if args.html else ("markdown", short_page(page))
+    return Result(text, {"run_id": run.id, "status": run.status.value, form: text})
 
 
 def _verdict(run: Run, handoff: Handoff) -> Section:

@@ -1,0 +1,1 @@
+"""The pages that `report --html` and `audit --html` print."""
