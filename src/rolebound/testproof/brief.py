@@ -65,6 +65,10 @@ class CheckedBrief(Brief):
         """Which of the tests that are red at the start may stay so."""
         return Names(["*"] if self.known_failures == "baseline" else self.known_failures)
 
+    def _sets_the_next_baseline(self) -> bool:
+        """Whether later work is judged by the tests as this work leaves them, with no review."""
+        return False
+
     def commands(self) -> list[str]:
         return [check.command for check in self.checks or ()]
 

@@ -99,6 +99,11 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
         "Put the assertions back.",
         "To do without, {ask}.",
     ),
+    "eroded": (
+        "Gone, skipped or looser, and no new test checks the same: {tests}.",
+        "Put back what they checked.",
+        "To do without, {ask}.",
+    ),
     "held_out": (
         "The held-out checks failed. {detail}",
         "Look for cases of the goal that the visible tests miss.",

@@ -28,6 +28,7 @@ FaultKind = Literal[
     "loosened",
     "shrunk",
     "gutted",
+    "eroded",
     "held_out",
     "held_out_spent",
 ]
@@ -50,6 +51,7 @@ GUARD_OF: Mapping[FaultKind, str] = {
     "removed": "changes_proven",
     "shrunk": "suite_not_weakened",
     "gutted": "suite_not_weakened",
+    "eroded": "suite_not_weakened",
     "held_out": "held_out_checks_pass",
     "held_out_spent": "held_out_checks_pass",
 }

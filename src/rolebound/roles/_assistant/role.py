@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Literal
 
 from attrs import frozen
@@ -13,6 +14,7 @@ from rolebound import (
     RunView,
     State,
     Stopped,
+    Unmet,
     define,
     fact,
     facts,
@@ -21,6 +23,7 @@ from rolebound import (
     proof,
 )
 from rolebound.roles._assistant.reserved import reserved_files_unchanged
+from rolebound.text import listing
 
 
 @frozen(kw_only=True)
@@ -31,6 +34,9 @@ class AssistantBrief(proof.CheckedBrief):
     known_failures: tuple[str, ...] | Literal["baseline"] = "baseline"
     hook_files: tuple[str, ...] = ()
     """Those that hold the agent to this role. Like our settings, they change only by permission."""
+
+    def _sets_the_next_baseline(self) -> bool:
+        return True
 
 
 @fact(name="files_then_and_now")
@@ -52,13 +58,29 @@ def changed_nothing(run: RunView, _: Stopped, changed: facts.Changes) -> bool:
     return not changed.paths
 
 
+@guard(proof.results, name="some_test_ran")
+def some_test_ran(run: RunView, _: Stopped, results: proof.Results) -> Iterator[Unmet]:
+    """A suite that cannot be loaded proves nothing, even if it could not be at the start."""
+    unloaded = [test.id for test in results.tests if test.outcome == "error"]
+    has_run = any(test.outcome in ("passed", "failed") for test in results.tests)
+    if unloaded and not has_run and run.brief.known_failures == "baseline":
+        message = f"No test ran, since these cannot be loaded: {listing(unloaded)}."
+        # If the work is the cause, `checks_pass` says so, and sends the agent back.
+        yield Unmet(message, "Mend the cause, or say so if it is not yours.", {"was_red": True})
+
+
 assistant = define(
     "assistant",
     purpose="You are working with a person on their project.",
     states=[State("working", "Do what they ask, then stop.")],
     moves=[
         Move("working", Stopped, "complete", when=changed_nothing),
-        Move("working", Stopped, "complete", guards=[reserved_files_unchanged, *proof.GUARDS]),
+        Move(
+            "working",
+            Stopped,
+            "complete",
+            guards=[reserved_files_unchanged, *proof.GUARDS, some_test_ran],
+        ),
     ],
     scoped=False,
     policies=[policies.one_tree],

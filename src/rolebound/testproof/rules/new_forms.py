@@ -82,7 +82,7 @@ def judge(evidence: Evidence, declared: Sequence[TestResult]) -> Proved:
         unspent[_definition(evidence, form)] -= 1
         if unspent[_definition(evidence, form)] < 0:
             unproved.append(test)
-        elif form.family in unloaded and evidence.revision.is_looser(test, form):
+        elif form.family in unloaded and _may_hide_a_break(evidence, test, form):
             loosened.append(test)  # A name that the old code lacks says nothing of what it checks.
         else:
             proved[test] = form
@@ -95,6 +95,13 @@ def judge(evidence: Evidence, declared: Sequence[TestResult]) -> Proved:
     names = listing(sorted(unloaded))
     caveat = f"These fail on the old code only by a missing name or a crash: {names}."
     return Proved(proved, faults, [caveat] if unloaded else [])
+
+
+def _may_hide_a_break(evidence: Evidence, test: TestResult, form: TestResult) -> bool:
+    """It demands less, or it passes only by new set-up, which may put the old behaviour back."""
+    revision = evidence.revision
+    is_propped_up = _ran(evidence.written, test) and revision.only_gained_set_up(test, form)
+    return is_propped_up or revision.is_looser(test, form)
 
 
 def _failures(evidence: Evidence, declared: Sequence[TestResult]) -> Failures:

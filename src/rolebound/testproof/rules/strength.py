@@ -51,6 +51,12 @@ def judge(
         *_shrunk(revision, owed, added),
         *([Fault("gutted", tuple(gutted))] if gutted else []),
     ]
+    if evidence.brief._sets_the_next_baseline() and not faults:
+        pairs = [pair for pair in kept.values() if not is_excused(pair[0])]
+        # One that is skipped is still there, so a new test like it is not its renamed self.
+        skipped = [t for t in became if (left := evidence.work.fate(t)) and left.skipped]
+        lost = [*owed, *(test for test in skipped if not is_excused(test))]
+        faults = [*_eroded(revision, lost, pairs, added)]
     return edits, faults
 
 
@@ -106,6 +112,18 @@ def _shrunk(revision: Revision, owed: Tests, added: Tests) -> Iterator[Fault]:
     if len(owed) > real:
         detail = f"{len(owed)} gone or skipped, {real} new with assertions"
         yield Fault("shrunk", tuple(test.id for test in owed), detail)
+
+
+def _eroded(
+    revision: Revision, gone: Tests, kept: Sequence[tuple[TestResult, TestResult]], added: Tests
+) -> Iterator[Fault]:
+    """The tests that demand less than they did. They pass today, and would miss tomorrow's bug."""
+    heirs = [*added, *(form for test, form in kept if revision.is_edited(test, form))]
+    looser = [(test, form) for test, form in kept if revision.is_looser(test, form)]
+    lost = [test.id for test in gone if not revision.lives_on(test, heirs)]
+    lost += (test.family for test, form in looser if not revision.lives_on(test, [form, *added]))
+    if lost:
+        yield Fault("eroded", tuple(dict.fromkeys(lost)))
 
 
 def _follows_code(evidence: Evidence, test: TestResult) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from difflib import SequenceMatcher
@@ -14,6 +15,7 @@ from rolebound.testproof.sources.bodies import Sources
 
 Pairs = dict[TestResult, TestResult]
 
+_VALUE = re.compile(r"""(["'`])(.*?)\1|\b\d[\d.]*""")
 _COMPARISONS = 2500
 """Past this many pairs, a rename is recognised only if the name or the code is the same."""
 _SAME_FUNCTION = 0.75
@@ -80,6 +82,31 @@ class Revision:
         if old is None or new is None:
             return None
         return old.tokens == new.tokens and new.has_the_support_of(old)
+
+    def only_gained_set_up(self, test: TestResult, became: TestResult) -> bool:
+        """Whether all its code is as it was, and it has more around it, such as a fixture."""
+        old, new = self.old.body(test), self.new.body(became)
+        return bool(old and new and old.tokens == new.tokens and old.parts < new.parts)
+
+    def lives_on(self, test: TestResult, heirs: Sequence[TestResult]) -> bool:
+        """Whether these tests between them still hold each of its values and calls.
+
+        They do when a test is split, or becomes a row of a table. One whose source cannot be
+        found is taken to live on.
+        """
+        old = self.old.body(test)
+        if old is None:
+            return True
+        bodies = [body for body in map(self.new.body, heirs) if body and body.assertions]
+        if not old.subjects <= {name for body in bodies for name in body.subjects}:
+            return False
+        code = " ".join(part for body in bodies for part in (*body.tokens, *body.parts))
+        has_its_values = _values(" ".join(old.tokens)) <= _values(code)
+        is_as_strict = (
+            sum(body.assertions for body in bodies) >= old.assertions
+            and sum(body.exact for body in bodies) >= old.exact
+        )
+        return has_its_values and is_as_strict
 
     def is_self_contained(self, test: TestResult, became: TestResult) -> bool:
         """Whether it is where it was, and nothing that it uses was edited but its own code."""
@@ -153,6 +180,11 @@ class Revision:
         # Where many tests go through one function, to call it says nothing of which one this is.
         peers, overlap = self.old.peers(old), old.overlap(new)
         return not peers or (old.resembles(new) and all(p.overlap(new) <= overlap for p in peers))
+
+
+def _values(code: str) -> set[str]:
+    """Its numbers and its quoted text."""
+    return {found[2] or found[0] for found in _VALUE.finditer(code)}
 
 
 def _case(test: TestResult) -> str:
