@@ -1,5 +1,8 @@
 """Whose a change is, and so what the next turn is judged against."""
 
+import shutil
+from subprocess import CalledProcessError
+
 import pytest
 
 from tests.assistant.support import (
@@ -225,3 +228,84 @@ def test_an_agent_that_waits_for_a_subagent_is_judged_when_that_has_ended(projec
     assert agent.stop(background_tasks=[{"type": "subagent"}]).is_unproven
     agent.prompt("<task-notification>")
     assert TEST_TAX in agent.stop(background_tasks=[{"type": "shell"}]).veto
+
+
+@pytest.mark.parametrize("edit", ["reworded", "moved"])
+def test_an_edit_to_the_agents_own_lines_does_not_vouch_for_them(project, agent, edit):
+    agent.leave_unproven()
+    if edit == "moved":
+        git(project, "mv", "test_price.py", "test_shop.py")
+    else:
+        project.write("test_price.py", SKIPPED.replace('"later"', "'later'"))
+    assert agent.is_still_sent_back()
+
+
+def test_another_branchs_form_of_an_unproven_line_is_the_persons(project, agent):
+    git(project, "checkout", "-qb", "other")
+    project.write("price.py", RIGHT.replace("price // 5", "price * 2 // 10"))
+    git(project, "commit", "-qam", "Another way")
+    git(project, "checkout", "-q", "-")
+    agent.leave_unproven()
+    git(project, "commit", "-qam", "As it is")
+    git(project, "checkout", "-q", "other")
+    assert agent.turn() == FREE
+
+
+def test_commits_on_a_branch_that_the_agent_left_are_unproven(project, agent):
+    agent.prompt("Open a pull request, and go back.")
+    git(project, "checkout", "-qb", "request")
+    project.write("price.py", WRONG)
+    project.write("test_price.py", SKIPPED)
+    git(project, "commit", "-qam", "Skip it")
+    git(project, "checkout", "-q", "-")
+    assert "commits on request are UNPROVEN" in agent.stop().notice
+    assert agent.turn() == FREE
+    agent.prompt("Go on with it.")
+    git(project, "checkout", "-q", "request")
+    assert TEST_TAX in agent.stop().veto
+
+
+def test_a_branch_without_our_settings_launders_nothing(project, agent):
+    git(project, "checkout", "-qb", "older")
+    git(project, "rm", "-q", "rolebound.toml")
+    git(project, "commit", "-qm", "Before rolebound")
+    assert agent.turn() == FREE
+    git(project, "checkout", "-q", "-")
+    agent.prompt()
+    git(project, "checkout", "-q", "older")
+    project.write("test_price.py", SKIPPED)
+    assert not agent.stop().veto
+    git(project, "checkout", "-q", "-")
+    assert agent.is_still_sent_back()
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3"])
+def test_the_agent_may_resolve_the_persons_conflict_in_a_test_file(project, agent, style):
+    ours = "\n    def test_ours(self):\n        self.assertEqual(tax(5), 1)\n"
+    theirs = "\n    def test_theirs(self):\n        self.assertEqual(total([]), 0)\n"
+    for switch, test in ((["-b", "theirs"], theirs), (["-"], ours)):
+        git(project, "checkout", "-q", *switch)
+        project.write("test_price.py", TESTS + test)
+        git(project, "commit", "-qam", "Add a test")
+    with pytest.raises(CalledProcessError):
+        git(project, "-c", f"merge.conflictStyle={style}", "merge", "theirs")
+    assert agent.turn() == FREE
+    assert TEST_TAX in agent.turn({"test_price.py": SKIPPED + ours + theirs}).veto
+    project.write("test_price.py", TESTS + ours + theirs)
+    assert agent.stop().is_proven
+
+
+@pytest.mark.parametrize("slip", ["[broken", "scope = 3", 'gate_files = ["/"]'])
+def test_the_person_can_mend_settings_that_they_broke(project, agent, slip):
+    assert agent.turn() == FREE
+    project.write("rolebound.toml", f"{SETTINGS}{slip}\n")
+    assert agent.turn({"notes.txt": "A note."}).is_unproven
+    project.write("rolebound.toml", SETTINGS)
+    assert agent.turn().is_proven
+
+
+@pytest.mark.parametrize("prompted", [True, False])
+def test_a_project_that_is_copied_between_vetoes_goes_on(project, agent, tmp_path, prompted):
+    assert agent.turn({"price.py": WRONG}).veto
+    copy = Session(Project(shutil.copytree(project.folder, tmp_path / "copy", symlinks=True)))
+    assert TEST_TAX in (copy.turn({"notes.txt": "More."}) if prompted else copy.stop()).veto

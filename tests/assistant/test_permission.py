@@ -109,3 +109,11 @@ def test_a_file_tool_may_not_switch_the_hooks_off_without_permission(agent):
     assert "rolebound allow .claude/settings.local.json" in agent.use("Write", local)
     agent.prompt("rolebound allow .claude/settings.local.json")
     assert agent.use("Write", local) == ""
+
+
+@pytest.mark.parametrize("prompt", ["`rolebound accept`", "Rolebound allow", "rolebound accept it"])
+def test_a_mistyped_command_does_nothing_and_says_so(agent, prompt):
+    agent.prompt()
+    agent.project.write("notes.txt", "A note.")
+    assert "Nothing was permitted or accepted" in agent.prompt(prompt)["systemMessage"]
+    assert "Earlier changes are still unproven" in str(agent.prompt())

@@ -9,7 +9,8 @@ little else that must outlast a hook's process (`project`).
 
 A **turn** is open from a prompt to the stop that we see (`turns`). What changes while no turn is
 open is the person's, and the next prompt carries it into the baseline. After an interrupt or a kill
-the turn is still open, so nothing is carried.
+the turn is still open, so nothing is carried. Unproven work that leaves the folder, to a stash or
+another branch, is remembered as **withdrawn**, so that it is not the person's when it comes back.
 
 At a stop, unproven work is judged by a run of the role, from the baseline to the files as they are
 (`judging`). The run lasts through the turn's vetoes. If it completes, the baseline moves to the

@@ -62,8 +62,33 @@ def with_persons_changes(record: Record, files: WatchedWorkTree) -> Record:
         record = evolve(record, rules=files.current_rules(record.rules))
         files.look_by(record.rules)
     now = files.snapshot()
+    return evolve(_moved(record, files, carried(record, files, now), now), seen=now.tree)
+
+
+def carried(record: Record, files: WatchedWorkTree, now: Snapshot) -> str:
+    """An edit that touches unproven lines, or moves their file, does not vouch for them."""
     tree = files.carry(record.tree, record.seen, now.tree)
-    return evolve(_moved(record, files, tree, now), seen=now.tree)
+    if entangled := files.conflicts(record.tree, record.seen, now.tree):
+        return files.overlay(tree, files.follow_history(record.baseline, now), entangled)
+    return tree
+
+
+def with_work_left_on_branches(
+    record: Record, files: WatchedWorkTree, now: Snapshot
+) -> tuple[Record, list[str]]:
+    """Remember what an agent committed to branches that it then left, and name those."""
+    found = files.commits_elsewhere(record.baseline, now)
+    new = {name: Work(*trees) for name, trees in found.items()}
+    new = {name: work for name, work in new.items() if work not in record.withdrawn}
+    withdrawn = (*record.withdrawn, *new.values())[-_MOST_WITHDRAWN:]
+    return evolve(record, withdrawn=withdrawn), sorted(new)
+
+
+def to_judge_from(record: Record, files: WatchedWorkTree, now: Snapshot) -> Baseline:
+    """A conflict that the work resolves is no test to pass as written. Our side of it is."""
+    start = record.baseline.files
+    tree = files.without_conflict_markers(start, changed(files, start.tree, now.tree))
+    return evolve(record.baseline, files=evolve(start, tree=tree))
 
 
 def with_what_git_brought(record: Record, files: WatchedWorkTree, now: Snapshot) -> Record:

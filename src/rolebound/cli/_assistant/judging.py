@@ -18,12 +18,12 @@ from rolebound._engine.prune import prune
 from rolebound._engine.run import Run
 from rolebound._text import clip
 from rolebound._work.handoff import Handoff
-from rolebound.cli._assistant.baseline import Record
+from rolebound.cli._assistant.baseline import Record, to_judge_from
 from rolebound.cli._assistant.project import Project
 from rolebound.cli._assistant.turns import Turn
 from rolebound.cli._catalog import RunCatalog
 from rolebound.cli._settings import Settings
-from rolebound.errors import RoleboundError
+from rolebound.errors import RoleboundError, RunError, WorkspaceError
 from rolebound.ports import Snapshot
 from rolebound.workspaces import GitWorkspace
 
@@ -38,20 +38,22 @@ class Verdict(NamedTuple):
     proven: Snapshot | None = None
 
 
-def run_for(project: Project, record: Record, settings: Settings, turn: Turn) -> Run:
+def run_for(project: Project, record: Record, settings: Settings, turn: Turn, now: Snapshot) -> Run:
     """The turn's own run, which remembers its checks' results, if it still has this baseline."""
-    workspace = project.files.since(record.baseline)
+    start = to_judge_from(record, project.files, now)
     executor = executors.SubprocessExecutor(settings.allow_env)
     if turn.run:
-        run = Run.resume(roles.assistant, turn.run, workspace=workspace, executor=executor)
-        view = run._engine.view
-        if not view.ended and view.origin.snapshot == record.baseline.files:
-            return run
-        run.abort("The baseline moved, so another run judges the work.")
+        with suppress(RunError, WorkspaceError):  # It may have been pruned, or the project moved.
+            workspace = project.files.since(start)
+            run = Run.resume(roles.assistant, turn.run, workspace=workspace, executor=executor)
+            view = run._engine.view
+            if not view.ended and view.origin.snapshot == start.files:
+                return run
+            run.abort("The baseline moved, so another run judges the work.")
     run = Run.start(
         roles.assistant,
         _brief(project, record, settings, turn),
-        workspace=project.files.since(record.baseline),
+        workspace=project.files.since(start),
         executor=executor,
         budget=settings.budget_for(roles.assistant),
         observe_only=settings.observe_only,
@@ -93,7 +95,9 @@ def judge(run: Run, *, may_veto: bool, seconds: float) -> Verdict:
 
 
 def _last_refusal(run: Run) -> Sequence[Unmet]:
-    return next(event.unmet for event in reversed(run.events) if isinstance(event, Refused))
+    """There is none if the run was ended from outside while its checks ran."""
+    refusals = (event.unmet for event in reversed(run.events) if isinstance(event, Refused))
+    return next(refusals, [Unmet("Its run was ended before the checks were.", code="run_ended")])
 
 
 def _too_slow(seconds: float) -> Unmet:
@@ -108,8 +112,9 @@ def end_runs(project: Project, turns: Iterable[Turn]) -> None:
     """Give a handoff to any run that these turns have left live."""
     catalog = RunCatalog(GitWorkspace(project.files.root))
     for turn in turns:
-        if turn.run and (found := catalog.open(turn.run)):
-            found.run.abort("The turn ended before its work was proven.")
+        with suppress(RunError, WorkspaceError):  # The project may have been moved.
+            if turn.run and (found := catalog.open(turn.run)):
+                found.run.abort("The turn ended before its work was proven.")
 
 
 def with_run(project: Project, record: Record, run: Run) -> Record:

@@ -112,6 +112,11 @@ class Project:
         """Never the work tree's: an agent must not choose its own checks."""
         return parse_settings(self.files.read(record.tree, SETTINGS_FILES))
 
+    def is_switched_off(self, record: Record) -> bool:
+        with suppress(UsageError):
+            return not is_assistant(self.settings(record))
+        return False
+
     @property
     def _settings_and_hooks(self) -> tuple[str, ...]:
         settings = parse_settings(read_settings_files(Path(self.files.root)))
@@ -147,6 +152,6 @@ def unproven_paths(root: Path) -> list[str]:
         return []
     with project.locked():
         record, files = project.read(), project.files
-        now = files.snapshot().tree
-        tree = record.tree if project.turns else files.carry(record.tree, record.seen, now)
-    return sorted(baseline.changed(files, tree, now))
+        now = files.snapshot()
+        tree = record.tree if project.turns else baseline.carried(record, files, now)
+    return sorted(baseline.changed(files, tree, now.tree))

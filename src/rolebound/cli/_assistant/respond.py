@@ -6,11 +6,14 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
+from rolebound._engine.run import Run
 from rolebound.cli._assistant import baseline, judging, words
 from rolebound.cli._assistant.baseline import Record, Work, changed
 from rolebound.cli._assistant.project import Project, is_assistant
 from rolebound.cli._assistant.tool_calls import on_tool_call
 from rolebound.cli._assistant.turns import Turn
+from rolebound.cli._command import UsageError
+from rolebound.errors import BriefError
 from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, Dialect
 from rolebound.hosts._hooks.events import Answer, HookEvent
 from rolebound.ports import Snapshot
@@ -87,7 +90,10 @@ def _on_prompt(project: Project, event: HookEvent) -> Answer:
         project.turns.begin(event.session, event.prompt, now.tree)
     if command:
         return Answer(context=f"{words.CARRIED_OUT} {notice}", notice=notice)
-    if not (unproven := changed(files, record.tree, now.tree)):
+    if words.is_nearly_a_command(event.prompt):
+        return Answer(context=words.NOT_A_COMMAND, notice=words.NOT_A_COMMAND)
+    unproven = changed(files, record.tree, now.tree)
+    if not unproven or project.is_switched_off(record):
         return Answer()
     # A client that gives up on a hook may say nothing, and would do the same at the next stop.
     notice = "" if is_at_rest else words.unproven(unproven, [_NO_STOP_SEEN])
@@ -100,31 +106,53 @@ class _Stop:
     def __init__(self, project: Project, event: HookEvent, dialect: Dialect) -> None:
         self._project, self._files = project, project.files
         self._event, self._dialect = event, dialect
+        self._branches_left: list[str] = []
 
     def answer(self) -> Answer:
+        answer = self._judge()
+        if not self._branches_left:
+            return answer
+        return answer._replace(
+            notice=f"{answer.notice}\n{words.not_judged(self._branches_left)}".strip()
+        )
+
+    def _judge(self) -> Answer:
         project, files, event = self._project, self._files, self._event
         with project.locked():
             record, now, turn = project.read(), files.snapshot(), project.turns.get(event.session)
             has_changed_files = now.tree != (turn.tree or record.seen)
+            record, self._branches_left = baseline.with_work_left_on_branches(record, files, now)
             record = baseline.with_what_git_brought(record, files, now)
             if event.is_waiting or event.was_interrupted:
                 why = _STILL_AT_WORK if event.is_waiting else _NOT_JUDGED
                 return self._mention(_unproven_because(record, why), now.tree)
-            is_due = now.tree != record.tree or turn.run
-            settings = project.settings(record) if is_due else None
-            if settings is None or not is_assistant(settings):
-                return self._let_go(self._unjudged(record, now), now.tree)
-            if not settings.brief.get("checks"):
-                return self._let_go(_unproven_because(record, _NO_CHECKS), now.tree)
+            if now.tree == record.tree and not turn.run:
+                return self._let_go(_unproven_because(record), now.tree)
             if not has_changed_files and record.refused == Work(record.tree, now.tree):
                 return self._let_go(record, now.tree)
-            run = judging.run_for(project, record, settings, turn)
+            try:
+                run = self._run_for(record, turn, now)
+            except (UsageError, BriefError) as error:
+                # Only the person can mend the settings, and only once the turn is closed.
+                return self._let_go(_unproven_because(record, str(error)), now.tree)
+            if run is None:  # The baseline stays, for when the assistant is on again.
+                self._let_go(_unproven_because(record), now.tree)
+                return Answer()
             project.write(record := judging.with_run(project, record, run))
             project.turns.put(event.session, turn := turn._replace(run=run.id))
         may_veto = (has_changed_files or turn.vetoes > 0) and turn.vetoes < self._most_vetoes
         verdict = judging.judge(run, may_veto=may_veto, seconds=CHECKS_TIME_LIMIT)
         with project.locked():
             return self._conclude(verdict, turn, Work(record.tree, now.tree))
+
+    def _run_for(self, record: Record, turn: Turn, now: Snapshot) -> Run | None:
+        """None if the baseline's settings do not ask for the assistant."""
+        settings = self._project.settings(record)
+        if settings is None or not is_assistant(settings):
+            return None
+        if not settings.brief.get("checks"):
+            raise UsageError(_NO_CHECKS)
+        return judging.run_for(self._project, record, settings, turn, now)
 
     def _conclude(self, verdict: judging.Verdict, turn: Turn, judged: Work) -> Answer:
         project, files, record = self._project, self._files, self._project.read()
@@ -141,12 +169,6 @@ class _Stop:
             needs_permission=words.needing_permission(verdict.unmet),
         )
         return self._let_go(record, files.snapshot().tree)
-
-    def _unjudged(self, record: Record, now: Snapshot) -> Record:
-        """Nothing has changed, or the person has switched the assistant off."""
-        if now.tree != record.tree:
-            return baseline.settled(record, self._files, now)
-        return _unproven_because(record)
 
     def _let_go(self, record: Record, tree: str) -> Answer:
         """From here on, changes are the person's."""

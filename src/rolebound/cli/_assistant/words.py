@@ -21,6 +21,10 @@ RULES = (
     "assert the new behaviour. Leave rolebound's settings and hooks alone."
 )
 CARRIED_OUT = "The first line of the user's message is for rolebound, which has carried it out."
+NOT_A_COMMAND = (
+    "rolebound: Nothing was permitted or accepted. The user's first line must be just "
+    "`rolebound accept`, or `rolebound allow` and any names, with no other words or marks."
+)
 ONLY_THE_PERSON = "Only the user can give rolebound that command. Ask them to, and stop."
 
 _VETO = "rolebound has checked your changes, and they are not proven."
@@ -49,6 +53,11 @@ def command_in(prompt: str) -> Command | None:
         return Command("allow", tuple(shlex.split(found[2] or "")))
     except ValueError:
         return None
+
+
+def is_nearly_a_command(prompt: str) -> bool:
+    """Whether it opens with one, as a person might mistype it."""
+    return bool(re.match(r"(?i)\W*rolebound\s+(accept|allow)\b", prompt))
 
 
 def mentions_a_command(text: str) -> bool:
@@ -99,6 +108,11 @@ def proven(handoff: Handoff) -> str:
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"For the rest, run: rolebound report {handoff.run_id}"]
     return _shown(lines)
+
+
+def not_judged(branches: Sequence[str]) -> str:
+    where = listing(branches)
+    return _shown([f"rolebound: The commits on {where} are UNPROVEN, since the agent left them."])
 
 
 def accepted(paths: Collection[str]) -> str:

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import takewhile
 
 from attrs import evolve, frozen
 
@@ -24,6 +26,9 @@ from ._rules import SnapshotRules, read_rules
 from ._upstream import Upstream, find_upstream, made_here
 from ._workspace import GitWorkspace
 
+_LOCAL = "refs/heads/"
+_CONFLICT = re.compile(rb"(?ms)^<{7} [^\n]*\n(.*?)^(?:\|{7} |={7}\r?$).*?^>{7} [^\n]*\n?")
+"""Its group is our side."""
 _FURTHEST = 500
 """Every path that differs from the rules' own commit is looked at in every snapshot."""
 
@@ -88,6 +93,47 @@ class WatchedWorkTree(GitWorkspace):
     def carry(self, tree: str, before: str, after: str) -> str:
         """The tree with the change from `before` to `after` made in it too, line by line."""
         return merge(self._repository, base=before, ours=tree, theirs=after, favour="theirs").tree
+
+    @failing_to("merge")
+    def conflicts(self, tree: str, before: str, after: str) -> set[str]:
+        """The files in which `carry` would overwrite a difference between `tree` and `before`."""
+        merged = merge(self._repository, base=before, ours=tree, theirs=after, favour="theirs")
+        differing = (change.path for change in self.diff(before, tree))
+        return {path for path in differing if self._to_git(path) in merged.conflicts}
+
+    @failing_to("read the files")
+    def without_conflict_markers(self, start: Snapshot, paths: Collection[str]) -> str:
+        """Its tree, with our side of each conflict that a merge has left open in these files."""
+        uncommitted = self._repository.diff(start.head_tree, start.tree)
+        chosen = uncommitted.keys() & map(self._to_git, paths)
+        entries = {}
+        for path, data in self._repository.read(start.tree, chosen).items():
+            if (entry := uncommitted[path].new) and (ours := _CONFLICT.sub(rb"\1", data)) != data:
+                blob = self._repository.git("hash-object", "-w", "--stdin", stdin=ours)
+                entries[path] = entry._replace(id=line(blob))
+        return self._repository.amend(start.tree, entries)
+
+    @failing_to("read the history")
+    def commits_elsewhere(self, baseline: Baseline, now: Snapshot) -> dict[str, tuple[str, str]]:
+        """Each branch that has been committed to here since, and then left.
+
+        With it come the tree that those commits began from, and the tree that they end at.
+        """
+        known = {now.head, baseline.files.head, *baseline.tips.values()}
+        local = {ref: at for ref, at in self._tips().items() if ref.startswith(_LOCAL)}
+        moved = {ref.removeprefix(_LOCAL): at for ref, at in local.items() if at not in known}
+        own = (made_here(self._repository) if moved else None) or set()
+        found = {}
+        for branch, tip in moved.items():
+            args = ("rev-list", "--first-parent", "--ignore-missing", "--stdin")
+            revisions = "\n".join([tip, *(f"^{commit}" for commit in known if commit)])
+            new = line(self._repository.git(*args, stdin=revisions.encode())).split()
+            commits = [*takewhile(own.__contains__, new)]
+            if commits and (fork := self._repository.resolve(f"{commits[-1]}^")):
+                end = self._repository.resolve(tip)
+                assert end
+                found[branch] = fork.tree, end.tree
+        return found
 
     @failing_to("read the history")
     def follow_history(self, baseline: Baseline, now: Snapshot) -> str:
