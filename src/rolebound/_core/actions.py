@@ -9,8 +9,8 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 import attrs
 from attrs import frozen
 
-from rolebound._codec import MalformedError, structure, unstructure
-from rolebound._core.names import name_of, per_class, stored_as
+from rolebound._codec import MalformedError, leaving_out_when_empty, structure, unstructure
+from rolebound._core.names import ADDED, name_of, per_class, stored_as
 
 Party = Literal["worker", "coordinator", "library", "call", "host"]
 """A "call" is the worker's, of one of the host's tools. The "host" reports what has happened."""
@@ -87,12 +87,15 @@ class Signal(Trigger):
 
 
 @stored_as("give_up")
+@leaving_out_when_empty("left_undone", "risks")
 @frozen
 class GiveUp(Action):
     """End the run unfinished. Always allowed, and better than claiming what is not true."""
 
     status: Annotated[Literal["blocked", "failed"], "blocked: others must act first."]
     reason: Annotated[str, "What stopped you, and what the next worker should know."]
+    left_undone: tuple[str, ...] = attrs.field(default=(), kw_only=True, metadata={ADDED: True})
+    risks: tuple[str, ...] = attrs.field(default=(), kw_only=True, metadata={ADDED: True})
 
 
 @stored_as("halt")

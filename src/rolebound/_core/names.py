@@ -14,6 +14,8 @@ F = TypeVar("F", bound=Callable[..., object])
 
 SYNONYM = "synonym"
 """In a field's metadata: it is a new name for an old field, so no change to a role's outline."""
+ADDED = "added"
+"""In a field's metadata: every role gained it after a release, so it is in no role's outline."""
 DECLARED = "__stored_as__"
 
 

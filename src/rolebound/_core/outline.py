@@ -13,7 +13,7 @@ from rolebound._core.actions import Trigger
 from rolebound._core.guards import Effect, Guard
 from rolebound._core.machine import Machine
 from rolebound._core.moves import Table
-from rolebound._core.names import SYNONYM
+from rolebound._core.names import ADDED, SYNONYM
 
 
 def outline_of(
@@ -30,7 +30,7 @@ def outline_of(
 
 
 def _trigger_line(name: str, kind: type[Trigger]) -> str:
-    fields = sorted(field.name for field in attrs.fields(kind) if SYNONYM not in field.metadata)
+    fields = sorted(f.name for f in attrs.fields(kind) if not {ADDED, SYNONYM} & f.metadata.keys())
     return f"{kind.party} {name}({', '.join(fields)})"
 
 

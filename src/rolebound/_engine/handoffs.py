@@ -133,4 +133,7 @@ def _standing(run: RunView) -> list[Section]:
     if (refused := run.last_refusal) and run.status is not Status.COMPLETE:
         lines = [f"{refused.action} [{r.code}] {clip(r.message, 1000)}" for r in refused.unmet]
         sections.append(Section("Last refusal", tuple(lines), "undone"))
+    if run.last_move and isinstance(last := run.last_move.action, GiveUp):
+        sections.append(Section("Left undone, says the worker", last.left_undone, "undone"))
+        sections.append(Section("Risks, says the worker", last.risks, "risk"))
     return sections

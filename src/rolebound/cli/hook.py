@@ -18,6 +18,7 @@ from rolebound.cli._catalog import RunCatalog
 from rolebound.cli._command import RUN_OPTIONS, Args, Exit, Result, UsageError, command, option
 from rolebound.cli._hooked_run import answer_for_started_run, is_duplicate, take_farewell
 from rolebound.cli._lookup import catalogs_around
+from rolebound.cli._mission_worker import answer_for_mission
 from rolebound.cli._terminal import write
 from rolebound.errors import RunError
 from rolebound.hosts._hooks import NAMES, dialect_of
@@ -57,7 +58,9 @@ def _answer(dialect: Dialect, event: HookEvent, args: Args) -> Answer:
         return Answer()
     # The run answers from its journal, so it gets no longer at a stop than at any other event.
     with _deadline(TIME_LIMIT - _MARGIN, dialect, event):
-        answer = answer_for_started_run(catalogs, dialect, event, args.role)
+        answer = answer_for_mission(catalogs, event)
+        if answer is None:
+            answer = answer_for_started_run(catalogs, dialect, event, args.role)
     if answer is None:  # No started run holds the session.
         from rolebound.cli import _assistant
 

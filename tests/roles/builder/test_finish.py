@@ -179,6 +179,13 @@ def test_the_summary_and_its_twin_say_what_was_seen_and_give_no_verdict():
     assert twin["assumptions"][0]["rationale"] == "As the tests do."
 
 
+def test_giving_up_reports_what_is_left_and_the_risks_as_the_workers_words():
+    sim = start()
+    sim.call("give_up", status="blocked", reason="No rate.", left_undone=["Tax."], risks=["Low."])
+    assert "## Left undone, says the worker\n\n- Tax.\n" in summary_of(sim)
+    assert "## Risks, says the worker\n\n- Low.\n" in summary_of(sim)
+
+
 def test_a_transcript_is_cut_short(tmp_path):
     sim = fixed(brief_in(tmp_path))
     finish(sim, "I looked at a file. " * 5000).allowed()

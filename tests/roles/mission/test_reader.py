@@ -1,4 +1,4 @@
-"""pi-missions run directories. The mission here is made up, in upstream's format."""
+"""pi-missions run directories."""
 
 import copy
 import json
@@ -7,44 +7,8 @@ import pytest
 
 from rolebound import BriefError, Run, roles
 from rolebound.workspaces import MemoryWorkspace
+from tests.support.missions import FEATURE, MISSION, lay_out
 from tests.support.toy import codes
-
-FEATURE = {
-    "id": "F2",
-    "title": "Café prices",
-    "description": "Add tax.\nRound it.",
-    "status": "running",
-}
-MISSION = {
-    "id": "shop",
-    "title": "Open the shop",
-    "status": "running",
-    "milestones": [
-        {"id": "M1", "title": "Stock", "features": [{"id": "F1", "title": "Shelves"}]},
-        {
-            "id": "M2",
-            "title": "Till",
-            "objective": "Take money.",
-            "validation": "Run the secret shopper.",
-            "features": [FEATURE],
-        },
-    ],
-}
-FILES = {
-    "mission.json": json.dumps(MISSION, indent=2, ensure_ascii=False),
-    "plan/objective.md": "# Objective\n\nSell coffee.\n",
-    "skills/worker/SKILL.md": "Wash your hands.\nThen work.\n",
-    "skills/validator-scrutiny/SKILL.md": "Count the beans.\n",
-    "runs/1-worker-F2/run-ownership.json": '{"kind": "worker", "itemId": "F2"}',
-}
-
-
-def lay_out(folder, changed=None, save=str.encode):
-    for name, text in (FILES | (changed or {})).items():
-        if text is not None:
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(text if isinstance(text, bytes) else save(text))
-    return folder / "runs/1-worker-F2"
 
 
 def read(run_directory):

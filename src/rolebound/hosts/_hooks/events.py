@@ -69,6 +69,8 @@ class HookEvent(NamedTuple):
     """The path of the client's own record of the session."""
     can_ask: bool = False
     """Before a tool: the client would put an answer's `question` to the person."""
+    run_directory: str = ""
+    """Of a prompt from a pi-missions runner to a worker: where its assignment is."""
 
 
 class Answer(NamedTuple):

@@ -4,6 +4,8 @@ import { execFile } from "node:child_process";
 const [program, ...words] = PROGRAM_ARGV;
 const SECONDS = 60;
 const STOP_SECONDS = 600;
+// How a pi-missions runner's prompt to a worker begins. Nothing else names the run directory.
+const MISSION = /^Use the mission-worker skill\b[^]*?\nRun directory: (.+)/;
 
 /** Resolves to {refusal, context, notice}, each optional. Rejects if there is no answer. */
 function ask(event) {
@@ -32,7 +34,7 @@ export default function (pi) {
   const permitted = new Map(); // The calls that are under way, by id.
   let wasVetoed = false;
 
-  /** Passes on any context and notice, and resolves to the refusal, if there is one. */
+  /** Passes on any context and notice, and resolves to the answer. */
   async function send(kind, ctx, fields) {
     const event = { kind, session: ctx.sessionManager.getSessionId(), folder: ctx.cwd, ...fields };
     const { refusal, context, notice } = await ask(event).catch((error) => failure(event, error));
@@ -42,7 +44,7 @@ export default function (pi) {
       const message = { customType: "rolebound", content: context, display: false };
       pi.sendMessage(message, { triggerTurn: false });
     }
-    return refusal;
+    return { refusal, context };
   }
 
   pi.on("session_start", async ({ reason }, ctx) => {
@@ -52,11 +54,18 @@ export default function (pi) {
     await send("session_start", ctx, { continues: true });
   });
   pi.on("input", async ({ source, text }, ctx) => {
-    await send("prompt", ctx, { prompt: text, is_automatic: source === "extension" });
+    const directory = ctx.hasUI ? undefined : MISSION.exec(text)?.[1];
+    const fields = { prompt: text, is_automatic: source === "extension", run_directory: directory };
+    const { context: briefing } = await send("prompt", ctx, fields);
+    if (!directory || briefing) return;
+    // The runner would take a clean exit with no handoff for a feature that is complete.
+    console.error("rolebound started no run for this feature, so the worker did not begin.");
+    process.exitCode = 1;
+    return { action: "handled" };
   });
   pi.on("tool_call", async ({ toolName, toolCallId, input }, ctx) => {
     const call = { name: toolName, id: toolCallId, arguments: input };
-    const refusal = await send("before_tool", ctx, { call });
+    const { refusal } = await send("before_tool", ctx, { call });
     if (refusal) return { block: true, reason: refusal };
     permitted.set(toolCallId, call);
   });
@@ -68,7 +77,7 @@ export default function (pi) {
   });
   pi.on("agent_before_settle", async ({ outcome, entries }, ctx) => {
     const fields = { was_vetoed: wasVetoed, was_interrupted: outcome !== "completed" };
-    const content = await send("stop", ctx, fields);
+    const { refusal: content } = await send("stop", ctx, fields);
     if (!content) return;
     wasVetoed = true;
     const veto = { type: "custom_message", customType: "rolebound", content, display: true };

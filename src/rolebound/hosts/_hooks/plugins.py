@@ -31,6 +31,7 @@ def read(payload: Payload, describe: Callable[[ToolCall, str], ToolCall]) -> Hoo
         was_interrupted=optional(payload, "was_interrupted", False),
         was_vetoed=optional(payload, "was_vetoed", False),
         continues=optional(payload, "continues", False),
+        run_directory=optional(payload, "run_directory", ""),
     )
 
 

@@ -8,6 +8,11 @@ from attrs import evolve, field, fields, frozen
 
 from rolebound.proof import CheckedBrief
 
+_HANDOFF_IS_OURS = (
+    "Do not write handoff.json or handoff.md yourself: finish and give_up write them. "
+    "Give those your risks and what you left undone."
+)
+
 
 @frozen(kw_only=True)
 class MissionBrief(CheckedBrief):
@@ -32,7 +37,9 @@ class MissionBrief(CheckedBrief):
         """The part of the briefing that says what to do, with the mission's context and skill."""
         parts = {"Mission context": self.context, "The mission's worker skill": self.skill}
         given = [f"## {title}\n\n{text.strip()}" for title, text in parts.items() if text.strip()]
-        return "\n\n".join([super().assignment(), *given])
+        # The runner's own prompt tells the worker to write them.
+        handoff = [_HANDOFF_IS_OURS] if self.mission_dir else []
+        return "\n\n".join([super().assignment(), *handoff, *given])
 
     def relocated(self, move: Callable[[str], str]) -> MissionBrief:
         """The brief with `mission_dir` where it is today.

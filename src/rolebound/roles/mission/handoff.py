@@ -9,6 +9,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from rolebound import Briefed, Context, Handoff, Section, Status, proof
+from rolebound.actions import GiveUp
 from rolebound.facts import changes, judged_trees
 
 _RECENT = 20
@@ -60,13 +61,18 @@ class MissionHandoff(Handoff):
             A copy with those fields filled in.
         """
         run, changed = context.run, context.get(changes)
-        finishes = run.taken(run.role.triggers["finish"])
-        words = finishes[-1].event.arguments if finishes else {}
+        # A derived role may review a finish and go back to work, so there can be both.
+        words: dict[str, Any] = {}
+        for kind in (run.role.triggers["finish"], GiveUp):
+            for taken in run.taken(kind)[-1:]:
+                words |= taken.event.arguments
         trees = context.get(judged_trees)
         is_work = trees.after != trees.before or proof.may_change_nothing(run)
         work_to_check = bool(run.brief.checks) and is_work
         return evolve(
             self,
+            # What it said on giving up has fields of its own here.
+            sections=tuple(s for s in self.sections if not s.title.endswith(", says the worker")),
             implemented=tuple(words.get("implemented", ())),
             left_undone=tuple(words.get("left_undone", ())),
             issues_discovered=tuple(words.get("issues_discovered", ())),
