@@ -14,7 +14,7 @@ from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, StateGraph
-from langgraph.types import Command
+from langgraph.types import Command, RetryPolicy
 
 from rolebound import BriefError, Run, roles
 from rolebound.hosts.langchain import RoleMiddleware
@@ -31,6 +31,7 @@ from tests.hosts.conformance import (
     FrameworkConformance,
     HostCase,
     Model,
+    OutageError,
     own_tools,
 )
 from tests.support.repos import sh
@@ -41,12 +42,13 @@ class Mission(TypedDict, total=False):
     handoff: dict
 
 
-def graph_for(model, checkpointer, *before, **options):
+def graph_for(model, checkpointer, *before, retry_policy=None, **options):
     def agent(run):
         middleware = [*before, RoleMiddleware(run)]
         return create_agent(Chat(script=model), own_tools(run), middleware=middleware)
 
-    graph = StateGraph(Mission).add_node("work", role_node(roles.mission_worker, agent, **options))
+    node = role_node(roles.mission_worker, agent, **options)
+    graph = StateGraph(Mission).add_node("work", node, retry_policy=retry_policy)
     return graph.add_edge(START, "work").compile(checkpointer)
 
 
@@ -113,3 +115,46 @@ class TestResuming(HostCase):
     def test_a_missing_brief_is_named(self):
         with pytest.raises(BriefError):
             graph_for(Model(), None, repo=self.repo).invoke({"handoff": {}})
+
+
+@pytest.mark.slow
+class TestRetrying(HostCase):
+    def graph(self, model, saver=None, **options):
+        options.setdefault("retry_policy", RetryPolicy(initial_interval=0, jitter=False))
+        return graph_for(model, saver, repo=self.repo, handoff_dir=self.out, run_id="r", **options)
+
+    def test_the_agent_goes_on_from_its_saved_work(self):
+        model = Model(FIX, OutageError(), COMMIT, OutageError(), FINISH)
+        handoff = self.graph(model).invoke({"brief": BRIEF})["handoff"]
+        assert (handoff["run_id"], handoff["status"]) == ("r-attempt-3", "complete")
+        assert self.handoff()["filesChanged"] == ["shop/price.py"]
+
+    def test_a_suspended_run_goes_on_itself(self):
+        graph = self.graph(Model(FIX, OutageError(), COMMIT, FINISH), on_error="suspend")
+        handoff = graph.invoke({"brief": BRIEF})["handoff"]
+        assert (handoff["run_id"], handoff["status"]) == ("r", "complete")
+
+    def test_the_last_error_reaches_the_caller(self):
+        model = Model(FIX, then=OutageError("rate limit"))
+        with pytest.raises(OutageError):
+            asyncio.run(self.graph(model).ainvoke({"brief": BRIEF}))
+        assert (model.turns_taken, self.handoff()["status"]) == (4, "failed")
+        assert sh(self.repo, "git status --porcelain") == ""
+
+    def test_a_graph_that_is_resumed_after_an_error_tries_again(self):
+        model = Model(FIX, OutageError(), COMMIT, FINISH)
+        graph = self.graph(model, InMemorySaver(), retry_policy=None)
+        with pytest.raises(OutageError):
+            graph.invoke({"brief": BRIEF}, THREAD)
+        assert graph.invoke(None, THREAD)["handoff"]["status"] == "complete"
+
+    def test_an_answer_reaches_the_attempt_that_asked(self):
+        model = Model(FIX, OutageError(), ASK, COMMIT, FINISH)
+        graph = self.graph(model, InMemorySaver())
+        assert "__interrupt__" in graph.invoke({"brief": BRIEF}, THREAD)
+        assert graph.invoke(Command(resume=ANSWER), THREAD)["handoff"]["status"] == "complete"
+
+    def test_a_run_that_was_given_up_is_not_tried_again(self):
+        model = Model(Call("give_up", {"status": "failed", "reason": "No."}), OutageError())
+        handoff = self.graph(model).invoke({"brief": BRIEF})["handoff"]
+        assert (handoff["run_id"], handoff["status"], model.turns_taken) == ("r", "failed", 2)
