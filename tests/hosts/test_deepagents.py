@@ -28,6 +28,7 @@ from tests.hosts.conformance import (
     refusals,
 )
 from tests.support import toy
+from tests.support.repos import sh
 
 
 def write(path):
@@ -119,6 +120,49 @@ class TestFilesAndSubagents(HostCase):
             chat = Chat(script=Model(task("helper")))
             create_deep_agent(run, chat, subagents=[helper]).invoke(GO)
         assert refusals(run)[0] == "write_in_scope"
+
+
+def dump() -> str:
+    """Say a great deal."""
+    return "A needle.\n" + "Some hay.\n" * 20_000
+
+
+@pytest.mark.slow
+class TestWhatItSavesForItself(HostCase):
+    def play(self, *turns, **options):
+        model = Model(*turns, write("/shop/price.py"), COMMIT, FINISH)
+        with self.start({"scope": ["**"]}) as run:
+            chat = Chat(script=model)
+            state = create_deep_agent(run, chat, tools=[dump], **options).invoke(GO)
+        assert (run.status, run.handoff.files_changed) == ("complete", ("shop/price.py",))
+        assert sh(self.repo, "git status --porcelain --ignored") == ""
+        return state
+
+    def test_a_large_result_is_no_work_and_can_be_read_back(self):
+        search = {"pattern": "needle", "path": "/.artifacts", "output_mode": "content"}
+        state = self.play(Call("dump", {}), Call("grep", search))
+        (saved,) = state["files"]
+        (found,) = (message.text for message in state["messages"] if message.name == "grep")
+        assert f"/.artifacts{saved}" in found
+        assert "A needle." in found
+
+    def test_a_subagents_large_result_is_no_work(self):
+        assert self.play(task("general-purpose"), Call("dump", {}), "Much hay.")["files"]
+
+    @pytest.mark.parametrize("is_composite", [False, True])
+    def test_your_own_backend_keeps_its_shell_and_is_not_changed(self, is_composite):
+        shell = LocalShellBackend(self.repo, virtual_mode=True, inherit_env=True)
+        composite = CompositeBackend(shell, {"/notes/": StateBackend()})
+        loud = Call("execute", {"command": "seq 30000"})
+        assert self.play(loud, backend=composite if is_composite else shell)["files"]
+        assert (list(composite.routes), composite.artifacts_root) == (["/notes/"], "/")
+
+    def test_a_place_that_you_chose_is_kept(self):
+        kept = FilesystemBackend(self.out.parent / "kept", virtual_mode=True)
+        disk = FilesystemBackend(self.repo, virtual_mode=True)
+        backend = CompositeBackend(disk, {"/kept/": kept}, artifacts_root="/kept")
+        self.play(Call("dump", {}), backend=backend)
+        assert list(kept.cwd.glob("large_tool_results/*"))
 
 
 def test_where_commands_are_forbidden_only_a_held_subagent_may_be_sent():

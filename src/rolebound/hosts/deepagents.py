@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 from rolebound._engine.async_run import AsyncRun
@@ -26,6 +27,7 @@ from rolebound.hosts.langchain import RoleMiddleware, ToolGuard
 __all__ = ["create_deep_agent"]
 
 _WRITERS = ("write_file", "edit_file", "delete")
+_ARTIFACTS = "/.artifacts"
 _HARMLESS = {"compact_conversation": reads()}
 
 
@@ -38,8 +40,9 @@ def create_deep_agent(
 ) -> CompiledStateGraph[Any, Any, Any, Any]:
     """`deepagents.create_deep_agent`, with a run first. The rest is passed on.
 
-    The backend defaults to the run's own files, if it has any. Subagents have their tool calls
-    judged by the run, but only the main agent can ask, commit or finish.
+    The backend defaults to the run's own files, if it has any. What deepagents would save among
+    them for itself is kept in the agent's state. Subagents have their tool calls judged by the run,
+    but only the main agent can ask, commit or finish.
 
     Args:
         run: A `Run`, an `AsyncRun` that has been opened, or `Conversations`.
@@ -54,7 +57,7 @@ def create_deep_agent(
     Raises:
         TypeError: `run` is not a run, or a description is not from `reads`, `writes` or `executes`.
     """
-    backend = options.get("backend") or _default_backend(Bindings(run))
+    backend = _backend_for(Bindings(run), options.get("backend"))
     specs = list(options.get("subagents") or ())
     if all(spec["name"] != GENERAL_PURPOSE_SUBAGENT["name"] for spec in specs):
         # The default subagent inherits no middleware, so it is spelt out here.
@@ -76,10 +79,27 @@ def create_deep_agent(
     return deepagents.create_deep_agent(*arguments, **options)
 
 
-def _default_backend(runs: Bindings) -> object:
+def _backend_for(runs: Bindings, given: Any) -> object:
     if runs.only is None or runs.role.workspace is None:
-        return StateBackend()
-    return FilesystemBackend(root_dir=runs.only.run.workspace.root, virtual_mode=True)
+        return given or StateBackend()
+    workspace = runs.only.run.workspace
+    backend = given or FilesystemBackend(root_dir=workspace.root, virtual_mode=True)
+    is_placed = isinstance(backend, CompositeBackend) and backend.artifacts_root != "/"
+    results = _real_path(backend, "/large_tool_results")
+    if is_placed or results is None or posixpath.isabs(workspace.locate(results)):
+        return backend
+    return _with_artifacts_in_state(backend)
+
+
+def _with_artifacts_in_state(backend: Any) -> CompositeBackend:
+    """deepagents saves large results and old history as files, which would pass for the work."""
+    # A composite within a composite would lose its shell.
+    is_composite = isinstance(backend, CompositeBackend)
+    default, routes = (backend.default, backend.routes) if is_composite else (backend, {})
+    composite = copy(backend) if is_composite else CompositeBackend(default, routes)
+    routes = {**routes, f"{_ARTIFACTS}/": StateBackend()}
+    CompositeBackend.__init__(composite, default, routes, artifacts_root=_ARTIFACTS)
+    return composite
 
 
 def _name_of(tool: object) -> str:
