@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 import json
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from rolebound._engine.conversations import Conversations
 from rolebound._engine.run import Run
 from rolebound.errors import RunError
 from rolebound.hosts._binding import DECIDED, Bindings, Descriptions
+from rolebound.hosts._event_loop import run_on_threads_loop
 from rolebound.hosts._extras import needs_extra
 from rolebound.hosts._strict import strict_schema
 from rolebound.hosts.plain import RoleTools
@@ -147,8 +147,11 @@ class RoleRunner:
 
         Returns:
             The result of the last `Runner.run`.
+
+        Raises:
+            RuntimeError: An event loop is running in this thread.
         """
-        return asyncio.run(self.run(input, **options))
+        return run_on_threads_loop(partial(self.run, input, **options))
 
     def _visit(self) -> Visit:
         if (visit := self._current.get()) is None:
