@@ -65,7 +65,7 @@ WITH_AN_EXTRA = {
     ".hosts.langchain": "RoleMiddleware ToolGuard",
     ".hosts.langgraph": "role_node",
     ".hosts.deepagents": "create_deep_agent",
-    ".hosts.openai_agents": "RoleRunner",
+    ".hosts.openai_agents": "RoleRunner RoleStream",
     ".hosts.pydantic_ai": "RoleCapability",
     ".hosts.claude_sdk": "bind",
     ".telemetry": "OpenTelemetry",

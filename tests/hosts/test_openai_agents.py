@@ -43,6 +43,27 @@ class TestRoleRunner(FrameworkConformance):
         runner.run_sync(asyncio.run(RunState.from_string(runner.agent, saved)))
 
 
+def streamed(runner, input, **options):
+    """The result, and the names of the events about items."""
+
+    async def read():
+        stream = runner.run_streamed(input, **options)
+        names = [event.name async for event in stream.stream_events() if hasattr(event, "item")]
+        return stream.result, names
+
+    return asyncio.run(read())
+
+
+class TestStreamed(TestRoleRunner):
+    def work(self, run, model):
+        self.result, _ = streamed(self.runner(run, model), "Go.")
+
+    def answer(self, run, model, answer):
+        saved, runner = self.result.to_state().to_string(), self.runner(run, model)
+        assert run.decide("answer", answer).ok
+        streamed(runner, asyncio.run(RunState.from_string(runner.agent, saved)))
+
+
 ASK, SUBMIT = Call("ask", toy.QUESTION), Call("submit", toy.DONE)
 DRAFT = Call("save", {"to": "src/draft.txt"})
 
@@ -71,6 +92,28 @@ def test_the_agent_keeps_its_instructions_and_described_tools_are_judged(run):
     result = runner_for(run, model, instructions=lambda context, agent: "Be brief.").run_sync("Go.")
     assert model.heard.startswith("Be brief.")
     assert (result.final_output, refusals(run)) == ("Goodbye.", ["write_in_scope"])
+
+
+def test_one_stream_goes_on_through_a_veto_and_another_after_a_question(run):
+    runner = runner_for(run, Model("Done.", DRAFT, ASK, SUBMIT, "Goodbye."))
+    result, names = streamed(runner, "Go.")
+    assert names == ["message_output_created", "tool_called", "tool_output", "tool_called"]
+    assert run.decide("answer", toy.ANSWER).ok
+    result, _ = streamed(runner, result)
+    assert (result.final_output, run.status) == ("Goodbye.", "complete")
+
+
+@pytest.mark.parametrize("how", ["immediate", "after_turn", "closed"])
+def test_a_stream_that_is_stopped_is_not_vetoed_and_goes_no_further(run, how):
+    async def stop_at_the_first_call():
+        stream = runner_for(run, Model(DRAFT, DRAFT, DRAFT, SUBMIT)).run_streamed("Go.")
+        events = stream.stream_events()
+        async for event in events:
+            if getattr(event, "name", "") == "tool_called":
+                await events.aclose() if how == "closed" else stream.cancel(how)
+
+    asyncio.run(stop_at_the_first_call())
+    assert (run.status, refusals(run)) == ("running", [])
 
 
 def test_stopping_at_a_tool_is_vetoed_too(run):

@@ -25,7 +25,7 @@ from rolebound.hosts.openai_agents import RoleRunner
 from tests.hosts.conformance import Call, Model, refusals
 from tests.hosts.conversations import CANCEL, FIND, LOOK, REFUND, ConversationConformance, Shop
 from tests.hosts.journals import calls_made, heard, history
-from tests.hosts.test_openai_agents import scripted
+from tests.hosts.test_openai_agents import scripted, streamed
 from tests.support.shop import support
 
 THREAD = {"run_config": {"group_id": "t1"}}
@@ -40,8 +40,11 @@ class Served:
         self._sessions = {t: stack.enter_context(closing(SQLiteSession(t))) for t in ("t1", "t2")}
         self._paused = {}
 
+    def run(self, input, **options):
+        return self._runner.run_sync(input, **options)
+
     def say(self, thread, input):
-        result = self._runner.run_sync(input, session=self._sessions[thread])
+        result = self.run(input, session=self._sessions[thread])
         if result.interruptions:
             self._paused[thread] = result.to_state().to_string()
 
@@ -60,6 +63,16 @@ class TestRoleRunner(ConversationConformance):
 
     def serve(self, conversations, model, tools):
         return Served(conversations, model, tools, self.stack)
+
+
+class Streamed(Served):
+    def run(self, input, **options):
+        return streamed(self._runner, input, **options)[0]
+
+
+class TestStreamed(TestRoleRunner):
+    def serve(self, conversations, model, tools):
+        return Streamed(conversations, model, tools, self.stack)
 
 
 class Desk:

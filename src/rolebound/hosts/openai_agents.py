@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import inspect
 import json
-from collections.abc import Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from copy import copy, deepcopy
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypeVar
 
 from rolebound._core.names import name_of
 from rolebound._engine.async_run import AsyncRun
@@ -30,6 +31,7 @@ with needs_extra("openai-agents"):
         RunConfig,
         Runner,
         RunResult,
+        RunResultStreaming,
         RunState,
         ToolApprovalItem,
         ToolExecutionConfig,
@@ -41,11 +43,14 @@ with needs_extra("openai-agents"):
     )
     from agents.tool_context import ToolContext
 
+    from rolebound.hosts._openai_stream import RoleStream
     from rolebound.hosts._openai_tools import Reported, Visit
 
-__all__ = ["RoleRunner"]
+__all__ = ["RoleRunner", "RoleStream"]
 
 _Input = str | list[TResponseInputItem] | RunState[Any]
+_Result = RunResult | RunResultStreaming
+R = TypeVar("R", RunResult, RunResultStreaming)
 _KEEP_HISTORY = ("session", "conversation_id", "previous_response_id", "auto_previous_response_id")
 
 
@@ -107,7 +112,7 @@ class RoleRunner:
         )
         """The agent as it is run. `RunState.from_string` needs it."""
 
-    async def run(self, input: _Input | RunResult, **options: Any) -> RunResult:
+    async def run(self, input: _Input | _Result, **options: Any) -> RunResult:
         """Like `Runner.run`, until the agent replies, or the run ends or waits.
 
         A question, or a call that waits for approval, is among the `interruptions`. Once the
@@ -123,22 +128,11 @@ class RoleRunner:
         Raises:
             RunError: The runner has `Conversations`, and the options name no thread.
         """
-        options["run_config"] = _in_order(options.get("run_config"))
-        bound = await self._runs.afind(None if self._runs.only else _thread_id(options))
-        for id, message in _newly_said(input, options):
-            await bound.aio.hear(message, id=id)
-        if isinstance(input, RunResult):
-            done = input
-            input = done.to_state() if done.interruptions else _continuation(done, DECIDED, options)
-        visit = Visit(bound, self._standing.replies if self._standing else {})
-        token = self._current.set(visit)
-        try:
-            return await self._go_on(visit, input, options)
-        finally:
-            self._current.reset(token)
-            await visit.drop_permit()
+        async for result in self._rounds(Runner.run, input, options):
+            last = result
+        return last
 
-    def run_sync(self, input: _Input | RunResult, **options: Any) -> RunResult:
+    def run_sync(self, input: _Input | _Result, **options: Any) -> RunResult:
         """Like `run`, for a caller that has no event loop.
 
         Args:
@@ -153,28 +147,75 @@ class RoleRunner:
         """
         return run_on_threads_loop(partial(self.run, input, **options))
 
+    def run_streamed(self, input: _Input | _Result, **options: Any) -> RoleStream:
+        """Like `run`, with the SDK's events as they come.
+
+        Args:
+            input: What `Runner.run_streamed` takes, or an earlier result to go on from.
+            **options: Passed on to `Runner.run_streamed`.
+
+        Returns:
+            The stream. The agent runs while you iterate over its `stream_events()`.
+        """
+
+        async def start(*arguments: Any, **options: Any) -> RunResultStreaming:
+            return Runner.run_streamed(*arguments, **options)
+
+        return RoleStream(self._rounds(start, input, options))
+
     def _visit(self) -> Visit:
         if (visit := self._current.get()) is None:
             raise RunError("Run this agent through its RoleRunner, which finds the thread's run.")
         return visit
 
-    async def _go_on(self, visit: Visit, input: _Input, options: dict[str, Any]) -> RunResult:
-        while True:
-            visit.resume(input.get_interruptions() if isinstance(input, RunState) else [])
-            asked = self._release(input) if isinstance(input, RunState) else set()
-            result = await Runner.run(self.agent, input, **options)
+    @contextmanager
+    def _visiting(self, visit: Visit) -> Iterator[None]:
+        token = self._current.set(visit)
+        try:
+            yield
+        finally:
+            self._current.reset(token)
+
+    async def _rounds(
+        self, start: Callable[..., Awaitable[R]], given: _Input | _Result, options: dict[str, Any]
+    ) -> AsyncGenerator[R, None]:
+        """Start the agent as often as it takes. Ask for a result only when the last is whole."""
+        options["run_config"] = _in_order(options.get("run_config"))
+        bound = await self._runs.afind(None if self._runs.only else _thread_id(options))
+        for id, message in _newly_said(given, options):
+            await bound.aio.hear(message, id=id)
+        if isinstance(given, _Result):
+            done = given
+            given = done.to_state() if done.interruptions else _continuation(done, DECIDED, options)
+        visit = Visit(bound, self._standing.replies if self._standing else {})
+        input: _Input | None = given
+        try:
+            while input is not None:
+                with self._visiting(visit):
+                    visit.resume(input.get_interruptions() if isinstance(input, RunState) else [])
+                    asked = self._release(input) if isinstance(input, RunState) else set()
+                    result = await start(self.agent, input, **options)
+                yield result
+                with self._visiting(visit):
+                    input = await self._next_input(result, asked, options)
+        finally:
             await visit.drop_permit()
-            questions = self._questions_in(result.interruptions)
-            await self._put(questions, asked)
-            ours = [*questions, *filter(self._awaits_nobody, result.interruptions)]
-            if visit.bound.waiting or len(ours) < len(result.interruptions):
-                return result
-            if ours:
-                input = result.to_state()
-            elif (stop := await visit.bound.aio.try_stop()).ok:
-                return result
-            else:
-                input = _continuation(result, stop.text, options)
+
+    async def _next_input(
+        self, result: _Result, asked: set[str | None], options: dict[str, Any]
+    ) -> _Input | None:
+        """None if the agent may stop, or has to wait."""
+        visit = self._visit()
+        await visit.drop_permit()
+        questions = self._questions_in(result.interruptions)
+        await self._put(questions, asked)
+        ours = [*questions, *filter(self._awaits_nobody, result.interruptions)]
+        if visit.bound.waiting or len(ours) < len(result.interruptions):
+            return None
+        if ours:
+            return result.to_state()
+        stop = await visit.bound.aio.try_stop()
+        return None if stop.ok else _continuation(result, stop.text, options)
 
     def _questions_in(self, interruptions: list[ToolApprovalItem]) -> list[ToolApprovalItem]:
         return [item for item in interruptions if item.name in self._questions]
@@ -281,9 +322,9 @@ def _thread_id(options: dict[str, Any]) -> object:
     )
 
 
-def _newly_said(input: _Input | RunResult, options: dict[str, Any]) -> list[tuple[str, object]]:
+def _newly_said(input: _Input | _Result, options: dict[str, Any]) -> list[tuple[str, object]]:
     """The user's messages that end the input. Earlier ones are history, and may be our vetoes."""
-    if isinstance(input, RunResult):
+    if isinstance(input, _Result):
         return []
     if isinstance(input, str):
         return [("", input)]
@@ -313,7 +354,7 @@ def _in_order(given: RunConfig | dict[str, Any] | None) -> RunConfig:
     )
 
 
-def _continuation(result: RunResult, text: str, options: dict[str, Any]) -> _Input:
+def _continuation(result: _Result, text: str, options: dict[str, Any]) -> _Input:
     """The input that goes on from a result, without repeating a history that is kept elsewhere."""
     if options.get("previous_response_id") or options.get("auto_previous_response_id"):
         options["previous_response_id"] = result.last_response_id
