@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pydantic_ai import Agent, ModelResponse, TextPart, ToolCallPart
+from pydantic_ai import Agent, ModelResponse, TextPart, ToolCallPart, UsageLimits
 from pydantic_ai.models.function import FunctionModel
 
 from rolebound import AsyncRun, roles, writes
@@ -48,7 +48,9 @@ def save(file: str, text: str) -> str:
 async def main():
     async with AsyncRun.start(roles.mission_worker, brief, repo=repo) as run:
         role = RoleCapability(run, {"save": writes("file")})
-        result = await Agent(model, tools=[save], capabilities=[role]).run("Begin.")
+        agent = Agent(model, tools=[save], capabilities=[role])
+        # The default of 50 requests is too few for most real work.
+        result = await agent.run("Begin.", usage_limits=UsageLimits(request_limit=500))
 
     for message in result.all_messages():
         for part in message.parts:

@@ -39,6 +39,7 @@ class Model:
 
     def __init__(self, *turns, then="That is all."):
         self._turns = chain(turns, repeat(then))
+        self._most_turns = max(50, len(turns) + 10)
         self.turns_taken = 0
         self.heard = ""
 
@@ -49,7 +50,7 @@ class Model:
     def turn(self):
         """Final text, or a list of calls."""
         self.turns_taken += 1
-        assert self.turns_taken < 50, "The host never stopped."
+        assert self.turns_taken < self._most_turns, "The host never stopped."
         turn = next(self._turns)
         if isinstance(turn, Exception):
             raise turn

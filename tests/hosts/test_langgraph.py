@@ -13,6 +13,7 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.errors import GraphRecursionError
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, RetryPolicy
 
@@ -158,3 +159,15 @@ class TestRetrying(HostCase):
         model = Model(Call("give_up", {"status": "failed", "reason": "No."}), OutageError())
         handoff = self.graph(model).invoke({"brief": BRIEF})["handoff"]
         assert (handoff["run_id"], handoff["status"], model.turns_taken) == ("r", "failed", 2)
+
+
+@pytest.mark.slow
+class TestLongWork(HostCase):
+    def test_no_default_limit_on_steps_ends_it(self):
+        graph = graph_for(Model(*[FIX] * 30, COMMIT, FINISH), None, repo=self.repo)
+        assert graph.invoke({"brief": BRIEF})["handoff"]["status"] == "complete"
+
+    def test_a_limit_that_the_graph_is_given_does(self):
+        graph = graph_for(Model(then=FIX), None, repo=self.repo)
+        with pytest.raises(GraphRecursionError):
+            graph.invoke({"brief": BRIEF}, {"recursion_limit": 10})

@@ -4,7 +4,14 @@ import pytest
 
 pytest.importorskip("agents")
 
-from agents import Agent, RunState, SQLiteSession, function_tool, set_tracing_disabled
+from agents import (
+    Agent,
+    MaxTurnsExceeded,
+    RunState,
+    SQLiteSession,
+    function_tool,
+    set_tracing_disabled,
+)
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 
 from rolebound import AsyncRun, RunError, writes
@@ -114,6 +121,13 @@ def test_a_stream_that_is_stopped_is_not_vetoed_and_goes_no_further(run, how):
 
     asyncio.run(stop_at_the_first_call())
     assert (run.status, refusals(run)) == ("running", [])
+
+
+def test_the_sdks_ten_turns_do_not_end_the_work_but_your_own_limit_does(run):
+    with pytest.raises(MaxTurnsExceeded):
+        runner_for(run, Model(then=DRAFT)).run_sync("Go.", max_turns=2)
+    runner_for(run, Model(*[DRAFT] * 12, SUBMIT)).run_sync("Go.")
+    assert run.status == "complete"
 
 
 def test_stopping_at_a_tool_is_vetoed_too(run):

@@ -6,7 +6,13 @@ import pytest
 pytest.importorskip("pydantic_ai")
 
 from pydantic import BaseModel
-from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults
+from pydantic_ai import (
+    Agent,
+    DeferredToolRequests,
+    DeferredToolResults,
+    UsageLimitExceeded,
+    UsageLimits,
+)
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
@@ -72,6 +78,24 @@ def test_refusals_spend_none_of_the_agents_retries(run):
     model = Model(stray, stray, "Done.", "Done.", SUBMIT, SUBMIT, DRAFT, SUBMIT, "Goodbye.")
     assert agent_for(run, model, retries=0).run_sync("Go.").output == "Goodbye."
     assert refusals(run) == ["write_in_scope"] * 2 + ["still_running"] * 2 + ["has_text"] * 2
+
+
+@pytest.mark.filterwarnings("ignore:This run is about to make model request")
+def test_the_handoff_explains_the_default_limit_on_requests_and_its_advice_works():
+    turns = [*[DRAFT] * 51, SUBMIT]
+    with pytest.raises(UsageLimitExceeded), toy.start() as run:
+        agent_for(run, Model(*turns)).run_sync("Go.")
+    assert "after 50 model requests. That is its default limit" in run.handoff.reason
+    assert "usage_limits=UsageLimits(request_limit=500)" in run.handoff.reason
+
+    with toy.start() as run:
+        agent_for(run, Model(*turns)).run_sync("Go.", usage_limits=UsageLimits(request_limit=500))
+    assert run.status == "complete"
+
+
+def test_a_limit_of_your_own_is_not_called_the_default(run):
+    with pytest.raises(UsageLimitExceeded, match=r"^The next request would exceed"):
+        agent_for(run, Model(then=DRAFT)).run_sync("Go.", usage_limits=UsageLimits(request_limit=2))
 
 
 def test_structured_output_is_vetoed_early_and_kept_at_the_end(run):

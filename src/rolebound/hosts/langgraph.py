@@ -21,6 +21,7 @@ from rolebound.ports import Store
 
 with needs_extra("langgraph"):
     from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+    from langchain_core.runnables.config import DEFAULT_RECURSION_LIMIT
     from langgraph.errors import GraphBubbleUp
 
 if TYPE_CHECKING:
@@ -76,14 +77,14 @@ def role_node(
     def work(state: Mapping[str, Any], config: RunnableConfig) -> dict[str, Any]:
         with open_run(_read(state, brief_key), config) as run, _attempt(run, on_error):
             if run.status in LIVE:
-                agent(run).invoke(_OPENING_WORDS, _as_first_subgraph(config))
+                agent(run).invoke(_OPENING_WORDS, _agents_config(config))
         return {handoff_key: unstructure(run.handoff)}
 
     async def awork(state: Mapping[str, Any], config: RunnableConfig) -> dict[str, Any]:
         async with Opening(lambda: open_run(_read(state, brief_key), config)) as run:
             with _attempt(run.sync, on_error):
                 if run.status in LIVE:
-                    await agent(run.sync).ainvoke(_OPENING_WORDS, _as_first_subgraph(config))
+                    await agent(run.sync).ainvoke(_OPENING_WORDS, _agents_config(config))
         return {handoff_key: unstructure(run.handoff)}
 
     return RunnableLambda(work, awork, name=role.name)
@@ -126,6 +127,14 @@ def _attempt(run: Run, on_error: OnError) -> Iterator[None]:
         if on_error == "fail" and run.status is Status.RUNNING:
             run.store.put(run.id, _RAISED, b"true")
         raise
+
+
+def _agents_config(config: RunnableConfig) -> RunnableConfig:
+    own = _as_first_subgraph(config).copy()
+    # `RunnableLambda` fills in 25 steps, about eight turns, which would replace the agent's limit.
+    if own.get("recursion_limit") == DEFAULT_RECURSION_LIMIT:
+        del own["recursion_limit"]
+    return own
 
 
 def _as_first_subgraph(config: RunnableConfig) -> RunnableConfig:

@@ -51,6 +51,7 @@ __all__ = ["RoleRunner", "RoleStream"]
 _Input = str | list[TResponseInputItem] | RunState[Any]
 _Result = RunResult | RunResultStreaming
 R = TypeVar("R", RunResult, RunResultStreaming)
+_MAX_TURNS = 500  # The SDK's ten would fail nearly any work on files.
 _KEEP_HISTORY = ("session", "conversation_id", "previous_response_id", "auto_previous_response_id")
 
 
@@ -181,6 +182,8 @@ class RoleRunner:
     ) -> AsyncGenerator[R, None]:
         """Start the agent as often as it takes. Ask for a result only when the last is whole."""
         options["run_config"] = _in_order(options.get("run_config"))
+        if self._runs.role.workspace:
+            options.setdefault("max_turns", _MAX_TURNS)
         bound = await self._runs.afind(None if self._runs.only else _thread_id(options))
         for id, message in _newly_said(given, options):
             await bound.aio.hear(message, id=id)

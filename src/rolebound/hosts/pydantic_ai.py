@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 from rolebound._core.tools import Tool as RoleTool
 from rolebound._engine.async_run import AsyncRun
@@ -20,7 +20,12 @@ with needs_extra("pydantic-ai", python=(3, 11)):
     from pydantic import ValidationError
     from pydantic_ai import DeferredToolRequests, ModelRequestNode, RunContext, Tool
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
-    from pydantic_ai.exceptions import CallDeferred, SkipModelRequest, ToolFailed
+    from pydantic_ai.exceptions import (
+        CallDeferred,
+        SkipModelRequest,
+        ToolFailed,
+        UsageLimitExceeded,
+    )
     from pydantic_ai.messages import (
         ModelRequest,
         ModelResponse,
@@ -31,6 +36,7 @@ with needs_extra("pydantic-ai", python=(3, 11)):
         UserPromptPart,
     )
     from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
+    from pydantic_ai.usage import UsageLimits
     from pydantic_core import to_jsonable_python
     from pydantic_graph import End
 
@@ -116,6 +122,18 @@ class RoleCapability(AbstractCapability[Any]):
     async def before_run(self, ctx: RunContext[Any]) -> None:
         for id, prompt in _newly_said(ctx):
             await self._bound.aio.hear(_words(prompt), id=id)
+
+    async def on_run_error(self, ctx: RunContext[Any], *, error: BaseException) -> NoReturn:
+        # It is not lifted here: it is all that bounds the cost of an agent that only reads, and one
+        # that the user chose looks the same.
+        is_default = ctx.usage_limits == UsageLimits()
+        if isinstance(error, UsageLimitExceeded) and is_default and self._runs.role.workspace:
+            raise UsageLimitExceeded(
+                f"Pydantic AI stopped the agent after {ctx.usage.requests} model requests. That is "
+                "its default limit, and no budget of the role's. Work on files often needs more: "
+                "run the agent with usage_limits=UsageLimits(request_limit=500)."
+            ) from error
+        raise error
 
     async def before_tool_validate(
         self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: object, args: Any
