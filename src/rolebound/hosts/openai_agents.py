@@ -99,7 +99,7 @@ class RoleRunner:
                 self._invoke,
                 needs_approval=tool.name in self._questions,
             )
-            for tool in self._runs.tools.values()
+            for tool in run.role.tools()
         ]
         tools = [*map(self._guarded, agent.tools), *role_tools]
         for tool in tools if only_open_tools else ():
