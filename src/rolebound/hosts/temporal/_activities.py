@@ -29,6 +29,7 @@ from rolebound.ports import Executor, Store, Workspace
 
 from ._messages import ACTIVITY, Request, Response
 from ._once import once
+from ._sizes import with_stand_ins
 
 _BEAT = 0.5  # Seconds. The SDK sends on only as many as the heartbeat timeout needs.
 
@@ -111,7 +112,7 @@ class _Attempt:
         return Response(unstructure(reply), view.state, view.status.value, handoff, requests)
 
     def _do(self, run: Run, request: Request) -> Reply:
-        given = request.arguments
+        given = with_stand_ins(request)
         match request.method:
             case "call":
                 return run.call(given["name"], given["arguments"], cancel=self._cancel)
@@ -149,7 +150,7 @@ def _begin_call(run: Run, id: str, name: str, arguments: Any, fault: str) -> Rep
 
 def _journalled(request: Request) -> str:
     """The name under which the journal holds a step's verdict."""
-    name = clip(request.arguments.get("name", ""), 80)
+    name = clip(with_stand_ins(request).get("name", ""), 80)
     return {"try_stop": "Stopping", "begin_call": f"call:{name}"}.get(request.method, name)
 
 

@@ -14,6 +14,8 @@ class Request:
     method: str
     """The method of `Run` that it stands for."""
     arguments: dict[str, Any] = field(default_factory=dict)
+    too_large: list[str] = field(default_factory=list)
+    """The names of the arguments that Temporal could not carry."""
 
 
 @dataclass(frozen=True)

@@ -12,19 +12,21 @@ from typing import Any, Literal
 
 from temporalio import workflow
 from temporalio.common import RetryPolicy
-from temporalio.exceptions import FailureError, is_cancelled_exception
+from temporalio.exceptions import ApplicationError, FailureError, is_cancelled_exception
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from rolebound._codec import structure, unstructure
 from rolebound._core.actions import Action
 from rolebound._core.budget import Budget
-from rolebound._core.replies import Reply
+from rolebound._core.guards import Unmet
+from rolebound._core.replies import Reply, refusal
 from rolebound._core.status import Status
 from rolebound._core.tools import Tool
 from rolebound._engine.conversations import run_id_of
 from rolebound._engine.guards import explain, name_in
 from rolebound._engine.payloads import text_of
 from rolebound._engine.run import Arguments
+from rolebound._text import clip
 from rolebound._work.brief import Brief
 from rolebound._work.handoff import Handoff
 from rolebound._work.host_tools import HostTool
@@ -33,6 +35,7 @@ from rolebound.errors import RunError
 
 from ._calls import Caller, Functions
 from ._messages import ACTIVITY, Request, Response
+from ._sizes import MAX_PAYLOAD, fits, less_what_is_too_large, paths_alone
 
 _OPTIONS: workflow.ActivityConfig = {
     "start_to_close_timeout": timedelta(hours=6),
@@ -184,6 +187,11 @@ class WorkflowRun:
         Returns:
             A reply that is `ok` if the host may go ahead.
         """
+        if not fits(arguments):
+            arguments = paths_alone(name, arguments, tool)
+        if not fits(arguments):  # The run would see no path, and find nothing to refuse.
+            unmet = Unmet("Its paths are too long to be judged.", code="bad_arguments")
+            return refusal(name, [unmet])
         return await self._step(
             "judge_tool", name=name, arguments=arguments, tool=unstructure(tool)
         )
@@ -203,7 +211,7 @@ class WorkflowRun:
             reason: Why, for the handoff.
             status: How the run ends.
         """
-        await self._step("abort", reason=reason, status=status)
+        await self._step("abort", reason=clip(reason, 10_000), status=status)
 
     async def workers_turn(self) -> bool:
         """Wait until no decision is awaited.
@@ -215,6 +223,9 @@ class WorkflowRun:
         return self.status is Status.RUNNING
 
     async def __aenter__(self) -> WorkflowRun:
+        if not fits(self._start):
+            message = f"The brief is over the {MAX_PAYLOAD:,} bytes that a step can carry."
+            raise ApplicationError(message, type="BriefError", non_retryable=True)
         workflow.set_update_handler("decide", self._decide)
         workflow.set_query_handler("standing", self._standing)
         try:
@@ -258,7 +269,9 @@ class WorkflowRun:
         return {"run_id": self.id, "state": self.state, "status": self.status.value}
 
     async def _step(self, method: str, **arguments: Any) -> Reply:
-        request = Request(self.role.name, self.id, self._repo, method, arguments)
+        request = less_what_is_too_large(
+            Request(self.role.name, self.id, self._repo, method, arguments)
+        )
         async with self._turn:
             step = workflow.start_activity(ACTIVITY, request, result_type=Response, **self._options)
             try:
