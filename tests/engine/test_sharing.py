@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rolebound import Move, Run, RunError, State, WorkspaceError, define, effect
+from rolebound import Move, Run, RunError, State, WorkspaceError, define, effect, proof
 from tests.support.repos import make_repo, sh
 from tests.support.toy import DONE, Submit, codes, has_text, section, start, writer
 
@@ -92,3 +92,22 @@ def test_a_reader_whose_checkout_has_moved_can_only_be_ended(repo, workspace):
     assert codes(moved.call("submit", DONE)) == ["workspace_gone"]
     moved.abort("It has moved.")
     assert (moved.handoff.status, moved.handoff.provisional) == ("failed", False)
+
+
+@pytest.mark.slow
+def test_readers_run_their_checks_side_by_side(repo):
+    role = define(
+        "tester",
+        brief=proof.CheckedBrief,
+        states=[State("reading", permits=["read"])],
+        moves=[Move("reading", Submit, "complete")],
+        policies=[proof.policy("reading")],
+    )
+
+    def completes(word):
+        brief = {"checks": [f"grep -q {word} src/draft.txt"], "allow_no_change": True}
+        with start(role, brief, repo=repo, shared=True) as run:
+            return run.call("submit", DONE).ok
+
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(completes, ["Text", "Missing", "Text"])) == [True, False, True]
