@@ -146,6 +146,14 @@ class TestWhatItSavesForItself(HostCase):
         assert f"/.artifacts{saved}" in found
         assert "A needle." in found
 
+    def test_history_that_is_set_aside_is_no_work(self):
+        model = Model(write("/shop/price.py"), COMMIT, FINISH)
+        with self.start() as run:
+            long_message = {"messages": [("user", "Some hay. " * 25_000)]}
+            state = create_deep_agent(run, Chat(script=model)).invoke(long_message)
+        assert (run.status, refusals(run)) == ("complete", [])
+        assert [path.split("/")[1] for path in state["files"]] == ["conversation_history"]
+
     def test_a_subagents_large_result_is_no_work(self):
         assert self.play(task("general-purpose"), Call("dump", {}), "Much hay.")["files"]
 
