@@ -67,7 +67,7 @@ def test_a_changed_program_sends_the_run_back(story, tmp_path):
     tool = tmp_path / "tool"
     tool.write_text("#!/bin/sh\n")
     tool.chmod(0o755)
-    story.reviewed("", work(put("commands/0/argv", [str(tool)])))
+    story.reviewed("", work(put("commands/0/argv/0", str(tool))))
     tool.write_text("#!/bin/sh\necho upgraded\n")
     reply = story.run.call("execute")
     assert (refused(reply), story.state) == (["environment_as_reviewed"], "preparing")
@@ -102,7 +102,7 @@ def test_execute_takes_no_parameter(story):
 def test_commands_run_as_argv_in_order_with_only_the_approved_environment(story, monkeypatch):
     monkeypatch.setenv("THRESHOLD", "9")
     code = "import os, sys; print(sys.argv[1], sorted(os.environ), os.path.basename(os.getcwd()))"
-    first = {"argv": [sys.executable, SCRIPT, "$HOME; true"], "environment": ["LC_ALL"]}
+    first = {"argv": [sys.executable, SCRIPT, "$HOME; true", "1"], "environment": ["LC_ALL"]}
     second = {"argv": ["env"], "cwd": "code"}
     story.executed(code, work(commands=[first, second]))
     assert story.attempt()["environment"]["details"].splitlines()[:2] == [

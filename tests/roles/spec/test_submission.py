@@ -8,6 +8,7 @@ from rolebound.roles.spec.records import graph
 from tests.roles.spec.support import DRAFT, SCRIPT, TWO_PASS, WORK, put, refused, work
 
 OUTPUT = "results/summary.json"
+[CALL] = WORK["commands"]
 DERIVED = {"mode": "derived", "expression": "Twice the blank.", "input_refs": []}
 GUESS = {"name": "seed", "value": 0, "decision": "seed", "source": "habit", "used_at": SCRIPT}
 
@@ -74,12 +75,12 @@ def test_a_symlink_is_no_prepared_work_and_no_place_for_outputs(start, link, tmp
         (put("settings", WORK["settings"][1:]), "settings_are_decided", "threshold has no row"),
         (put("settings", WORK["settings"] * 2), "settings_are_decided", "more than one row"),
         (put("settings", [*WORK["settings"], GUESS]), "settings_are_decided", "not one approved"),
-        (put("commands/0/argv", ["no-such-program"]), "commands_can_run", "no program"),
-        (put("commands/0/argv", ["python x.py > y"]), "commands_can_run", "no program"),
-        (put("commands/0/argv", []), "commands_can_run", "no program"),
+        (put("commands/0/argv/0", "no-such-program"), "commands_can_run", "no program"),
+        (put("commands/0/argv/0", "python x.py > y"), "commands_can_run", "no program"),
+        (put("commands", [CALL, {"argv": []}]), "commands_can_run", "no program"),
         (put("commands/0/argv/0", "a\0"), "commands_can_run", "NUL"),
         (put("commands/0/cwd", ".."), "commands_can_run", "cwd"),
-        (put("commands/0/environment", ["HOME"]), "commands_can_run", "HOME has no row"),
+        (put("commands/0/environment", ["LC_ALL", "HOME"]), "commands_can_run", "HOME has no row"),
         (put("commands", WORK["commands"] * 3), "within_bounds", "max_calls is 2"),
         (put("observations/1/check", "mine"), "every_check_is_observed", "no check mine"),
         (put("observations/1/check", "count"), "every_check_is_observed", "moments has 0"),

@@ -6,8 +6,9 @@
 2. `begin` checks the `preconditions` and journals the step's `terms`. If a choice is missing, the
    worker asks, and `answers` puts a new project record in force.
 3. The worker writes code, and calls `submit`. `work` judges the files, `plan` the settings and
-   commands, and `environment` finds the programs. `submission` preserves them all. To change a
-   finished step, the worker proposes an `amendment` instead, which ends the run.
+   commands, and `environment` finds the programs. `passed_values` and `use_sites` hold the settings
+   against the commands and the files. `submission` preserves them all. To change a finished step,
+   the worker proposes an `amendment` instead, which ends the run.
 4. Someone else reviews the submission, and `reviews` takes that record in.
 5. `execute` checks for `drift` since the review, and makes one `attempt`. Its `run_record` holds
    the `observations`. A failed attempt goes back to 3.

@@ -17,10 +17,11 @@ from rolebound.roles.spec.records.strict_json import dump, parse
 from rolebound.roles.spec.terms import Choice, Terms, latest
 from rolebound.text import clip, listing
 
-_ASK = "If the work needs something that is not decided, ask."
+ASK = "If the work needs something that is not decided, ask."
 
 
-def _refuse(problems: Iterable[str], next_step: str) -> Iterator[Unmet]:
+def refuse_problems(problems: Iterable[str], next_step: str) -> Iterator[Unmet]:
+    """One refusal for all the problems, if there are any."""
     if found := list(dict.fromkeys(problems)):
         yield Unmet(listing(found, 20, " "), next_step, {"problems": found})
 
@@ -28,7 +29,7 @@ def _refuse(problems: Iterable[str], next_step: str) -> Iterator[Unmet]:
 @guard(name="settings_are_decided")
 def settings_are_decided(run: RunView, plan: Submit) -> Iterator[Unmet]:
     """Add no argument, derivation, dependency, side effect, retry or check of your own."""
-    yield from _refuse(_setting_problems(latest(run, Terms), plan), f"Mend the table. {_ASK}")
+    yield from refuse_problems(_setting_problems(latest(run, Terms), plan), f"Mend the table. {ASK}")
 
 
 def _setting_problems(terms: Terms, plan: Submit) -> Iterator[str]:
@@ -49,11 +50,11 @@ def _row_problems(terms: Terms, rows: Sequence[Setting]) -> Iterator[str]:
             yield f'The setting "{row.name}" needs a name, a source and a use site.'
         if names.count(row.name) > 1:
             yield f"{row.name} has more than one row."
-        if problem := _departure(row, terms.choice(row.decision)):
+        if problem := departure(row, terms.choice(row.decision)):
             yield f"{row.name}: {problem}"
 
 
-def _departure(row: Setting, choice: Choice | None) -> str | None:
+def departure(row: Setting, choice: Choice | None) -> str | None:
     """How a row differs from the decision that it cites, if it does."""
     if choice is None:
         return f'"{row.decision}" is not one approved decision of this step.'
@@ -70,7 +71,7 @@ def _departure(row: Setting, choice: Choice | None) -> str | None:
 @guard(environment, name="commands_can_run")
 def commands_can_run(run: RunView, plan: Submit, found: Environment) -> Iterator[Unmet]:
     """Commands are argv, with no shell and no inherited variables."""
-    yield from _refuse(_command_problems(run, plan, found), f"Mend them. {_ASK}")
+    yield from refuse_problems(_command_problems(run, plan, found), f"Mend them. {ASK}")
 
 
 def _command_problems(run: RunView, plan: Submit, found: Environment) -> Iterator[str]:
@@ -106,12 +107,12 @@ def within_bounds(run: RunView, plan: Submit) -> Iterator[Unmet]:
         for name, amount in needed.items()
         if amount > terms.bounds.get(name, amount)
     )
-    yield from _refuse(over, "A larger budget is a new decision: ask.")
+    yield from refuse_problems(over, "A larger budget is a new decision: ask.")
 
 
 @guard(name="every_check_is_observed")
 def every_check_is_observed(run: RunView, plan: Submit) -> Iterator[Unmet]:
-    yield from _refuse(_observation_problems(run, plan), f"Give one observation a check. {_ASK}")
+    yield from refuse_problems(_observation_problems(run, plan), f"Give one observation a check. {ASK}")
 
 
 def _observation_problems(run: RunView, plan: Submit) -> Iterator[str]:

@@ -13,12 +13,14 @@ from rolebound.roles.spec import (
     attempt,
     drift,
     partner,
+    passed_values,
     plan,
     preconditions,
     project,
     reviews,
     run_record,
     submission,
+    use_sites,
     work,
 )
 from rolebound.roles.spec.actions import (
@@ -51,6 +53,8 @@ _SUBMITTED = [
     work.in_scope,
     work.work_is_plain_files,
     plan.settings_are_decided,
+    passed_values.commands_match_settings,
+    use_sites.use_sites_exist,
     plan.commands_can_run,
     plan.within_bounds,
     plan.every_check_is_observed,
