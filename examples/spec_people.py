@@ -13,6 +13,11 @@ EXACT = {"category": "exact_json", "array_order": "preserved", "object_key_order
 BOUNDS = {"max_calls": 2, "max_elapsed_ms": 30000, "max_input_bytes": 999, "max_output_bytes": 999}
 YES = {"session_id": "user", "message_id": "reply", "text": "Yes."}
 
+# Both runs of a pair must write the declared output, and the records can hold one file at a path.
+# So that output is one that they agree on to the byte, and what may differ has a path for each.
+OWN_PATHS = ["results/left.json", "results/right.json"]
+IF_PAIRED = "Write it in full to your own path, and rounded to six places as the summary."
+
 
 def actor(name):
     return {"session_id": "study", "context_id": name}
@@ -114,6 +119,17 @@ class People:
         """`links` is all of an acceptance but the user's own response."""
         return self.record("acceptance", "summary-acceptance", **links, response=YES)["path"]
 
+    def finish(self, project, acceptance):
+        """Write the project record in which the current step is finished. Returns its path."""
+        content = self.read(project)["content"]
+        state = next(s for s in content["states"] if s["step_id"] == content["current_step_id"])
+        state.update(state="finished", acceptance_ref=self.ref(acceptance))
+        following = next((s for s in content["states"] if s["state"] != "finished"), None)
+        if following:
+            following.update(state="interviewing", blocked_by=[])
+        content["current_step_id"] = following and following["step_id"]
+        return self.record("project", "project", **content)["path"]
+
     def specify(self, threshold, *, paired=False):
         """Specify, approve and review the one step. Returns the path of the project record."""
         overview = self.file("docs/overview.md", "# Air study\n\nSummarise the readings.\n")
@@ -165,6 +181,7 @@ class People:
             self.decide("counts-agree", "How must two counts agree?", EXACT),
             self.decide("moments-agree", "And two summaries?", {**close, "tolerance": 1e-12}),
         ]
+        interface = 'Read data/readings.csv. Write {"count", "moments": [mean, deviation]}.'
         unit = self.record(
             "unit",
             "summary-unit",
@@ -172,14 +189,14 @@ class People:
             step_id="summarise",
             step_revision=self.next_revision("step", "summarise"),
             requirement_ids=["summary"],
-            interface='Read data/readings.csv. Write {"count", "moments": [mean, deviation]}.',
+            interface=f"{interface} {IF_PAIRED}" if paired else interface,
             method="Keep readings at or above the threshold. Use only Python's standard library.",
             argument_decision_refs=[limit],
             environment_decision_refs=[locale],
             failure_rules=["Stop on any error, with no retry or fallback."],
             fixture_refs=[data],
             check_ids=["count", "moments"],
-            write_paths=["results/summary.json"],
+            write_paths=["results/summary.json", *(OWN_PATHS if paired else [])],
             project_settings={},
         )
         basis = {"decision_refs": [limit]}

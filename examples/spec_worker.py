@@ -1,7 +1,7 @@
 """One step of a small analysis, from a missing threshold to acceptance; then the same, paired.
 
 A script plays the worker, and `spec_people` plays everyone who decides, approves or reviews.
-It needs no key: `python examples/spec_worker.py`.
+It needs no key: `python examples/spec_worker.py`. Name a new folder after that to keep the records.
 """
 
 import shutil
@@ -38,6 +38,14 @@ with open(sys.argv[3], "w") as out:
     json.dump({"count": count, "moments": [mean, (squares / (count - 1)) ** 0.5]}, out)
 """
 
+ROUND = """\
+import json, sys
+
+full = json.load(open(sys.argv[1]))
+with open(sys.argv[2], "w") as out:
+    json.dump({"count": full["count"], "moments": [round(x, 6) for x in full["moments"]]}, out)
+"""
+
 SCRIPT, OUTPUT = "code/summarise.py", "results/summary.json"
 WORK = {
     "settings": [
@@ -70,6 +78,17 @@ WORK = {
 }
 
 
+def paired_work(own_path):
+    """The same plan, but the checks read the worker's own file, and the summary is rounded."""
+    [command] = WORK["commands"]
+    commands = [
+        {**command, "argv": [*command["argv"][:-1], own_path]},
+        {**command, "argv": [sys.executable, "code/round.py", own_path, OUTPUT]},
+    ]
+    observations = [{**each, "path": own_path} for each in WORK["observations"]]
+    return {**WORK, "commands": commands, "observations": observations}
+
+
 def show(label, reply, *, ok=True):
     print(f"\n> {label}\n{reply.text}")
     assert reply.ok is ok
@@ -89,11 +108,12 @@ def review(run, people, phase):
     show(f"{phase} review", run.decide("review", {"record": record, "by": "coordinator"}))
 
 
-def prepare_and_execute(run, people, code):
+def prepare_and_execute(run, people, scripts, plan):
     show("begin", run.call("begin"))
-    people.file(SCRIPT, code)
+    for path, code in scripts.items():
+        people.file(path, code)
     show("a quick test first", run.judge_tool("shell", {}, executes()), ok=False)
-    show("submit", run.call("submit", WORK))
+    show("submit", run.call("submit", plan))
     show("execute, before the review", run.call("execute"), ok=False)
     review(run, people, "pre_execution")
     show("execute", run.call("execute"))
@@ -103,6 +123,7 @@ def conclude(run, people):
     review(run, people, "results")
     record = people.accept(run.handoff.to_accept)
     show("accept", run.decide("accept", {"record": record, "by": "user"}))
+    print(f"The step is finished in {people.root / people.finish(run.handoff.project, record)}")
 
 
 def single(folder):
@@ -119,7 +140,7 @@ def single(folder):
         show("an answer in words", run.decide("answer", {"text": "1", "by": "user"}), ok=False)
         decided = people.specify(threshold=1)
         show("answer", run.decide("answer", {"record": decided, "by": "user"}))
-        prepare_and_execute(run, people, TWO_PASS)
+        prepare_and_execute(run, people, {SCRIPT: TWO_PASS}, WORK)
         conclude(run, people)
     return run
 
@@ -132,9 +153,11 @@ def paired(folder):
         start(here, project, "left-worker", partner=there.root) as left,
         start(there, project, "right-worker", partner=here.root) as right,
     ):
-        prepare_and_execute(left, here, TWO_PASS)
+        scripts = {SCRIPT: TWO_PASS, "code/round.py": ROUND}
+        prepare_and_execute(left, here, scripts, paired_work("results/left.json"))
         show("a peek", right.judge_tool("read_file", {"path": f"../left/{SCRIPT}"}), ok=False)
-        prepare_and_execute(right, there, ONE_PASS)
+        scripts = {SCRIPT: ONE_PASS, "code/round.py": ROUND}
+        prepare_and_execute(right, there, scripts, paired_work("results/right.json"))
         for run, people, other in ((left, here, right), (right, there, left)):
             record = other.handoff.attempts[-1]
             show("pair", run.decide("pair", {"record": record, "by": "coordinator"}))
@@ -144,6 +167,7 @@ def paired(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        runs = [single(Path(scratch, "single")), *paired(Path(scratch, "paired"))]
+        folder = Path(sys.argv[1] if sys.argv[1:] else scratch).resolve()
+        runs = [single(folder / "single"), *paired(folder / "paired")]
         print(f"\n{runs[0].handoff.markdown()}")
         print(*(run.status for run in runs))

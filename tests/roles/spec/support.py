@@ -11,7 +11,7 @@ from rolebound.roles.spec.records.graph import entry, load
 from rolebound.stores import MemoryStore
 
 sys.modules["spec_people"] = spec_people  # as the example finds it when run as a script
-from examples.spec_worker import SCRIPT, TWO_PASS, WORK  # noqa: E402
+from examples.spec_worker import ONE_PASS, ROUND, SCRIPT, TWO_PASS, WORK, paired_work  # noqa: E402, F401
 
 
 class Meddlers(People):

@@ -7,11 +7,14 @@ import pytest
 from examples import spec_people
 from rolebound import BriefError
 from tests.roles.spec.support import (
+    ONE_PASS,
+    ROUND,
     SCRIPT,
     TWO_PASS,
     Meddlers,
     Story,
     both,
+    paired_work,
     put,
     refused,
     work,
@@ -85,12 +88,29 @@ def test_a_partners_failed_attempt_is_refused_though_its_checks_pass(pair, peopl
     assert refused(meet(left.executed(), right)) == ["partner_run_is_sound"]
 
 
-@pytest.mark.slow
-def test_a_partners_output_never_lands_among_ours(pair, people):
-    people.edits["summary-unit"] = put("write_paths", [OUTPUT, "log.txt"])
+def test_outputs_that_differ_are_listed_in_place_when_each_has_its_own_path(pair):
+    """Upstream wants every declared output in each run's snapshot, and only write paths besides."""
     left, right = pair()
-    assert meet(left.executed(), right.executed(TWO_PASS + "open('log.txt', 'w')")).ok
-    assert not (left.root / "log.txt").exists()
+    for story, code in ((left, TWO_PASS), (right, ONE_PASS)):
+        story.people.file("code/round.py", ROUND)
+        story.executed(code, paired_work(f"results/{story.worker}.json"))
+    assert meet(left, right).ok
+    runs = [left.record(ref["path"]) for ref in left.record(left.accepted())["run_refs"]]
+    assert [left.listed(run["output_snapshot_ref"]) for run in runs] == [
+        ["results/left.json", OUTPUT],
+        ["results/right.json", OUTPUT],
+    ]
+    assert runs[0]["check_results"][1]["observed"] != runs[1]["check_results"][1]["observed"]
+    assert not left.section("Unauthorised outputs")
+    assert not left.section("Outputs that differ")
+
+
+def test_a_partners_output_never_replaces_ours_and_the_handoff_warns_of_upstream(pair):
+    left, right = pair()
+    ours = left.executed().people.ref(OUTPUT)
+    assert meet(left, right.executed(shifted(1e-13))).ok
+    assert left.people.ref(OUTPUT) == ours
+    assert f"different bytes at {OUTPUT}" in left.section("Outputs that differ")
 
 
 @pytest.mark.parametrize(("code", "revision"), [(OTHERWISE, "r2"), (shifted(1e-13), "r1")])

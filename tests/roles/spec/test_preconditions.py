@@ -77,6 +77,7 @@ def test_a_mapping_is_a_brief_and_the_run_is_then_the_worker(people):
     brief = {"id": "s", "goal": "g", "project": people.specify(1), "scope": ["code/**"]}
     with Run.start(spec_worker, brief, repo=people.root, run_id="run-7") as run:
         assert run.call("begin").ok
+        people.file(SCRIPT, "")
         assert run.call("submit", WORK).ok
         assert run.handoff.workers[0].context_id == "run-7"
 

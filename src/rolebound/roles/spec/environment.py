@@ -50,15 +50,19 @@ def environment(context: Context) -> Environment:
     return Environment(platform.platform(), tuple(programs), _consulted(context, plan))
 
 
-def _consulted(context: Context, plan: Submit) -> tuple[File, ...]:
-    named = {
+def named_paths(plan: Submit) -> set[str]:
+    """Each argument, read as the path that it may be."""
+    return {
         os.path.join(call.cwd, text)
         for call in plan.commands
         for argument in call.argv[1:]
         for text in (argument, argument.partition("=")[2])
         if not text.startswith(("/dev/", "/proc/", "/sys/"))
     }
-    paths = set(map(context.workspace.locate, named | context.run.disowned))
+
+
+def _consulted(context: Context, plan: Submit) -> tuple[File, ...]:
+    paths = set(map(context.workspace.locate, named_paths(plan) | context.run.disowned))
     paths -= context.get(not_work) | {file.path for file in context.get(work).files}
     return tuple(fingerprints(context.workspace.root, paths).values())
 

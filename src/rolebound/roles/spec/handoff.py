@@ -12,6 +12,7 @@ from rolebound.roles.spec.acceptance import acceptance_links
 from rolebound.roles.spec.actions import Accept
 from rolebound.roles.spec.amendment import Proposal
 from rolebound.roles.spec.comparison import Results
+from rolebound.roles.spec.partner import SharedPaths
 from rolebound.roles.spec.project import project_link, read_records
 from rolebound.roles.spec.records.graph import Actor, entry
 from rolebound.roles.spec.records.writer import first_revision
@@ -20,7 +21,7 @@ from rolebound.roles.spec.run_record import AttemptReport
 from rolebound.roles.spec.states import AWAITING_ACCEPTANCE
 from rolebound.roles.spec.submission import Submission
 from rolebound.roles.spec.work import Output, early_outputs, own_changes, unpermitted
-from rolebound.text import clip
+from rolebound.text import clip, listing
 
 _OF_RESULTS = (
     "Each output keeps to its own rule, which no check evaluates.",
@@ -108,6 +109,12 @@ def report_records(context: Context) -> Iterator[Section]:
     yield Section("Attempts", tuple(attempts))
     for results in run.notes(Results, last=1):
         yield Section("Comparison", (*(f.path for f in results.comparisons), *results.problems))
+    for shared in run.notes(SharedPaths, last=1):
+        warning = (
+            f"The two runs wrote different bytes at {listing(shared.paths)}, so the partner's "
+            "record lists copies. Vibe2Spec's validator rejects that."
+        )
+        yield Section("Outputs that differ", (warning,), "risk")
     yield Section(
         "Reviews", tuple(clip(review.summary, 2000) for review in run.notes(ReviewOutcome))
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from rolebound import Context, RunView, ToolUse, Unmet, effect, fact, guard
+from rolebound import Context, RunView, ToolUse, Unmet, effect, fact, guard, stored_as
 from rolebound.roles.spec.brief import within
 from rolebound.roles.spec.comparison import Entrant, Results, write_results
 from rolebound.roles.spec.project import note_given, refuse
@@ -29,6 +29,14 @@ class Partner:
     entrant: Entrant | None = None
     specification: str = ""
     reviewer: Actor | None = None
+
+
+@stored_as("shared_paths")
+@frozen
+class SharedPaths:
+    """Paths at which the two runs wrote different bytes. One graph of records can hold only one."""
+
+    paths: tuple[str, ...]
 
 
 @guard(name="keeps_to_own_workspace")
@@ -59,7 +67,7 @@ def offered_graph(context: Context) -> Graph:
 
 @fact(name="partner_graph")
 def partner_graph(context: Context) -> Graph:
-    """The partner's run. Where its outputs differ from ours, the revision that lists copies."""
+    """The partner's run. If we wrote other bytes at one of its paths, the revision with copies."""
     graph = context.get(offered_graph)
     if graph.findings or not _clashes(context, graph):
         return graph
@@ -67,10 +75,9 @@ def partner_graph(context: Context) -> Graph:
 
 
 def _clashes(context: Context, graph: Graph) -> list[str]:
-    """Its files that cannot be copied here: the path holds another, or is for our own outputs."""
+    """Its files that cannot be copied here: the path holds another."""
     ours = fingerprints(context.workspace.root, graph.files)
-    taken = {*ours, *latest(context.run, Terms).write_paths}
-    return [path for path, file in graph.files.items() if path in taken and ours.get(path) != file]
+    return [path for path, file in ours.items() if graph.files[path] != file]
 
 
 @fact(name="partner")
@@ -162,6 +169,8 @@ def compare_with_partner(context: Context) -> str:
     note_given(context, graph)
     for file in graph.files.values():
         write.copy(graph.root, file, file.path)
+    if paths := _clashes(context, context.get(offered_graph)):
+        context.note(SharedPaths(tuple(paths)))
     results = write_results(context, latest(context.run, AttemptReport).entrant, other.entrant)
     return " ".join(results.problems) or "Both runs are correct, and they agree."
 

@@ -29,7 +29,9 @@ def refuse_problems(problems: Iterable[str], next_step: str) -> Iterator[Unmet]:
 @guard(name="settings_are_decided")
 def settings_are_decided(run: RunView, plan: Submit) -> Iterator[Unmet]:
     """Add no argument, derivation, dependency, side effect, retry or check of your own."""
-    yield from refuse_problems(_setting_problems(latest(run, Terms), plan), f"Mend the table. {ASK}")
+    yield from refuse_problems(
+        _setting_problems(latest(run, Terms), plan), f"Mend the table. {ASK}"
+    )
 
 
 def _setting_problems(terms: Terms, plan: Submit) -> Iterator[str]:
@@ -112,7 +114,9 @@ def within_bounds(run: RunView, plan: Submit) -> Iterator[Unmet]:
 
 @guard(name="every_check_is_observed")
 def every_check_is_observed(run: RunView, plan: Submit) -> Iterator[Unmet]:
-    yield from refuse_problems(_observation_problems(run, plan), f"Give one observation a check. {ASK}")
+    yield from refuse_problems(
+        _observation_problems(run, plan), f"Give one observation a check. {ASK}"
+    )
 
 
 def _observation_problems(run: RunView, plan: Submit) -> Iterator[str]:

@@ -67,9 +67,12 @@ def fix_terms(context: Context) -> str:
 def _describe(terms: Terms) -> Iterator[str]:
     yield f"Inputs: {listing([file.path for file in terms.inputs], 30)}"
     yield f"Commands may write: {listing(terms.write_paths, 30)}"
+    if terms.inventory:
+        yield f"The step is reopened, and may add only: {listing(terms.inventory, 50)}"
     yield f"Checks: {listing([check.id for check in terms.checks], 30)}"
     if terms.paired_checks:
         yield f"Paired checks: {listing(sorted(terms.paired_checks), 30)}"
+        yield "Where the unit gives each worker paths of its own, write only yours."
     yield "Decisions (* needs a row in your settings):"
     for choice in terms.choices:
         selection = clip(json.dumps(choice.selection, ensure_ascii=False), 300)

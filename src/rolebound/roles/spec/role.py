@@ -52,6 +52,7 @@ _SUBMITTED = [
     *_UNEDITED,
     work.in_scope,
     work.work_is_plain_files,
+    amendment.runs_only_amended_work,
     plan.settings_are_decided,
     passed_values.commands_match_settings,
     use_sites.use_sites_exist,

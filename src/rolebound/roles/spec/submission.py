@@ -9,6 +9,7 @@ from attrs import asdict, evolve, frozen
 
 from rolebound import Context, RunView, WorkspaceError, effect, stored_as
 from rolebound.roles.spec.actions import Setting, Submit
+from rolebound.roles.spec.amendment import unamended
 from rolebound.roles.spec.environment import Environment, as_text, environment
 from rolebound.roles.spec.project import project_link, read_records
 from rolebound.roles.spec.records.graph import File, entry
@@ -58,8 +59,12 @@ def preserve_work(context: Context) -> str:
         "consulted": [file.ref for file in found.consulted],
         "checklist": checklist,
     }
-    files = [write.artifact(PLAN, dump(described)), *copies, *terms.inputs]
-    files += [terms.specification, *terms.authority]
+    files = [write.artifact(PLAN, dump(described)), *copies]
+    if terms.replaced:
+        # Upstream wants each file that a reopened step's snapshot lists directly to be accepted
+        # already or named in the amendment. No amendment can foresee a name made from content.
+        files = [write.snapshot("copies", "The new work.", files), *terms.replaced]
+    files += [*terms.inputs, terms.specification, *terms.authority]
     snapshot = write.snapshot("work", f"The prepared work of {terms.step}.", files)
     if findings := read_records(context, project_link(run), entry(snapshot)).findings:
         raise WorkspaceError(f"No review could name this work: {findings[0]}")
@@ -85,6 +90,8 @@ def _checklist(terms: Terms, plan: Submit, prepared: Work, found: Environment) -
     yield from _argument_items(terms, plan, prepared)
     if paths := [file.path for file in found.consulted]:
         yield f"Any use of these, which are no work or input, is approved: {listing(paths, 50)}"
+    if paths := unamended(terms, prepared):
+        yield f"The step uses none of these, which its amendment omits: {listing(paths, 50)}"
     for path in terms.unenforced:
         yield f"The work keeps to {path}, which the library cannot wholly enforce."
     yield from _pairing_items(terms, plan)

@@ -65,6 +65,8 @@ class Accepted:
     decisions: tuple[File, ...]
     dependents: tuple[str, ...]
     finished: bool
+    contracts: tuple[str, ...] = ()
+    """The paths of its step and unit records."""
 
 
 @stored_as("terms")
@@ -88,6 +90,8 @@ class Terms:
     accepted: tuple[Accepted, ...]
     inventory: tuple[str, ...] | None
     """In a reopened step, the paths that its amendment lists."""
+    replaced: tuple[File, ...] = ()
+    """In a reopened step, the preserved work of the revision that was accepted before."""
 
     @property
     def paired_checks(self) -> set[str]:
@@ -143,6 +147,7 @@ def terms_of(contract: Contract) -> Terms:
         unenforced=tuple(_unenforced(contract)),
         accepted=tuple(_accepted(contract, a) for a in graph.of_kind("acceptance") if a.frozen),
         inventory=tuple(edit["path"] for edit in graph[amendment]["edits"]) if amendment else None,
+        replaced=_replaced(graph, graph[amendment]) if amendment else (),
     )
 
 
@@ -180,7 +185,7 @@ def _accepted(contract: Contract, acceptance: Record) -> Accepted:
     graph, states = contract.graph, contract.project["states"]
     reached = graph.reach(acceptance.path)
     made = _files_made(graph, acceptance)
-    scripts = _scripts(graph, [path for path in made if path.endswith(f"/{PLAN}")])
+    scripts = _scripts(graph, _own_plans(graph, acceptance))
     in_place = {path for path in made if not is_stored(store_of(contract.project.path), path)}
     return Accepted(
         step=acceptance["step_id"],
@@ -191,12 +196,41 @@ def _accepted(contract: Contract, acceptance: Record) -> Accepted:
         decisions=tuple(graph.files[each.path] for each in graph.of_kind("decision", reached)),
         dependents=_dependents(contract, acceptance["step_id"]),
         finished=any(s["acceptance_ref"] == graph.files[acceptance.path].ref for s in states),
+        contracts=tuple(_contracts(graph, acceptance)),
     )
+
+
+def _contracts(graph: Graph, acceptance: Record) -> Iterator[str]:
+    accepted = {"step_id": acceptance["step_id"], "revision": acceptance["step_revision"]}
+    if step := step_of(graph, accepted):
+        yield step.path
+        yield from (ref["path"] for ref in step["unit_refs"] or () if ref)
+
+
+def _replaced(graph: Graph, amendment: Record) -> tuple[File, ...]:
+    previous = graph[amendment["previous_acceptance_ref"]]
+    return tuple(graph.files[path] for path in sorted(_work_files(graph, previous)))
+
+
+def _work_files(graph: Graph, acceptance: Record) -> set[str]:
+    """What the accepted work snapshot lists, less the specification and the records."""
+    listed = graph.reach(acceptance["work_snapshot_ref"]["path"], through=["snapshot"])
+    return listed - graph.reach(acceptance["spec_snapshot_ref"]["path"]) - graph.records.keys()
+
+
+def _own_plans(graph: Graph, acceptance: Record) -> list[str]:
+    """The accepted work's plans. A reopened step's snapshot lists earlier revisions' too."""
+    paths = _work_files(graph, acceptance)
+    for other in graph.of_kind("acceptance"):
+        is_same_step = other.frozen and other["step_id"] == acceptance["step_id"]
+        if is_same_step and other["step_revision"] < acceptance["step_revision"]:
+            paths -= _work_files(graph, other)
+    return [path for path in paths if path.endswith(f"/{PLAN}")]
 
 
 def _files_made(graph: Graph, acceptance: Record) -> set[str]:
     """The accepted work and outputs, less the specification and the records."""
-    made = graph.reach(acceptance["work_snapshot_ref"]["path"], through=["snapshot"])
+    made = _work_files(graph, acceptance)
     for run in acceptance["run_refs"]:
         made |= graph.entries(graph[run]["output_snapshot_ref"])
     specified = graph.reach(acceptance["spec_snapshot_ref"]["path"])

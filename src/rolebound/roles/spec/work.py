@@ -9,6 +9,7 @@ from attrs import frozen
 
 from rolebound import Context, RunView, ToolUse, Unmet, fact, guard, stored_as
 from rolebound.facts import Changes, snapshot, starting_point
+from rolebound.roles.spec.comparison import Results
 from rolebound.roles.spec.project import given_files, project_graph
 from rolebound.roles.spec.records.graph import File, fingerprints
 from rolebound.roles.spec.records.writer import is_stored, store_of
@@ -98,6 +99,8 @@ def _at_write_paths(context: Context) -> dict[str, File]:
 def early_outputs(context: Context) -> list[File]:
     """What is at the write paths, unless a reviewed command wrote it."""
     made = [output.file for output in context.run.notes(Output) if output.authorised]
+    if any(len(results.entrants) > 1 for results in context.run.notes(Results, last=1)):
+        made += given_files(context.run).values()  # the partner's, which pairing copied in
     return [file for file in _at_write_paths(context).values() if file not in made]
 
 

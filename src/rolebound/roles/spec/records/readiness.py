@@ -14,6 +14,8 @@ from rolebound.roles.spec.records.strict_json import Finding, child
 
 BOUNDS = ("max_calls", "max_elapsed_ms", "max_input_bytes", "max_output_bytes")
 _MISMATCH = "association-mismatch"
+_NORMATIVE = ("step", "unit", "decision", "snapshot")
+"""The kinds of record whose links are part of a specification."""
 
 
 @frozen
@@ -29,8 +31,7 @@ class Contract:
     def scope(self) -> set[str]:
         """The step, all that it reaches, and the project's own settings."""
         settings = [k.path for k in self.project.links if "/project_settings/" in k.pointer]
-        through = ("step", "unit", "decision", "snapshot")
-        return self.graph.reach(self.step.path, *settings, through=through)
+        return self.graph.reach(self.step.path, *settings, through=_NORMATIVE)
 
     @property
     def units(self) -> list[Record]:
@@ -232,9 +233,28 @@ def _amendment_faults(contract: Contract, amendment: Record) -> Iterator[Finding
     if (amendment["step_id"], amendment["proposed_revision"]) != (step.id, step.revision):
         message = "It reopens another step or revision."
         yield amendment.finding(_MISMATCH, "/content/step_id", message)
-    for path in sorted(set(contract.write_paths) - {edit["path"] for edit in amendment["edits"]}):
-        message = f"It does not list {path}, which the step may write."
+    previous = contract.graph[amendment["previous_acceptance_ref"]]
+    is_of_step = previous.frozen and previous["step_id"] == step.id
+    if not (is_of_step and previous["step_revision"] < step.revision):
+        message = "It is no frozen acceptance of an earlier revision of this step."
+        yield amendment.finding(_MISMATCH, "/content/previous_acceptance_ref", message)
+    for message in _edit_faults(contract, amendment, preserved=contract.graph.reach(previous.path)):
         yield amendment.finding("amendment-scope-changed", "/content/edits", message)
+    suspended = {s["step_id"] for s in states(contract.project) if s["state"] == "suspended"}
+    for id in sorted(set(amendment["affected_step_ids"]) - suspended):
+        message = f"The amendment affects {id}, which is not suspended."
+        yield contract.project.finding("stale-dependency-evidence", "/content/states", message)
+
+
+def _edit_faults(contract: Contract, amendment: Record, preserved: set[str]) -> Iterator[str]:
+    listed = {edit["path"] for edit in amendment["edits"]}
+    specified = contract.graph.reach(contract.step.path, through=_NORMATIVE)
+    for path in sorted(set(contract.write_paths) - listed):
+        yield f"It does not list {path}, which the step may write."
+    for path in sorted(specified - preserved - listed):
+        yield f"It does not list {path}, which is new in the specification."
+    for path in sorted(listed & preserved):
+        yield f"It lists {path}, which is accepted and must be preserved."
 
 
 def _unmet_dependencies(contract: Contract) -> Iterator[Finding]:
