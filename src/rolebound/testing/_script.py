@@ -16,6 +16,7 @@ from rolebound.ports import Command, Outcome
 from rolebound.runners import TestResult
 from rolebound.runners._native import REPORTS, render
 from rolebound.runners._results import Names, TestOutcome
+from rolebound.testing._folder import SimulatedFolder
 from rolebound.workspaces.memory import MemoryCheckout, MemoryWorkspace
 
 Files = Mapping[str, str]
@@ -23,14 +24,17 @@ Files = Mapping[str, str]
 
 Results = Mapping[str, bool | TestOutcome]
 Tests = Results | Callable[[Files], Results]
-Commands = Mapping[str, int | Outcome | Callable[[Files], int | Outcome]]
+Written = Mapping[str, str | bytes]
+"""The files that a command writes before it succeeds, by their paths from the workspace's root."""
+
+Commands = Mapping[str, int | Outcome | Written | Callable[[Files], int | Outcome | Written]]
 
 
 @frozen
 class Script:
     """Answers the commands of one simulation."""
 
-    workspace: MemoryWorkspace
+    workspace: MemoryWorkspace | SimulatedFolder
     tests: Tests | None
     commands: Commands
 
@@ -41,11 +45,21 @@ class Script:
         for words, scripted in self.commands.items():
             if words in line:
                 result = scripted(files) if callable(scripted) else scripted
+                if isinstance(result, Mapping):
+                    return self._write(result, checkout)
                 return result if isinstance(result, Outcome) else _exit(result, words)
         if self.tests is None:
             return Outcome(exit_code=0)
         outcomes = self.tests(files) if callable(self.tests) else self.tests
         return _run([_result(*pair) for pair in outcomes.items()], command, checkout)
+
+    def _write(self, files: Written, checkout: MemoryCheckout) -> Outcome:
+        for path, content in files.items():
+            if checkout.folder == self.workspace.root:
+                self.workspace.write(path, content)
+            else:
+                checkout.files[path] = content.encode() if isinstance(content, str) else content
+        return Outcome(exit_code=0)
 
 
 def line_of(command: Command) -> str:

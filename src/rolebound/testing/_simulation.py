@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
 
@@ -22,7 +23,9 @@ from rolebound._work.handoff import Handoff
 from rolebound._work.host_tools import HostTool
 from rolebound._work.role import Role
 from rolebound.executors.scripted import ScriptedExecutor
+from rolebound.roles.spec import SpecBrief
 from rolebound.stores.memory import MemoryStore
+from rolebound.testing._folder import SimulatedFolder, StandInExecutor
 from rolebound.testing._script import Commands, Files, Script, Tests, as_text, line_of
 from rolebound.workspaces.memory import MemoryWorkspace
 
@@ -42,8 +45,11 @@ def simulate(
     observe_only: bool = False,
     briefed: bool = True,
     deps: Any = None,
+    folder: str | os.PathLike[str] | None = None,
 ) -> Simulation:
-    """Start a run in memory, with no model, git or disk.
+    """Start a run in memory, with no model, git or process.
+
+    Only the spec worker, and a role derived from it, has its files on disk.
 
     Args:
         role: The role to run.
@@ -52,25 +58,33 @@ def simulate(
         files: The committed files, by path.
         dirty: Changes that are uncommitted when the run starts.
         tests: Results by test id, or a function from the files to those.
-        commands: Maps words of a command line to an exit code or an `Outcome`, or to a function
-            from the files to one. Any other command runs the tests, or succeeds.
+        commands: Maps words of a command line to an exit code, an `Outcome` or the files that it
+            writes, or to a function from the files to one of those. Any other command runs the
+            tests, or succeeds.
         budget: Limits, in place of the role's.
         observe_only: Record refusals, and enforce none.
         briefed: Whether the worker has read its briefing already.
         deps: What facts and effects find as `context.deps`.
+        folder: Where a spec worker works. It may hold the records already. None is a temporary one.
 
     Returns:
         The simulation, through which a test plays the worker and the coordinator.
 
     Raises:
         BriefError: The brief does not fit the role.
+        TypeError: A `folder` is given for a role that is simulated in memory.
     """
-    workspace = MemoryWorkspace(files)
-    for path, content in (dirty or {}).items():
+    on_disk = issubclass(role.brief, SpecBrief)
+    if folder is not None and not on_disk:
+        raise TypeError(f"{role.name} is simulated in memory. Give it `files`, and no `folder`.")
+    workspace = SimulatedFolder(folder) if on_disk else MemoryWorkspace(files)
+    uncommitted = {**(files or {}), **(dirty or {})} if on_disk else dirty or {}
+    for path, content in uncommitted.items():
         workspace.write(path, content)
     if not isinstance(brief, Brief):
         brief = {**placeholders(role), **(brief or {})}
-    executor = ScriptedExecutor(Script(workspace, tests, commands or {}))
+    script = Script(workspace, tests, commands or {})
+    executor = StandInExecutor(script, script.commands) if on_disk else ScriptedExecutor(script)
     simulation = Simulation(role, brief, workspace, executor, budget, observe_only, deps)
     if briefed:
         simulation.run.briefing()
@@ -82,14 +96,14 @@ class Simulation:
 
     Attributes:
         run: The real `Run`.
-        workspace: Its files, in memory.
+        workspace: Its files.
     """
 
     def __init__(
         self,
         role: Role,
         brief: Brief | Mapping[str, Any],
-        workspace: MemoryWorkspace,
+        workspace: MemoryWorkspace | SimulatedFolder,
         executor: ScriptedExecutor,
         budget: Budget | None,
         observe_only: bool,
