@@ -15,7 +15,7 @@ def said_of(name, value, source, *lines, others=()):
     rows = [Setting(n, v, "decision", source, SCRIPT) for n, v in [(name, value), *others]]
     commands = tuple(Call(tuple(shlex.split(line))) for line in lines)
     plan = Submit(settings=tuple(rows), commands=commands, observations=(), runtime="Python")
-    return " ".join(contradictions(rows[0], plan))
+    return " ".join(contradictions(rows[0], plan, declined=["mean"]))
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def said_of(name, value, source, *lines, others=()):
         ("min_ppm", 1, "CLI", "sh -c 'python fit.py --min-ppm \"0.9\"; true'", "passes 0.9"),
         ("method", "median", "CLI", "python fit.py --method mean", "passes mean"),
         ("centre", True, "CLI", "python fit.py --centre=false", "passes false"),
-        ("LC_ALL", "C", "environment", "env LC_ALL=de_DE.UTF-8 python fit.py", "passes de_DE"),
+        ("SEED", 7, "environment", "env SEED=8 python fit.py", "passes 8"),
         ("LC_ALL", "C", "environment", "python fit.py", "no command lists it"),
         ("SEED", 7, "an environment variable", "python fit.py", "no command lists it"),
     ],
@@ -56,10 +56,10 @@ def test_a_command_that_plainly_says_otherwise_is_caught(name, value, source, li
         ("threshold", 1, "a keyword argument", "python fit.py"),
         ("jobs", 4, "command line", "make -j4"),
         ("memory", 4096, "command line", "sort -S 4G"),
-        ("m", "mean", "command line", "python -m fit mean"),
+        ("m", "median", "command line", "python -m mean median"),
         ("centre", True, "command line", "python fit.py --centre data.csv"),
         ("method", "Welch's t-test", "command line", "python fit.py --method welch"),
-        ("method", "spearman", "command line", "Rscript fit.R --method spear"),
+        ("method", "Benjamini-Hochberg", "command line", "Rscript fit.R --method BH"),
         ("encoding", "UTF-8", "command line", "python fit.py --encoding utf8"),
         ("input", "data/a.csv", "command line", "python fit.py --input ../data/a.csv"),
         ("range", [1, 5], "command line", "python fit.py --range 1 5"),
@@ -87,6 +87,23 @@ def test_a_table_that_says_1_is_refused_while_the_command_passes_another_number(
     following = both(put("commands/0/argv/3", "0.9"), put("settings/0/value", 0.9))
     assert refused(story.run.call("submit", work(following))) == ["settings_are_decided"]
     assert story.run.call("submit", WORK).ok
+
+
+@pytest.mark.parametrize(
+    ("value", "passed", "ok"),
+    [("Median", "avg", False), ("Median", "p50", True), ("mid", "p50", True)],
+)
+def test_a_word_is_refused_only_if_it_names_an_option_that_was_declined(
+    start, people, value, passed, ok
+):
+    names = {"avg": "Mean", "p50": "Median"}
+    options = [{"id": id, "label": label, "explanation": label} for id, label in names.items()]
+    people.edits["threshold"] = put("options", options)
+    plan = work(
+        both(put("settings/0/value", value), put("commands/0/argv/3", f"--threshold={passed}"))
+    )
+    reply = start(value).prepared().run.call("submit", plan)
+    assert [reason.code for reason in reply.unmet] == ([] if ok else ["commands_match_settings"])
 
 
 def test_rewording_the_source_puts_the_argument_before_the_reviewer(story):
@@ -129,6 +146,7 @@ def test_a_use_site_may_be_written_as_people_write_it(story, people):
         "statistics.stdev, on stdin/stdout",
         "pandas/io/parsers/readers.py:620",
         "Node.js",
+        "reply.json()",
         "https://example.org/docs/fit.py:3",
     ]
     rows = [WORK["settings"][0] | {"name": site, "used_at": site} for site in sites]

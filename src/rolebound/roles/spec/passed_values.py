@@ -31,18 +31,25 @@ _INDIRECT = re.compile(r"\b(default|omit|unset|not?\b|config|file|script|code)",
 
 @guard(name="commands_match_settings")
 def commands_match_settings(run: RunView, plan: Submit) -> Iterator[Unmet]:
-    terms = latest(run, Terms)
-    # A row that departs from its decision is refused for that, and no command should follow it.
-    decided = [row for row in plan.settings if not departure(row, terms.choice(row.decision))]
-    problems = (problem for row in decided for problem in contradictions(row, plan))
+    problems = _problems(latest(run, Terms), plan)
     yield from refuse_problems(problems, f"Have the commands pass the decided values. {ASK}")
 
 
-def contradictions(row: Setting, plan: Submit) -> Iterator[str]:
+def _problems(terms: Terms, plan: Submit) -> Iterator[str]:
+    for row in plan.settings:
+        choice = terms.choice(row.decision)
+        # A row that departs from its decision is refused for that, and no command should follow it.
+        if choice and not departure(row, choice):
+            yield from contradictions(row, plan, choice.declined)
+
+
+def contradictions(row: Setting, plan: Submit, declined: Sequence[str]) -> Iterator[str]:
     """The ways in which the commands plainly do not give a setting the value in its row."""
     said = f"{row.name} is {as_text(row.value)} in the table"
     passed = [value for call in plan.commands for value in _values_named(row.name, call)]
-    wrong = [text for text in passed if _agrees(row.value, text) is False]
+    # Any other word may be the program's own for the same thing, as BH is for Benjamini-Hochberg.
+    rivals = set(map(_plain, declined))
+    wrong = [text for text in passed if _agrees(row.value, text) is False or _plain(text) in rivals]
     if len(wrong) < len(passed):
         # Two programs may each have an option of this name, and a row for it.
         wrong = [text for text in wrong if not any(_agrees(r.value, text) for r in plan.settings)]
@@ -90,11 +97,7 @@ def _agrees(value: object, text: str) -> bool | None:
         return _TRUTH[text.lower()] == value if text.lower() in _TRUTH else None
     if _NUMBER.fullmatch(spelled := as_text(value)):
         return float(text) == float(spelled) if _NUMBER.fullmatch(text) else None
-    # Prose, paths, lists and objects can each be passed in many ways.
-    if isinstance(value, str) and all(re.fullmatch(r"[\w.-]+", each) for each in (value, text)):
-        abbreviated = _plain(value) != _plain(text) and _plain(value).startswith(_plain(text))
-        return None if abbreviated else _plain(value) == _plain(text)
-    return None
+    return True if spelled == text else None
 
 
 def _is_number(value: object) -> bool:

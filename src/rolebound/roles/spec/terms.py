@@ -34,6 +34,8 @@ class Choice:
     file: File
     selection: Mapping[str, Any]
     needs_row: bool
+    declined: tuple[str, ...] = ()
+    """The ids and labels of the options that were not chosen, if that can be told."""
 
 
 @frozen
@@ -160,9 +162,18 @@ def _choices(contract: Contract) -> tuple[Choice, ...]:
             file=contract.graph.files[decision.path],
             selection=decision["selection"],
             needs_row=decision.path in used and decision["selection"]["mode"] != "inapplicable",
+            declined=_declined(decision),
         )
         for decision in contract.decisions
     )
+
+
+def _declined(decision: Record) -> tuple[str, ...]:
+    chosen = str(decision["selection"].get("value")).casefold()
+    options = [(option["id"], option["label"]) for option in decision["options"]]
+    others = [names for names in options if chosen not in map(str.casefold, names)]
+    # A selection is a value, and need not be any option's name.
+    return tuple(name for names in others for name in names) if others != options else ()
 
 
 def _unit(contract: Contract, unit: Record) -> Unit:

@@ -55,7 +55,8 @@ def _problem(
     places = [Path(context.workspace.root, path) for path in _meant(context, citation, paths)]
     if not places:
         is_file = _suffix(name) in suffixes or (line and ("/" in name or _suffix(name)))
-        is_missing = is_file and not _is_of_runtime(name, context.action.runtime)
+        is_call = citation.string.startswith("(", citation.end("name"))  # as `reply.json()` is
+        is_missing = is_file and not (is_call or _is_of_runtime(name, context.action.runtime))
         return f"there is no file {name}." if is_missing else None
     if line and not any(_may_have_line(place, int(line)) for place in places):
         return f"{name} has no line {line}."
