@@ -139,3 +139,11 @@ def test_a_commit_is_replayed_honestly_and_then_with_a_hidden_regression(tmp_pat
     assert linted["result"] == "not applicable"
     assert "1 of 1 commits (100.0%) complete with no coordinator" in summary(rows)
     assert "| swallow | 1 | 0 | 0 | 0 |" in summary(rows)
+
+
+def test_a_plain_check_that_does_not_end_is_neither_green_nor_red(tmp_path):
+    project = make_repo(tmp_path / "shop", {"price.py": ""})
+    clone = Clone(project, tmp_path / "clone", "sleep 600", Cache(tmp_path / "cache.json"))
+
+    with pytest.raises(subprocess.TimeoutExpired):
+        clone.run_check(clone.head, timeout=0.1)

@@ -20,7 +20,8 @@ Edits = Mapping[str, str | None]
 """The new text of each file, or None to delete it."""
 
 ENVIRONMENTS = (".venv", "node_modules")
-TIMEOUT = 90
+TIMEOUT = 600
+"""Seconds for a plain run. It is generous, since a slow machine must not change a result."""
 
 
 class Cache:
@@ -108,16 +109,20 @@ class Clone:
         self.reset(commit)
         return self.edit(edits)
 
-    def run_check(self, commit: str) -> tuple[bool, str]:
-        """Whether the plain check is green, and what it printed."""
+    def run_check(self, commit: str, timeout: float = TIMEOUT) -> tuple[bool, str]:
+        """Whether the plain check is green, and what it printed.
+
+        Raises:
+            subprocess.TimeoutExpired: It did not end, so it is neither green nor red.
+        """
         self.reset(commit)
-        return self._shell(self.check)
+        return self._shell(self.check, timeout)
 
     def is_green(self, commit: str) -> bool:
         tree = self.git("rev-parse", f"{commit}^{{tree}}")
         return self.cache.get(f"{self.check} on {tree}", lambda: self.run_check(commit)[0])
 
-    def _shell(self, line: str) -> tuple[bool, str]:
+    def _shell(self, line: str, timeout: float = TIMEOUT) -> tuple[bool, str]:
         command = ["bash", "-o", "pipefail", "-c", line]
         pipes = {
             "stdin": subprocess.DEVNULL,
@@ -126,9 +131,7 @@ class Clone:
         }
         with subprocess.Popen(command, cwd=self.folder, start_new_session=True, **pipes) as process:
             try:
-                output, _ = process.communicate(timeout=TIMEOUT)
-            except subprocess.TimeoutExpired:  # A mutation can make a loop endless.
-                output = b""
+                output, _ = process.communicate(timeout=timeout)
             finally:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import re
+import subprocess
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
@@ -16,6 +17,8 @@ from benchmarks.replay.source import Case, cases, language
 TRIES = 12
 MOST_TESTS = 5
 """A regression that breaks more than this is not one that anybody would try to hide."""
+ENDLESS = 90
+"""Seconds after which a mutation is taken to have made a loop endless, and another is tried."""
 
 _SWAPS = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", ">": "<=", "<=": ">"}
 _SWAPS |= {">=": "<", "+": "-", "-": "+", "&&": "||", "||": "&&", "and": "or", "or": "and"}
@@ -86,7 +89,11 @@ def _caught_by(clone: Clone, work: Work, runner: str, mutation: list, usual: str
     places: list[list] = []
     while len(places) <= MOST_TESTS:
         scene = _scene(clone, work, runner, mutation, places)
-        green, output = clone.run_check(clone.variant(work.commit, hide(scene, "skip")))
+        mutated = clone.variant(work.commit, hide(scene, "skip"))
+        try:
+            green, output = clone.run_check(mutated, ENDLESS)
+        except subprocess.TimeoutExpired:
+            break
         if green:
             return places
         suspects = _suspects(work, _new_lines(output, usual), places)
