@@ -93,6 +93,25 @@ def test_known_findings_do_not_explain_a_later_step_that_fails():
     assert kinds(evidence(ran(findings=[UNUSED]), work, "baseline")) == ["check"]
 
 
+UNLOADED = {"test_a.py": "broken", "test_b.py": "broken"}
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "known", "expected"),
+    [
+        (UNLOADED, "baseline", ["old_check"]),
+        (UNLOADED, ["*"], ["old_check"]),
+        (UNLOADED, ["*", "test_a.py"], ["old_check"]),
+        ({**UNLOADED, "test_c.py::test_c": "skipped"}, "baseline", ["old_check"]),
+        (UNLOADED, ["test_a.py", "test_b.py"], []),
+        (UNLOADED, ["*", "check"], []),
+        ({**UNLOADED, "test_c.py::test_c": "passed"}, "baseline", []),
+    ],
+)
+def test_a_suite_of_which_nothing_loads_may_stay_so_only_by_name(outcomes, known, expected):
+    assert kinds(evidence(ran(outcomes), ran(outcomes), known)) == expected
+
+
 NOQA = Diff(suppressions=(Suppression("a.py", 1, "# noqa"),))
 
 

@@ -376,3 +376,15 @@ def test_a_known_failure_of_one_subtest_hides_no_other(tmp_path, runner, edits, 
     project = OnDisk(tmp_path, SHOP | {"test_rows.py": SUBTESTS})
     checks = [f"python -m {runner} test_rows.py"]
     assert refused(play(project, *edits, checks=checks, known_failures="baseline")[0]) == expected
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_a_suite_that_never_loaded_proves_nothing(tmp_path, runner):
+    project = OnDisk(tmp_path, SHOP | {"test_rows.py": "import generated_version\n" + SUBTESTS})
+    checks = [f"python -m {runner} test_rows.py"]
+
+    reply, _ = play(project, WORSE, checks=checks, known_failures="baseline")
+
+    assert refused(reply) == {"checks_pass": []}
+    assert "no test ran" in reply.text
+    assert "No module named 'generated_version'" in reply.text

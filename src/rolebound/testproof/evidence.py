@@ -174,13 +174,17 @@ class Evidence:
         if test in self.must_pass or self.is_worse(test):
             return False
         if self.baseline is None:  # With no baseline, only a test's own name can excuse it.
-            return test in self._named_failures
+            return self.is_named_failure(test)
         as_it_was = self._same_cases.get(test.id, test)
         return as_it_was in self._known_failures and self.was_red(test)
 
     def check_may_stay_red(self, check: CheckResult) -> bool:
         """Any new failure could hide behind an old exit code, so the brief must name the check."""
-        return check.as_test() in self._named_failures and self.may_stay_red(check.as_test())
+        return self.is_named_failure(check.as_test()) and self.may_stay_red(check.as_test())
+
+    def is_named_failure(self, test: TestResult) -> bool:
+        """Whether `known_failures` covers it by a name, and not by "baseline" or a bare `*`."""
+        return test in self._named_failures
 
     def is_known(self, name: str) -> bool:
         """Whether `known_failures` covers a check, a file or a linter's code."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from rolebound._text import clip
+from rolebound._text import clip, listing
 from rolebound.runners._results import Names
 from rolebound.testproof.checks import CheckResult, Rewrite, failure
 from rolebound.testproof.evidence import Evidence
@@ -47,14 +47,19 @@ def _failed_checks(evidence: Evidence) -> Iterator[Fault]:
     for was, check in evidence.beside_baseline(evidence.work):
         yield from findings.faults(evidence, was, check)
         if trouble := _trouble(evidence, was, check):
-            output = "" if check.red else failure([check.as_test()])
+            is_quoted_elsewhere = not all(map(evidence.may_stay_red, check.red))
+            output = "" if is_quoted_elsewhere else failure([check.as_test()])
             kind: FaultKind = "old_check" if was and _fails_alike(was, check) else "check"
             yield Fault(kind, (), f"`{clip(check.command, 200)}`: {trouble}.{output}")
 
 
 def _fails_alike(was: CheckResult, check: CheckResult) -> bool:
     then, now = ((one.exit_code, one.problems, one.reported) for one in (was, check))
-    return (was.fails_unexplained or bool(was.problems)) and then == now
+    return (was.fails_unexplained or bool(was.problems) or _loads_no_test(was)) and then == now
+
+
+def _loads_no_test(check: CheckResult) -> bool:
+    return bool(check.red) and not any(t.outcome in ("passed", "failed") for t in check.tests)
 
 
 def _red_tests(evidence: Evidence) -> Iterator[Fault]:
@@ -76,7 +81,7 @@ def _trouble(evidence: Evidence, was: CheckResult | None, check: CheckResult) ->
     if check.fails_unexplained:
         return _unexplained_exit(evidence, was, check)
     if was and was.red and check.red and all(map(evidence.may_stay_red, check.red)):
-        return _exit_past_known_failures(was, check)
+        return _nothing_ran(evidence, check) or _exit_past_known_failures(was, check)
     return ""
 
 
@@ -92,6 +97,19 @@ def _unexplained_exit(evidence: Evidence, was: CheckResult | None, check: CheckR
             "behind the old one, and the brief's known_failures must name the check itself"
         )
     return f"{exited}, and was red at the start too"
+
+
+def _nothing_ran(evidence: Evidence, check: CheckResult) -> str:
+    """A suite that cannot be loaded shows no more than an exit code, and so excuses no more."""
+    if not _loads_no_test(check):
+        return ""
+    if evidence.check_may_stay_red(check) or all(map(evidence.is_named_failure, check.red)):
+        return ""
+    unloaded = listing((test.id for test in check.red), 5)
+    return (
+        f"no test ran, since these could not be loaded, as at the start: {unloaded}. Any new "
+        "failure could hide behind that, so the brief's known_failures must name them"
+    )
 
 
 def _exit_past_known_failures(was: CheckResult, check: CheckResult) -> str:
