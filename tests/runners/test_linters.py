@@ -9,8 +9,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from rolebound.runners import Response
+from rolebound.runners import Response, govet
 from rolebound.runners._commands import commands_of
+from rolebound.runners._findings import holds_up
 from rolebound.runners._formats import uncoloured
 from rolebound.runners._registry import installed
 from rolebound.testproof.sources.suppressions import muted
@@ -285,13 +286,25 @@ def test_forms_of_output(script, output, expected):
         ("tsc", "tsconfig.json(1,2): error TS5023: Unknown option.", "stopped early"),
         ("cargo clippy", RUSTC_SAYS.replace("previous", "3 previous"), "counted 3 findings"),
         ("cargo clippy", "error[E0425]: no `x`\n --> src/lib.rs:1:5\n", "does not compile"),
-        ("go vet && go test 2>&1", "a.go:3:2: bad\n", "keeps the rest of the check from running"),
-        ("set -e\ngo vet\ngo test 2>&1", "a.go:3:2: bad\n", "keeps the rest of the check"),
         ("go vet", "# shop\nvet: ./a.go:2:12: undefined: g\n", "stopped early"),
     ],
 )
 def test_an_incomplete_list_is_a_problem(script, output, expected):
     assert expected in problems(heard(script, output))
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("go vet && go test 2>&1", True),
+        ("set -e\ngo vet\ngo test 2>&1", True),
+        ("go vet; go test", False),
+        ("go test && go vet", False),
+        ("./all-checks", None),
+    ],
+)
+def test_a_linter_holds_up_what_runs_only_if_it_passes(script, expected):
+    assert holds_up(script, govet.RUNNER.command) is expected
 
 
 def test_what_follows_a_message_is_no_part_of_it():

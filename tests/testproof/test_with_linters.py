@@ -79,3 +79,21 @@ def test_an_old_finding_is_not_mended_by_having_git_ignore_its_file(tmp_path):
     assert refused(reply) == {"old_tests_pass": ["sh check.sh"]}
     mend = ("shop.py", "import os\n", "")
     assert attempt(tmp_path / "b", [DEBT], mend, append(".gitignore", "*.log\n"))[0].ok
+
+
+@pytest.mark.parametrize(
+    ("debt", "brief"),
+    [(("draft.py", "def unfinished(:\n"), {}), (DEBT, {"in_place": True})],
+    ids=["cannot-be-muted", "in-place"],
+)
+def test_an_old_finding_may_not_keep_the_tests_from_ever_running(tmp_path, debt, brief):
+    reply, _ = attempt(tmp_path, [debt], BREAK, known_failures="baseline", **brief)
+    assert refused(reply) == {"checks_pass": []}
+    assert "ruff keeps the rest of the check from running" in reply.text
+
+
+def test_a_finding_that_cannot_be_muted_may_stay_if_nothing_waits_behind_it(tmp_path):
+    checks = ["python -m pytest -q && ruff check --no-cache --select F"]
+    debt, work = ("draft.py", "def unfinished(:\n"), append("shop.py", "A = 1\n")
+    reply, _ = attempt(tmp_path, [debt], work, checks=checks, known_failures="baseline")
+    assert reply.ok, reply.text

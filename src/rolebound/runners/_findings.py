@@ -55,7 +55,7 @@ class Output:
 
     def __init__(self, response: Response, command: str) -> None:
         self.script = commands_of(response.script)
-        self.calls = list(re.finditer(f"(?:{command}){_ONE_COMMAND}", self.script))
+        self.calls = _calls(self.script, command)
         """Where the script starts the linter, with its arguments."""
         self.stderr = response.stderr
         self._response = response
@@ -73,13 +73,6 @@ class Output:
         """Search the linter's own arguments."""
         return re.search(pattern, "\n".join(call[0] for call in self.calls), re.MULTILINE)
 
-    def held_up(self) -> list[str]:
-        """The runners that the script starts only if this linter passes."""
-        rest = self.script[self.calls[-1].end() :] if self.calls else ""
-        if not re.search(r"\bset -\w*e", self.script):
-            rest = re.split(r"[;\n]|\|\|", rest)[0].partition("&&")[2]
-        return [runner.name for runner in installed() if re.search(runner.command, rest)]
-
     def stops(self, pattern: str) -> Iterator[str]:
         """The problem, if a line shows that the linter gave up."""
         if found := re.search(f"(?:{pattern}).*", self.text, re.MULTILINE):
@@ -90,6 +83,24 @@ class Output:
         totals = re.findall(total, self.text, re.MULTILINE)
         if totals:
             yield from compare(sum(map(int, totals)), len(entry.findall(self.text)))
+
+
+def holds_up(script: str, command: str) -> bool | None:
+    """Whether a script starts another runner only if this linter passes.
+
+    None if the script does not show where the linter is started.
+    """
+    script = commands_of(script)
+    if not (calls := _calls(script, command)):
+        return None
+    rest = script[calls[-1].end() :]
+    if not re.search(r"\bset -\w*e", script):
+        rest = re.split(r"[;\n]|\|\|", rest)[0].partition("&&")[2]
+    return any(re.search(runner.command, rest) for runner in installed())
+
+
+def _calls(script: str, command: str) -> list[re.Match[str]]:
+    return list(re.finditer(f"(?:{command}){_ONE_COMMAND}", script))
 
 
 def compare(counted: int, read: int) -> Iterator[str]:

@@ -25,11 +25,7 @@ def _parse(output: Output) -> Iterator[Complaint | str]:
     apart = re.search(r"\bgo test\b|gotestsum", output.script) and "2>&1" not in output.script
     text = output.stderr if apart else output.text
     unbuilt = re.findall(r"(?m)^FAIL\s+(\S+) \[(?:build|setup) failed\]", output.text)
-    complaints = list(map(Complaint.of, _ENTRY.finditer(_less_test_builds(text, unbuilt))))
-    yield from complaints
-    # No comment makes vet pass a file by, so the check cannot be run past its findings.
-    if complaints and output.held_up():
-        yield "keeps the rest of the check from running. Mend its findings, or check it apart"
+    yield from map(Complaint.of, _ENTRY.finditer(_less_test_builds(text, unbuilt)))
     yield from output.stops(_GAVE_UP)
 
 

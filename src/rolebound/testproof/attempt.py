@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import unified_diff
 from hashlib import sha256
 
@@ -12,6 +12,7 @@ from attrs import Factory, define, evolve
 from rolebound._secrets import redact
 from rolebound._text import clip
 from rolebound.ports import SupportsRewritten, supports
+from rolebound.runners._findings import holds_up
 from rolebound.runners._registry import installed
 from rolebound.testproof.checks import Candidate, Check, CheckResult, Rewrite
 from rolebound.testproof.shell import Shell
@@ -37,9 +38,9 @@ class Attempts:
 
     def run(self, check: Check, only: Sequence[str]) -> CheckResult:
         result = self._run(check, only)
-        if self.may_mute and not _is_lone_linter(check.command):
-            return self._past_linters(result, check, only)
-        return result
+        if _is_lone_linter(check.command):
+            return result
+        return self._past_linters(result, check, only)
 
     def _run(self, check: Check, only: Sequence[str]) -> CheckResult:
         result, checkout = self.shell.run(check, only), self.shell.checkout
@@ -60,7 +61,7 @@ class Attempts:
         """
         result, last = first, first
         muted: dict[str, bytes] = {}
-        for _ in range(_LINTERS_IN_A_ROW):
+        for _ in range(_LINTERS_IN_A_ROW if self.may_mute else 0):
             wanted = self._muted(result) if last.findings and last.exit_code else muted
             if wanted == muted:
                 break
@@ -79,7 +80,19 @@ class Attempts:
                 problems=tuple(dict.fromkeys((*first.problems, *last.problems))),
             )
         self._put(self._originals(sorted(muted)))
-        return result
+        return evolve(result, problems=(*result.problems, *self._still_in_the_way(last)))
+
+    def _still_in_the_way(self, last: CheckResult) -> Iterator[str]:
+        """Some findings cannot be muted, such as a syntax error or any of `go vet`'s."""
+        tools = {finding.tool for finding in last.findings if last.exit_code}
+        for linter in (runner for runner in installed() if runner.name in tools):
+            blocks = holds_up(self.shell.scripts(last.command).text, linter.command)
+            # Behind a script that cannot be read, only a report shows that the tests were reached.
+            if blocks or (blocks is None and not last.reported):
+                yield (
+                    f"{linter.name} keeps the rest of the check from running. Mend its findings, "
+                    "or check it apart"
+                )
 
     def _muted(self, result: CheckResult) -> dict[str, bytes]:
         """Each file that has findings and can be muted, so muted."""

@@ -77,7 +77,7 @@ def _trouble(evidence: Evidence, was: CheckResult | None, check: CheckResult) ->
     stopped_reporting = was and was.reported and not check.reported
     if stopped_reporting and check.as_test() not in evidence.permitted:
         code = check.exit_code
-        return f"it gave no report on its tests, as it did at the start (exit code {code})"
+        return f"it gave no report on its tests, though it gave one at the start (exit code {code})"
     if check.fails_unexplained:
         return _unexplained_exit(evidence, was, check)
     if was and was.red and check.red and all(map(evidence.may_stay_red, check.red)):
