@@ -149,6 +149,12 @@ def test_naming_a_test(name, matches):
     assert (test in Names([name])) is matches
 
 
+@pytest.mark.parametrize("title", ["accepts:  ", "accepts \t", "accepts\n", "accepts /"])
+def test_a_test_answers_to_its_own_id_however_that_ends(title):
+    test = TestResult(f"a.test.js::{title}", "passed", "a.test.js")
+    assert test in Names([test.id])
+
+
 @pytest.mark.parametrize(
     ("body", "expected"),
     [

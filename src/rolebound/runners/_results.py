@@ -124,7 +124,8 @@ class Names:
     """Tests as people name them: by id, by a function, file or folder, by bare name or with `*`."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._exact = {name.strip().removeprefix("./").rstrip("/") for name in names}
+        typed = set(names)  # A title may really end in a space or a slash.
+        self._exact = typed | {name.strip().removeprefix("./").rstrip("/") for name in typed}
         globs = [
             ".*".join(map(re.escape, re.split(r"\*\*/|\*+", name)))
             for name in self._exact
