@@ -176,3 +176,15 @@ def test_a_file_with_vitest_s_tests_inside_keeps_its_new_code_and_gets_its_old_t
     old, mended = source("old", "hard").encode(), source("new", "hard").encode()
     assert graft("src/a.ts", mended, old) is mended
     assert graft("src/a.ts", source("new", "easy").encode(), old).split() == mended.split()
+
+
+@pytest.mark.parametrize("indent", [2, 4, "\t"])
+def test_a_package_that_is_put_back_is_laid_out_as_a_formatter_left_it(indent):
+    def package(**keys):
+        return (json.dumps({"name": "shop", **keys}, indent=indent) + "\n").encode()
+
+    old = package(scripts={"test": "jest"}, jest={}, dependencies={"a": "1"})
+    new = package(scripts={"test": "true"}, dependencies={"a": "2"})
+
+    expected = package(scripts={"test": "jest"}, jest={}, dependencies={"a": "2"})
+    assert graft("package.json", new, old) == expected

@@ -8,7 +8,7 @@ import posixpath
 import re
 import sys
 from collections.abc import Collection, Iterator
-from typing import Any
+from itertools import pairwise
 
 from rolebound.runners._registry import language_of
 from rolebound.runners.languages.javascript import inline_tests
@@ -97,13 +97,22 @@ def _manifest(name: str, code: bytes, gate: bytes) -> bytes:
 
 
 def _package(code: bytes, gate: bytes) -> bytes:
-    def settings(data: bytes) -> dict[str, Any]:
-        return {key: value for key, value in json.loads(data).items() if key in _RUNNER_KEYS}
-
-    if settings(code) == settings(gate):
-        return code
-    rest = {key: value for key, value in json.loads(code).items() if key not in _RUNNER_KEYS}
-    return (json.dumps(rest | settings(gate), indent=2) + "\n").encode()
+    """The keys keep their order and their indent, since the check may run a formatter on them."""
+    ours, theirs = json.loads(code), json.loads(gate)
+    product = {key: value for key, value in ours.items() if key not in _RUNNER_KEYS}
+    grafted = product | {key: value for key, value in theirs.items() if key in _RUNNER_KEYS}
+    if grafted in (ours, theirs):
+        return code if grafted == ours else gate
+    order = list(ours)
+    for earlier, key in pairwise([None, *theirs]):
+        if key not in order:
+            order.insert(order.index(earlier) + 1 if earlier in order else 0, key)
+    indent = re.search(rb'\n([ \t]+)"', code)
+    text = json.dumps(
+        {key: grafted[key] for key in order if key in grafted},
+        indent=indent[1].decode() if indent else 2,
+    )
+    return f"{text}\n".encode()
 
 
 def _javascript(code: bytes, gate: bytes) -> bytes:
