@@ -164,3 +164,26 @@ def test_a_command_that_runs_no_tests_leaves_no_report(tmp_path):
     project = Folder(tmp_path, {"package.json": "{}", "a.test.js": PASSES})
     run = project.run("jest --listTests && mocha --version && vitest --version")
     assert (run.exit_code, run.tools) == (0, set())
+
+
+CORE_OF_JEST_26 = """
+class TestScheduler {
+  addReporter(reporter) { this.reporter = reporter; }
+  async scheduleTests([test]) {
+    this.reporter.onRunStart({ numTotalTestSuites: 1 });
+    this.reporter.onTestResult(test, { testResults: [{ title: 'a', status: 'passed' }] });
+    this.reporter.onRunComplete();
+  }
+}
+const runCLI = () => new TestScheduler().scheduleTests([{ path: `${process.cwd()}/a.test.js` }]);
+module.exports = { TestScheduler, runCLI };
+"""
+
+
+def test_a_jest_that_exports_its_scheduler_is_heard(tmp_path):
+    files = {
+        "old/@jest/core/build/jest.js": CORE_OF_JEST_26,
+        "start.cjs": "require('./old/@jest/core/build/jest.js').runCLI({});",
+    }
+    run = Folder(tmp_path, files).run("node start.cjs")
+    assert (run.outcomes, run.problems) == ({"a.test.js::a": "passed"}, []), run.output

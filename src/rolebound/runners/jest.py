@@ -1,4 +1,4 @@
-"""Jest 27 and later, which loads our reporter from NODE_OPTIONS."""
+"""Jest 26 and later, which loads our reporter from NODE_OPTIONS."""
 
 from __future__ import annotations
 

@@ -51,9 +51,14 @@ class Reporter {
   getLastError() {}
 }
 
-/** Jest makes its own scheduler, so one is made here only to reach their class. */
+/** Since Jest 27 the schedulers' class is not exported, so one is made only to reach it. */
+async function schedulerPrototype(core) {
+  if (!core.createTestScheduler) return core.TestScheduler.prototype;
+  return Object.getPrototypeOf(await core.createTestScheduler({ reporters: [] }, {}, {}));
+}
+
 async function joinSchedulers(core) {
-  const prototype = Object.getPrototypeOf(await core.createTestScheduler({ reporters: [] }, {}, {}));
+  const prototype = await schedulerPrototype(core);
   if (wrapped.has(prototype)) return;
   wrapped.add(prototype);
   around(prototype, 'scheduleTests', function (schedule, tests, ...rest) {
@@ -73,7 +78,7 @@ function unforgiving(argv) {
 
 shared.whenLoaded(/\/@jest\/core\/build\/(jest|index)\.js$/, (loaded) => {
   const core = loaded.exports;
-  if (!core.createTestScheduler) return; // Before Jest 27.
+  if (!core.createTestScheduler && !core.TestScheduler) return;
 
   async function runCLI(argv, ...rest) {
     if (!isOurs() || RUNS_NO_TESTS.some((flag) => argv[flag])) return core.runCLI(argv, ...rest);
