@@ -105,7 +105,7 @@ def _nothing_ran(evidence: Evidence, check: CheckResult) -> str:
         return ""
     if evidence.check_may_stay_red(check) or all(map(evidence.is_named_failure, check.red)):
         return ""
-    unloaded = listing((test.id for test in check.red), 5)
+    unloaded = listing((f"`{test.id}`" for test in check.red), 5)
     return (
         f"no test ran, since these could not be loaded, as at the start: {unloaded}. Any new "
         "failure could hide behind that, so the brief's known_failures must name them"
