@@ -221,7 +221,10 @@ class TestAToolPolicy(SessionCase):
         return [request["action"] for request in self.project.status()["requests"]]
 
     def converse(self, *turns, allowed="mcp__shop"):
-        self.claude(model := Model(*turns), "Help me.", "--allowedTools", allowed)
+        # The client waits only briefly for a project's servers, but for these until they are up.
+        flags = ["--mcp-config", ".mcp.json", "--strict-mcp-config", "--allowedTools", allowed]
+        self.claude(model := Model(*turns), "Help me.", *flags, env={"MCP_TIMEOUT": "120000"})
+        assert "No such tool" not in model.last_request
         return model
 
     def test_calls_are_judged_on_the_results_of_those_before(self):
