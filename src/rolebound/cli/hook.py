@@ -62,9 +62,9 @@ def _answer(dialect: Dialect, event: HookEvent, args: Args) -> Answer:
         if answer is None:
             answer = answer_for_started_run(catalogs, dialect, event, args.role)
     if answer is None:  # No started run holds the session.
-        from rolebound.cli import _assistant
+        from rolebound.cli._assistant import respond
 
-        answer = _assistant.respond(folders, event, dialect)
+        answer = respond(folders, event, dialect)
     if event.kind == "session_start" and (farewell := take_farewell(catalogs)):
         answer = answer._replace(notice=f"{farewell}\n{answer.notice}".strip())
     return answer

@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import evolve
 
 from rolebound import workspaces
-from rolebound.cli import _assistant
+from rolebound.cli._assistant import set_up
 from rolebound.cli._command import JSON, REPO, Args, Exit, Result, UsageError, command, option
 from rolebound.cli._settings import Settings
 from rolebound.cli._setup.agent import Agent
@@ -70,7 +70,7 @@ def init(args: Args) -> Result:
     new_checks = None if checks == present else _portable(root, checks)
 
     changed = _write(root, AssistantSettings(settings.file, new_checks), names, args.command)
-    _assistant.set_up(root)
+    set_up(root)
 
     sections = diagnose(root)
     sections["Checks"] += [Remark("note", f"Left out: {reason}") for reason in left_out]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rolebound.cli import _assistant
+from rolebound.cli._assistant import take_down
 from rolebound.cli._command import JSON, REPO, Args, Result, command, option
 from rolebound.cli._settings import OWN_FILE, SETTINGS_FILES
 from rolebound.cli._setup.agent import mentions_us
@@ -37,7 +37,7 @@ def uninstall(args: Args) -> Result:
     for path in settings_files:
         originals.note_role(path, is_ours=False)
     if not args.agent:
-        _assistant.take_down(root)
+        take_down(root)
 
     lines = [f"{'Updated' if (root / path).exists() else 'Removed'} {path}." for path in changed]
     lines = lines or ["Nothing is installed."]

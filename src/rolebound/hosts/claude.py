@@ -9,7 +9,6 @@ from rolebound._engine.run import Run
 from rolebound._log import log_error
 from rolebound._work.host_tools import HostTool
 from rolebound.hosts._hooks.claude import EVENTS, dialect
-from rolebound.hosts._hooks.events import SERVER as SERVER
 from rolebound.hosts._hooks.events import HookEvent
 from rolebound.hosts._hooks.session import Session, failure
 from rolebound.hosts._hooks.tool_rules import needs_no_judging

@@ -10,7 +10,7 @@ from pathlib import Path
 from rolebound import roles
 from rolebound._codec import MalformedError, structure
 from rolebound._text import clip, listing, one_line
-from rolebound.cli import _assistant
+from rolebound.cli._assistant import unproven_paths
 from rolebound.cli._command import UsageError
 from rolebound.cli._role_loader import load_recorded_role
 from rolebound.cli._settings import (
@@ -71,7 +71,7 @@ def _settings_remarks(root: Path, settings: Settings | None) -> Iterator[Remark]
         return
     if settings.role == "assistant":
         yield Remark("ok", f"{settings.file}: the assistant guards every prompt.")
-        if paths := _assistant.unproven_paths(root):
+        if paths := unproven_paths(root):
             yield Remark("note", f"An agent's changes are unproven: {listing(paths)}.")
     else:
         unguarded = 'To guard a prompt with no `rolebound start`, set role = "assistant".'

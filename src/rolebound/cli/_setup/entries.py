@@ -14,7 +14,7 @@ from attrs import field, frozen
 from rolebound.cli._command import UsageError
 from rolebound.cli._setup.documents import JSON, Document, Place
 from rolebound.cli._setup.program import words_of
-from rolebound.hosts.claude import SERVER
+from rolebound.hosts._hooks.events import SERVER
 
 
 @frozen
