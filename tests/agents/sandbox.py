@@ -37,6 +37,14 @@ _PATH = [
     *(TOOLS / name for name in ("nodejs/bin", "agents/node_modules/.bin", "bin")),
     *(_CARGO, "/usr/bin", "/bin"),
 ]
+_ENV = {
+    "PATH": os.pathsep.join(map(str, _PATH)),
+    "HOME": HOME,
+    "LANG": "C.UTF-8",
+    "RUSTUP_HOME": _RUSTUP,
+    "NODE_COMPILE_CACHE": f"{HOME}/.cache/node",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # Our own environment's many plugins are slow to load.
+}
 
 # The port is opened inside, where the client can reach it, and its socket is handed out to us.
 _LISTEN_THEN_RUN = f"""
@@ -49,7 +57,9 @@ os.execvp(sys.argv[2], sys.argv[2:])
 
 
 class Sandbox:
-    def __init__(self, folder):
+    def __init__(self, folder, cache):
+        """`cache` may be shared. Clients unpack themselves into it, and compilers keep theirs."""
+        self._cache = cache
         self.folder, self.project, self.home = folder, folder / "project", folder / "home"
         self.home.mkdir(parents=True)
 
@@ -65,10 +75,9 @@ class Sandbox:
             *("--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"),
             *(word for path in _SHOWN for word in ("--ro-bind-try", path, path)),
             *("--bind", self.folder, self.folder, "--bind", self.home, HOME),
-            *("--chdir", self.project / cwd),
+            *("--bind", self._cache, f"{HOME}/.cache", "--chdir", self.project / cwd),
         ]
-        path = os.pathsep.join(map(str, _PATH))
-        env = {"PATH": path, "HOME": HOME, "RUSTUP_HOME": _RUSTUP, "LANG": "C.UTF-8", **dict(env)}
+        env = _ENV | dict(env)
         ours, theirs = socket.socketpair()
         inside = [sys.executable, "-S", "-c", _LISTEN_THEN_RUN, str(theirs.fileno()), *command]
         with ours, theirs:

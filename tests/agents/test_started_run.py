@@ -10,7 +10,9 @@ from tests.support.repos import make_repo, sh
 pytestmark = [pytest.mark.slow, needs_clients]
 
 FILES = {"shop/price.py": "broken\n", "README.md": "A shop.\n"}
-START = ("start", "--id", "F1", "--goal", "Mend the price.", "--scope", "shop/**")
+STEPS = [f"step-{number:04}" for number in range(1200)]  # More than some clients pass on at once.
+GOAL = f"Mend the price: {' '.join(STEPS)}"
+START = ("start", "--id", "F1", "--goal", GOAL, "--scope", "shop/**")
 
 
 def test_the_worker_is_briefed_held_to_its_scope_sent_back_and_completes(client):
@@ -30,7 +32,9 @@ def test_the_worker_is_briefed_held_to_its_scope_sent_back_and_completes(client)
     shown = client.ask("Do your assignment.", model)
 
     assert model.turns_taken == 6, shown
-    assert "Mend the price." in model.heard(0)
+    briefing = model.heard(0)
+    assert "Mend the price" in briefing
+    assert sum(step not in briefing for step in STEPS) <= 1  # A part may end within a word.
     assert "Outside the scope: README.md" in model.heard(1)
     assert "Stopping was refused" in model.heard(3)
     # Copilot runs the hooks for the session's start and for its first prompt at the same time.
