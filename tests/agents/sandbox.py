@@ -57,11 +57,11 @@ os.execvp(sys.argv[2], sys.argv[2:])
 
 
 class Sandbox:
-    def __init__(self, folder, cache):
+    def __init__(self, folder, cache=None):
         """`cache` may be shared. Clients unpack themselves into it, and compilers keep theirs."""
-        self._cache = cache
         self.folder, self.project, self.home = folder, folder / "project", folder / "home"
-        self.home.mkdir(parents=True)
+        (self.home / ".cache").mkdir(parents=True)
+        self._cache = cache or self.home / ".cache"
 
     def write_home(self, path, text):
         (self.home / path).parent.mkdir(parents=True, exist_ok=True)
