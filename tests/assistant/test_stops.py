@@ -89,11 +89,11 @@ def test_unproven_work_is_mentioned_at_each_stop_and_judged_once(project, agent)
     assert statuses(project) == ["failed"]
 
 
-def test_undoing_the_work_after_a_veto_leaves_nothing_to_say(project, agent):
+def test_undoing_the_work_after_a_veto_stops_freely_and_completes_nothing(project, agent):
     assert agent.turn({"price.py": WRONG}).veto
     project.write("price.py", RIGHT)
     assert agent.stop() == FREE
-    assert statuses(project) == ["complete"]
+    assert statuses(project) == ["failed"]
 
 
 def test_a_test_that_was_red_is_not_held_against_the_agent(tmp_path):

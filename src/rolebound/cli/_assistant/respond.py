@@ -126,7 +126,7 @@ class _Stop:
             if event.is_waiting or event.was_interrupted:
                 why = _STILL_AT_WORK if event.is_waiting else _NOT_JUDGED
                 return self._mention(_unproven_because(record, why), now.tree)
-            if now.tree == record.tree and not turn.run:
+            if now.tree == record.tree:
                 return self._let_go(_unproven_because(record), now.tree)
             if not has_changed_files and record.refused == Work(record.tree, now.tree):
                 return self._let_go(record, now.tree)
