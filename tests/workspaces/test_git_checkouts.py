@@ -92,6 +92,17 @@ def test_npm_workspace_links_lead_to_the_copy(repo):
     assert not (repo / "node_modules/.cache").exists()
 
 
+@pytest.mark.parametrize(
+    ("marker", "told"), [(".modules.yaml", "false"), (".package-lock.json", "")]
+)
+@pytest.mark.parametrize("folder", ["node_modules", "web/node_modules"])
+def test_only_pnpm_is_told_not_to_install_again_since_npm_would_warn(repo, folder, marker, told):
+    repo.commit({".gitignore": "node_modules/\n", "web/index.js": ""})
+    repo.write({f"{folder}/{marker}": "", f"{folder}/left/index.js": ""})
+    repo.begin()
+    assert run(repo, "echo ${npm_config_verify_deps_before_run-}") == told
+
+
 def test_paths_in_the_environment_lead_to_the_copy(repo):
     with repo.begin().checkout(repo.start) as copy:
         command = Command(

@@ -148,10 +148,15 @@ class GitCheckout:
         # For a tool such as Poetry, which finds its environment by the project's path.
         env["ROLEBOUND_ORIGIN"] = origin if self.link else ""
         if self.link:  # Syncing would point the user's environment at this copy.
-            env["npm_config_verify_deps_before_run"] = "false"
+            if any(map(self._was_installed_by_pnpm, self.linked)):  # npm would warn of this.
+                env["npm_config_verify_deps_before_run"] = "false"
             if "UV_PROJECT_ENVIRONMENT" in given or any(p.endswith("/.venv") for p in self.linked):
                 env["UV_NO_SYNC"] = "1"
         return env
+
+    def _was_installed_by_pnpm(self, folder: str) -> bool:
+        stat = self.repository.system.stat
+        return folder.endswith("/node_modules") and bool(stat(folder, [".modules.yaml"]))
 
     def _site(self, python_path: str) -> dict[str, str]:
         """The second variable is for finding it again, if the check replaces PYTHONPATH."""
