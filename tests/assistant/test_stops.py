@@ -160,6 +160,11 @@ def test_only_the_latest_runs_are_kept(tmp_path, monkeypatch):
     assert statuses(agent.project) == ["complete", "complete"]
 
 
+def test_a_turn_is_not_retried(project, agent):
+    agent.leave_unproven()
+    project("retry").failed("Prompt the agent again")
+
+
 def test_a_started_run_can_begin_between_vetoes(project, agent):
     assert agent.turn({"price.py": WRONG}).veto
     project.ok("start", "--id", "F1", "--goal", "Mend it.", "--scope", "*.py")

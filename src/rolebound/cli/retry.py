@@ -24,6 +24,11 @@ from rolebound.errors import RunError
 def retry(args: Args) -> Result:
     """Begin again from a blocked or failed run, with its saved work back in place."""
     earlier = find_run(args)
+    if earlier.started.role == "assistant" and earlier.started.built_in:
+        raise RunError(
+            f"Run {earlier.id} was an agent's turn, and its work is still in place. "
+            "Prompt the agent again."
+        )
     catalog, launch = RunCatalog(earlier.workspace), trust_launch(earlier.launch)
     run_id = args.run_id or new_run_id(earlier.engine.view.brief)
     if earlier.run.status in LIVE:
