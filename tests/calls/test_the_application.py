@@ -1,6 +1,8 @@
 """Facts and effects reach the application, and actions take its types."""
 
 import asyncio
+import socket
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, timezone
 from decimal import Decimal
 from enum import Enum
@@ -9,6 +11,7 @@ import pytest
 from attrs import frozen
 
 from rolebound import Action, AsyncRun, Move, Run, call_of, define, effect, fact, guard
+from rolebound._awaiting import awaited
 from rolebound.testing import simulate
 from tests.support.shop import support
 
@@ -49,6 +52,32 @@ def test_they_run_on_the_callers_loop_and_do_not_hang_one_that_is_blocked():
         return [loop is asyncio.get_running_loop() for loop in deps["loops"]]
 
     assert asyncio.run(main()) == [True, False]
+
+
+def test_a_sync_runs_facts_can_reuse_a_connection_from_any_thread():
+    bank, ours = socket.socketpair()
+    streams = []
+
+    @fact
+    async def remote_balance(context):
+        if not streams:
+            streams.extend(await asyncio.open_connection(sock=ours))
+        asyncio.get_running_loop().call_soon(bank.send, b"10\n")
+        return int(await streams[0].readline())
+
+    @guard(remote_balance)
+    def affordable(run, call, balance):
+        return call.arguments["amount"] <= balance
+
+    async def hang_up():
+        streams[1].close()
+        await streams[1].wait_closed()
+
+    sim = simulate(support(Move("anonymous", call_of("pay"), guards=[affordable])))
+    with bank, ThreadPoolExecutor(1) as thread:
+        sim.call("pay", amount=7).returns()
+        thread.submit(lambda: sim.call("pay", amount=11)).result().refused("affordable")
+        awaited(hang_up())
 
 
 def test_one_that_raises_refuses():
