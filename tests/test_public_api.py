@@ -34,7 +34,7 @@ PUBLIC = {
     """,
     ".runners": "Runner Request Response Report TestResult Finding",
     ".text": "clip listing one_line markdown_text markdown_code redact without_escapes",
-    ".files": "read_limited file_digest write_atomically is_under",
+    ".files": "read_limited file_digest replacing write_atomically is_under",
     ".proof": """
         GUARDS CheckedBrief moves report policy take_baseline
         results Results CheckResult TestResult run_tests last_results went_green CheckRun

@@ -89,7 +89,16 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A new file that takes the place of `path` if the block ends without an error."""
+    """A new file that takes the place of `path` if the block ends without an error.
+
+    It is `write_atomically` for content that is too large to hold in memory.
+
+    Args:
+        path: The file, in a folder that exists.
+
+    Raises:
+        OSError: It cannot be written.
+    """
     temporary = path.with_name(f".rolebound-{os.urandom(8).hex()}.tmp")
     try:
         with temporary.open("xb") as file:

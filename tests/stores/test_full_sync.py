@@ -9,6 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from rolebound import _disk
+from rolebound.roles.spec.records.graph import fingerprint
+from rolebound.roles.spec.records.writer import Writer
 from rolebound.stores import JSONLinesStore, SQLiteStore
 from tests.stores.support import fill
 
@@ -48,3 +50,11 @@ def test_sqlite_is_told_to_sync_fully(tmp_path, sync, at_each_commit):
     store = SQLiteStore(tmp_path / "db", sync)
     assert store._query("PRAGMA fullfsync") == [(at_each_commit,)]
     assert store._query("PRAGMA checkpoint_fullfsync") == [(1,)]
+
+
+def test_the_spec_workers_copy_is_synced_fully_before_its_original_may_go(macos, tmp_path):
+    (tmp_path / "out.csv").write_text("1\n")
+    writer = Writer(SimpleNamespace(root=str(tmp_path)), "store/", "project", author=None)
+    copy = tmp_path / writer.keep(fingerprint(str(tmp_path), "out.csv")).path
+    assert copy.read_text() == "1\n"
+    assert {copy.stat().st_ino, copy.parent.stat().st_ino} <= set(macos.fully)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 from attrs import asdict, frozen
 
 from rolebound import WorkspaceError
+from rolebound.files import replacing
 from rolebound.ports import Workspace
 from rolebound.roles.spec.records.graph import Actor, File, fingerprint, fingerprints
 from rolebound.roles.spec.records.kinds import KINDS, examine
@@ -91,14 +91,10 @@ class Writer:
         """Copy in constant memory, and make sure that the copy has the fingerprint."""
         wanted, target = File(path, file.sha256, file.size), Path(self.workspace.root, path)
         if fingerprints(self.workspace.root, [path]).get(path) != wanted:
-            partial = target.with_name(f".{target.name}.partial")
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                with Path(root, file.path).open("rb") as source, partial.open("wb") as sink:
+                with Path(root, file.path).open("rb") as source, replacing(target) as sink:
                     shutil.copyfileobj(source, sink)
-                    sink.flush()
-                    os.fsync(sink.fileno())  # the original may be removed next
-                os.replace(partial, target)
             except OSError as error:
                 raise WorkspaceError(f"Cannot copy {file.path} to {path}: {error}") from error
             if fingerprint(self.workspace.root, path) != wanted:
