@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from rolebound import BriefError
+from rolebound.roles._builder.markdown import is_list, text_of
 from rolebound.roles._builder.outline import CRITERIA, OUT_OF_SCOPE, STEPS, Part, outline
 from rolebound.roles._builder.plan import filled
 
@@ -16,6 +17,8 @@ _EDGE_CASES = re.compile("(edge|corner) cases?")
 _NOTES = re.compile(rf"notes?\b|{OUT_OF_SCOPE.pattern}")
 _MAY_BE_CRITERIA = re.compile(r".*\b(criteri|requirements?$|checklist|expected behaviou?r)")
 _INLINE_LABEL = re.compile(rf"^[\W\d]*({CRITERIA.pattern})[\w ]{{0,12}}[*_]*(:|$)", re.I | re.M)
+_MORE_CRITERIA = re.compile(rf".*\bcriteri|{_EDGE_CASES.pattern}")
+_INTRODUCTION = re.compile(r"\b(acceptance|success) criteria\b", re.I)
 
 
 def read_criteria(plan: str) -> tuple[str, ...]:
@@ -33,8 +36,7 @@ def read_criteria(plan: str) -> tuple[str, ...]:
 
     unread = [part for part in others if part not in adding]
     doubts = [*_without_items(checklist), *_boxes_just_after(checklist, unread, parts)]
-    if not criteria:
-        doubts += _like_criteria(unread)
+    doubts += _more_criteria(unread) if criteria else _like_criteria(unread)
     if doubts:
         raise BriefError(
             f"The plan's criteria are unclear: {doubts[0]}. Write each as a `- [ ]` item under "
@@ -90,14 +92,30 @@ def _boxes_just_after(
             yield f"the boxes under {part.place()} may or may not be among them"
 
 
+def _more_criteria(unread: list[Part]) -> Iterator[str]:
+    for part in unread:
+        if part.is_titled(_MORE_CRITERIA) and _boxes(part):
+            yield f"the boxes under {part.place()} may or may not be among them"
+
+
 def _like_criteria(unread: list[Part]) -> Iterator[str]:
     for part in unread:
         if _has_stray_boxes(part):
             yield f"it has no checklist, but there are boxes under {part.place()}"
         elif part.is_titled(_MAY_BE_CRITERIA) and _items(part):
             yield f"it has no checklist, unless that is {part.place()}"
-        elif any(map(_INLINE_LABEL.search, part.section.passages())):
+        elif any(map(_INLINE_LABEL.search, part.section.passages())) or _introduces_them(part):
             yield f"it has no checklist, but criteria are named within {part.place()}"
+
+
+def _introduces_them(part: Part) -> bool:
+    """Whether a list or a table follows a sentence such as "The acceptance criteria are:"."""
+    return any(
+        block.type == "paragraph"
+        and _INTRODUCTION.search(text_of(block))
+        and (is_list(following) or following.type == "table")
+        for block, following in pairwise(part.section.blocks())
+    )
 
 
 def _has_stray_boxes(part: Part) -> bool:

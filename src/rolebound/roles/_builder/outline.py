@@ -26,7 +26,7 @@ from rolebound.roles._builder.markdown import (
 # Each is matched against the start of a title's words.
 CRITERIA = re.compile(
     r"acceptance|(\w+ )?acceptance (criteri|checklist)|definition of done|done when"
-    r"|((success|exit|completion|done) )?criteria"
+    r"|((success|exit|completion|done) )?criteria|(acs?|dod)$"
 )
 STEPS = re.compile(
     r"((the|proposed|planned|detailed|code|build|execution|work|fix|affected|changed|in) )?"
