@@ -21,10 +21,11 @@ from rolebound._core.status import Status
 from rolebound._core.tools import Tool
 from rolebound._core.view import Taken
 from rolebound._engine import tool_calls
+from rolebound._engine.host_news import Outcome
 from rolebound._engine.observers import Subscriber
 from rolebound._engine.payloads import Validate
 from rolebound._engine.run import Arguments, OnError, Run
-from rolebound._engine.tool_calls import Outcome, Permit
+from rolebound._engine.tool_calls import Permit
 from rolebound._work.brief import Brief
 from rolebound._work.handoff import Handoff
 from rolebound._work.host_tools import HostTool

@@ -18,16 +18,17 @@ from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._core.tools import Tool
 from rolebound._core.view import Taken
-from rolebound._engine import host_calls, tool_calls
+from rolebound._engine import host_calls, host_news, tool_calls
 from rolebound._engine.engine import Engine
 from rolebound._engine.guards import explain, name_in
+from rolebound._engine.host_news import Outcome
 from rolebound._engine.journal import Events
 from rolebound._engine.observers import Subscriber, Subscription
 from rolebound._engine.payloads import Validate
 from rolebound._engine.resume import PortOptions, StartOptions, connect, resume_run
 from rolebound._engine.retry import EarlierAttempt, retry_run
 from rolebound._engine.start import start_run
-from rolebound._engine.tool_calls import Outcome, Permit
+from rolebound._engine.tool_calls import Permit
 from rolebound._text import clip
 from rolebound._work.brief import Brief
 from rolebound._work.handoff import Handoff
@@ -258,7 +259,7 @@ class Run:
             raise RunError(
                 f"{outcome!r} is no outcome. Use one of: {', '.join(get_args(Outcome))}."
             )
-        tool_calls.end(self._engine, ticket, outcome, result)
+        host_news.end(self._engine, ticket, outcome, result)
 
     def hear(self, message: object, *, id: str = "") -> None:
         """Tell the run what the user has said.
@@ -267,7 +268,7 @@ class Run:
             message: Text, or content blocks.
             id: The host's id for the message. One that was heard already is passed over.
         """
-        tool_calls.hear(self._engine, message, id)
+        host_news.hear(self._engine, message, id)
 
     def offers(self, name: str) -> bool:
         """Whether a tool, the role's or the host's, is open in this state. Its guards may refuse.

@@ -1,14 +1,11 @@
-"""A call of one of the host's tools, from judging it to its result.
+"""A call of one of the host's tools, judged before it runs.
 
-Theory of operation. `begin` journals the call before it runs, and `end` journals what came of it.
-Between the two it is *under way*, which every process can see in the journal.
+Theory of operation. `begin` journals the call before it runs, and `host_news.end` journals what
+came of it. Between the two it is *under way*, which every process can see in the journal.
 
 - **Order.** A call that must not overlap one under way is not judged yet. Its caller waits,
   without the run's lock, and tries again. Two processes that both find the way clear race for the
   same position in the journal, and the loser is judged afresh.
-- **No result.** A call whose process has died, whose time is up, or that raised is *unanswered*.
-  If it may have had consequences it becomes a request, and other such calls are refused until the
-  coordinator has settled it.
 - **A host that lost its own record** makes a call again. Its key shows that it has been made.
 - **Confirmation** is asked only once every guard is met, and the approved call is judged again.
   A host may put the question itself, and say nothing more until the call has run. Then the call is
@@ -22,7 +19,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
-from typing import Any, Literal
+from typing import Any
 
 from attrs import evolve, field, frozen
 
@@ -31,14 +28,10 @@ from rolebound._core.calls import (
     Call,
     Confirmation,
     Continued,
-    Failure,
-    Result,
-    ToolEvent,
     Unanswered,
-    UserMessage,
 )
 from rolebound._core.guards import Unmet
-from rolebound._core.ledger import REJECT, OpenCall
+from rolebound._core.ledger import REJECT
 from rolebound._core.machine import Trial
 from rolebound._core.moves import Move
 from rolebound._core.observers import Activity
@@ -47,22 +40,17 @@ from rolebound._core.status import Status
 from rolebound._core.tool_rules import ToolRule
 from rolebound._engine import host_calls
 from rolebound._engine.engine import Engine
-from rolebound._engine.guards import explain
-from rolebound._engine.host_step import HostStep, hold, must_wait, record
-from rolebound._engine.journal import OvertakenError
+from rolebound._engine.host_news import as_id, bring_up_to_date
+from rolebound._engine.host_step import HostStep
 from rolebound._engine.payloads import (
     Validate,
     read_call_arguments,
-    says_it_is_an_error,
-    text_of,
     unchecked_arguments,
 )
-from rolebound._engine.processes import is_alive, this_process
+from rolebound._engine.processes import this_process
 from rolebound._secrets import redact
 from rolebound._text import clip
 from rolebound._work.host_tools import HostTool
-
-Outcome = Literal["returned", "error", "raised", "not_run", "paused"]
 
 _SETTLE = "Do not try again or go round it. Say that a person must check this first."
 
@@ -101,7 +89,7 @@ class Asked:
     """Whether, given a true permit with a `request`, the host runs it only on a person's yes."""
 
     def activity(self) -> Activity:
-        return Activity("call", self.name, self.arguments, _as_id(self.id))
+        return Activity("call", self.name, self.arguments, as_id(self.id))
 
 
 def pauses(patience: float) -> Iterator[float]:
@@ -164,66 +152,9 @@ def _begin(engine: Engine, asked: Asked, rule: ToolRule | None, can_wait: bool) 
         return Permit(True, "", arguments=given or {})
     ticket = f"{'' if asked.detached else this_process()}#{os.urandom(6).hex()}"
     key = _digest(asked.key) if asked.key and rule.must_be_settled else ""
-    call = Call(id=_as_id(asked.id), tool=asked.name, arguments=arguments, ticket=ticket, key=key)
+    call = Call(id=as_id(asked.id), tool=asked.name, arguments=arguments, ticket=ticket, key=key)
     attempt = _Attempt(engine, call, rule, fault, can_wait, asked.host_will_ask)
     return _permit(engine.advance(asked.name, attempt.take))
-
-
-def end(engine: Engine, ticket: str, outcome: Outcome, result: object) -> None:
-    def take() -> Reply:
-        turn = _catch_up(engine)
-        if call := _find(engine, ticket):
-            with engine.during(Activity("result", call.event.tool, result, call.event.id)):
-                _close(engine, call, _read_outcome(engine, call.event, outcome, result), turn)
-        return Reply(True, "")
-
-    if ticket:
-        engine.advance("The result", take, at_once=True)
-
-
-def give_up_on(engine: Engine, ticket: str, cause: str) -> None:
-    """Leave a call unanswered, since its host will not learn what came of it."""
-
-    def take() -> Reply:
-        turn = _catch_up(engine)
-        if call := _find(engine, ticket):
-            _close(engine, call, call.event.followed_by(Unanswered, cause=cause), turn)
-        return Reply(True, "")
-
-    engine.advance("The result", take, at_once=True)
-
-
-def approve_under_way(engine: Engine, ticket: str, request: str, by: str) -> None:
-    """Journal the yes that a person gave to the host's own question, which that call has used."""
-    engine.journal.catch_up()
-    if ticket in engine.view.calls.open and request in engine.view.open:
-        engine.send("coordinator", "approve_call", {"by": by, "id": request})
-
-
-def _close(engine: Engine, call: OpenCall, news: Result | Failure | Unanswered, turn: int) -> None:
-    if isinstance(news, Unanswered):
-        if call.request is None:
-            _leave_unanswered(engine, news, turn)
-    # If another process has upgraded the run meanwhile, the move is for the new role to choose.
-    elif engine.obstacle() or must_wait(engine.view, news, is_late=bool(call.request)):
-        hold(engine.journal, engine.context(), news, turn, call.request)
-    else:
-        record(engine.journal, engine.context(), news, turn, call.request)
-
-
-def hear(engine: Engine, content: object, given_id: object) -> None:
-    id = "" if given_id is None else str(given_id)
-
-    def take() -> Reply:
-        turn = _bring_up_to_date(engine)  # So that this turn's briefing shows a silent call.
-        if not engine.view.ended and not (id and id in engine.view.calls.heard):
-            message = UserMessage(id=id, content=text_of(content))
-            record(engine.journal, engine.context(), message, turn)
-        return Reply(True, "")
-
-    role = engine.view.role
-    if role._tool_rules.hears_the_user or role.workspace is None or engine.budget.refused_calls:
-        engine.advance("The message", take)
 
 
 @frozen
@@ -240,7 +171,7 @@ class _Attempt:
 
     def take(self) -> Reply:
         engine = self.engine
-        turn = _bring_up_to_date(engine)
+        turn = bring_up_to_date(engine)
         step = HostStep(engine.journal, engine.context(), self.call, turn)
         if step.view.started.observe_only:
             return self._observe(step)
@@ -382,94 +313,9 @@ def _bad(tool: str, fault: str) -> Unmet:
     return Unmet(clip(redact(fault), 1000), next_step, code="bad_arguments")
 
 
-def _as_id(given: object) -> str:
-    return "" if given is None else clip(str(given), 200)
-
-
 def _digest(key: str) -> str:
     return sha256(str(key).encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 def _permit(reply: Reply) -> Permit:
     return reply if isinstance(reply, Permit) else Permit(reply.ok, reply.text, reply.unmet)
-
-
-def _find(engine: Engine, ticket: str) -> OpenCall | None:
-    """By its ticket, or else by the host's id. One whose result is known is closed."""
-    view, calls = engine.view, engine.view.calls.open
-    by_id = (call for call in reversed(calls.values()) if call.event.id == _as_id(ticket))
-    call = calls.get(ticket) or next(by_id, None)
-    if call is None or call.held or view.ended:
-        return None
-    # A role that the run is not under, and that lacks the tool, cannot tell a failure of it.
-    return (
-        None if engine.obstacle() and call.event.tool not in view.role._tool_rules.named else call
-    )
-
-
-def _read_outcome(
-    engine: Engine, call: ToolEvent, outcome: Outcome, returned: object
-) -> Result | Failure | Unanswered:
-    # What ran before a pause has run, though the rest never started.
-    if outcome == "paused" or (outcome == "not_run" and isinstance(call, Continued)):
-        return call.followed_by(Unanswered, cause="It was paused.", paused=True)
-    if outcome == "raised":
-        how = explain(returned) if isinstance(returned, BaseException) else _quote(str(returned))
-        return call.followed_by(Unanswered, cause=f"It raised {how}.")
-    try:
-        is_error = outcome != "returned" or says_it_is_an_error(returned)
-        fields = {"content": text_of(returned), "is_error": is_error}
-        result, failed = call.followed_by(Result, **fields), engine.view.role.failed
-        if outcome == "not_run" or (failed and failed(evolve(result))):
-            return call.followed_by(Failure, **fields)
-    except Exception as error:
-        engine.context()._failed_at("result_unread", tool=call.tool)
-        return call.followed_by(Unanswered, cause=f"Its result was not read: {explain(error)}.")
-    if result.is_error:
-        cause = f"It gave an error that the role does not recognise: {_quote(result.text)}"
-        return call.followed_by(Unanswered, cause=cause)
-    return result
-
-
-def _quote(text: str) -> str:
-    return clip(redact(text), 300)
-
-
-def _leave_unanswered(engine: Engine, call: Unanswered, turn: int) -> None:
-    rule = engine.view.role._tool_rules.named.get(call.tool)
-    step = HostStep(engine.journal, engine.context(), call, turn)
-    step.stay(opens=not rule or rule.must_be_settled)
-
-
-def _bring_up_to_date(engine: Engine) -> int:
-    """Take in what other processes and time have done. Returns the turn to judge at."""
-    engine.journal.catch_up()
-    if not engine.obstacle():
-        _give_up_on_silent_calls(engine)
-        engine.follow_up()
-    turn = engine.view.turn
-    if engine.obstacle():  # One of them has upgraded the run, and this role may not judge it.
-        raise OvertakenError
-    return turn
-
-
-def _give_up_on_silent_calls(engine: Engine) -> None:
-    for ticket, call in engine.view.calls.open.items():
-        if call.is_under_way and (cause := _why_silent(engine, call)):
-            turn = _catch_up(engine)  # Whatever a dead process wrote, it has written by now.
-            if engine.view.calls.open.get(ticket) is call and not engine.view.ended:
-                _leave_unanswered(engine, call.event.followed_by(Unanswered, cause=cause), turn)
-
-
-def _catch_up(engine: Engine) -> int:
-    engine.journal.catch_up()
-    return engine.view.turn
-
-
-def _why_silent(engine: Engine, call: OpenCall) -> str:
-    process, limit = call.event.ticket.partition("#")[0], engine.budget.call_seconds
-    if process and process != this_process() and is_alive(process) is False:
-        return "Its process died."
-    if limit is not None and engine.ports.clock() - call.since > limit:
-        return f"It gave no result in {limit:g} seconds."
-    return ""

@@ -13,7 +13,7 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import Command
 from pydantic import BaseModel, create_model
 
-from rolebound._engine.tool_calls import Outcome
+from rolebound._engine.host_news import Outcome
 
 _VARIADIC = ("args", "kwargs")
 

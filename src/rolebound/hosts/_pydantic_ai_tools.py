@@ -12,7 +12,7 @@ from pydantic_ai.messages import ModelMessage, ToolReturn, ToolReturnPart
 from pydantic_ai.toolsets import AbstractToolset, FunctionToolset, ToolsetTool, WrapperToolset
 
 from rolebound._core.calls import Unanswered
-from rolebound._engine.tool_calls import Outcome
+from rolebound._engine.host_news import Outcome
 from rolebound.hosts._binding import Binding
 
 

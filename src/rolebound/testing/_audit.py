@@ -21,7 +21,7 @@ from rolebound._core.names import name_of
 from rolebound._core.observers import Observer
 from rolebound._core.status import Status
 from rolebound._core.view import BaseRunView
-from rolebound._engine import host_calls, tool_calls
+from rolebound._engine import host_calls, host_news, tool_calls
 from rolebound._engine.host_step import HostStep
 from rolebound._engine.no_workspace import NO_EXECUTOR
 from rolebound._engine.payloads import read_call_arguments, text_of
@@ -96,7 +96,7 @@ class _Hearing(Observer):
 
     def hear(self, said: Said) -> None:
         if not said.text.startswith("Stopping was refused"):  # A host puts that in the user's turn.
-            tool_calls.hear(self._engine, said.text, None)
+            host_news.hear(self._engine, said.text, None)
 
     def judge(self, call: Called) -> None:
         try:
@@ -129,10 +129,10 @@ class _Hearing(Observer):
         ticket = tool_calls.begin(self._engine, asked, can_wait=False).ticket
         reasons = self._reasons[:]
         if answer := call.answer:
-            outcome: tool_calls.Outcome = "error" if answer.is_error else "returned"
-            tool_calls.end(self._engine, ticket, outcome, answer.content)
+            outcome: host_news.Outcome = "error" if answer.is_error else "returned"
+            host_news.end(self._engine, ticket, outcome, answer.content)
         else:
-            tool_calls.end(self._engine, ticket, "raised", "something, or the record lacks it")
+            host_news.end(self._engine, ticket, "raised", "something, or the record lacks it")
         return reasons
 
     def _try(self, call: Called, arguments: Any, fault: str) -> Sequence[Unmet]:

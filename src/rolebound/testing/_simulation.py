@@ -15,8 +15,8 @@ from rolebound._core.events import Moved, Refused
 from rolebound._core.guards import UNJUDGED, Unmet
 from rolebound._core.replies import Reply
 from rolebound._core.status import Status
+from rolebound._engine.host_news import Outcome
 from rolebound._engine.run import Run
-from rolebound._engine.tool_calls import Outcome
 from rolebound._text import clip, one_line
 from rolebound._work.brief import Brief
 from rolebound._work.handoff import Handoff

@@ -23,7 +23,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from rolebound._engine import tool_calls
+from rolebound._engine import host_news, tool_calls
 from rolebound._engine.run import Run
 from rolebound._engine.tool_calls import Permit
 from rolebound._work.host_tools import HostTool
@@ -101,14 +101,14 @@ def take(state: State, call: ToolCall) -> Begun | None:
 
 def end(run: Run, begun: Begun, call: ToolCall, client: str) -> None:
     if begun.request and not call.never_started:  # It has run, so the person said yes.
-        tool_calls.approve_under_way(run._engine, begun.ticket, begun.request, _person(client))
+        host_news.approve_under_way(run._engine, begun.ticket, begun.request, _person(client))
     if call.never_started:
         run.end_call(begun.ticket, call.result, "not_run")
     elif call.goes_on:
-        tool_calls.give_up_on(run._engine, begun.ticket, "The client moved it to the background.")
+        host_news.give_up_on(run._engine, begun.ticket, "The client moved it to the background.")
     # The client itself fills in the arguments of its own tools.
     elif call.mcp_tool and not begun.has_arguments(call.arguments):
-        tool_calls.give_up_on(run._engine, begun.ticket, "Another hook changed its arguments.")
+        host_news.give_up_on(run._engine, begun.ticket, "Another hook changed its arguments.")
     else:
         run.end_call(begun.ticket, call.result, "error" if call.has_failed else "returned")
 
@@ -136,7 +136,7 @@ def _give_up_on_overdue(run: Run, state: State, name: str) -> None:
 
 
 def _give_up(run: Run, state: State, begun: Begun) -> None:
-    tool_calls.give_up_on(run._engine, begun.ticket, "The client did not say how it ended.")
+    host_news.give_up_on(run._engine, begun.ticket, "The client did not say how it ended.")
     if begun.ticket not in run._engine.view.calls.open:
         state.pop(begun.key, None)
 
