@@ -1,7 +1,6 @@
 """What becomes of a turn when the agent stops."""
 
 import json
-import sys
 from pathlib import Path
 
 from rolebound.cli._assistant import judging
@@ -126,7 +125,7 @@ def test_a_loosened_test_is_sent_back(agent):
 
 
 def test_checks_that_outlast_the_hook_are_no_pass(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys.modules["rolebound.cli._assistant.respond"], "CHECKS_TIME_LIMIT", 0.1)
+    monkeypatch.setattr("rolebound.cli._assistant.stop.CHECKS_TIME_LIMIT", 0.1)
     agent = Session(with_checks(tmp_path, "sleep 600"))
     stop = agent.turn({"price.py": WRONG})
     assert stop.is_unproven

@@ -17,7 +17,8 @@ At a stop, unproven work is judged by a run of the role, from the baseline to th
 tree that it judged. Otherwise it ends failed, and the baseline stays, so that the next turn of any
 conversation is judged against the same tests.
 
-`respond` ties these to the events, and `words` has all that the agent and the person read or type.
+`respond` and `stop` tie these to the events, and `words` has all that the agent and the person
+read or type.
 """
 
 from rolebound.cli._assistant.project import set_up, take_down, unproven_paths

@@ -56,13 +56,17 @@ def first(files: WatchedWorkTree) -> Record:
     return Record(rules=rules, baseline=files.baseline(now.tree, now), seen=now.tree)
 
 
-def with_persons_changes(record: Record, files: WatchedWorkTree) -> Record:
-    """Carry in all that has changed since the files were last seen."""
-    if record.seen == record.tree:
+def at_a_prompt(
+    record: Record, files: WatchedWorkTree, *, at_rest: bool
+) -> tuple[Record, Snapshot]:
+    """Look at the files. If no turn was open, all that has changed is the person's."""
+    if at_rest and record.seen == record.tree:
         record = evolve(record, rules=files.current_rules(record.rules))
         files.look_by(record.rules)
     now = files.snapshot()
-    return evolve(_moved(record, files, carried(record, files, now), now), seen=now.tree)
+    if not at_rest:
+        return with_what_git_brought(record, files, now), now
+    return evolve(_moved(record, files, carried(record, files, now), now), seen=now.tree), now
 
 
 def carried(record: Record, files: WatchedWorkTree, now: Snapshot) -> str:

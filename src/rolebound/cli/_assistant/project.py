@@ -100,9 +100,7 @@ class Project:
 
     def take_own_files(self) -> None:
         """Take our settings and hooks as they are now, whatever else is unproven."""
-        record, now = self.read(), self.files.snapshot()
-        if not self.turns:
-            record = baseline.with_persons_changes(record, self.files)
+        record, now = baseline.at_a_prompt(self.read(), self.files, at_rest=not self.turns)
         tree = self.files.overlay(record.tree, now.tree, self._settings_and_hooks)
         start = evolve(record.baseline, files=evolve(record.baseline.files, tree=tree))
         seen = self.files.overlay(record.seen, now.tree, self._settings_and_hooks)

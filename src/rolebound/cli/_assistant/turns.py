@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from rolebound._disk import write_atomically
+from rolebound.hosts._hooks.state import digest
 
 
 class Turn(NamedTuple):
@@ -57,7 +57,7 @@ class OpenTurns:
         return turns
 
     def _file(self, session: str) -> Path:
-        return self._folder / f"{sha256(session.encode(errors='replace')).hexdigest()[:32]}.json"
+        return self._folder / f"{digest(session)}.json"
 
     def _files(self) -> list[Path]:
         return list(self._folder.glob("*.json"))
