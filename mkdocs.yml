@@ -81,6 +81,7 @@ nav:
       - trust.md
       - limits.md
       - performance.md
+      - measurements.md
   - Reference:
       - reference.md
       - refusals.md
