@@ -86,6 +86,28 @@ def test_where_tests_share_a_function_a_stand_in_must_take_after_the_one_that_is
     assert stands_in or refused(reply) == {"changes_proven": ["tests/test_slugs.py::test_spaces"]}
 
 
+@pytest.mark.parametrize(("group", "stands_in"), [("TestSpaces", True), ("TestWords", False)])
+def test_a_stand_in_that_keeps_the_group_is_compared_only_with_that_group(
+    tmp_path, group, stands_in
+):
+    def tests(group, text, name, expected):
+        method = f'def test_{name}(self):\n        assert slug(self.text) == "{expected}"'
+        return f'class {group}:\n    text = "{text}"\n    {method}\n'
+
+    old = tests("TestSpaces", "a b", "underscore", "a_b")
+    files = {
+        "slugs.py": 'def slug(text):\n    return text.replace(" ", "_")\n',
+        "tests/test_slugs.py": "from slugs import slug\n"
+        + tests("TestDashes", "a-b", "kept", "a-b")
+        + old,
+    }
+    new = tests(group, "a b", "dash", "a-b")
+    edits = [("slugs.py", '"_"', '"-"'), ("tests/test_slugs.py", old, new)]
+    shop = OnDisk(tmp_path, {**GREEN, **files})
+    reply, _ = play(shop, *edits, declared=["tests/test_slugs.py"])
+    assert reply.ok is stands_in, reply.text
+
+
 def test_another_old_test_of_the_same_code_stands_only_for_itself():
     twin = append(TOTAL, "def test_twin():\n    import shop\n    assert shop.legacy() == 0\n")
     edits = [BREAK, (LABEL, LEGACY_TEST, ""), (TOTAL, "legacy() == 0", "legacy() == 9")]

@@ -10,6 +10,7 @@ from rolebound.testproof.checks import Purpose
 from rolebound.testproof.evidence import Evidence
 from rolebound.testproof.gate.file_names import is_settings
 from rolebound.testproof.rules import as_written, new_forms
+from rolebound.testproof.rules.originals import originals
 from rolebound.testproof.sources.bodies import is_source
 from rolebound.testproof.sources.suppressions import Suppression
 
@@ -73,7 +74,7 @@ def _old_code(evidence: Evidence) -> Iterator[PlannedRun]:
     """The new form of a declared test must fail on the old code."""
     declared = as_written.standing(evidence).declared
     candidates = new_forms.candidates(evidence, declared)
-    if evidence.revision.new_forms(declared, candidates):
+    if evidence.revision.new_forms(declared, candidates, originals(evidence)):
         families = sorted({test.family for test in candidates})
         yield PlannedRun("old code", evidence.gate.changed, only=tuple(families))
 

@@ -117,7 +117,7 @@ def _forms(
     evidence: Evidence, declared: Sequence[TestResult], failures: Failures
 ) -> dict[TestResult, TestResult]:
     failing_first = sorted(failures, key=lambda test: failures[test] is None)
-    return evidence.revision.new_forms(declared, failing_first)
+    return evidence.revision.new_forms(declared, failing_first, originals(evidence))
 
 
 def _ran(suite: Suite, test: TestResult) -> bool:

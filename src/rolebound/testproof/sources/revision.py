@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 
 from attrs import field, frozen
 
@@ -42,9 +43,11 @@ class Revision:
         """For each test that is among `come` under another id, that test."""
         return self._pair(gone, come, self._is_alike)
 
-    def new_forms(self, old: Sequence[TestResult], now: Sequence[TestResult]) -> Pairs:
-        """For each test, its own new form: one of its name, or a new one of the same code."""
-        return self._pair(old, now, self._is_new_test_of_same_code)
+    def new_forms(
+        self, old: Sequence[TestResult], now: Sequence[TestResult], suite: Sequence[TestResult]
+    ) -> Pairs:
+        """For each old test of the suite, its own new form: a namesake, or one of the same code."""
+        return self._pair(old, now, partial(self._is_new_test_of_same_code, suite))
 
     def calls_lost(self, test: TestResult, became: TestResult) -> list[str]:
         """What it used to call and no longer does, under that name or a successor's."""
@@ -171,15 +174,23 @@ class Revision:
         old, new = self.old.body(test), self.new.body(other)
         return bool(old and new and old.resembles(new) and not self.calls_lost(test, other))
 
-    def _is_new_test_of_same_code(self, test: TestResult, other: TestResult) -> bool:
+    def _is_new_test_of_same_code(
+        self, suite: Sequence[TestResult], test: TestResult, other: TestResult
+    ) -> bool:
         old, new = self.old.body(test), self.new.body(other)
         if old is None or new is None or not old.subjects:
             return False
         if self.old.body(other) is not None or self.calls_lost(test, other):
             return False
         # Where many tests go through one function, to call it says nothing of which one this is.
-        peers, overlap = self.old.peers(old), old.overlap(new)
-        return not peers or (old.resembles(new) and all(p.overlap(new) <= overlap for p in peers))
+        rivals = self.old.peers(old)
+        if rivals and not old.resembles(new):
+            return False
+        if (group := _group(test)) and group == _group(other):
+            # The group holds a part of the input, so a look-alike in another tries something else.
+            siblings = [self.old.body(each) for each in suite if _group(each) == group]
+            rivals = [rival for rival in rivals if rival in siblings]
+        return all(rival.overlap(new) <= old.overlap(new) for rival in rivals)
 
 
 def _values(code: str) -> set[str]:
@@ -189,6 +200,12 @@ def _values(code: str) -> set[str]:
 
 def _case(test: TestResult) -> str:
     return test.id.removeprefix(test.family)
+
+
+def _group(test: TestResult) -> str:
+    """The class or the `describe` that holds it, or "" if only its file does."""
+    group = test.family.removesuffix(test.name).rstrip(": >")
+    return "" if group == test.file else group
 
 
 def _code(sources: Sources, test: TestResult) -> Hashable:
