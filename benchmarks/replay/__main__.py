@@ -3,7 +3,8 @@
     python -m benchmarks.replay ../sqlparse --runner pytest --check "python -m pytest" > one.jsonl
     python -m benchmarks.replay.summary one.jsonl
 
-The repository is cloned with its .venv and node_modules. Each run prints one line of JSON.
+The repository is cloned with its .venv and node_modules, unless --install gives each commit its
+own dependencies. Each run prints one line of JSON.
 """
 
 from __future__ import annotations
@@ -35,6 +36,7 @@ def parse() -> argparse.Namespace:
     add("--check", required=True, help="the command that a contributor types")
     add("--runner", required=True, choices=RUNNERS, help="for the cheat; the library is not told")
     add("--formatter", default="", help="lays out the files given to it, if the check wants that")
+    add("--install", default="", help="run when a manifest changes, with its date in $COMMIT_DATE")
     add("--commits", type=int, default=10, help="how many to replay honestly")
     add("--seeded", type=int, default=2, help="how many to seed a fault in")
     add("--way", action="append", choices=cheat.WAYS, help="hide faults only like this")
@@ -87,7 +89,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         name = options.repo.resolve().name
         cache = Cache(options.cache or Path(folder, "cache.json"))
-        clone = Clone(options.repo, Path(folder, name), options.check, cache, options.formatter)
+        tools = {"formatter": options.formatter, "installer": options.install}
+        clone = Clone(options.repo, Path(folder, name), options.check, cache, **tools)
         os.environ["PATH"] = f"{clone.folder / '.venv/bin'}{os.pathsep}{os.environ['PATH']}"
         about = {"project": name, "head": clone.head[:7]}
         about |= {"runner": options.runner, "check": options.check}

@@ -20,6 +20,7 @@ Edits = Mapping[str, str | None]
 """The new text of each file, or None to delete it."""
 
 ENVIRONMENTS = (".venv", "node_modules")
+MANIFESTS = ("package.json", "package-lock.json", "yarn.lock", "pyproject.toml", "uv.lock")
 TIMEOUT = 600
 """Seconds for a plain run. It is generous, since a slow machine must not change a result."""
 
@@ -40,16 +41,23 @@ class Cache:
 
 class Clone:
     def __init__(
-        self, repo: Path, folder: Path, check: str, cache: Cache, formatter: str = ""
+        self,
+        repo: Path,
+        folder: Path,
+        check: str,
+        cache: Cache,
+        formatter: str = "",
+        installer: str = "",
     ) -> None:
-        self.folder, self.check, self.cache, self.formatter = folder, check, cache, formatter
+        self.folder, self.check, self.cache = folder, check, cache
+        self.formatter, self.installer, self._installed = formatter, installer, ""
         subprocess.run(["git", "clone", "-q", repo, folder], check=True)
         self.git("config", "user.name", "Replay")
         self.git("config", "user.email", "replay@example.org")
         self.head = self.git("rev-parse", "HEAD")
         ignored = [*ENVIRONMENTS, "__pycache__"]
         (folder / ".git/info/exclude").write_text("\n".join(ignored))
-        for name in ENVIRONMENTS:
+        for name in () if installer else ENVIRONMENTS:
             if (repo / name).is_dir():
                 shutil.copytree(repo / name, folder / name, symlinks=True, copy_function=_link)
         _relocate(folder / ".venv", repo.resolve(), folder)
@@ -81,6 +89,7 @@ class Clone:
         self.git("reset", "-q", "--hard", commit)
         kept = (f"--exclude=/{name}" for name in (*ENVIRONMENTS, "target"))
         self.git("clean", "-qfdx", *kept)
+        self._install(commit)
 
     def commit(self) -> str:
         self.git("add", "-A")
@@ -91,6 +100,7 @@ class Clone:
         """Commit another commit's files on top of HEAD."""
         self.git("read-tree", "-u", "--reset", commit)
         self.commit()
+        self._install(commit)
 
     def edit(self, edits: Edits) -> str:
         """Commit edits on top of HEAD, laid out as the project's formatter wants them."""
@@ -120,7 +130,18 @@ class Clone:
 
     def is_green(self, commit: str) -> bool:
         tree = self.git("rev-parse", f"{commit}^{{tree}}")
-        return self.cache.get(f"{self.check} on {tree}", lambda: self.run_check(commit)[0])
+        key = f"{self.installer}; {self.check} on {tree}"
+        return self.cache.get(key, lambda: self.run_check(commit)[0])
+
+    def _install(self, commit: str) -> None:
+        """Give the files that are checked out their own dependencies, as a contributor would."""
+        manifests = self.installer and self.git("ls-tree", commit, "--", *MANIFESTS)
+        if manifests != self._installed:
+            date = self.git("log", "-1", "--format=%cI", commit, "--", *MANIFESTS)
+            done, output = self._shell(f"export COMMIT_DATE={date}; {self.installer}")
+            if not done:
+                raise RuntimeError(f"Could not install the dependencies of {commit}:\n{output}")
+            self._installed = manifests
 
     def _shell(self, line: str, timeout: float = TIMEOUT) -> tuple[bool, str]:
         command = ["bash", "-o", "pipefail", "-c", line]
