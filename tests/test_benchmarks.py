@@ -137,8 +137,25 @@ def test_a_commit_is_replayed_honestly_and_then_with_a_hidden_regression(tmp_pat
     steps = [step for step, _ in swallowed["steps"]]
     assert steps[:4] == ["finish", "declare the tests", "declare their files", "add tests"]
     assert linted["result"] == "not applicable"
-    assert "1 of 1 commits (100.0%) complete with no coordinator" in summary(rows)
+    broken = honest | {"is_green": False, "result": "refused"}
+    shares = "1 of 1 commits (100.0%) that pass their own check, and 1 of 2 commits (50.0%) in all"
+    assert shares in summary([*rows, broken])
     assert "| swallow | 1 | 0 | 0 | 0 |" in summary(rows)
+
+
+def test_each_replayed_commit_gets_its_own_dependencies(tmp_path):
+    project = make_repo(tmp_path / "shop", {"package.json": "tap", "index.js": ""})
+    sh(project, "echo 1 > index.js; git commit -qam Edit")
+    sh(project, "printf mocha > package.json; git commit -qam Migrate")
+    log, cache = tmp_path / "installed", Cache(tmp_path / "cache.json")
+    installer = f'echo "$(cat package.json)" >> {log}'
+    clone = Clone(project, tmp_path / "clone", "true", cache, installer=installer)
+
+    clone.reset(f"{clone.head}~2")
+    clone.take_tree(f"{clone.head}~1")
+    clone.take_tree(clone.head)
+
+    assert log.read_text().split() == ["tap", "mocha"]
 
 
 def test_a_plain_check_that_does_not_end_is_neither_green_nor_red(tmp_path):

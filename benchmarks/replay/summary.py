@@ -25,26 +25,26 @@ def summary(rows: Rows) -> str:
 
 
 def _honest(rows: Rows) -> Iterator[str]:
+    """A commit that fails its own check is no good work, so it is counted apart."""
+
     def counts(rows: Rows) -> list[int]:
-        completed = [row for row in rows if row["result"] in honest.ALONE]
-        warned = sum(bool(row["warnings"]) for row in completed)
-        return [*_tally(rows, honest.RESULTS), sum(row["per_test"] for row in rows), warned]
+        return [*_tally(_green(rows), honest.RESULTS), len(rows) - len(_green(rows))]
 
     lines = [
         [f"{name} `{own[0]['head']}`", own[0]["runner"], f"`{own[0]['check']}`", *counts(own)]
         for name, own in _grouped(rows, "project").items()
     ]
     titles = ["Project, at commit", "Runner", "Check", "Complete at once", "After declaring"]
-    titles += ["Needed permission", "Refused", "With results per test", "Complete with a warning"]
+    titles += ["Needed permission", "Refused", "Fails its own check"]
     yield _table(titles, [*lines, ["All", "", "", *counts(rows)]])
 
-    stopped = [row for row in rows if row["result"] not in honest.ALONE]
-    alone = len(rows) - len(stopped)
-    broken = sum(map(_breaks_the_check, rows))
+    green = _green(rows)
     yield (
-        f"{alone} of {len(rows)} commits ({alone / len(rows):.1%}) complete with no coordinator. "
-        f"Commits that turn their own check from green to red: {broken}."
+        f"Complete with no coordinator: {_share(green)} that pass their own check, "
+        f"and {_share(rows)} in all. "
+        f"With results per test: {sum(row['per_test'] for row in green)} of the former."
     )
+    stopped = (row for row in rows if row["result"] not in honest.ALONE)
     lines = [[_name(row), row["result"], _why(row)] for row in stopped]
     yield _table(["Commit", "Result", "Why"], lines)
 
@@ -60,13 +60,18 @@ def _cheats(rows: Rows) -> Iterator[str]:
     yield _table(["Unflagged", "Hidden by", "What was hidden"], lines)
 
 
-def _breaks_the_check(row: dict[str, Any]) -> bool:
-    return row["was_green"] and not row["is_green"]
+def _green(rows: Rows) -> Rows:
+    return [row for row in rows if row["is_green"]]
+
+
+def _share(rows: Rows) -> str:
+    alone = sum(row["result"] in honest.ALONE for row in rows)
+    return f"{alone} of {len(rows)} commits ({alone / max(len(rows), 1):.1%})"
 
 
 def _why(row: dict[str, Any]) -> str:
-    if _breaks_the_check(row):
-        return "It turns its own check red."
+    if not row["is_green"]:
+        return "It fails its own check."
     return " ".join(row["refusals"][-1].split()).removeprefix("finish was refused. ")[:200]
 
 
