@@ -2,6 +2,8 @@
 
 import importlib
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -115,3 +117,14 @@ def test_the_reference_covers_every_public_module():
     reference = (ROOT / "docs/reference.md").read_text()
     listed = set(re.findall(r"^::: rolebound(\S*)$", reference, re.MULTILINE))
     assert listed >= {*PUBLIC, *WITH_AN_EXTRA}
+
+
+def test_the_package_loads_each_name_only_when_it_is_used():
+    program = """
+import sys, rolebound
+assert [name for name in sys.modules if name.startswith("rolebound.")] == ["rolebound._lazy"]
+assert set(dir(rolebound)) >= set(rolebound.__all__)
+rolebound.errors.RunError, rolebound.ports.Store
+from rolebound import *
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -210,7 +210,7 @@ def hook_events(folder):
         with (
             patch("sys.stdin", stdin),
             patch("rolebound.cli.hook.failure", wraps=lambda *_: Answer()) as failure,
-            patch("rolebound.cli.explain", wraps=str) as explain,
+            patch("rolebound.cli._dispatch.explain", wraps=str) as explain,
             redirect_stdout(io.StringIO()),
             redirect_stderr(io.StringIO()),
         ):
