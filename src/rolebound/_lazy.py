@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Collection, Mapping
-from importlib import import_module
 from typing import Any
 
 
@@ -16,11 +15,16 @@ def lazy(
 
     def __getattr__(name: str) -> Any:
         if name in modules:
-            return import_module(f".{name}", package)
+            return _import(f"{package}.{name}")
         if name not in exports:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        value = getattr(import_module(exports[name], package), name)
+        value = getattr(_import(package + exports[name]), name)
         setattr(sys.modules[package], name, value)
         return value
 
     return __getattr__
+
+
+def _import(name: str) -> Any:
+    """Unlike `importlib`, this goes through Temporal's sandbox, which would load a second copy."""
+    return __import__(name, fromlist=["__name__"])
