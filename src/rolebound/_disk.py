@@ -1,5 +1,7 @@
 """Files on disk: reads that are bounded, and writes that a crash cannot leave half done."""
 
+from __future__ import annotations
+
 import errno
 import os
 import re
@@ -10,8 +12,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from hashlib import sha256
-from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
+
+if TYPE_CHECKING:  # It is slow to import, and a hook's quick path writes through this module.
+    from pathlib import Path
 
 _BLOCK_SIZE = 1 << 18
 
@@ -73,7 +77,7 @@ def _reading(path: Path, *, allow_pipe: bool = False) -> Iterator[BinaryIO]:
         yield file
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path | str, data: bytes) -> None:
     """Replace a file, keeping its mode. A crash leaves the old content or the new.
 
     Args:
@@ -88,7 +92,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path | str) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` if the block ends without an error.
 
     It is `write_atomically` for content that is too large to hold in memory.
@@ -99,21 +103,22 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     Raises:
         OSError: It cannot be written.
     """
-    temporary = path.with_name(f".rolebound-{os.urandom(8).hex()}.tmp")
+    folder = os.path.dirname(path) or "."
+    temporary = os.path.join(folder, f".rolebound-{os.urandom(8).hex()}.tmp")
     try:
-        with temporary.open("xb") as file:
+        with open(temporary, "xb") as file:
             with suppress(FileNotFoundError):
-                if stat.S_ISREG(mode := path.lstat().st_mode):
-                    temporary.chmod(stat.S_IMODE(mode))
+                if stat.S_ISREG(mode := os.lstat(path).st_mode):
+                    os.chmod(temporary, stat.S_IMODE(mode))
             yield file
             file.flush()
             sync(file.fileno())
-        temporary.replace(path)
+        os.replace(temporary, path)
     except BaseException:
         with suppress(OSError):
-            temporary.unlink()
+            os.unlink(temporary)
         raise
-    sync_folder(path.parent)
+    sync_folder(folder)
 
 
 def sync(descriptor: int) -> None:
@@ -127,7 +132,7 @@ def sync(descriptor: int) -> None:
     os.fsync(descriptor)
 
 
-def sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path | str) -> None:
     """Make a folder's list of names durable, on file systems that can."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from threading import Event as Flag
 from typing import Any
 
@@ -13,7 +13,8 @@ from attrs import evolve
 from rolebound._core.actions import Halt, Stopped
 from rolebound._core.briefing import open_tools_text, state_and_requests_text, state_text
 from rolebound._core.events import Refused
-from rolebound._core.guards import Unmet
+from rolebound._core.guards import Guard, Unmet
+from rolebound._core.moves import Access
 from rolebound._core.names import name_of
 from rolebound._core.replies import Reply, refusal
 from rolebound._core.status import Status
@@ -88,15 +89,20 @@ def _judge_on_files(engine: Engine, name: str, arguments: object, tool: HostTool
     paths = tuple(map(engine.ports.workspace.locate, _paths(tool, arguments)))
     use = ToolUse(name, tool.access, paths)
     ask = GuardAsker(engine.context(use))
-    if use.access in view.role.machine.states[view.state].permits:
-        unmet = [reason for guard in view.role.tool_guards for reason in ask(guard)]
-    else:
-        message = f"You may not {_VERBS[use.access]} now. {state_and_requests_text(view)}"
-        unmet = [Unmet(message, open_tools_text(view), {"access": use.access}, "not_permitted")]
-    if not unmet:
+    if not (unmet := unmet_on_files(view, use.access, ask)):
         return _ALLOWED
     given = {"access": use.access, "paths": list(paths)}
     return refuse_tool(engine, name, unmet, arguments=given, facts=ask.record())
+
+
+def unmet_on_files(
+    view: RunView, access: Access, ask: Callable[[Guard], Sequence[Unmet]]
+) -> list[Unmet]:
+    """What the state and the tool guards have against a call."""
+    if access in view.role.machine.states[view.state].permits:
+        return [reason for guard in view.role.tool_guards for reason in ask(guard)]
+    message = f"You may not {_VERBS[access]} now. {state_and_requests_text(view)}"
+    return [Unmet(message, open_tools_text(view), {"access": access}, "not_permitted")]
 
 
 def is_open(view: RunView, name: str) -> bool:

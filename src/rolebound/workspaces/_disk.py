@@ -30,25 +30,6 @@ def failing_to(do: str) -> Iterator[None]:
         raise WorkspaceError(f"Cannot {do}: {error}") from error
 
 
-def real_path(path: str | os.PathLike[str]) -> str:
-    """A path with no symbolic links, and with each name in the case that the disk has for it.
-
-    Where case is ignored, as on macOS, a rule about `README.md` must hold for `readme.md` too.
-    """
-    real, *names = Path(os.path.realpath(path)).parts
-    for name in names:
-        real = os.path.join(real, _as_listed(real, name))
-    return real
-
-
-def _as_listed(folder: str, name: str) -> str:
-    if all(os.path.lexists(os.path.join(folder, spelling)) for spelling in (name, name.swapcase())):
-        with suppress(OSError):
-            if name not in (listed := os.listdir(folder)):
-                return next((each for each in listed if each.casefold() == name.casefold()), name)
-    return name
-
-
 def is_private(mode: int) -> bool:
     """Whether a folder with this mode keeps anyone from listing or entering it."""
     return mode & 0o055 != 0o055

@@ -14,11 +14,12 @@ from hashlib import sha256
 from pathlib import Path
 
 from rolebound._disk import file_name, lock, replacing, write_atomically
+from rolebound._paths import real_path
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Checkout, Commit, Origin, Saved, Snapshot
 
 from ._contents import Contents
-from ._disk import DiskCheckout, failing_to, real_path, remove_folder
+from ._disk import DiskCheckout, failing_to, remove_folder
 from ._litter import is_litter
 from ._trees import Listing, Trees, inside, parents, tree_id, under
 

@@ -60,6 +60,14 @@ class PrivateGit:
         work_tree: str | None = None,
         config: Iterable[str] = (),
     ) -> bytes:
+        env, own = self.isolation(index, work_tree)
+        config = [*own, *config]
+        return self.repository.git(*args, stdin=stdin, env=env, config=config, cwd=work_tree)
+
+    def isolation(
+        self, index: str, work_tree: str | None = None
+    ) -> tuple[dict[str, str], list[str]]:
+        """The variables and the configuration under which git obeys our rules alone."""
         repository = self.repository
         env = {
             "GIT_DIR": self.folder,
@@ -75,13 +83,12 @@ class PrivateGit:
             *self.rules.config,
             "core.attributesFile=/dev/null",
             "core.safecrlf=false",
-            *config,
         ]
         if "lfs" in self.rules.filters:
             env |= {"LFS": f"{repository.common_dir}/lfs", "LFS_SCRIPT": f"{self.folder}/lfs.sh"}
             config += [f'filter.lfs.{way}=sh "$LFS_SCRIPT" {way}' for way in ("clean", "smudge")]
             config += ["filter.lfs.required=true"]
-        return repository.git(*args, stdin=stdin, env=env, config=config, cwd=work_tree)
+        return env, config
 
     def filtered(self, paths: Collection[str], filters: Collection[str]) -> set[str]:
         """Those of the paths that go through one of these filters."""

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from rolebound._disk import write_atomically
+from rolebound._paths import real_path
 from rolebound.ports import Executor, Outcome
-from rolebound.workspaces._disk import real_path, remove_folder
+from rolebound.workspaces._disk import remove_folder
 
 DEEP = 1000
 _FICLONE = 0x40049409  # `fcntl` names it only from Python 3.12.

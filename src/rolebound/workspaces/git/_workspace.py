@@ -6,10 +6,11 @@ import json
 import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 
 from attrs import evolve
 
+from rolebound._paths import locate
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Change, Checkout, Commit, Executor, Lineage, Origin, Saved, Snapshot
 from rolebound.workspaces._disk import failing_to
@@ -101,11 +102,9 @@ class GitWorkspace:
         return self._root
 
     def locate(self, path: str) -> str:
-        full = posixpath.join(self._root, path)
         if isinstance(self._system, LocalSystem):
-            with suppress(ValueError):  # No file can have such a name, so it is no link.
-                full = self._system.resolve(full)
-        full = posixpath.normpath(full)
+            return locate(self._root, self._repository.top, path)
+        full = posixpath.normpath(posixpath.join(self._root, path))
         return posixpath.relpath(full, self._root) if under(full, [self._repository.top]) else full
 
     def default_store(self) -> str:
