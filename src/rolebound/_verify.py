@@ -153,6 +153,19 @@ def verify(
 
     No file or ref of the repository is changed.
 
+    Uncommitted files play no part, and the clone needs the history back to where `head` left
+    `base`. The rules of a particular role, such as naming the feature in a commit, are not applied.
+    `in_place` and `test_changes="ask"` are errors.
+
+    A `handoff` must say "complete", name `head` and list exactly the files that changed. Its word
+    on the checks counts for nothing, and no command in it is run. The tests that it lists as
+    changed, in `data.changed_tests` of its Proof section, are taken as declared and proved afresh.
+    One that version 0.1.0 wrote names only the first 200, so give the rest in `changed_tests`.
+    Permission is never taken from a handoff: pass `may_change_tests`, like `checks`, from a place
+    that the commits cannot edit.
+
+    The verdict has `ok`, `text`, `unmet` and `proof`, which is None if the checks were not reached.
+
     Args:
         repo: A folder of the git repository.
         base: What the commits are to be merged into.

@@ -65,6 +65,27 @@ class _Open:
 class OpenTelemetry(Observer):
     """An observer that traces runs, and counts their refusals. One serves any number of runs.
 
+    | Span | Covers |
+    |---|---|
+    | `rolebound.run ROLE` | The run's `with` block. A conversation has none. |
+    | `rolebound.step ACTION` | An action, a decision, an abort or a stop |
+    | `rolebound.dry_run ACTION` | `run.dry_run` |
+    | `rolebound.check` | A command, with `rolebound.check` and `process.exit.code` |
+    | `run_guardrail ROLE` | Judging a call of a host's tool, with any wait for its turn |
+    | `rolebound.result TOOL` | Taking in that call's result |
+
+    Every span has `rolebound.run_id`, `rolebound.role`, the `rolebound.state` that it began in, and
+    the `rolebound.to` and `rolebound.status` that it ended in. A step has `rolebound.action`, and a
+    host's call `gen_ai.tool.name` and `gen_ai.tool.call.id`. A verdict is `rolebound.allowed` and
+    `rolebound.codes`. Each move and refusal is a span event, with its `rolebound.position`. A
+    refusal is no error, but an exception or a failed run is. The `gen_ai.guardrail.*` attributes
+    follow a draft of the GenAI conventions, and will change with it.
+
+    The counter `rolebound.refusals` counts once for each code, with `rolebound.role`,
+    `rolebound.code` and `rolebound.enforced`. A dry run and a wait for confirmation do not count.
+    Captured content goes in `gen_ai.tool.call.arguments`, `gen_ai.tool.call.result`,
+    `rolebound.arguments` and `rolebound.reasons`.
+
     Args:
         tracer_provider: Where spans go. The default is the global provider.
         meter_provider: Where counts go. The default is the global provider.

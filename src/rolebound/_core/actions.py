@@ -51,6 +51,9 @@ class Action(Trigger):
     The tool's name is the one given by `stored_as`, or else the class's in snake case. Its
     docstring is the tool's description, and `Annotated[str, "…"]` describes a field. A field with
     no default may not be empty.
+
+    A field may be text, a number, a bool, a decimal, a date or an enum, or a list, a dict or an
+    attrs class of those.
     """
 
     party = "worker"

@@ -7,6 +7,10 @@ from attrs import frozen
 class Budget:
     """When the library ends a run that is getting nowhere. None is no limit.
 
+    A run that spends its `stops` ends failed, and one that spends any other limit ends blocked.
+    Progress is a change to the files or the commit, or any accepted call or decision but
+    `run_checks`. Time is looked at on each call, and a running check has its own timeout.
+
     Attributes:
         steps: Calls of the role's tools, refused ones included.
         seconds: Time spent running. Time spent waiting or suspended is free.

@@ -142,6 +142,9 @@ class Returned(ToolEvent):
 class Result(Returned):
     """What a call returned.
 
+    A tool may return JSON text, plain text, content blocks, a dataclass or a Pydantic model, whose
+    fields go by their aliases.
+
     Attributes:
         id: The host's own id for the call.
         tool: The tool's name.

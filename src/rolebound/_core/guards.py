@@ -244,6 +244,9 @@ def guard(*needs: Any, raises: type[Signal] | None = None, name: str | None = No
     The function returns a bool, or yields an `Unmet` for each reason to refuse. Anything else
     refuses too. The first paragraph of its docstring is the rule that the briefing states.
 
+    "Anything else" includes None, 1, a set and a match, so wrap such a value in `bool`. It is
+    refused as `not_judged`, as is a guard that raises. A guard cannot be `async`.
+
     Args:
         *needs: The facts that it is given, in order.
         raises: A signal for the library to send when it refuses.

@@ -30,6 +30,12 @@ def stored_as(name: str) -> Callable[[C], C]:
     Without it, the name is that of the class in snake case, so renaming the class hides what
     earlier runs stored. An action's name is also its tool's. A subclass does not inherit it.
 
+    Guards, facts and effects take `name=` for the same purpose, and giving two of a kind the same
+    one is an error. Two guards whose functions merely share a name share a refusal code, and the
+    second is `NAME@2` in `role.guards`. If yours has the name of a built-in guard or fact, it keeps
+    that name, and the built-in one becomes `rolebound.NAME` in `role.guards`, `without_guard`, the
+    testing kit and `event.facts`. Refusal codes do not change.
+
     Args:
         name: Letters, digits, "_" and "-".
 

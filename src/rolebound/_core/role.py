@@ -193,6 +193,11 @@ class BaseRole(Parts):
 
         A new move that completes the role gains the guards that its action has on the old ones.
 
+        One that comes after those guards, as with `before`, gains `as_it_was_judged`, which refuses
+        it if the files have changed since. One that leads to a new complete state, with guards of
+        its own, is another outcome and gains only the policies' guards. To skip the guards on
+        purpose, use `derive`.
+
         Args:
             state: The new state.
             *moves: The moves into it and out of it.

@@ -28,6 +28,15 @@ class Conversations:
     A thread's run begins when it is first asked for. No process owns it, so it goes on until a
     move, a budget or `abort` ends it.
 
+    Rewinding a thread in the host never rewinds its journal, and a thread that has ended stays
+    ended. When the role changes, older conversations are refused as `role_changed` unless you
+    `upgrade`. A new memory finds no results that were not stored, so its guards refuse until those
+    look-ups have been repeated.
+
+    Facts and effects that are `async` run on an async host's event loop. Under a sync host, calls
+    made one after another share a loop, so a client in `deps` can be reused. Calls from threads
+    that overlap each get their own.
+
     Args:
         role: A role whose `workspace` is None.
         store: Where the journals are, or its URL.

@@ -21,6 +21,12 @@ def prune(
 ) -> None:
     """Drop an ended run's journal, saved work and scratch checkouts. Its handoff files stay.
 
+    In git, a saved file has another copy if it is at its path in the work tree, or in a commit that
+    a branch, a tag or a stash reaches. Other runs' refs do not count. In a plain folder, it has one
+    if it is anywhere in the folder, and the files that the run began with count as saved. A
+    workspace of your own is asked for `only_copies`, and without that method pruning needs
+    `discard_work`.
+
     Args:
         run_id: The run's id.
         store: Where its journal is.

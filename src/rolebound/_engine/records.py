@@ -115,6 +115,9 @@ def list_runs(
 ) -> list[RunRecord]:
     """List a page of a store's runs, in the order of their ids. Nothing is changed.
 
+    Each call gets the ids of all the store's runs of that status, and reads first events until the
+    page is full. An SQLite file that does not exist is made, so a mistyped URL lists no runs.
+
     Args:
         store: The store, or its URL.
         role: If given, list only the runs of the role with this name.

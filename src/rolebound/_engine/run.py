@@ -73,6 +73,30 @@ class Run:
     ) -> Run:
         """Begin a run and own it: leaving its `with` block ends it as failed if it is running.
 
+        If it raises, no run has started and none of your files has changed. The options are:
+
+        - `repo` is the folder to work in, by default the current one. `workspace` replaces it.
+        - `store` is a store or its URL. The default is SQLite, in the git directory or in a plain
+          folder's `.rolebound/`.
+        - `executor` runs the checks. The default is the workspace's own, or else a subprocess.
+        - `handoff_dir` is where the handoff's files are written. Inside the repository they count
+          as no change. A file of someone else's that they would replace is saved first.
+        - `run_id` may hold letters, digits, "-", "_" and ".". The default is the brief's id and a
+          random part.
+        - `budget` replaces the role's, and `clock` replaces `time.time`.
+        - `deps` is what facts and effects find as `context.deps`.
+        - `observers` are functions that hear every event from the first, as with `subscribe`.
+        - `take_over` ends the run that holds the workspace, unless its owner is seen to be alive.
+        - `observe_only` enforces nothing: no guard refuses, no budget ends the run, no stop is
+          vetoed and nothing is reverted. The handoff lists what would have been refused. Its status
+          is "blocked" where it would be "complete", so that nobody takes it for a guarded run's.
+          Calls that are unknown, malformed or out of turn are still refused.
+        - `shared` lets a role whose every state permits only reading use a checkout beside other
+          runs. The run claims nothing, and never writes, commits or reverts. If the files have
+          changed when it would complete, it is refused as `checkout_changed`, so keep other runs'
+          handoff folders outside the checkout or ignored. Give each such run its own `repo=` or
+          workspace object. Coding agents' hooks do not follow it, and commands need its id.
+
         Args:
             role: What the worker is held to.
             brief: The assignment, as the role's brief class or a mapping of its fields. A role
@@ -105,6 +129,10 @@ class Run:
     ) -> Run:
         """Pick a run up, in any process.
 
+        Give it the `repo` that the run began in, or the place to which that has been moved. A run
+        that has ended opens under any definition of its role. If a changed role lacks the run's
+        state, or no longer fits its brief, it cannot be upgraded: abort it and retry it.
+
         Args:
             role: The role that it began under. If that has changed since, the run can only be
                 read, aborted and given up, unless you `upgrade`.
@@ -135,6 +163,10 @@ class Run:
         **options: Unpack[StartOptions],
     ) -> Run:
         """Start a new attempt with a blocked or failed run's brief, saved work and handoff.
+
+        What the earlier attempt committed is judged again, whoever has committed since. An edit
+        made meanwhile to one of its files counts as part of its work, is listed, and is never
+        reverted. Extensions of the scope and changes to tests must be declared anew.
 
         Args:
             role: The role of the new run, which has the earlier one's name.
@@ -355,6 +387,10 @@ class Run:
 
     def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
         """Be told of each new event, and of `Progress` while a command runs.
+
+        An event's `run_id` and `position` tell it from every other. Another process's events arrive
+        when this one next looks at the run, and two handles on one run each report them, so drop
+        repeats by position. Events hold arguments and results unredacted.
 
         Args:
             subscriber: Called on the step's thread. What it raises is logged, and stops nothing.

@@ -23,6 +23,10 @@ PermissionMode = Literal["report", "ask", "forbid"]
 class Brief(BaseBrief):
     """An assignment. A role that needs more fields subclasses it with `attrs.frozen`.
 
+    Patterns are taken from the workspace's root. `README.md` is one file, while `*.md` matches at
+    any depth. Absolute paths within the workspace, `~` and `{a,b}` work too. Several patterns
+    joined in one are refused, so put a backslash before a comma in a new file's name.
+
     Attributes:
         id: What the assignment is called.
         goal: What to do.

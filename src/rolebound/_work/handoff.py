@@ -25,6 +25,10 @@ _NEWER_FIELDS = ("goal", "lines_added", "lines_removed")
 class Handoff(BaseHandoff):
     """How a run ended. A role with its own format subclasses it, giving new fields defaults.
 
+    A provisional handoff lists only the last 20 decisions, so that a step's cost does not grow with
+    the run. A final one names the commit and the files of the moment that the run ended, however
+    late it is written. A path that has changed since is listed, and is not reverted.
+
     Attributes:
         run_id: The run's id.
         role: The role's name.

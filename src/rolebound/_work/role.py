@@ -105,6 +105,9 @@ class Role(BaseRole):
     def diagram(self, format: Literal["mermaid", "dot"] = "mermaid") -> str:
         """Draw the states and moves, with the guards on each.
 
+        Guards are in brackets, and moves that are not the worker's are dashed. Moves that stay in a
+        state are listed in its box. A notebook that draws Mermaid shows a role by itself.
+
         Args:
             format: The language of the text that is returned.
         """

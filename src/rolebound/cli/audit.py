@@ -29,7 +29,14 @@ from rolebound.testing._messages import MessageError
     JSON,
 )
 def audit(args: Args) -> Result:
-    """List the calls in recorded conversations that a role would have refused."""
+    """List the calls in recorded conversations that a role would have refused.
+
+    A conversation is a list of messages, or an object with one under "messages" or "input". A JSON
+    file holds one or a list of them. A JSON Lines file holds a conversation or a message on each
+    line. A record that cannot be read is named, and the rest are still audited. The exit code is
+    then 2; otherwise it is 1 if any call was refused or not judged. The HTML page has the timelines
+    of up to 200 conversations.
+    """
     role = load_current_role(args.role, Path.cwd())[0]
     page = AuditPage(role) if args.html else None
     tally = _Tally(role, page)

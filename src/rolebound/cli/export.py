@@ -16,7 +16,11 @@ _SAVED_WORK = {"GitWorkspace": "saved-work.bundle", "FolderWorkspace": "saved-wo
     JSON,
 )
 def export(args: Args) -> Result:
-    """Copy a run's journal, stored output and saved work to another store."""
+    """Copy a run's journal, stored output and saved work to another store.
+
+    Saved work goes on the run's shelf as saved-work.bundle, or from a plain folder saved-work.tar.
+    In any clone, get it back with: git fetch BUNDLE 'refs/rolebound/*:refs/rolebound/*'
+    """
     if args.to == "memory:":
         raise UsageError("A memory store ends with this command. Use jsonl:///FOLDER.")
     found = find_run(args)

@@ -46,7 +46,14 @@ from rolebound.cli._setup.settings_entry import AssistantSettings
     JSON,
 )
 def init(args: Args) -> Result:
-    """Guard this project's coding agents: write the settings, add the hooks, and try the checks."""
+    """Guard this project's coding agents: write the settings, add the hooks, and try the checks.
+
+    It can be repeated, and keeps your checks, your role, the program that the hooks run and any
+    time limit that you raised. With no terminal and no --yes, it only shows what it found. Other
+    entries and comments in the agents' files stay as they are, and if any file cannot be read, none
+    is written. The scripts for OpenCode and pi are replaced whole. It writes no absolute path in
+    the settings.
+    """
     root = project_root(args.repo)
     workspaces.GitWorkspace(root)  # It raises outside a repository.
     settings = sound_settings(root) or Settings()

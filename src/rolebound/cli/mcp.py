@@ -17,7 +17,12 @@ from rolebound.cli._settings import find_settings
 
 @command(RUN_FLAG, *RUN_OPTIONS)
 def mcp(args: Args) -> Result:
-    """Serve the worker's tools to an MCP client, over standard input and output."""
+    """Serve the worker's tools to an MCP client, over standard input and output.
+
+    It follows whichever run is live, so it can be started first. Until then it lists the tools of
+    the project's default role: reconnect if you start a run with another. Decisions are neither
+    listed nor taken. Cancelling a call stops its check.
+    """
     try:
         from rolebound.hosts.mcp import following, over_stdio
     except ImportError as error:

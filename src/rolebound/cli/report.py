@@ -25,7 +25,13 @@ from rolebound.cli._short_page import short_page
     JSON,
 )
 def report(args: Args) -> Result:
-    """Print a short Markdown page for a reviewer, fit for a pull request's body."""
+    """Print a short Markdown page for a reviewer, fit for a pull request's body.
+
+    The Markdown stays under 60,000 bytes, within GitHub's limit: long lists are cut, and say so.
+    Words that GitHub would act on, such as @name, are set as code. Lines are not counted past 1,000
+    files or in a file over 1 MiB. A run that 0.1.0 stored has the names of its changed tests, but
+    not their text. The HTML page keeps the two ends of a timeline of over 2,000 rows.
+    """
     found = find_run(args)
     run, handoff = found.run, found.run.handoff
     if not handoff.goal:  # Version 0.1.0 kept it only in the brief.

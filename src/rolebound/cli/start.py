@@ -47,7 +47,14 @@ from rolebound.cli._trust import trust_launch
     JSON,
 )
 def start(args: Args) -> Result:
-    """Begin a run."""
+    """Begin a run.
+
+    A field of the brief is taken from the flags, or else from BRIEF, from --from or from the
+    project's settings, in that order. The checks are run at once, with a warning for each that is
+    red already, and finish reuses their results unless a check could not start or load its tests.
+    No process owns the run: it lasts until a tool, a budget, abort or the end of its coding agent's
+    session ends it.
+    """
     root, defaults = find_settings(args.repo)
     name = args.role or defaults.worker_role
     role, sources = load_current_role(name, root)

@@ -24,7 +24,12 @@ from rolebound.cli._setup.settings_entry import AssistantSettings
     JSON,
 )
 def uninstall(args: Args) -> Result:
-    """Take out the hooks, servers and settings that init and install put in, and nothing else."""
+    """Take out the hooks, servers and settings that init and install put in, and nothing else.
+
+    A file that nothing else has changed is again as it was, and one that init made is removed.
+    Settings that you have edited since lose only the role that init added, and those that it wrote
+    in another clone stay. Stored runs stay until you prune them.
+    """
     root = project_root(args.repo)
     edits, originals = Edits(root), Originals(root)
     entries = (entry for name in args.agent or AGENTS for entry in AGENTS[name].entries(root))

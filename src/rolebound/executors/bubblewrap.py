@@ -32,6 +32,17 @@ class BubblewrapExecutor:
     state. It writes only to its `writable` paths and to a private `/tmp`.
     Where no sandbox can be made, `run` raises `ExecutorError`.
 
+    It needs Linux, `bwrap`, `prlimit` and the right to make namespaces. A command gets a loopback
+    of its own, a few files of `/etc` (not Maven's `settings.xml`), and the variables `PATH`, `HOME`
+    and `LANG`. A run's checks may write to their checkout, but not to what is linked into it. A
+    command that a signal ends has the exit code 128 plus its number.
+
+    Add to `hidden` any store or other workspace that lies under a visible folder. A Unix socket in
+    a visible folder can be connected to. The number of processes, their total memory, shared
+    mappings and what is written to `writable` paths are not bounded: use a control group and a disk
+    quota for those. With a `bwrap` that is setuid or older than 0.7, a private folder may grow to
+    half of the machine's memory.
+
     Args:
         readable: More paths that every command may read.
         hidden: Paths that no command sees.

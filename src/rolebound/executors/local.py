@@ -14,6 +14,18 @@ class SubprocessExecutor:
 
     Commands inherit the host's environment, less the variables that look secret.
 
+    A variable looks secret if its name has a word such as KEY, TOKEN, SECRET, PASSWORD or AUTH, or
+    its value holds a well-known token or a URL with a password. Before a run stores output, it
+    redacts passwords in URLs, private keys, bearer tokens, JSON Web Tokens, the tokens of common
+    services and the values of those variables. A value that is under eight characters, a path or a
+    short plain word stays, since innocent text has those too.
+
+    A command has no terminal. It is killed, with all that it started, when it times out, is
+    cancelled or outlives its host, and any child that it leaves is killed when it ends. A small
+    supervisor process does that, at the cost of starting a bare Python. It cannot reach a container
+    that a service starts for the command, or another user's process. Outside Linux it reaches only
+    the command's process group.
+
     Args:
         allow_env: The variables that they may have all the same. A name can be a pattern, such as
             `"AWS_*"`.

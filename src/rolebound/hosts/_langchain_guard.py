@@ -22,6 +22,10 @@ from rolebound.hosts._langchain_tools import WatchedCall, outcome_of
 class ToolGuard(AgentMiddleware[Any, Any]):
     """Judges and reports tool calls, and nothing more. For subagents, and a `ToolNode` of your own.
 
+    Give a `ToolNode` its `wrap_tool_call`, and call `run.hear` and `run.briefing` yourself. There,
+    the calls of one turn take turns in any order, and one that needs approval is refused until it
+    has it.
+
     Args:
         run: A `Run`, an `AsyncRun` that has been opened, or `Conversations`, in which a run is
             found by the config's `thread_id`.

@@ -12,7 +12,11 @@ from rolebound.errors import RunError
 
 
 class RoleStream:
-    """What `RoleRunner.run_streamed` returns. An agent that is sent back to work goes on in it."""
+    """What `RoleRunner.run_streamed` returns. An agent that is sent back to work goes on in it.
+
+    So it may show an answer that is then refused. Afterwards `result` has the final output or the
+    interruptions, and can be passed back in. `cancel()` stops the agent, and leaves the run live.
+    """
 
     def __init__(self, rounds: AsyncGenerator[RunResultStreaming, None]) -> None:
         self._rounds, self._is_cancelled = rounds, False

@@ -32,6 +32,15 @@ def bind(
 
     A client is one conversation, so bind each to its own run: `conversations.get(thread_id)`.
 
+    After a question the agent stops, and the run is waiting. Call `run.decide`, then send any
+    prompt, which carries the briefing with what was decided. A call that needs confirmation goes to
+    your `can_use_tool` callback. Decide `run.requests` there and allow the call, since the run has
+    the last word.
+
+    In a tool policy, name a tool of an in-process server as `refund`, and one of the client's own
+    as `Read`. What the callback edits is judged again. What another `PreToolUse` hook edits is not:
+    it runs, and an MCP call is then left unanswered.
+
     Args:
         run: A `Run`, or an `AsyncRun` that has been opened.
         options: Your own options, whose hooks and servers are kept.

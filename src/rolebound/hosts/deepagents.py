@@ -44,6 +44,20 @@ def create_deep_agent(
     them for itself is kept in the agent's state. Subagents have their tool calls judged by the run,
     but only the main agent can ask, commit or finish.
 
+    deepagents' own tools need no description, and paths are read as the backend means them. Files
+    in a state or store backend are not judged. The default backend has no shell. Large results and
+    summaries go to `/.artifacts/`, which the file tools can read and a shell cannot. To choose the
+    place, give a `CompositeBackend` an `artifacts_root`. Middleware that you build yourself keeps
+    the backend that you gave it.
+
+    A compiled subagent is built before the run can reach it, so give it `ToolGuard(run)` as
+    middleware. Sending for a compiled or remote subagent counts as running a command.
+
+    Under a tool policy, tools such as `task` and `write_todos` are refused like any that the role
+    does not name. Leave `task` unguarded, or the calls inside it wait for it to end. Its
+    description is not heard as the user's words. A subagent does not pause for approval: it is told
+    to stop and call again.
+
     Args:
         run: A `Run`, an `AsyncRun` that has been opened, or `Conversations`.
         *arguments: Passed on to deepagents.

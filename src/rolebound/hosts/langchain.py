@@ -68,6 +68,36 @@ class RoleMiddleware(ToolGuard):
     List it last, so that it judges arguments as other middleware leaves them. It is the `with`
     block of `Run.start` that leaves a handoff when the agent raises.
 
+    Middleware after it could change arguments that were judged, or retry a write unseen. The
+    briefing follows your system prompt and is made afresh for each model call, so it outlives
+    summarisation. The veto also holds for `return_direct` tools, structured output and middleware
+    that ends the loop. If an interrupt of your own takes you out of the `with` block, call
+    `run.detach()` first, or the run fails.
+
+    An interrupt's value has `text`. For a question it has `run_id` and `requests`, and for a call
+    `request`. Resume with a decision, whose `decision` defaults to "answer", or with True after
+    deciding elsewhere. Give the request's `id`, or a decision that is sent late or twice goes to
+    whichever is waiting by then. A refused decision interrupts again, with the reasons in
+    `refused`. Resuming repeats no tool call. In another process, build the agent on
+    `Run.resume(..., take_over=True)`. With no checkpointer, call `run.decide` and invoke the agent
+    again with its messages.
+
+    A call that must follow another of its turn first gets a placeholder, which a stream shows, and
+    later its result under the same message id. Each call is reported to LangChain's callbacks, so a
+    tracer shows refused and queued ones too. A refusal's codes are in its text and, but for a
+    role's own tool that was called alone, in `response_metadata["rolebound_codes"]`.
+
+    In a conversation, only the user's messages that end an input are heard, since earlier ones may
+    be examples. If the user speaks while a call waits, the call is dropped, and its request stays
+    open. A guarded call that is replayed from a checkpoint is refused as `already_made`. Use
+    `durability="sync"`: if the model's turn is lost it makes a new call, which only your guards can
+    refuse.
+
+    The role's schemas are not strict. LangChain forces strict mode when an OpenAI model gives
+    structured output by `ProviderStrategy`, so use `ToolStrategy` with a role that takes a mapping
+    or a free value. A mapping's values are also described in words, since the conversion for Gemini
+    keeps nothing else of them. That has not been tried on a Gemini model.
+
     Args:
         run: A `Run`, or an `AsyncRun` that has been opened. Or `Conversations`, or a role with no
             workspace: then a run is found by the config's `thread_id`.

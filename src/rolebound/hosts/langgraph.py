@@ -49,6 +49,11 @@ def role_node(
     picks that run up. If an error failed it and the graph tries the node again, the new attempt is
     a `Run.retry` of it.
 
+    That run is called `RUN-attempt-2`, and the agent goes on in it from its checkpoint. With
+    `on_error="suspend"` it goes on in the same run, which stays live if the last attempt fails too.
+    A run that the worker gave up, or that a budget ended, is not tried again. The agent keeps its
+    own `recursion_limit`, unless the graph is given one other than the default of 25.
+
     Args:
         role: The role of each run.
         agent: Builds, from a run, an agent that has `RoleMiddleware(run)`.

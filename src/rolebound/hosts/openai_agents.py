@@ -61,6 +61,18 @@ class RoleRunner:
     The agent gains the role's tools and briefing, its function tools are judged, and it is run
     again if it stops early.
 
+    Function tools run one at a time, with a question last in its turn. An unknown tool's name is an
+    error for the model, and not an exception. The role's tools have the strict schemas of
+    `RoleTools`. For a role on files, `max_turns` defaults to 500.
+
+    Decide with `run.decide`: the SDK's `state.approve` alone approves and answers nothing, and a
+    tool with its own `needs_approval` needs both. A request for permission, such as to extend the
+    scope, ends the call without an interruption. In another process, go on from `await
+    RunState.from_string(runner.agent, saved)`.
+
+    MCP servers, hosted tools and handoffs cannot be judged, so under a tool policy an agent that
+    has them needs `other_tools="allow"`.
+
     Args:
         run: A `Run`, an `AsyncRun` that has been opened, or `Conversations`, in which a run is
             found by the `session`, the `conversation_id` or the run config's `group_id`.

@@ -30,6 +30,10 @@ Function = Callable[..., Any]
 class RoleTools:
     """A run's tools: offer them to a model, and pass its calls to `call`.
 
+    Strict mode has no open objects or untyped values. So a mapping becomes a list of `{"key": ...,
+    "value": ...}`, any JSON value becomes JSON text, and for OpenAI a field that may be left out is
+    sent as null. `call` changes them back.
+
     Args:
         run: A `Run`, or an `AsyncRun` that has been opened.
         strict: Give schemas that a provider's strict mode accepts.

@@ -54,6 +54,15 @@ class RoleCapability(AbstractCapability[Any]):
     stop. If the agent's `output_type` lists `DeferredToolRequests`, a question is deferred, and so
     is a call that waits for approval.
 
+    Decide with `run.decide`, and go on with `DeferredToolResults`: a question takes the reply's
+    text in `calls`, and a call takes True in `approvals`. Without that output type the model is
+    told to stop; decide, and run the agent again with its history.
+
+    Pass `usage_limits`, since the default of 50 requests fails a longer run. Refusals and vetoes
+    spend none of the agent's retries. `run_stream` takes the first output as final, so an early
+    stop there fails the run: use `iter`. The role's schemas are not strict, so do not force strict
+    mode on a role that takes a mapping or a free value.
+
     Args:
         run: A `Run`, an `AsyncRun` that has been opened, or `Conversations`, in which a run is
             found by the agent's `conversation_id`.

@@ -11,7 +11,29 @@ from rolebound.ports._trees import Change, Commit, Origin, Saved, Snapshot
 
 
 class Checkout(Protocol):
-    """A place to run commands on exactly one tree."""
+    """A place to run commands on exactly one tree.
+
+    A git workspace's is a reused copy under `$TMPDIR`, which is removed when the run ends. Before
+    each use it loses whatever the last command added or touched. It is a repository of its own,
+    with a copy of your branches and tags and no remote, so `git describe` and `@{upstream}` work
+    and a check cannot move your refs. Its HEAD is detached, or on the branch `rolebound-checkout`
+    if yours has an upstream.
+
+    Of what was ignored at the start:
+
+    - Virtual and conda environments, `vendor/bundle`, `Pods`, `Carthage`, `.yarn/cache`,
+      `.terraform/providers` and the brief's `shared_paths` are linked.
+    - `node_modules` is linked package by package, and links to your own packages lead to the copy,
+      as do other symbolic links into the work tree.
+    - Caches are left out: `.tox`, `.nox`, `.cache` and any folder with a `CACHEDIR.TAG`.
+    - Anything else is copied, smallest first, up to a limit. What does not fit is left out, as is a
+      link to a folder that holds the work tree, and the handoff lists it.
+
+    An editable install points at the work tree, and would test the wrong code. So entries of
+    `PATH`, `PYTHONPATH` and `NODE_PATH` are moved to the copy, and a `sitecustomize` module does
+    the same for `.pth` files and the finders of setuptools and hatchling. `UV_NO_SYNC` keeps `uv
+    run` from repointing a linked `.venv`.
+    """
 
     @property
     def folder(self) -> str:
@@ -269,4 +291,17 @@ class Workspace(Locator, Lifecycle, TreeReader, TreeWriter, History, Checkouts, 
     It is the sum of six parts, so that code can ask for only the part that it needs. Any method
     may raise `WorkspaceError`. A workspace may also have the optional methods that the `Supports`
     protocols of this module describe.
+
+    To write your own, inherit `rolebound.testing.contracts.WorkspaceContract` in its tests. These
+    methods are optional, and the library uses each where a workspace has it:
+
+    - `holder()` names the run that has the claim. Without it, a run cannot tell that it has been
+      taken over.
+    - `lineage(origin, head)` says whose the commits since the start are. Without it, all are the
+      worker's.
+    - `refs()` says what each branch and tag names, so that no cached result outlives a moved ref.
+    - `sizes(tree, paths)` gives files' sizes. Without it, a changed file is read whole.
+    - `without_content(tree, paths)` names the paths that can be neither saved nor restored.
+    - `save_file(name, data, mode, label)` keeps one file, given by its absolute path.
+    - `only_copies(run_id)` names the paths of which `forget` would lose a version.
     """

@@ -25,6 +25,14 @@ class JSONLinesStore:
 
     Any threads and processes of one machine can share it.
 
+    Each line is an object with `position`, `status`, `digest` and `body`. Read the files with any
+    tool, but do not reformat them: the hash chain covers the bytes of each `body`. CRLF line ends,
+    a byte order mark, blank lines and a missing last line break make no difference.
+
+    A last record that a crash cut short was never acknowledged. It is left out, and the next append
+    moves it to `RUN.torn`. A line that is damaged, missing or repeated raises `StoreError` when a
+    read reaches it. A file that has lost whole lines at its end reads as a shorter journal.
+
     Args:
         folder: Where the files go.
     """

@@ -111,6 +111,16 @@ DELETE FROM rolebound_shelves WHERE shelf = %s
 class PostgresStore:
     """Journals in three `rolebound_` tables, which are made on first use.
 
+    They go in the first schema of the search path, so `search_path=tenant,public` gives each tenant
+    runs of its own. Once they exist, no right to create anything is needed. A database role that
+    may not create tables in the first schema uses those of a later one, and shares their runs. Runs
+    that version 0.1.0 stored in a later schema go on where they are, and every tenant with that
+    schema on its path sees them until they are pruned.
+
+    An append whose reply was lost is sent again under the same attempt id, so it is never doubled.
+    If `patience` runs out, only reading the journal tells whether it went in. The store's `url`
+    leaves the password out, so a process that opens it needs `PGPASSWORD` or a password file.
+
     Args:
         dsn_or_pool: Given a connection string, the store keeps one connection, on which threads
             take turns. Given the host's pool, it borrows one for each call.

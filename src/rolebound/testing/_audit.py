@@ -49,6 +49,12 @@ def audit(
     and a wait for confirmation is no refusal. A guard that needs any fact but a memory is not
     asked.
 
+    So a role on files is hardly judged at all. A question is taken to have been answered, and a
+    guarded call with no result holds up later ones as `unresolved`. A record has no schemas, so a
+    guard that relies on a tool's default or coercion reports `bad_arguments` or `not_judged` where
+    a host would not. A message in an unknown form is an error, since passing it over could hide a
+    call.
+
     Args:
         role: The role to judge by.
         messages: OpenAI chat messages or Responses items, or Anthropic or LangChain messages: the

@@ -77,6 +77,8 @@ class _Recorder(Observer):
 def coverage(role: Role) -> Iterator[Coverage]:
     """Record the moves and guard outcomes that the runs in this block reach.
 
+    It sees every run in this process, simulated or real, and none in any other.
+
     Args:
         role: Runs of any role with its name are counted.
 

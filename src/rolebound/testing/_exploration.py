@@ -45,6 +45,21 @@ def explore(role: Role, *promises: Promise) -> Exploration:
     No guard, fact or effect is called: each guard is taken to go both ways, and each effect to
     succeed and to fail. So this finds faults in the graph, and `simulate` those in the guards.
 
+    These are the shared promises:
+
+    - Giving up is always open, and every exit has a handoff.
+    - A refused action never takes its move.
+    - No action of the worker's does a coordinator's job, such as ending a wait. It may ask, and may
+      withdraw to an earlier state.
+    - Nothing is stuck: a run can complete from every live state, and each request has a ruling that
+      settles it.
+    - No way to complete has only some of the guards of another, unless it has a guard or a
+      condition of its own.
+
+    A position is the state, the state that asked the open question, and the signal that is due.
+    Files, arguments, budgets and guards on the host's tools are left out. So a counterexample may
+    need outcomes that cannot occur together, and a guard that always passes goes unseen.
+
     Args:
         role: The role to check.
         *promises: Your own, from `never` and `only_through`.

@@ -95,6 +95,10 @@ def replay(
 
     Each step is judged on the history that really came before it.
 
+    Where a guard needs a fact that was not recorded, or had a secret redacted from it,
+    `now.unknown` says so, unless another guard refuses. Budgets are not replayed, nor are allowed
+    calls of the host's tools that the journal does not keep.
+
     Args:
         role: The role to judge by, such as a changed one.
         run: A run, or a run's id.

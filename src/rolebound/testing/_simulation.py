@@ -51,6 +51,15 @@ def simulate(
 
     Only the spec worker, and a role derived from it, has its files on disk.
 
+    Checks run on several trees, so `tests` and each of `commands` may be a function of the files,
+    in which a missing file reads as "". The workspace has no index, ignore rules or history
+    rewriting, and a fact that reads the disk directly does not see its files.
+
+    For a spec worker, the brief needs `project` and `scope`, and the test writes the reviews and
+    the acceptance under `sim.workspace.root`. A program that is the first word of a key in
+    `commands` need not be installed. A pair is two simulations, each with the other's `folder` as
+    its `partner`.
+
     Args:
         role: The role to run.
         brief: A brief, or a mapping of its fields. In a mapping, the id, goal, scope and checks

@@ -31,6 +31,10 @@ class RoleMachine(RuleBasedStateMachine):
     """Subclass it with a `start`, and any rules and invariants of your own on `self.sim`.
 
     Arguments come from each action's schema. Text is random, or a path, or one of your `words`.
+
+    It plays random edits, tool calls and decisions. It fails if a guard or a report crashes, an
+    ended run moves, a handoff claims too much, the journal leads to another state, or the worker
+    cannot give up at the end. Its `TestCase` is what pytest collects.
     """
 
     words: ClassVar[tuple[str, ...]] = ()

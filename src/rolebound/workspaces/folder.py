@@ -32,6 +32,16 @@ class FolderWorkspace(Trees):
 
     The workspace keeps its own state in `.rolebound/` there.
 
+    A symbolic link is kept as the name of its target, and is not followed. One that leads outside
+    is reported as not covered, as are `.git`, pipes, devices and unreadable files. Editors' files
+    and agents' local settings are no change. A virtual environment or a cache is one, since
+    commands may run in this very folder.
+
+    A file is hashed again when its size, inode, mode or times differ, or when it was written in the
+    same clock tick as the last look. Restoring a file first saves what it replaces, under
+    `.rolebound/runs/RUN/saved/`. A scratch checkout copies a file that is over `copy_limit` from
+    the folder, and fails if it has changed.
+
     Args:
         path: The folder.
         copy_limit: The size in bytes up to which a copy of a file is kept. A larger file is only

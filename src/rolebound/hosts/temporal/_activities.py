@@ -43,6 +43,18 @@ def activities(
 ) -> list[Callable[..., Any]]:
     """Make the activities with which a Temporal `Worker` takes steps in runs.
 
+    Each step opens `repo` anew, and a fresh clone will not do, since uncommitted and saved work is
+    in the repository. There are three ways to reach it:
+
+    - Put it on a volume that every worker mounts at one path, with working file locks.
+    - Keep it in a container, and pass `executor` and `workspace=lambda repo: GitWorkspace(repo,
+      executor)`.
+    - Keep it on one machine, and name that machine's task queue in `activity_options`. If the
+      machine is lost, the run waits for its disk.
+
+    The handoff folder, a Builder's vault and a spec worker's folder are read and written by the
+    worker that takes the step, so they need the first or the last.
+
     Args:
         *roles: The roles that this worker knows.
         store: The store that every worker shares.

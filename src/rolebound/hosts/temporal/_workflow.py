@@ -68,6 +68,28 @@ class WorkflowRun:
     run at a time. A role with no workspace has one conversation for each workflow id, as in
     `Conversations`. Leaving the block does not end that, unless the workflow fails or is cancelled.
 
+    The update returns `ok`, `text` and `unmet`. Give it an `id`, so that you can send it again if
+    it times out. The workflow does not see a decision that is made straight on the store. The query
+    `standing` gives `run_id`, `state` and `status`.
+
+    If the workflow leaves the block, fails or is cancelled, any command is stopped, and the run
+    ends blocked if it was waiting or else failed. After an error that is no Temporal failure, it
+    stays live as the workflow does. After a termination or a timeout it stays live with its
+    provisional handoff, until `rolebound abort` ends it. Only a conversation is carried across
+    continue-as-new.
+
+    A step is taken at most once. Each attempt first writes its name in the journal, which shuts out
+    an earlier one that was only slow. If that one had given its verdict, the next repeats it. If it
+    died in an effect, the next finds out whether that happened, or else refuses as `effect_failed`.
+    The defaults are 10 attempts of 6 hours, with a heartbeat timeout of 30 seconds. `BriefError`,
+    `RoleError` and `RunError` are not retried. No guard sees Temporal's retries of an activity
+    inside one of your `functions`, so give a write one attempt or an idempotency key.
+
+    Each step reads the whole journal, and a worker takes at most 64 at once. Arguments and replies
+    are also in Temporal's history, so use a payload codec if they may hold secrets. A step carries
+    a limited size of JSON, in which a character outside ASCII takes six bytes or more. `judge_tool`
+    then sends only the paths, but a brief that is too large fails the workflow.
+
     Args:
         role: The role, which the workers must also be given.
         brief: The assignment, as the role's brief or a mapping of its fields.

@@ -31,6 +31,41 @@ THE_BUG = "The bug that the plan describes."
 class BuilderBrief(CheckedBrief):
     """Give the text of a `plan`, or a `goal` and its `criteria`. The rest follows from those.
 
+    Files may be UTF-8, or UTF-16 or UTF-32 with a byte order mark. Line endings, bullets, the case
+    of titles and their order make no difference, and code fences are passed over. `## Approval`
+    must be written as supergoal's gate reads it. Any other title may be a heading, a bold line or a
+    line such as `Steps:`. Titles are known in English only.
+
+    - Criteria are the list items and table rows under `Acceptance...`, `Success criteria`,
+      `Definition of done`, `Done when`, `AC` or `DoD`, and `Edge cases` just after one of those.
+      Beside a list with checkboxes, one with none is only notes. Checkboxes under `Amendment`, or
+      under a deeper title for criteria, are numbered after the rest.
+    - Steps are under `Steps`, `Implementation...`, `Tasks`, `Changes`, `Files...`, `Scope`,
+      `Approach`, `Amendment`, `Interview` or `Grounding ledger`.
+    - `Out of scope`, `Non-goals` and `Steps to reproduce` are not read.
+
+    A plan whose criteria or steps could be missed raises `BriefError`, which names the title and
+    its line. Mend the plan, or pass `criteria` or `scope` yourself. Giving `scope` replaces the
+    plan's `symbols` too. Otherwise the scope is the test files and what the steps name:
+
+    - `shop/price.py`, `shop/price.py:12`, `shop.price`, `shop/{price,cart}.py` and `shop/` are
+      those files.
+    - `price.py` is the one beside the path named before it or at the root, or else every file of
+      that name.
+    - `price` in backticks, `qa-tester` and `README` are the files with that stem, if they are in
+      one folder or at the root.
+    - A Python file and a symbol in one step allow the plan's symbols in that file, its imports and
+      new helpers that they use. A symbol that one other file defines is allowed there.
+    - With no path at all, everything is in scope, and the summary says so.
+
+    Churn is a change, in a file outside the plan, that only alters its layout, renames its own
+    names or moves it. Python is judged by its syntax tree; JavaScript, TypeScript, Go, Rust, Java
+    and their kin by tokens; and Markdown and common settings files by white space. Other files,
+    test data and a new name that the plan asks for are never churn.
+
+    `bug` defaults to whether `run-state.json` has the mode DEBUG. On re-entry, `adopt` defaults to
+    every uncommitted file.
+
     Attributes:
         plan: The text of PLAN.md.
         r_loop: The text of R-LOOP.md. Only its last section counts.

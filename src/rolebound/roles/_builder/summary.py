@@ -46,6 +46,18 @@ class Criterion:
 class BuilderHandoff(Handoff):
     """The Builder's return.
 
+    A `scope-extension:` line stands for an edit that was seen, whatever the worker declared.
+    Python's symbols come from its syntax tree. In JavaScript, TypeScript, Go, Rust, Java and their
+    kin they are the declarations that start at the margin, so a method counts as its class. In
+    other files the symbol is the one that the worker declared.
+
+    A row in `QA.md` follows the file's table or bullets, has the source `agent_detected`, and is
+    never added twice. No other byte changes. It gives the worker's summary, on one line and
+    escaped, after "The worker says (unchecked):". A backslash that Markdown does not show hides
+    `Verdict:`, `frozen_repo`, `evaluator_owned` and `scope-extension:` from tools that search for
+    them. A command that spans lines, or holds a trusted source's name, is written as an `eval` line
+    that runs the same text.
+
     Attributes:
         diff: How many `files` changed, and how many lines were `added` and `removed`.
         went_green: Tests that were red at the start, and new ones.

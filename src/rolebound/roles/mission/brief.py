@@ -18,6 +18,9 @@ _HANDOFF_IS_OURS = (
 class MissionBrief(CheckedBrief):
     """One feature of a mission.
 
+    `read_brief` takes the feature from `run-ownership.json` and `mission.json`, the context from
+    `plan/objective.md` and the milestone, and the skill from `skills/worker/SKILL.md`.
+
     Attributes:
         id: The feature's id, which its commit must name.
         scope: What may change. Unlike in other briefs, it is required.

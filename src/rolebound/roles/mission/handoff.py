@@ -31,6 +31,19 @@ class CommandRun:
 class MissionHandoff(Handoff):
     """How a feature ended. The first four fields are the worker's words; the rest were observed.
 
+    In `handoff.json`:
+
+    - `commit` is HEAD at the end, or "unknown" in a repository with no commit.
+    - `filesChanged` is the worker's changes, relative to the workspace, less any that were
+      reverted.
+    - `commandsRun` is the checks that the library ran. The worker's own commands are not seen.
+    - `procedureCompliance` is observed. `ranRequiredValidation` is false if there is no work.
+    - `summary` says why, for a run that did not complete.
+    - `leftUndone`, `issuesDiscovered` and `risks` have the worker's words, and then what the
+      library found, each after a `[title]`.
+    - `rolebound` has the run's id, whether the handoff is provisional or observe-only, and every
+      section of `handoff.md`.
+
     Attributes:
         implemented: What it says it did.
         left_undone: What it says it did not do.

@@ -22,6 +22,19 @@ class Begin(Action):
 class Setting:
     """A row of the settings table: one value that the work uses.
 
+    Its value is the whole of a literal decision's value. For a derived decision, `derivation`
+    repeats the approved expression. A submission is refused if:
+
+    - a command passes another number or truth value, or an option that the decision declined, under
+      the row's name, as in `--threshold 0.9` or `threshold=0.9`;
+    - a number's source is the command line, and no argument is that number;
+    - an upper-case name's source is the environment, and no command exports it;
+    - `used_at` cites a file that does not exist, or a line past its end.
+
+    1.0 is 1, and a file may be cited without its folders. The rest is for the reviewer: words,
+    lists, objects, units, the order of arguments, values in code or configuration, and what a cited
+    line does. The checklist has every row, and every argument that nothing explains.
+
     Attributes:
         name: What the code calls it.
         value: Its effective value.
@@ -43,6 +56,11 @@ class Setting:
 class Call:
     """A command for the library to run, with no shell.
 
+    Its program is found on the executor's `PATH` at submission, and fingerprinted. A cache such as
+    `__pycache__` is a write like any other. The step's `max_calls`, `max_elapsed_ms`,
+    `max_input_bytes` and `max_output_bytes` are inclusive, and apply to each attempt. Time stops a
+    running command, and output is measured after each one.
+
     Attributes:
         argv: The program and its arguments.
         cwd: The folder to run it in, relative to the workspace.
@@ -57,6 +75,14 @@ class Call:
 @frozen
 class Observation:
     """Where a check finds the value that it judges.
+
+    The path must be among the step's `write_paths`. The check's rule is one of:
+
+    - `exact_json`, which ignores the order of keys but not of arrays. True is not 1, and -0 is not
+      0.
+    - `exact_bytes`, which compares the whole file with the expected text or SHA-256.
+    - `numerical`, which compares a number or a flat list by `absolute_error` or `relative_error`.
+      Any other form is `unable_to_determine`, and `checker_ref` is never run.
 
     Attributes:
         check: The check's id.

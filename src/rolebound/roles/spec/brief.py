@@ -38,6 +38,12 @@ class RecordsError(BriefError):
 class SpecBrief(Brief):
     """An assignment to prepare and execute the current step of a project.
 
+    Bad records raise one `BriefError`, whose `findings` each have a `code`, `path`, `pointer` and
+    `message`. Duplicate keys, keys out of order, a byte order mark, broken UTF-8, numbers that a
+    double cannot hold, `..` or a symbolic link in a path, paths that differ only by case and cycles
+    of references are all refused. Fingerprints cover exact bytes, so a file saved again with other
+    line endings is not the one that was approved.
+
     Attributes:
         project: The project record, as a path in the workspace.
         project_sha256: Its fingerprint. None takes the record as it is when the run starts.

@@ -33,6 +33,25 @@ _OF_RESULTS = (
 class SpecHandoff(Handoff):
     """A spec worker's handoff. Paths are relative to the workspace.
 
+    The work snapshot lists the specification with its approval and review, the inputs, a copy under
+    `artifacts/kept/` of every file in scope, and `rolebound-work.json`. That file holds the
+    arguments of `submit`, with `format` (1), `files` (each `path`, `sha256` and `kept` copy),
+    `platform`, `programs`, `checklist` and `consulted`, which fingerprints the files that an
+    argument names and those whose change was disowned.
+
+    Every attempt gets revision 1 of a run record, which lists preserved copies of its outputs. One
+    that passes also gets revision 2, which lists the outputs in place and is the one to accept.
+    Once those are replaced, `attempts` names revision 1 again. Exit codes and the ends of the
+    output are in `environment.details`. An interrupted attempt is recorded on resume, and is not
+    run again. A `.json` output must be strict JSON that does not pose as a record.
+
+    An amendment's `edits` are all the files that the step's next revision may add: those that the
+    worker listed, and the next `r<N>.json` of the step, its units and each superseded decision. A
+    reopened step's work snapshot lists the accepted work that it replaces, and a second snapshot
+    with the new copies. Their names come from their content, so no amendment could list them.
+    Vibe2Spec verifies that inner snapshot's fingerprints, and the library compares its paths with
+    the amendment.
+
     Attributes:
         project: The project record in force.
         to_review: The snapshot that awaits a review.

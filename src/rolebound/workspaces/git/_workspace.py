@@ -46,6 +46,56 @@ class GitWorkspace:
 
     It is a `rolebound.ports.Workspace`, with all of the optional methods.
 
+    It needs git 2.32 or later. An unborn or detached HEAD, a linked worktree, a sparse checkout and
+    a SHA-256 repository need nothing special. In a subfolder the whole repository is watched, and
+    paths beyond the folder start with `../`. Nothing is fetched: in a partial clone, checks run
+    without the missing files, and the handoff names their folders.
+
+    A snapshot is the tree that `git add -A` would give under the ignore rules, attributes,
+    line-ending and file-mode settings of the run's start. Taking one runs no hook, filter or file
+    monitor, and leaves the index alone. It sees through `assume-unchanged`, `skip-worktree` and an
+    edit that keeps a file's size and time, and follows no replace refs or grafts. Git LFS files are
+    pointers in trees, and content in checkouts if it has been fetched. `Snapshot.uncovered` names
+    what is covered only in part:
+
+    - A large untracked file is watched by its size and times, and never stored or reverted.
+    - A submodule or a nested repository is one path. Its edits reach the checks, but are not saved
+      or reverted.
+    - A file under another filter, such as git-crypt, is taken from the index until it is touched,
+      and then as raw bytes.
+    - Once a `.gitattributes` is staged or committed during the run, files staged since the start
+      are taken as git staged them.
+
+    Litter is no change while it is untracked. That is Python's tool caches, a virtual environment
+    (known by `pyvenv.cfg` or `conda-meta`), a folder with a `CACHEDIR.TAG`, coding agents' local
+    settings, and files such as `.DS_Store` and `*.swp`. A marker has no effect at the top of the
+    work tree, in a folder with a tracked file, or in one that held untracked work at the start. The
+    handoff names each folder that was passed over.
+
+    Upstream is fixed when a run starts. It is the branch that the current one tracks and the
+    default branch, local and remote, but never the run's own local branch. The default is the one
+    that the remote's HEAD names, or else the first of `init.defaultBranch`, `main`, `master` and
+    `trunk` that exists. A commit is someone else's if it is on an upstream remote-tracking ref. On
+    a local upstream branch, or the remote copy of the run's own, it must also have another author's
+    address. A commit stays the worker's if HEAD's reflog shows that it was made here during the
+    run, if a reset or `git branch -f` put it on a local upstream branch, or if it is on a remote
+    side branch and not on upstream's remote one. With no reflog, only new commits by another author
+    are someone else's. Where upstream conflicts with the starting commit, the baseline takes
+    upstream's side, and the resolution is the worker's change. Renames are not followed.
+
+    `commit` runs the real `git commit` on the named files, and leaves whatever else is staged. The
+    project's hooks run without the variables that look secret, but with `SSH_AUTH_SOCK` if commits
+    are signed by ssh. Where git has no identity, the author is `rolebound <rolebound@localhost>`.
+
+    A killed process leaves nothing stuck. A lock that the library's own commit left is removed, and
+    anyone else's is left alone. A stray `.rolebound-*.tmp` file can be deleted.
+
+    For a repository in a container, write an executor that wraps `docker exec` or its like, give it
+    to both this class and the run, and name a store. It must pass `stdin` on, return output
+    unchanged, and end the command inside the container at a timeout. The other side needs git,
+    `sh`, and GNU coreutils and findutils. Paths in tool calls are then judged by their spelling,
+    without following symbolic links.
+
     Args:
         repo: The folder.
         executor: If given, git and every file are reached through it alone, so `repo` can be a path
