@@ -10,14 +10,13 @@ from rolebound._escapes import without_escapes
 from rolebound.errors import ExecutorError, WorkspaceError
 from rolebound.ports import Command, Commit
 
+from ._entries import Entries, Entry
 from ._locks import committing, users_index
 from ._repository import (
     ADD_FILES,
     IDENTITY,
     RAW,
     SET_ENTRIES,
-    Entries,
-    Entry,
     Head,
     Repository,
     checked,
@@ -55,7 +54,7 @@ class LoggedCommit(NamedTuple):
 
 def log(repository: Repository, since: str | None, head: str) -> list[LoggedCommit]:
     """The commits that `head` has and `since` lacks, parents first."""
-    output = repository.git(
+    output = repository.ask_once(
         *("log", "--reverse", "--topo-order", "--root", "-c", *RAW),
         "--format=%H %T %P%n%ae%n%at%n%B",
         *("--no-show-signature", "--no-notes", "--no-relative", "--no-color", "--encoding=UTF-8"),

@@ -17,9 +17,10 @@ from rolebound.workspaces._trees import outermost, parents, under
 
 from . import _refs
 from ._copy_plan import CopyPlan, carry_out, plan_copy, redirected
+from ._entries import SYMLINK, Entry, is_gitlink
 from ._ignored import IgnoredPaths
 from ._private_git import bare_config
-from ._repository import SET_ENTRIES, SYMLINK, Entry, Head, is_gitlink, joined
+from ._repository import SET_ENTRIES, Head, joined
 from ._scanner import Scanner
 from ._system import Stat, System
 

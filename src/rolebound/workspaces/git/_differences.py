@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from rolebound.workspaces._trees import under
 
-from ._repository import is_gitlink, split
+from ._entries import is_gitlink
+from ._repository import split
 from ._scanner import Scanner
 
 Differences = tuple[set[str], set[str]]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from ._repository import Entry, Repository, is_file, line
+from ._entries import Entry, is_file
+from ._repository import Repository, line
 from ._system import token
 
 Side = Literal["ours", "theirs"]

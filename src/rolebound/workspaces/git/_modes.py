@@ -13,7 +13,8 @@ from rolebound.errors import WorkspaceError
 from rolebound.workspaces._disk import is_private
 from rolebound.workspaces._trees import parents
 
-from ._repository import Entry, Repository, joined, split
+from ._entries import Entry
+from ._repository import Repository, joined, split
 from ._scanner import Scanner
 
 SET_MODES = ("xargs", "-0", "-n2", "chmod")

@@ -10,7 +10,8 @@ from rolebound.errors import WorkspaceError
 from rolebound.ports import Checkout, Executor, Origin, Saved, Snapshot
 from rolebound.workspaces._disk import failing_to
 
-from ._repository import Head, is_gitlink, line
+from ._entries import is_gitlink
+from ._repository import Head, line
 from ._rules import read_rules
 from ._scanner import Scan
 from ._system import token

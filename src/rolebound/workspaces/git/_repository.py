@@ -8,17 +8,18 @@ import posixpath
 import re
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property, lru_cache, partial
+from contextlib import contextmanager, suppress
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 from rolebound.errors import WorkspaceError
 
+from ._blobs import Blobs
+from ._entries import Difference, Entries, Entry, Listing, is_file
 from ._system import System, token
 
 T = TypeVar("T")
 
-GITLINK, SYMLINK = "160000", "120000"
 OLDEST_GIT = (2, 32)
 """The first to obey GIT_CONFIG_GLOBAL, which keeps the user's filters out of snapshots."""
 IDENTITY = {"name": "rolebound", "email": "rolebound@localhost"}
@@ -29,20 +30,8 @@ _HARMLESS = re.compile(
 )
 _INERT = ("core.fsmonitor=false", "core.hooksPath=/dev/null", "core.splitIndex=false")
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-
-
-class Entry(NamedTuple):
-    mode: str
-    id: str
-
-
-Entries = Mapping[str, Entry | None]
-"""What each path is to hold; None for nothing."""
-
-
-class Difference(NamedTuple):
-    old: Entry | None
-    new: Entry | None
+_ON_A_BRANCH = re.compile(r"ref: (refs/heads/[^\0- ]+)")
+_MOST_LISTINGS = 3
 
 
 class Head(NamedTuple):
@@ -59,8 +48,10 @@ class Repository:
         self.common_dir = _follow(system, git_dir, common) if common else git_dir
         self.home = f"{git_dir}/rolebound"
         self.diff = lru_cache(maxsize=32)(self._diff)
-        self.entries = lru_cache(maxsize=2)(self._entries)
-        self.paths = lru_cache(maxsize=2)(self._paths)
+        self._remembered = lru_cache(maxsize=8)(lambda shallow, *args: self.git(*args))
+        self._blobs = Blobs(self.git)
+        self._listings: dict[str, Listing] = {}
+        self._head = Head(None, "")
 
     @classmethod
     def at(cls, system: System, top: str) -> Repository | None:
@@ -132,6 +123,11 @@ class Repository:
             raise WorkspaceError(f"git {args[0]} failed in {self.top}: {said}")
         return done.stdout
 
+    def ask_once(self, *args: str) -> bytes:
+        """Run a command whose answer follows from the ids that it names."""
+        # Deepening a shallow clone is the one way to change a commit's history.
+        return self._remembered(self.system.read(f"{self.common_dir}/shallow"), *args)
+
     def refuse_old_git(self) -> None:
         found = re.search(r"(\d+)\.(\d+)\S*", line(self.git("version")))
         if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
@@ -153,7 +149,22 @@ class Repository:
         return self.digest(b"tree 0\0")
 
     def head(self) -> Head:
-        return self.resolve("HEAD") or Head(None, self.empty_tree)
+        head, (_, commit) = self._head, self._plain_head()
+        if not commit or commit != head.commit:
+            self._head = head = self.resolve("HEAD") or Head(None, self.empty_tree)
+        return head
+
+    def branch(self) -> str:
+        """Empty if HEAD is detached."""
+        ref = self._plain_head()[0] or line(self.git("symbolic-ref", "--quiet", "HEAD", allow=1))
+        return ref.removeprefix("refs/heads/")
+
+    def _plain_head(self) -> tuple[str, str]:
+        """HEAD's ref and commit, where each is in a file of its own. Else git has to be asked."""
+        text = line(self.system.read(f"{self.git_dir}/HEAD") or b"")
+        ref = found[1] if (found := _ON_A_BRANCH.fullmatch(text)) else ""
+        commit = line(self.system.read(f"{self.common_dir}/{ref}") or b"") if ref else text
+        return (ref, commit) if _OBJECT_ID.fullmatch(commit) else ("", "")
 
     def resolve(self, name: str) -> Head | None:
         """The commit that a name stands for, if any."""
@@ -163,12 +174,21 @@ class Repository:
         found = re.match(rb"([0-9a-f]+) commit \d+\ntree (\w+)", reply)
         return found and Head(found[1].decode(), found[2].decode())
 
-    def _entries(self, tree: str) -> Mapping[str, Entry]:
-        rows = (row.split("\t", 1) for row in split(self.git("ls-tree", "-rz", checked(tree))))
-        return {path: Entry(fields[:6], fields.rpartition(" ")[2]) for fields, path in rows}
+    def entries(self, tree: str) -> Listing:
+        listing = self._listings.get(tree)
+        return self._remember(tree, self._list(tree) if listing is None else listing)
 
-    def _paths(self, tree: str) -> Sequence[str]:
-        return split(self.git("ls-tree", "-rz", "--name-only", checked(tree)))
+    def _list(self, tree: str) -> Listing:
+        """The trees of a run are much alike, so only the first is listed in full."""
+        for other, listing in [*self._listings.items()][-1:]:
+            with suppress(WorkspaceError):  # The other may have been pruned.
+                return listing.with_changes(self.diff(other, tree))
+        return Listing.parse(split(self.git("ls-tree", "-rz", checked(tree))))
+
+    def _remember(self, tree: str, listing: Listing) -> Listing:
+        others = [item for item in self._listings.items() if item[0] != tree]
+        self._listings = dict([*others, (tree, listing)][-_MOST_LISTINGS:])
+        return listing
 
     def _diff(self, before: str, after: str) -> Mapping[str, Difference]:
         if checked(before) == checked(after):
@@ -180,51 +200,49 @@ class Repository:
         return differences(self.git("diff-index", "--cached", *RAW, tree, "--"))
 
     def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
-        names = {path: self._object_name(tree, path) for path in paths}
-        return self._of_fetched(tree, names, partial(self._blobs, tree))
+        wanted = list(paths)
+        found = self._ask_about(tree, wanted, self._blobs.read)
+        listing = self._listings.get(tree)
+        expected = wanted if listing is None else listing.keys() & wanted
+        # A missing file is left out, but a tree that was pruned must not pass for an empty one.
+        if found.keys() != set(expected) and not self._blobs.sizes([tree], ()):
+            raise WorkspaceError(f"The repository at {self.top} has no tree {tree}.")
+        return found
 
     def sizes(self, tree: str, paths: Iterable[str]) -> dict[str, int]:
         entries = self.entries(tree)
-        names = {path: entries[path].id for path in paths if is_file(entries.get(path))}
-        return self._of_fetched(tree, names, self._sizes)
+        files = [path for path in paths if is_file(entries.get(path))]
+        return self._ask_about(tree, files, self._blobs.sizes)
 
-    def _of_fetched(
-        self, tree: str, names: Mapping[str, str], ask: Callable[[Mapping[str, str]], dict[str, T]]
+    def _ask_about(
+        self,
+        tree: str,
+        paths: Sequence[str],
+        ask: Callable[[Collection[str], Collection[str]], dict[str, T]],
     ) -> dict[str, T]:
-        """Ask about objects. In a partial clone, git dies at a blob that it may not fetch."""
+        """Ask about files. Whoever does will usually compare them with another tree's next."""
+        names = self._object_names(tree, paths)
+        others = [listing for other, listing in self._listings.items() if other != tree]
+        likely = [o[path].id for o in others for path in paths if is_file(o.get(path))]
         try:
-            return ask(names) if names else {}
-        except WorkspaceError:
-            if not (lacking := self.unfetched(tree)):
-                raise
-            return ask({path: name for path, name in names.items() if path not in lacking})
+            found = ask(names.values(), likely)
+        except WorkspaceError:  # In a partial clone, git dies at a blob that it may not fetch.
+            lacking = self.unfetched(tree)
+            found = ask([name for path, name in names.items() if path not in lacking], ())
+        return {path: found[name] for path, name in names.items() if name in found}
 
-    def _sizes(self, names: Mapping[str, str]) -> dict[str, int]:
-        request = "".join(f"{name}\n" for name in names.values()).encode()
-        rows = self.git("cat-file", "--batch-check=%(objectsize)", stdin=request)
-        pairs = zip(names, rows.splitlines(), strict=True)
-        return {path: int(size) for path, size in pairs if size.isdigit()}
+    def _object_names(self, tree: str, paths: Sequence[str]) -> dict[str, str]:
+        """A few files are not worth listing a tree for, but a request cannot hold a line break."""
+        if tree not in self._listings and not any("\n" in p or "\r" in p for p in paths):
+            return {path: f"{checked(tree)}:{path}" for path in paths}
+        entries = self.entries(tree)
+        return {path: entry.id for path in paths if (entry := entries.get(path))}
 
     def unfetched(self, tree: str) -> set[str]:
         """The paths whose content a partial clone does not have."""
         rows = line(self.git("rev-list", "--objects", "--quiet", "--missing=print", checked(tree)))
         missing = {row.removeprefix("?") for row in rows.split()}
         return missing and {p for p, entry in self.entries(tree).items() if entry.id in missing}
-
-    def _object_name(self, tree: str, path: str) -> str:
-        """How to ask for a file. Requests are lines, so a path with a line break goes by id."""
-        if "\n" not in path and "\r" not in path:
-            return f"{tree}:{path}"
-        entry = self.entries(tree).get(path)
-        return entry.id if entry else "0" * len(tree)
-
-    def _blobs(self, tree: str, names: Mapping[str, str]) -> dict[str, bytes]:
-        request = "".join(f"{name}\n" for name in (checked(tree), *names.values()))
-        objects = _objects(self.git("cat-file", "--batch", stdin=os.fsencode(request)))
-        if next(objects)[0] is None:
-            raise WorkspaceError(f"The repository at {self.top} has no tree {tree}.")
-        found = zip(names, objects, strict=True)
-        return {path: data for path, (kind, data) in found if kind == b"blob"}
 
     def hash_raw(self, paths: Collection[str], *, store: bool = False) -> dict[str, str]:
         """The blob of each file's bytes as they are on disk."""
@@ -312,14 +330,6 @@ def differences(raw: bytes) -> dict[str, Difference]:
     return found
 
 
-def is_file(entry: Entry | None) -> bool:
-    return entry is not None and entry.mode.startswith("100")
-
-
-def is_gitlink(entry: Entry | None) -> bool:
-    return entry is not None and entry.mode == GITLINK
-
-
 def split(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
@@ -334,19 +344,6 @@ def line(output: bytes) -> str:
 
 def _follow(system: System, folder: str, pointer: bytes) -> str:
     return system.resolve(posixpath.join(folder, os.fsdecode(pointer).rstrip("\r\n")))
-
-
-def _objects(batch: bytes) -> Iterator[tuple[bytes | None, bytes]]:
-    """The kind and content in each reply of `cat-file --batch`."""
-    position = 0
-    while position < len(batch):
-        start = batch.index(b"\n", position) + 1
-        if found := re.fullmatch(rb"[0-9a-f]+ (\w+) (\d+)\n", batch[position:start]):
-            position = start + int(found[2]) + 1
-            yield found[1], batch[start : position - 1]
-        else:
-            position = start
-            yield None, b""
 
 
 def unfinished(repository: Repository) -> str:

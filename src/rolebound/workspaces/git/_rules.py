@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from rolebound.workspaces._trees import parents
 
-from ._repository import GITLINK, Repository, refuse_unfinished, split
+from ._entries import GITLINK
+from ._repository import Repository, refuse_unfinished, split
 
 # These hide themselves with a .gitignore of their own, which would come after the rules are read.
 _CACHE_RULES = (

@@ -10,6 +10,7 @@ from rolebound.ports import Saved
 from rolebound.workspaces._trees import parents
 
 from ._claim import safe_name
+from ._entries import Difference, Entry, is_file, is_gitlink
 from ._modes import (
     SET_MODES,
     Modes,
@@ -21,7 +22,7 @@ from ._modes import (
     set_modes,
     unusual_modes,
 )
-from ._repository import Difference, Entry, Head, Repository, is_file, is_gitlink, joined, line
+from ._repository import Head, Repository, joined, line
 from ._scanner import Scan, Scanner
 
 _REFS = "refs/rolebound"

@@ -17,29 +17,17 @@ from rolebound.errors import WorkspaceError
 from rolebound.workspaces._litter import is_litter, is_local_settings
 from rolebound.workspaces._trees import is_within, outermost, parents
 
+from ._entries import GITLINK, Difference, Entries, Entry, is_file, is_gitlink
+from ._memo import Memo
 from ._private_git import PrivateGit
-from ._repository import (
-    ADD_FILES,
-    GITLINK,
-    SET_ENTRIES,
-    Difference,
-    Entries,
-    Entry,
-    Head,
-    Repository,
-    is_file,
-    is_gitlink,
-    joined,
-    line,
-    split,
-)
+from ._repository import ADD_FILES, SET_ENTRIES, Head, Repository, joined, line, split
 from ._rules import SnapshotRules, read_rules
-from ._system import Stat
+from ._system import SECOND, Stat
 from ._tool_folders import is_marker, marked_folders
 
 LARGEST_UNTRACKED = 32 << 20
-_SECOND = 10**9
 _BIG_INDEX = 1 << 18  # From about 3,000 files, it pays to list on two cores.
+_MOST_REMEMBERED = 1000  # More paths than this are better settled into the kept index.
 
 
 class Scan(NamedTuple):
@@ -50,6 +38,15 @@ class Scan(NamedTuple):
     """For a path, the rest of a sentence about it."""
     local_settings: Collection[str] = ()
     """Coding agents' untracked settings, which the tree leaves out."""
+
+
+class _Work(NamedTuple):
+    """What turns the kept index into the work tree."""
+
+    paths: set[str]
+    files: Set[str]
+    """Those of the paths that git is to hash."""
+    entries: Entries
 
 
 class Scanner:
@@ -68,6 +65,8 @@ class Scanner:
         self._kept = f"{private_git.folder}/index"
         self._nested: dict[str, Scanner] = {}
         self._latest = self.rules.base
+        self._staged = Memo[Mapping[str, Difference]]()
+        self._clean_tree = Memo[str]()
         self.tool_folders: Mapping[str, str] = {}
         """The virtual environments and caches that the last scan passed over, each with which."""
 
@@ -123,7 +122,9 @@ class Scanner:
     def _scan(self, head: Head, force: Collection[str]) -> Scan:
         with self.repository.temporary_index(self._kept) as index:
             index_stat, is_first = self._open_index(index)
-            changed, new, staged, moved = self._list(index, head, index_stat.size > _BIG_INDEX)
+            # The index was just copied, so its time is now by the clock that stamps the files.
+            now = index_stat.ctime
+            changed, new, staged, moved = self._list(index, head, now, index_stat.size > _BIG_INDEX)
             self.tool_folders = tool_folders = self._tool_folders(new, moved)
             passed_over = self._passed_over(index, new, moved, tool_folders)
             suspects = (changed | new) - passed_over
@@ -138,10 +139,15 @@ class Scanner:
             hints = self._hints(files.keys(), moved)
             entries |= hints
 
-            candidates = suspects - hints.keys() - _displacing(files.keys(), paths - files.keys())
-            # The index was just copied, so its time is now by the clock that stamps the files.
-            settled = self._settled(candidates, files, new, now=index_stat.ctime)
-            tree = self._write_tree(index, paths, files.keys(), settled, entries, is_first)
+            work = _Work(paths, files.keys(), entries)
+            if not (tree := self._clean_tree.recall((head, work, index_stat.mtime), found)):
+                candidates = suspects - hints.keys() - _displacing(work.files, paths - work.files)
+                settled = self._settled(candidates, files, new, now)
+                tree, kept = self._write_tree(index, work, settled, is_first)
+                # Any tree but HEAD's could be pruned, and have to be made again.
+                if tree == head.tree and len(paths) <= _MOST_REMEMBERED:
+                    question = head, work, (kept or index_stat).mtime
+                    self._clean_tree.remember(question, found, now, tree)
         staged = {path: change for path, change in staged.items() if not self.excluded(path)}
         self._latest = tree = self._unless_identical(head.tree, tree)
         for folder, kind in tool_folders.items():
@@ -150,12 +156,16 @@ class Scanner:
 
     def _open_index(self, index: str) -> tuple[Stat, bool]:
         """The state of the index file, and whether it had to be made because none was kept."""
-        home = self.repository.home
-        name = posixpath.relpath(index, home)
-        if copied := self.system.stat(home, [name]).get(name):
+        if copied := self._stat(index):
             return copied, False
         self.private_git.run("read-tree", self.rules.base, index=index)
-        return self.system.stat(home, [name])[name], True
+        made = self._stat(index)
+        assert made
+        return made, True
+
+    def _stat(self, path: str) -> Stat | None:
+        folder, name = posixpath.split(path)
+        return self.system.stat(folder, [name]).get(name)
 
     def _paths_to_look_at(self, suspects: set[str], moved: Mapping[str, Difference]) -> set[str]:
         """The suspects, and the paths for which the kept index cannot be trusted."""
@@ -170,33 +180,30 @@ class Scanner:
         return {
             path
             for path in candidates & files.keys()
-            if files[path].ctime // _SECOND < now // _SECOND
+            if files[path].ctime // SECOND < now // SECOND
             and not self._is_absent(path)
             # These must stay new to us, or they would count even once unstaged.
             and not (path in new and (is_litter(path) or is_marker(path)))
         }
 
     def _write_tree(
-        self,
-        index: str,
-        paths: set[str],
-        files: Set[str],
-        settled: set[str],
-        entries: Entries,
-        is_first: bool,
-    ) -> str:
-        """Bring the index up to date, and keep it as it was with only the settled files added."""
+        self, index: str, work: _Work, settled: set[str], is_first: bool
+    ) -> tuple[str, Stat | None]:
+        """Bring the index up to date, and keep it as it was with only the settled files added.
+
+        Returns the tree, and the state of the kept index if that was replaced.
+        """
         self._add(index, settled)
-        keep, unsettled = is_first or settled, paths - settled
+        keep, unsettled, kept = is_first or settled, work.paths - settled, None
         if keep and unsettled:
-            self._keep(index)
-        self._set(index, entries)
-        self._add(index, files - settled)
+            kept = self._keep(index)
+        self._set(index, work.entries)
+        self._add(index, work.files - settled)
         lenient = ["--missing-ok"] if self._absent else []  # A partial clone lacks their blobs.
         tree = line(self.private_git.run("write-tree", *lenient, index=index))
         if keep and not unsettled:  # Kept this late, it also caches the trees.
-            self._keep(index)
-        return tree
+            kept = self._keep(index)
+        return tree, kept
 
     def _tool_folders(self, new: Set[str], moved: Mapping[str, Difference]) -> dict[str, str]:
         """The marked folders around new files. One that holds or held any work is not a tool's."""
@@ -210,7 +217,7 @@ class Scanner:
 
     def _tracked_folders(self, moved: Mapping[str, Difference]) -> set[str]:
         """The folders that hold a file which is tracked, or was at the start."""
-        tracked = [*self.repository.paths(self.rules.base), *(p for p in moved if moved[p].new)]
+        tracked = [*self.repository.entries(self.rules.base), *(p for p in moved if moved[p].new)]
         nearest = set(map(posixpath.dirname, tracked))
         return nearest.union(*map(parents, nearest))
 
@@ -228,7 +235,7 @@ class Scanner:
         return paths
 
     def _list(
-        self, index: str, head: Head, parallel: bool
+        self, index: str, head: Head, now: int, parallel: bool
     ) -> tuple[set[str], set[str], Mapping[str, Difference], Mapping[str, Difference]]:
         """What differs, in four parts.
 
@@ -247,11 +254,11 @@ class Scanner:
             return [path.rstrip("/") for path in split(listed)]
 
         def staged() -> tuple[Mapping[str, Difference], Mapping[str, Difference]]:
-            now = self.repository.staged(head.tree)
+            added = self._users_index_against(head.tree, now)
             moved = dict(self.repository.diff(self.rules.base, head.tree))
-            for path, change in now.items():
+            for path, change in added.items():
                 moved[path] = Difference(moved.get(path, change).old, change.new)
-            return now, moved
+            return added, moved
 
         if not parallel:
             return set(changed()), set(new()), *staged()
@@ -260,6 +267,13 @@ class Scanner:
         with ThreadPoolExecutor(2) as pool:
             others, user = pool.submit(new), pool.submit(staged)
             return set(changed()), set(others.result()), *user.result()
+
+    def _users_index_against(self, tree: str, now: int) -> Mapping[str, Difference]:
+        index = self.system.stat(self.repository.git_dir, ["index"])
+        if (staged := self._staged.recall(tree, index)) is None:
+            staged = self.repository.staged(tree)
+            self._staged.remember(tree, index, now, staged)
+        return staged
 
     def _not_files(
         self, paths: Iterable[str], found: Mapping[str, Stat], moved: Mapping[str, Difference]
@@ -346,7 +360,7 @@ class Scanner:
         entries = {}
         listing = self.repository.git("ls-files", "-zs", "--debug") if files else b""
         for mode, name, path, *times in _INDEX_ROW.findall(line(listing)):
-            ctime, mtime = (int(s) * _SECOND + int(n) for s, n in (times[:2], times[2:]))
+            ctime, mtime = (int(s) * SECOND + int(n) for s, n in (times[:2], times[2:]))
             if path in files and (files[path].ctime, files[path].mtime) == (ctime, mtime):
                 entries[path] = Entry(mode, name)
         return entries
@@ -372,9 +386,11 @@ class Scanner:
         if paths:
             self.private_git.run(*ADD_FILES, stdin=joined(sorted(paths)), index=index)
 
-    def _keep(self, index: str) -> None:
+    def _keep(self, index: str) -> Stat | None:
         with self.repository.temporary_index(index) as copy:
+            kept = self._stat(copy)  # Once it is in place, another process may replace it.
             self.system.rename(copy, self._kept)
+        return kept
 
 
 def _displacing(files: Set[str], gone: set[str]) -> set[str]:

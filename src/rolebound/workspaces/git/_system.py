@@ -17,6 +17,7 @@ from rolebound.ports import Executor, Outcome
 from rolebound.workspaces._disk import remove_folder
 
 DEEP = 1000
+SECOND = 10**9
 _FICLONE = 0x40049409  # `fcntl` names it only from Python 3.12.
 
 

@@ -57,11 +57,6 @@ class _ReflogEntry(NamedTuple):
     action: str
 
 
-def current_branch(repository: Repository) -> str:
-    """Empty if HEAD is detached."""
-    return line(repository.git("symbolic-ref", "--quiet", "HEAD", allow=1)).removeprefix(_LOCAL)
-
-
 def find_upstream(repository: Repository, branch: str, head: str | None) -> Upstream:
     """The branch that this one tracks, and the default branch, here and on the remote."""
     fields = "%(refname) %(objectname) %(upstream) %(upstream:remotename) %(symref)"

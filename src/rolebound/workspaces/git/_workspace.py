@@ -19,24 +19,17 @@ from rolebound.workspaces._trees import under
 from . import _checkout, _claim, _commits, _ignored, _refs, _saved_work
 from ._attached_run import AttachedRun
 from ._bundle import bundle
+from ._entries import is_gitlink
 from ._lineage import lineage
 from ._locks import drop_our_stale_locks
 from ._only_copies import only_copies, only_copies_of_files
-from ._repository import (
-    Head,
-    Repository,
-    checked,
-    is_gitlink,
-    refuse_unfinished,
-    split,
-    unfinished,
-)
+from ._repository import Head, Repository, checked, refuse_unfinished, split, unfinished
 from ._rules import SnapshotRules, read_rules
 from ._saved_files import save_file, save_local_settings
 from ._scanner import Scan, Scanner
 from ._stashes import save_stashes, stashes
 from ._system import LocalSystem, System
-from ._upstream import current_branch, find_upstream
+from ._upstream import find_upstream
 
 _MOST_UNCOVERED = 20
 
@@ -186,7 +179,7 @@ class GitWorkspace:
         saved = _saved_work.save(scanner, run_id, scan.tree, "start", head) if dirty else None
         if saved and (only := _saved_work.save_staged(scanner, run_id, scan)):
             saved = evolve(saved, recover=f"{saved.recover} # What was staged: git show {only.ref}")
-        branch, stashed = current_branch(repository), save_stashes(repository, run_id)
+        branch, stashed = repository.branch(), save_stashes(repository, run_id)
         snapshot = evolve(self._snapshot(scan), branch=branch, stashes=tuple(stashed))
         upstream = find_upstream(repository, branch, head.commit).dumps()
         origin = self._make_origin(
@@ -238,7 +231,7 @@ class GitWorkspace:
         return evolve(
             self._snapshot(run.scanner.scan()),
             unfinished=unfinished(repository),
-            branch=current_branch(repository),
+            branch=repository.branch(),
             stashes=tuple(stash for stash in run.stashes if stash in listed),
         )
 
@@ -252,8 +245,8 @@ class GitWorkspace:
         return _refs.positions(self._repository)
 
     def files(self, tree: str) -> Sequence[str]:
-        paths = self._repository.paths(tree)
-        return sorted(map(self._from_git, paths) if self._prefix else paths)
+        paths = self._repository.entries(tree).paths
+        return sorted(map(self._from_git, paths)) if self._prefix else list(paths)
 
     def read(self, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
         names = {inner: path for path in paths if (inner := self._to_git(path))}
