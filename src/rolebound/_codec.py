@@ -155,12 +155,12 @@ def _member(value: object, kind: type[Enum]) -> Enum:
 def _json_value(value: object, _: object = None, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise ValueError(f"is nested more than {MAX_DEPTH} deep")
+    if value is None or isinstance(value, (str, int, float)):
+        return value
     if isinstance(value, Mapping):
         return {_text(key, str): _json_value(item, _, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_json_value(item, _, depth + 1) for item in value]
-    if value is None or isinstance(value, str | int | float):
-        return value
     raise _wrong(value, "a JSON value")
 
 
@@ -246,7 +246,7 @@ def _record(kind: Any) -> Hook:
     def hook(value: Any, _: object) -> Any:
         if isinstance(value, (dict, Mapping)):
             # Strict tool-calling modes send null for every field that the model leaves out.
-            if optional:
+            if optional and None in value.values():
                 value = {k: v for k, v in value.items() if v is not None or k not in optional}
             return read_fields(value, kind)
         if isinstance(value, kind):

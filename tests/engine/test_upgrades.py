@@ -4,7 +4,9 @@ import attrs
 import pytest
 
 from rolebound import Action, Brief, Move, RoleError, Run, State, define, guard, roles
+from rolebound._core.actions import Obsolete
 from rolebound.policies._one_tree import tree_steady
+from rolebound.policies._questions import questions, questions_in_words
 from tests.cli.support import OWN_ROLE, OWN_RULES, START, Project
 from tests.support.toy import (
     ANSWER,
@@ -204,3 +206,14 @@ def test_a_guard_that_the_library_puts_on_one_more_move_needs_no_word():
     run = resume(start(as_released), writer.with_state(*second))
     assert run.call("publish").ok
     assert codes(run.call("submit", DONE)) == ["has_text"]
+
+
+def test_a_question_can_be_answered_after_its_fields_have_changed():
+    run = start()
+    run.call("ask", QUESTION)
+    policies = [questions_in_words if p is questions else p for p in writer.policies]
+    in_words = writer.derive(policies=policies)
+    upgraded = resume(run, in_words, upgrade=True)
+    assert isinstance(upgraded.requests[0].action, Obsolete)
+    assert upgraded.decide("answer", ANSWER)
+    assert upgraded.state == "writing"

@@ -16,6 +16,7 @@ from collections.abc import (
     Iterable,
     Iterator,
     Mapping,
+    Sequence,
     Sized,
     ValuesView,
 )
@@ -119,30 +120,34 @@ class Guard:
     def judge(self, run: object, action: object, *facts: object) -> tuple[Unmet, ...]:
         """Every reason to refuse. Raises `TypeError` if the check gives no answer."""
         answer = self.check(run, action, *facts)
-        if answer is True:
-            return ()
+        if isinstance(answer, bool):
+            return () if answer else self._does_not_hold
         return tuple([evolve(reason, code=self.name) for reason in self._reasons(answer)])
 
-    def _reasons(self, answer: Any) -> Iterator[Unmet]:
+    def _reasons(self, answer: Any) -> Sequence[Unmet]:
         if isinstance(answer, bool):
-            yield from () if answer else self._does_not_hold
-        elif isinstance(answer, Unmet):
-            yield answer
-        elif isinstance(answer, Generator):
-            returned: list[object] = []
-            yield from self._each(_keeping_return(answer, returned))
-            if returned[0] is not None:
-                yield from self._reasons(returned[0])
-        elif _lists_reasons(answer):
-            yield from self._each(answer)
-        else:
-            raise self._no_answer(answer)
+            return () if answer else self._does_not_hold
+        if isinstance(answer, Unmet):
+            return [answer]
+        if isinstance(answer, Generator):
+            return self._from_generator(answer)
+        if _lists_reasons(answer):
+            return [*map(self._reason, answer)]
+        raise self._no_answer(answer)
 
-    def _each(self, reasons: Iterable[object]) -> Iterator[Unmet]:
-        for reason in reasons:
-            if not isinstance(reason, Unmet):
-                raise self._no_answer(reason, " as a reason")
-            yield reason
+    def _from_generator(self, answer: Generator[object, None, object]) -> list[Unmet]:
+        """What it yields and then what it returns, which a `for` loop would throw away."""
+        reasons = []
+        try:
+            while True:
+                reasons.append(self._reason(next(answer)))
+        except StopIteration as end:
+            return reasons if end.value is None else [*reasons, *self._reasons(end.value)]
+
+    def _reason(self, reason: object) -> Unmet:
+        if not isinstance(reason, Unmet):
+            raise self._no_answer(reason, " as a reason")
+        return reason
 
     def _no_answer(self, value: object, place: str = "") -> TypeError:
         not_async(value, f"The guard {self.name}")
@@ -164,11 +169,6 @@ def _lists_reasons(answer: object) -> bool:
     if isinstance(answer, Sized):
         return isinstance(answer, list | tuple | deque | ValuesView)
     return isinstance(answer, Iterable)
-
-
-def _keeping_return(generator: Generator[T, None, object], returned: list[object]) -> Iterator[T]:
-    """A `for` loop throws away what a generator returns. This appends it to `returned`."""
-    returned.append((yield from generator))
 
 
 @frozen(eq=False)

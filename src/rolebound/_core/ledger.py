@@ -134,7 +134,7 @@ class Ledger:
     def moved(self, event: Moved) -> None:
         kind = family_of(event.action)
         if kind is None:
-            if event.settles:
+            if event.settles and (self.approvals or self.open):
                 self._ruled(event)
             return
         self._events.append(event)

@@ -1,7 +1,7 @@
 """A role's moves, compiled once into a `transitions` machine that all its runs share.
 
-Each move is one transition with two conditions: that it is the branch which applies, and that its
-guards are met. `transitions` tries a state's branches in order, evaluates those conditions, and
+Each move is one transition with one condition: that it is the branch which applies, and that its
+guards are met. `transitions` tries a state's branches in order, evaluates their conditions, and
 sets the state. Its model is a throwaway `Trial`, so the machine keeps nothing of any run.
 
 Two things differ from a stock machine. Its conditions stop at the first that fails and give no
@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import cast
 
 import transitions
 from attrs import define
@@ -26,6 +26,7 @@ from rolebound._core.status import LIVE
 
 AskGuard = Callable[[Guard], Sequence[Unmet]]
 """Gives a guard's reasons to refuse. An empty sequence means that it is met."""
+Condition = Callable[[EventData], bool]
 
 
 @define
@@ -45,11 +46,8 @@ class Trial:
     """What the first unmet guard that `raises` anything raises."""
     slow_skipped: bool = False
     allowed: bool = False
-
-    @property
-    def has_chosen(self) -> bool:
-        """Whether a branch applies, or a `when` crashed, so that none may be assumed to."""
-        return self.move is not None or any(reason.code in NO_ANSWER for reason in self.unmet)
+    has_chosen: bool = False
+    """Whether the branches that are left must be passed over."""
 
 
 class Machine:
@@ -81,15 +79,13 @@ class Machine:
         return trial
 
     def _transitions(self, source: str, move: Move) -> Iterator[transitions.Transition]:
-        cheap = [guard for guard in move.guards if not guard.slow]
-        slow = [guard for guard in move.guards if guard.slow]
-        conditions: Any = [partial(_applies, move), partial(_guards_are_met, move, cheap, slow)]
-        targets: list[str | None] = [move.to]  # None stays where it is.
+        is_taken = _Branch(move).is_taken
+        ways: dict[str | None, Condition] = {move.to: is_taken}  # None stays where it is.
         if move.to == BACK:  # One transition for each place that the request could be from.
-            targets = [None, *(name for name, s in self.states.items() if s.status in LIVE)]
-        for target in targets:
-            is_the_way = [partial(_asked_in, target)] if move.to == BACK else []
-            yield transitions.Transition(source, target, is_the_way + conditions)  # type: ignore[arg-type]
+            live = [name for name, state in self.states.items() if state.status in LIVE]
+            ways = {target: partial(_goes_back, target, is_taken) for target in [*live, None]}
+        for target, condition in ways.items():
+            yield transitions.Transition(source, target, condition)  # type: ignore[arg-type]
 
 
 class _QuietState(transitions.State):
@@ -102,44 +98,51 @@ class _QuietState(transitions.State):
         pass
 
 
-def _asked_in(state: str | None, event: EventData) -> bool:
-    return _trial(event).asked_in == state
+class _Branch:
+    """One move, as the condition of its transition."""
+
+    def __init__(self, move: Move) -> None:
+        self._move = move
+        self._cheap = [guard for guard in move.guards if not guard.slow]
+        self._slow = [guard for guard in move.guards if guard.slow]
+
+    def is_taken(self, event: EventData) -> bool:
+        trial, move = cast(Trial, event.model), self._move
+        if trial.has_chosen:
+            return False
+        trial.unmet = tuple(trial.ask(move.when)) if move.when else ()
+        if trial.unmet:
+            # After a `when` that crashed, no later branch may be assumed to apply.
+            trial.has_chosen = any(reason.code in NO_ANSWER for reason in trial.unmet)
+            return False
+        trial.move, trial.has_chosen = move, True
+        return not move.guards or self._guards_are_met(trial)
+
+    def _guards_are_met(self, trial: Trial) -> bool:
+        """Asks every cheap guard, and then, unless one of those refuses, every slow one."""
+        refusals = _refusals(trial, self._cheap)
+        if refusals and trial.enforce:
+            trial.slow_skipped = bool(self._slow)
+        elif self._slow:
+            refusals |= _refusals(trial, self._slow)
+        for reasons in refusals.values():
+            trial.unmet += tuple(reason for reason in reasons if reason not in trial.unmet)
+        if refusals and trial.enforce:
+            trial.signal = self._first_signal(refusals)
+            return False
+        return True
+
+    def _first_signal(self, refusals: dict[Guard, Sequence[Unmet]]) -> type[Signal] | None:
+        for guard in self._move.guards:
+            has_refused = any(reason.code not in NO_ANSWER for reason in refusals.get(guard, ()))
+            if guard.raises and has_refused:
+                return guard.raises
+        return None
 
 
-def _applies(move: Move, event: EventData) -> bool:
-    trial = _trial(event)
-    if trial.has_chosen:
-        return False
-    trial.unmet = tuple(trial.ask(move.when)) if move.when else ()
-    if not trial.unmet:
-        trial.move = move
-    return not trial.unmet
+def _refusals(trial: Trial, guards: list[Guard]) -> dict[Guard, Sequence[Unmet]]:
+    return {guard: reasons for guard in guards if (reasons := trial.ask(guard))}
 
 
-def _guards_are_met(move: Move, cheap: list[Guard], slow: list[Guard], event: EventData) -> bool:
-    """Asks every cheap guard, and then, unless one of those refuses, every slow one."""
-    trial = _trial(event)
-    answers = {guard: trial.ask(guard) for guard in cheap}
-    if trial.enforce and any(answers.values()):
-        trial.slow_skipped = bool(slow)
-    else:
-        answers |= {guard: trial.ask(guard) for guard in slow}
-    for reasons in answers.values():
-        trial.unmet += tuple(reason for reason in reasons if reason not in trial.unmet)
-    if trial.unmet and trial.enforce:
-        trial.signal = _first_signal(move, answers)
-        return False
-    return True
-
-
-def _first_signal(move: Move, answers: dict[Guard, Sequence[Unmet]]) -> type[Signal] | None:
-    for guard in move.guards:
-        has_refused = any(reason.code not in NO_ANSWER for reason in answers.get(guard, ()))
-        if guard.raises and has_refused:
-            return guard.raises
-    return None
-
-
-def _trial(event: EventData) -> Trial:
-    assert isinstance(event.model, Trial)
-    return event.model
+def _goes_back(state: str | None, is_taken: Condition, event: EventData) -> bool:
+    return cast(Trial, event.model).asked_in == state and is_taken(event)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from threading import Lock
-from typing import Any, Generic, TypeVar, overload
+from typing import Any, Generic, TypeVar, cast, overload
 
 from attrs import Factory, define, field, frozen
 
@@ -41,8 +42,11 @@ class Memory(Fact[T]):
     def gather(self, context: Any) -> T:
         return context.run.calls.recall(self)  # type: ignore[no-any-return]
 
-    def reads(self, stored_name: str) -> bool:
-        return any(stands_for(kind, stored_name) for kind in self.events)
+    @cached_property
+    def reads(self) -> Callable[[str], bool]:
+        """Says whether it reads what is journalled under a name."""
+        events = self.events
+        return cache(lambda stored_name: any(stands_for(kind, stored_name) for kind in events))
 
 
 class UnreadableError(RoleError):
@@ -64,8 +68,9 @@ class Fold(Generic[T]):
         with self._lock:
             for event in events[self._position :]:
                 if self.memory.reads(event.action):
-                    # It is read afresh, so that a memory may keep or alter what it is given.
-                    self.take_in(structure(event.arguments, family_of(event.action) or HostEvent))
+                    why = self.take_in(_host_event(event))
+                    if why or self._gaps:
+                        self._track_gap(_host_event(event), why)
                 self._position += 1
             for why in self._gaps.values():
                 raise UnreadableError(why)
@@ -73,18 +78,28 @@ class Fold(Generic[T]):
 
     def take_in(self, event: HostEvent) -> str | None:
         """Returns why it could not be read, if it could not."""
-        call = event.signature if isinstance(event, ToolEvent) else ""
-        key, name = f"{event.stored_name} {call or self._position}", self.memory.name
+        name = self.memory.name
         try:
-            replacement: Any = finished(self.memory.function(self.value, event), name)
+            if (replacement := self.memory.function(self.value, event)) is not None:
+                self.value = cast(T, finished(replacement, name))
         except Exception as error:
-            what = f"the {clip(event.describe(), 300)}" if call else "a message of the user's"
-            self._gaps[key] = f"{name} could not read {what}: {type(error).__name__}: {error}"
-            return self._gaps[key]
-        self._gaps.pop(key, None)
-        if replacement is not None:
-            self.value = replacement
+            is_call = isinstance(event, ToolEvent)
+            what = f"the {clip(event.describe(), 300)}" if is_call else "a message of the user's"
+            return f"{name} could not read {what}: {type(error).__name__}: {error}"
         return None
+
+    def _track_gap(self, event: HostEvent, why: str | None) -> None:
+        call = event.signature if isinstance(event, ToolEvent) else self._position
+        key = f"{event.stored_name} {call}"
+        if why:
+            self._gaps[key] = why
+        else:
+            self._gaps.pop(key, None)
+
+
+def _host_event(event: Moved) -> HostEvent:
+    """It is read afresh each time, so that a memory may keep or alter what it is given."""
+    return structure(event.arguments, family_of(event.action) or HostEvent)
 
 
 @overload

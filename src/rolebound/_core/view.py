@@ -62,8 +62,15 @@ class Taken(Generic[T]):
         """Whether it needed no permission, or was granted it."""
         return self.id is None or bool(getattr(self.ruling, "grants", False))
 
+    def _is_a(self, kind: type[Trigger]) -> bool:
+        """Its name tells, so its arguments need not be read."""
+        return issubclass(self._kind_of(self.event) or Obsolete, kind)
+
+    def _kind_of(self, event: Moved) -> type[Trigger] | None:
+        return family_of(event.action) or self._role.triggers.get(event.action)
+
     def _read(self, event: Moved) -> Any:
-        if kind := family_of(event.action) or self._role.triggers.get(event.action):
+        if kind := self._kind_of(event):
             with suppress(MalformedError):
                 return structure(known_fields(event.arguments, kind), kind)
         return Obsolete(event.action, event.arguments)
@@ -120,6 +127,8 @@ class BaseRunView:
         self.ending: Moved | None = None
         """The move that ended the run."""
         self.upgrades: list[Upgraded] = Records()
+        self.definition: Started | Upgraded = started
+        """The event that says which definition of the role the run is under."""
         self.stalls: dict[str, Stall] = {}
         self.calls = Ledger()
         self.steps = 0
@@ -131,11 +140,6 @@ class BaseRunView:
         self._notes: dict[str, list[Noted]] = {}
         for note in started.notes:
             self.apply(note)
-
-    @property
-    def definition(self) -> Started | Upgraded:
-        """The event that says which definition of the role the run is under."""
-        return self.upgrades[-1] if self.upgrades else self.started
 
     @property
     def may_reply(self) -> bool:
@@ -200,7 +204,7 @@ class BaseRunView:
         meant = [
             request
             for key, request in self.open.items()
-            if ruling.id in (None, key) and isinstance(request.action, ruling.settles)
+            if ruling.id in (None, key) and request._is_a(ruling.settles)
         ]
         return meant[0] if len(meant) == 1 else None
 
@@ -241,7 +245,7 @@ class BaseRunView:
                 self.owner, self.suspended_by = event.owner, event.suspended_by
             case Upgraded():
                 self.upgrades.append(event)
-                self.turn += 1
+                self.definition, self.turn = event, self.turn + 1
             case Closed():
                 self.handoff, self.turn = event.handoff, self.turn + 1
 
@@ -254,7 +258,8 @@ class BaseRunView:
         self.last_move, self.due = taken, event.then
         if self.intent and self.intent.move.action == event.action:
             self.intent = None
-        self._track_requests(taken)
+        if event.opens or event.settles:
+            self._track_requests(taken)
         self.calls.moved(event)
         if event.waived:
             self.waived.append(event)
@@ -278,8 +283,7 @@ class BaseRunView:
         if kind.party != "library":
             self.suspended_by = ""
             self.steps += kind.party == "worker"
-            is_news = is_host_event(kind) and (kind is UserMessage or event.to != event.source)
-            if is_news or not getattr(kind, "idle", False):
+            if self.stalls and _is_progress(kind, event):
                 self.stalls.clear()
 
     def _refuse(self, event: Refused) -> None:
@@ -298,3 +302,8 @@ class BaseRunView:
             if stall is None or stall.version != event.tree:
                 stall = self.stalls[event.party] = Stall(event.tree)
             stall.count += 1
+
+
+def _is_progress(kind: type[Trigger], event: Moved) -> bool:
+    is_news = is_host_event(kind) and (kind is UserMessage or event.to != event.source)
+    return is_news or not getattr(kind, "idle", False)

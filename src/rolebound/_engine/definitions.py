@@ -64,38 +64,36 @@ class Difference:
         )
 
 
+@frozen
+class _Comparison:
+    """The role at hand, held against one definition in the journal."""
+
+    recorded: Started | Upgraded
+    difference: Difference
+    obstacle: Unmet | None
+    is_automatic: bool
+    """Whether the run is behind, and may be upgraded unasked."""
+
+
 class Definition:
     """Holds the role at hand against the journal, which another process may upgrade at any time."""
 
     def __init__(self, journal: Journal) -> None:
         self._journal, self._view = journal, journal.view
-        self._compared: tuple[Started | Upgraded, Difference] | None = None
+        self._compared: _Comparison | None = None
 
     def obstacle(self) -> Unmet | None:
         """Why the run cannot go on under this role unasked, if it cannot."""
-        role = self._view.role
-        if isinstance(role, StandIn):
-            message = role.cause
-        elif (difference := self._difference()) and not self._is_the_librarys(difference):
-            message = f"This run began under another definition of {role.name}. {difference}"
-        else:
-            return None
-        stop = "Give up, or stop" if role.workspace else "Stop"  # Giving up loses a conversation.
-        next_step = (
-            f"{stop} and tell the user. The host can go on with the definition that the "
-            "run began under, or ask for the new one: upgrade=True, or `rolebound upgrade`."
-        )
-        return Unmet(message, next_step, code="role_changed")
+        return self._comparison().obstacle
 
     def upgrade_if_automatic(self, clock: Callable[[], float]) -> None:
         """Journal a change that needs nobody's word, before the first step is taken under it."""
-        is_behind = self._difference() or self._view.definition.format < FORMAT
-        if is_behind and not self._view.ended and not self.obstacle():
+        if self._comparison().is_automatic and not self._view.ended:
             self.upgrade(clock)
 
     def upgrade(self, clock: Callable[[], float]) -> None:
         """Put the run under the role at hand. Raises `OvertakenError` if it moved meanwhile."""
-        view, turn, difference = self._view, self._view.turn, self._difference()
+        view, turn, difference = self._view, self._view.turn, self._comparison().difference
         if isinstance(view.role, StandIn):
             raise RoleError(f"{view.role.cause} Abort run {view.run_id}, and retry it.")
         if not difference and view.definition.format == FORMAT:
@@ -110,11 +108,30 @@ class Definition:
         )
         self._journal.append(event, turn)
 
-    def _difference(self) -> Difference:
-        view = self._view
-        if self._compared is None or self._compared[0] is not view.definition:
-            self._compared = view.definition, compare(view, view.role, self._journal.store)
-        return self._compared[1]
+    def _comparison(self) -> _Comparison:
+        """It holds until the run is upgraded."""
+        recorded = self._view.definition
+        if self._compared is None or self._compared.recorded is not recorded:
+            difference = compare(self._view, self._view.role, self._journal.store)
+            obstacle = self._obstacle_in(difference)
+            is_behind = bool(difference) or recorded.format < FORMAT
+            self._compared = _Comparison(recorded, difference, obstacle, is_behind and not obstacle)
+        return self._compared
+
+    def _obstacle_in(self, difference: Difference) -> Unmet | None:
+        role = self._view.role
+        if isinstance(role, StandIn):
+            message = role.cause
+        elif difference and not self._is_the_librarys(difference):
+            message = f"This run began under another definition of {role.name}. {difference}"
+        else:
+            return None
+        stop = "Give up, or stop" if role.workspace else "Stop"  # Giving up loses a conversation.
+        next_step = (
+            f"{stop} and tell the user. The host can go on with the definition that the "
+            "run began under, or ask for the new one: upgrade=True, or `rolebound upgrade`."
+        )
+        return Unmet(message, next_step, code="role_changed")
 
     def _is_the_librarys(self, difference: Difference) -> bool:
         """Whether the role changed only because the library did."""

@@ -84,7 +84,7 @@ class Engine:
             after = self.follow_up()
             if before or after:
                 reply = evolve(reply, text="\n".join(filter(None, [*before, reply.text, *after])))
-            if self.view.turn != turn or self.view.ended:
+            if self.view.ended or (self.folder.path and self.view.turn != turn):
                 self.leave_handoff()
             return reply
 
@@ -164,7 +164,7 @@ class Engine:
     def follow_up(self) -> list[str]:
         """Do what earlier steps have set off. Returns what there is to say of it."""
         view, texts = self.view, []
-        while not self.obstacle():
+        while (view.intent or view.due or view.calls.open or self.spent()) and not self.obstacle():
             if view.intent:
                 self.recover()
             turn = view.turn
@@ -190,7 +190,7 @@ class Engine:
 
     def _persist(self, name: str, step: Callable[[], Reply], *, at_once: bool) -> Reply:
         while True:
-            if (obstacle := self.obstacle()) and not at_once:
+            if not at_once and (obstacle := self.obstacle()):
                 # It is not the worker's doing, so it is not journalled and spends no budget.
                 return refusal(name, [obstacle])
             try:

@@ -85,7 +85,7 @@ class GuardAsker:
                 if not isinstance(need, Memory):  # The journal has all that it came from.
                     self._given[need] = facts[-1]
             unmet = guard.judge(context.run, context.action, *facts)
-            return _for_a_call(unmet) if isinstance(context.action, Call) else unmet
+            return _for_a_call(unmet) if unmet and isinstance(context.action, Call) else unmet
         except StoreError:
             raise
         except Exception as error:

@@ -24,7 +24,7 @@ from rolebound._core.observers import Activity
 from rolebound._core.replies import Reply
 from rolebound._engine.engine import Engine
 from rolebound._engine.guards import explain
-from rolebound._engine.host_step import HostStep, hold, must_wait, record
+from rolebound._engine.host_step import TAKEN, HostStep, hold, must_wait, record
 from rolebound._engine.journal import OvertakenError
 from rolebound._engine.payloads import (
     says_it_is_an_error,
@@ -43,7 +43,7 @@ def end(engine: Engine, ticket: str, outcome: Outcome, result: object) -> None:
         if call := _find(engine, ticket):
             with engine.during(Activity("result", call.event.tool, result, call.event.id)):
                 _close(engine, call, _read_outcome(engine, call.event, outcome, result), turn)
-        return Reply(True, "")
+        return TAKEN
 
     if ticket:
         engine.advance("The result", take, at_once=True)
@@ -56,7 +56,7 @@ def give_up_on(engine: Engine, ticket: str, cause: str) -> None:
         turn = _catch_up(engine)
         if call := _find(engine, ticket):
             _close(engine, call, call.event.followed_by(Unanswered, cause=cause), turn)
-        return Reply(True, "")
+        return TAKEN
 
     engine.advance("The result", take, at_once=True)
 
@@ -87,7 +87,7 @@ def hear(engine: Engine, content: object, given_id: object) -> None:
         if not engine.view.ended and not (id and id in engine.view.calls.heard):
             message = UserMessage(id=id, content=text_of(content))
             record(engine.journal, engine.context(), message, turn)
-        return Reply(True, "")
+        return TAKEN
 
     role = engine.view.role
     if role._tool_rules.hears_the_user or role.workspace is None or engine.budget.refused_calls:
@@ -101,8 +101,9 @@ def as_id(given: object) -> str:
 def _find(engine: Engine, ticket: str) -> OpenCall | None:
     """By its ticket, or else by the host's id. One whose result is known is closed."""
     view, calls = engine.view, engine.view.calls.open
-    by_id = (call for call in reversed(calls.values()) if call.event.id == as_id(ticket))
-    call = calls.get(ticket) or next(by_id, None)
+    call = calls.get(ticket) or next(
+        (call for call in reversed(calls.values()) if call.event.id == as_id(ticket)), None
+    )
     if call is None or call.held or view.ended:
         return None
     # A role that the run is not under, and that lacks the tool, cannot tell a failure of it.
@@ -148,9 +149,9 @@ def _leave_unanswered(engine: Engine, call: Unanswered, turn: int) -> None:
 def bring_up_to_date(engine: Engine) -> int:
     """Take in what other processes and time have done. Returns the turn to judge at."""
     engine.journal.catch_up()
-    if not engine.obstacle():
+    if engine.view.calls.open and not engine.obstacle():
         _give_up_on_silent_calls(engine)
-        engine.follow_up()
+    engine.follow_up()
     turn = engine.view.turn
     if engine.obstacle():  # One of them has upgraded the run, and this role may not judge it.
         raise OvertakenError

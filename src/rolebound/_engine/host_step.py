@@ -37,6 +37,9 @@ from rolebound._work.view import RunView
 
 News = TypeVar("News", bound=Returned | UserMessage)
 
+TAKEN = Reply(True, "")
+"""The reply to what the host reports, which no model reads."""
+
 
 class HostStep(Step):
     """`turn` is the view's from before anything was read that the event follows from."""
@@ -45,6 +48,9 @@ class HostStep(Step):
         super().__init__(journal, context, event.party, event.stored_name)
         context.action, self.turn = event, turn
         self.arguments = unstructure(event)
+
+    def _reply(self, moved: Moved, text: str) -> Reply:
+        return TAKEN
 
     def instead(self, event: HostEvent) -> HostStep:
         return HostStep(self.journal, self.context, event, self.turn)
@@ -150,7 +156,7 @@ class _NewsStep(HostStep):
             except CallRefusedError:  # Its effect failed, which changes nothing of what happened.
                 pass
         self.stay(settles=self._settles)
-        return Reply(True, "")
+        return TAKEN
 
     def _request_settled(self) -> str | None:
         return self._settles

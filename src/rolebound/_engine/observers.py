@@ -65,6 +65,9 @@ class Log(Observer):
         log_error(f"run.{what}", run_id=run.run_id, **details)
 
 
+_LOG = Log()
+
+
 class Subscription(Observer):
     """What `Run.subscribe` adds. A subscriber that raises does not disturb the run."""
 
@@ -88,7 +91,7 @@ class Observers(Observer):
     """All the observers of one run, as one."""
 
     def __init__(self) -> None:
-        self._own: list[Observer] = [Log()]
+        self._own: list[Observer] = []
 
     def add_all(self, given: Iterable[Observer | Subscriber]) -> None:
         for each in given:
@@ -104,17 +107,16 @@ class Observers(Observer):
             observer.reached(run, milestone)
 
     def journalled(self, run: BaseRunView, event: Event) -> None:
-        for observer in self._all():
+        for observer in self._others():
             observer.journalled(run, event)
 
     def appended(self, run: BaseRunView, event: Event) -> None:
-        for observer in self._all():
+        for observer in self._others():
             observer.appended(run, event)
 
     def during(self, run: BaseRunView, activity: Activity) -> AbstractContextManager[object]:
-        # Most runs have none that cares, and every step comes through here.
-        watching = [each for each in self._all() if type(each).during is not Observer.during]
-        return _nested(each.during(run, activity) for each in watching) if watching else _NOTHING
+        others = self._others()
+        return _nested(each.during(run, activity) for each in others) if others else _NOTHING
 
     def moved(self, run: BaseRunView, move: Move, event: Moved) -> None:
         for observer in self._all():
@@ -133,11 +135,15 @@ class Observers(Observer):
             observer.failed(run, what, **details)
 
     def asking(self, run: BaseRunView, guard: Guard, ask: AskGuard) -> Sequence[Unmet]:
-        for observer in self._all():
+        for observer in self._others():
             ask = partial(observer.asking, run, ask=ask)
         return ask(guard)
 
     def _all(self) -> list[Observer]:
+        return [_LOG, *self._own, *_everywhere]
+
+    def _others(self) -> list[Observer]:
+        """All but the log, for what it does not record. Most runs have none."""
         return self._own + _everywhere
 
 

@@ -14,7 +14,7 @@ from typing import Any, NoReturn, TypeGuard
 
 import attrs
 
-from rolebound._codec import MalformedError, structure
+from rolebound._codec import MAX_DEPTH, MalformedError, structure
 from rolebound._core.actions import MAX_ARGUMENT_SIZE, parse_arguments, too_large
 
 Validate = Callable[[dict[str, Any]], Mapping[str, Any]]
@@ -32,11 +32,13 @@ def read_call_arguments(given: object, validate: Validate | None = None) -> dict
     arguments = _as_object(given)
     try:
         checked = validate(arguments) if validate else arguments
-        # NaN is on neither side of any limit, so a guard that compares it would let it by.
-        text = json.dumps(checked, default=_as_json, allow_nan=False, ensure_ascii=False)
+        text = _strict_json(checked)
         if len(text) > MAX_ARGUMENT_SIZE:
             raise too_large()
-        return structure(json.loads(text), dict[str, Any])
+        data = json.loads(text)
+        may_be_too_deep = text.count("{") + text.count("[") > MAX_DEPTH
+        is_sound = isinstance(data, dict) and not may_be_too_deep
+        return data if is_sound else structure(data, dict[str, Any])
     except (ValueError, TypeError, RecursionError) as error:
         raise MalformedError(str(error)) from error
 
@@ -140,6 +142,9 @@ def _with_plain_keys(data: Any) -> Any:
         return dict(zip(keys, map(_with_plain_keys, data.values()), strict=True))
     return [*map(_with_plain_keys, data)] if isinstance(data, list | tuple) else data
 
+
+# NaN is on neither side of any limit, so a guard that compares it would let it by.
+_strict_json = json.JSONEncoder(default=_as_json, allow_nan=False, ensure_ascii=False).encode
 
 _CONVERSIONS: tuple[tuple[Any, Callable[[Any], Any]], ...] = (
     (Mapping, dict),

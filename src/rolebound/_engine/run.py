@@ -45,6 +45,7 @@ if TYPE_CHECKING:
 Arguments = Mapping[str, Any] | str | None
 OnError = Literal["fail", "suspend"]
 
+_OUTCOMES = get_args(Outcome)
 _HOW_IT_IS_JUDGED = "The library looks at the files itself, and a refusal says what is missing."
 
 
@@ -287,10 +288,8 @@ class Run:
         Raises:
             RunError: The outcome is none of those.
         """
-        if outcome not in get_args(Outcome):
-            raise RunError(
-                f"{outcome!r} is no outcome. Use one of: {', '.join(get_args(Outcome))}."
-            )
+        if outcome not in _OUTCOMES:
+            raise RunError(f"{outcome!r} is no outcome. Use one of: {', '.join(_OUTCOMES)}.")
         host_news.end(self._engine, ticket, outcome, result)
 
     def hear(self, message: object, *, id: str = "") -> None:

@@ -106,7 +106,7 @@ class Step:
             moved = self._ending(moved)
         text = self._carry_out(move, moved)
         self.journal.observers.moved(self.view, move, moved)
-        return Reply(True, self._reply_text(moved, text))
+        return self._reply(moved, text)
 
     def _request_settled(self) -> str | None:
         action = self.context.action
@@ -147,14 +147,14 @@ class Step:
             self.turn = self.view.turn  # Its own intent moved the turn on.
             raise
 
-    def _reply_text(self, moved: Moved, text: str) -> str:
+    def _reply(self, moved: Moved, text: str) -> Reply:
         if moved.opens:
             text = f"{text}\nIt is request {moved.opens}. {state_text(self.view)}"
         elif moved.to != moved.source and not moved.then:
             text = f"{text}\n{state_text(self.view)}"
         elif not text and self.party != "library":
             text = f"{self.name} was accepted."
-        return text.lstrip()
+        return Reply(True, text.lstrip())
 
     def _version(self) -> str | None:
         """Looking at the files costs time, so it is recorded only if it is known or wanted."""

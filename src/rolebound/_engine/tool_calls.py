@@ -17,11 +17,10 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import define, evolve, field, frozen
 
 from rolebound._codec import MalformedError
 from rolebound._core.calls import (
@@ -74,7 +73,7 @@ class MustWaitError(Exception):
     """A call that this one may not overlap is under way."""
 
 
-@frozen
+@define
 class Asked:
     """A call as the host gave it. `Run.begin_call` documents the fields."""
 
@@ -109,9 +108,10 @@ def begin_in_turn(engine: Engine, asked: Asked, wait: float) -> Permit:
 
 def _begin_after_waiting(engine: Engine, asked: Asked, wait: float) -> Permit:
     for pause in pauses(wait):
-        with suppress(MustWaitError):
+        try:
             return begin(engine, asked, can_wait=True)
-        time.sleep(pause)
+        except MustWaitError:
+            time.sleep(pause)
     return begin(engine, asked, can_wait=False)
 
 
@@ -157,7 +157,7 @@ def _begin(engine: Engine, asked: Asked, rule: ToolRule | None, can_wait: bool) 
     return _permit(engine.advance(asked.name, attempt.take))
 
 
-@frozen
+@define
 class _Attempt:
     """Judging one call. Like any step, it is taken again if another process gets in first."""
 
@@ -243,8 +243,10 @@ class _Attempt:
             rule = rules.get(other.event.tool)
             if rule and self.rule.waits_for(rule) and other.request is None:
                 busy.append(other.event.tool)
+        if not busy:
+            return None
         is_open = (view.state, self.call.stored_name) in view.role.machine.table
-        if not busy or not (is_open or view.status is Status.RUNNING):
+        if not (is_open or view.status is Status.RUNNING):
             return None
         if self.can_wait:
             raise MustWaitError
@@ -264,6 +266,8 @@ class _Attempt:
     def _continue(self, step: HostStep) -> bool:
         """If this is a call that was paused, journal that it goes on."""
         calls = step.view.calls
+        if not (calls.paused or calls.open):
+            return False
         requests: dict[tuple[str, str], str | None] = dict.fromkeys(calls.paused)
         for other in calls.open.values():
             if isinstance(other.event, Unanswered) and other.event.paused:
