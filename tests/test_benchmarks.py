@@ -19,6 +19,7 @@ from benchmarks.replay.summary import summary
 from tests.support.repos import make_repo, sh
 
 PEERS = {"Burr", "pydantic-graph", "python-statemachine", "LangGraph", "LangGraph, delta channel"}
+PEERS |= {"Microsoft's toolkit", "Cedar", "Dogwood", "Invariant"}
 
 
 def test_contenders_take_turns_and_the_warm_up_is_dropped():
@@ -30,9 +31,7 @@ def test_contenders_take_turns_and_the_warm_up_is_dropped():
 
 def test_a_ratio_is_taken_within_each_round():
     ours, theirs = [2, 30, 4], [1, 10, 4]
-    assert against("work", ours, theirs, 2).figure.startswith("2.00x (1.50 to 2.50)")
-    assert against("work", ours, theirs, 2).met
-    assert not against("work", ours, theirs, 1.9).met
+    assert against("work", ours, theirs).figure.startswith("2.00x (1.50 to 2.50)")
 
 
 @pytest.mark.slow
@@ -50,6 +49,7 @@ def test_the_whole_comparison_runs_at_a_tiny_size(tmp_path):
 
     assert done.returncode == 0, done.stderr
     works = ["A step in memory", "A step on SQLite", "Step 200", "Disk", "Resuming", "An idle"]
+    works += ["A verdict after 200 calls", "A refusal", "20 conversations on PostgreSQL"]
     works += ["`judge_tool`", "A hook", "A snapshot", "`finish` on 30 files", "`finish` on shop"]
     assert [work for work in works if f"| {work}" not in done.stdout] == []
     assert "| Processes that `judge_tool` starts | 0 |" in done.stdout

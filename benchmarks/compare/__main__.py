@@ -1,6 +1,6 @@
 """Measure rolebound against the floor and its peers, and print the findings as Markdown.
 
-It needs the `benchmarks` dependency group. A missed target is reported, and is no failure.
+It needs the `benchmarks` dependency group.
 """
 
 import argparse
@@ -16,13 +16,16 @@ from tempfile import TemporaryDirectory
 from benchmarks.compare import repositories
 from benchmarks.compare.timing import FULL, TINY, Race, apart, findings, spread
 
-PARTS = ("steps", "runs", "hooks", "trees", "project")
-_PEERS = ("apache-burr", "langgraph", "pydantic-graph", "python-statemachine")
+PARTS = ("calls", "steps", "runs", "conversations", "hooks", "trees", "project")
+_PEERS = (
+    *("agent-governance-toolkit-core", "cedarpy", "dogwood-py", "invariant-ai"),
+    *("apache-burr", "langgraph", "pydantic-graph", "python-statemachine"),
+)
 
 
 def main(words=None):
     options, races, loads = _parse(words), [], [os.getloadavg()[0]]
-    print("| Work | Figure | Target | Met |\n|---|---|---|---|")
+    print("| Work | Figure |\n|---|---|")
     with TemporaryDirectory(prefix="rolebound-benchmark-") as scratch:
         options.scratch = Path(scratch).resolve()
         for job in _jobs(options):
@@ -30,8 +33,7 @@ def main(words=None):
                 if isinstance(found, Race):
                     races.append(found)
                 else:
-                    met = {True: "yes", False: "**no**", None: ""}[found.met]
-                    print(f"| {found.work} | {found.figure} | {found.target} | {met} |", flush=True)
+                    print(f"| {found.work} | {found.figure} |", flush=True)
             loads.append(os.getloadavg()[0])
     for race in races:
         _print_race(race)
@@ -45,7 +47,7 @@ def _parse(words):
     add = parser.add_argument
     add("--tiny", dest="size", action="store_const", const=TINY, default=FULL, help="a smoke test")
     add("--only", nargs="+", choices=PARTS, default=PARTS)
-    add("--chart", type=Path, metavar="FILE.svg", help="where to draw the steps")
+    add("--chart", type=Path, metavar="FILE.svg", help="where to draw the calls and steps")
     add("--tenfold", action="store_true", help="also use a repository ten times the size")
     add("--repositories", type=Path, metavar="FOLDER", help="keep the generated ones here")
     add("--project", type=Path, help="a git repository to finish in; it is cloned")
@@ -56,8 +58,8 @@ def _parse(words):
         parser.error("--project needs --edit, with a file of that project.")
     if not options.project and options.only == ["project"]:
         parser.error("That part needs --project.")
-    if options.chart and "steps" not in options.only:
-        parser.error("--chart draws the steps, which --only leaves out.")
+    if options.chart and not {"calls", "steps"} & {*options.only}:
+        parser.error("--chart draws the calls and the steps, which --only leaves out.")
     return options
 
 

@@ -34,7 +34,7 @@ def _ageing(where, size, old_store, young_store):
     old = aged(size.old_run, old_store)
     turns = {"old": lambda: next_steps(old), "young": lambda: next_steps(aged(100, young_store))}
     times = interleave(turns, size.rounds)
-    return against(f"Step {size.old_run:,} against step 100, {where}", *times.values(), 1.1)
+    return against(f"Step {size.old_run:,} against step 100, {where}", *times.values())
 
 
 def _resuming(size, folder):
@@ -48,11 +48,11 @@ def _resuming(size, folder):
     turns["hash"] = partial(_from_rest, _read, path, str)
     times = interleave(turns, size.rounds)
     work, ours = f"Resuming {steps:,} steps", times["resume", steps]
-    yield against(f"{work}, against reading and verifying them", ours, times["read", steps], 2)
+    yield against(f"{work}, against reading and verifying them", ours, times["read", steps])
     yield against(f"{work}, against the same with no JSON parsed", ours, times["hash"])
     short, long = (statistics.median(times["resume", n]) / n * 1e6 for n in lengths)
     figure = f"{long:.1f} µs, and {short:.1f} µs in a run of {lengths[0]:,}"
-    yield Row(f"{work}, for each step", figure, "linear", long <= 1.25 * short)
+    yield Row(f"{work}, for each step", figure)
 
 
 def _from_rest(work, *arguments):
@@ -90,4 +90,4 @@ def _idle(count, store):
     gc.collect()
     each = tracemalloc.get_traced_memory()[0] / len(runs) / 1000
     tracemalloc.stop()
-    return Row(f"An idle open run, among {count:,}", f"{each:.1f} kB", "under 10 kB", each < 10)
+    return Row(f"An idle open run, among {count:,}", f"{each:.1f} kB")

@@ -7,20 +7,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.compare import peers, work
-from benchmarks.compare.timing import Race, Row, against, interleave, ratios, spread, timed
+from benchmarks.compare.timing import Race, Row, against, interleave, timed
 
 _OURS = {"floor": work.floor, "rolebound": work.rolebound}
 _CASES = (
-    ("in memory", None, peers.IN_MEMORY, 1.5),
-    ("on SQLite, full sync", "full", peers.DURABLE, 1.2),
-    ("on SQLite, normal sync", "normal", peers.DURABLE, 1.5),
+    ("in memory", None, peers.IN_MEMORY),
+    ("on SQLite, full sync", "full", peers.DURABLE),
+    ("on SQLite, normal sync", "normal", peers.DURABLE),
 )
 
 
 def measure(options):
     size = options.size
     gc.freeze()  # Or whoever happens to start a collection pays for walking the peers' imports.
-    for where, sync, others, limit in _CASES:
+    for where, sync, others in _CASES:
         turns = {
             name: partial(_turn, contender, sync, size.batch, options.scratch)
             for name, contender in (_OURS | others).items()
@@ -28,14 +28,9 @@ def measure(options):
         samples = interleave(turns, size.rounds)
         ours = samples["rolebound"]
         best = min(others, key=lambda name: statistics.median(samples[name]))
-        yield Race(f"A step {where}", "µs", {n: [s * 1e6 for s in samples[n]] for n in samples})
-        yield against(f"A step {where}, against the floor", ours, samples["floor"], limit)
-        yield Row(
-            f"A step {where}, against the fastest peer",
-            f"{spread(ours, samples[best])} {best}",
-            "ahead of every peer",
-            ratios(ours, samples[best])[1] < 1,
-        )
+        yield Race.of_seconds(f"A step {where}", samples)
+        yield against(f"A step {where}, against the floor", ours, samples["floor"])
+        yield against(f"A step {where}, against the fastest peer ({best})", ours, samples[best])
     yield from _disk(size.journal, options.scratch)
 
 
@@ -57,9 +52,5 @@ def _disk(steps, scratch):
     sizes = {name: [megabytes(each, steps)] for name, each in (_OURS | peers.DURABLE).items()}
     (ours,), tenth = sizes["rolebound"], megabytes(work.rolebound, steps // 10)
     yield Race(f"Disk after {steps:,} steps", "MB", sizes)
-    yield Row(
-        f"Disk after {steps:,} steps",
-        f"{ours:.2f} MB, and {tenth:.2f} MB after {steps // 10:,}",
-        "under 8 MB, linear",
-        ours < 8 and ours <= 11 * tenth,
-    )
+    figure = f"{ours:.2f} MB, and {tenth:.2f} MB after {steps // 10:,}"
+    yield Row(f"Disk after {steps:,} steps", figure)

@@ -23,7 +23,7 @@ class Size(NamedTuple):
 
 
 FULL = Size(25, 5, 200, 100_000, 10_000, 10_000, 500, 50_000)
-TINY = Size(2, 1, 4, 200, 40, 5, 10, 30)
+TINY = Size(2, 1, 4, 200, 40, 20, 10, 30)
 
 
 class Row(NamedTuple):
@@ -41,6 +41,10 @@ class Race(NamedTuple):
     title: str
     unit: str
     samples: dict[str, list[float]]
+
+    @classmethod
+    def of_seconds(cls, title, samples):
+        return cls(title, "µs", {name: [s * 1e6 for s in samples[name]] for name in samples})
 
 
 def apart(function, *arguments):

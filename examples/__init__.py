@@ -1,0 +1,1 @@
+"""A regular package, so that an installed one called `examples` cannot hide it."""
