@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any
 
-from attrs import evolve
-
 from rolebound._codec import unstructure
 from rolebound._core.calls import tools_in
 from rolebound._core.events import Refused
@@ -23,7 +21,6 @@ from rolebound._text import listing, suggest
 from rolebound._work.host_tools import HostTool
 from rolebound._work.role import Role
 from rolebound.errors import RoleError, RunError
-from rolebound.hosts._strict import with_mappings_described
 
 Descriptions = Mapping[str, HostTool]
 
@@ -96,14 +93,6 @@ class Bindings(Toolbox):
         super().__init__(runs.role, describe)
         self._source = runs if isinstance(runs, Conversations) else Binding(runs, describe)
         self.only = self._source if isinstance(self._source, Binding) else None
-
-    @cached_property
-    def tools(self) -> dict[str, Tool]:
-        """The role's own, for a framework that converts their schemas for each provider."""
-        return {
-            tool.name: evolve(tool, schema=with_mappings_described(tool.schema))
-            for tool in self.role.tools()
-        }
 
     def find(self, thread_id: object) -> Binding:
         """A thread's binding is new each time, so nothing is kept of a thread that has gone."""

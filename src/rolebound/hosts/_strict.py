@@ -46,26 +46,6 @@ def strict_schema(schema: Schema, *, all_required: bool) -> Schema:
     return schema
 
 
-def with_mappings_described(schema: Schema) -> Schema:
-    """The same schema, with what each mapping holds also said in its description.
-
-    LangChain's conversion for Gemini drops `additionalProperties`, and leaves an object that seems
-    to hold nothing. It keeps descriptions.
-    """
-    if _is_mapping(schema):
-        values = json.dumps(schema["additionalProperties"], separators=(",", ":"))
-        about = f"{schema.get('description', '')} An object whose values have the schema {values}"
-        return schema | {"description": about.lstrip()}
-    if "anyOf" in schema:
-        return schema | {"anyOf": [with_mappings_described(member) for member in schema["anyOf"]]}
-    if "items" in schema:
-        return schema | {"items": with_mappings_described(schema["items"])}
-    if "properties" in schema:
-        fields = {name: with_mappings_described(f) for name, f in schema["properties"].items()}
-        return schema | {"properties": fields}
-    return schema
-
-
 def _with_all_required(schema: Schema) -> Schema:
     fields = {
         name: field if name in schema["required"] else _nullable(field)

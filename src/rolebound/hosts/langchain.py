@@ -43,6 +43,7 @@ with needs_extra("langchain"):
     from langgraph.types import interrupt
     from typing_extensions import NotRequired
 
+    from rolebound.hosts import _langchain_gemini as gemini
     from rolebound.hosts import _langchain_messages as history
     from rolebound.hosts import _langchain_tracing as tracing
     from rolebound.hosts._langchain_guard import ToolGuard
@@ -152,12 +153,18 @@ class RoleMiddleware(ToolGuard):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]
     ) -> Any:
-        return handler(self._briefed(request))
+        request = self._briefed(request)
+        if not gemini.serves(request):
+            return handler(request)
+        return gemini.marked(handler(gemini.with_strict_tools(request, self._runs.tools)))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[Any]]
     ) -> Any:
-        return await handler(await off_loop(partial(self._briefed, request)))
+        request = await off_loop(partial(self._briefed, request))
+        if not gemini.serves(request):
+            return await handler(request)
+        return gemini.marked(await handler(gemini.with_strict_tools(request, self._runs.tools)))
 
     def _briefed(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         self._check_tools(request.tools)
@@ -185,8 +192,8 @@ class RoleMiddleware(ToolGuard):
         bound = self._find(request.runtime)
         if message := self._not_now(request, bound.run.id):
             return message
-        if tool := self._tools.get(request.tool_call["name"]):
-            return handler(request.override(tool=tool.model_copy(update={"to": bound.aio})))
+        if request.tool_call["name"] in self._tools:
+            return handler(self._to_the_run(request, bound))
         return super().wrap_tool_call(request, handler)
 
     async def awrap_tool_call(
@@ -195,9 +202,18 @@ class RoleMiddleware(ToolGuard):
         bound = await self._afind(request.runtime)
         if message := self._not_now(request, bound.run.id):
             return message
-        if tool := self._tools.get(request.tool_call["name"]):
-            return await handler(request.override(tool=tool.model_copy(update={"to": bound.aio})))
+        if request.tool_call["name"] in self._tools:
+            return await handler(self._to_the_run(request, bound))
         return await super().awrap_tool_call(request, handler)
+
+    def _to_the_run(self, request: ToolCallRequest, bound: Binding) -> ToolCallRequest:
+        call = self._as_meant(request.tool_call, request.state)
+        tool = self._tools[call["name"]].model_copy(update={"to": bound.aio})
+        return request.override(tool=tool, tool_call=call)
+
+    def _as_meant(self, call: Any, state: Any) -> Any:
+        """A call of one of the role's tools, with its arguments in the role's own form."""
+        return gemini.as_meant(call, state["messages"], self._runs.tools[call["name"]])
 
     def _not_now(self, request: ToolCallRequest, run_id: str) -> ToolMessage | None:
         call, (turn, results) = request.tool_call, history.last_turn(request.state["messages"])
@@ -261,7 +277,7 @@ class RoleMiddleware(ToolGuard):
         queued = history.marked(state["messages"], "queued_for", bound.run.id)
         unparsed = [c for c in turn.invalid_tool_calls if c["id"] and c["id"] not in results]
         return [
-            *((message.artifact, message.id) for message in queued),
+            *((self._as_meant(message.artifact, state), message.id) for message in queued),
             *((c, None) for c in unparsed if c["name"] in {*self._tools, *self._runs.named}),
         ]
 
