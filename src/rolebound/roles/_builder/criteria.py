@@ -1,15 +1,23 @@
-"""A plan's acceptance criteria. Where some may have been missed, it is refused."""
+"""A plan's acceptance criteria. Where some may have been missed, it is refused.
+
+No list of spellings could know every title for criteria, so the doubt goes the other way. All that
+is under the checklist's title must be accounted for. A plan with no checklist may have lists only
+under titles that are known to hold something else.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 from itertools import pairwise
 
 from rolebound import BriefError
-from rolebound.roles._builder.markdown import is_list, text_of
-from rolebound.roles._builder.outline import CRITERIA, OUT_OF_SCOPE, STEPS, Part, outline
+from rolebound.roles._builder.checklist import items, loose_text
+from rolebound.roles._builder.markdown import is_list, text_of, words_of
+from rolebound.roles._builder.outline import CRITERIA, OUT_OF_SCOPE, PROOF, STEPS, Part, outline
 from rolebound.roles._builder.plan import filled
+from rolebound.text import clip
 
 _AMENDMENT = re.compile("amendment")
 _APPROVAL = re.compile("approval")
@@ -17,7 +25,11 @@ _EDGE_CASES = re.compile("(edge|corner) cases?")
 _NOTES = re.compile(rf"notes?\b|{OUT_OF_SCOPE.pattern}")
 _MAY_BE_CRITERIA = re.compile(r".*\b(criteri|requirements?$|checklist|expected behaviou?r)")
 _INLINE_LABEL = re.compile(rf"^[\W\d]*({CRITERIA.pattern})[\w ]{{0,12}}[*_]*(:|$)", re.I | re.M)
-_MORE_CRITERIA = re.compile(rf".*\bcriteri|{_EDGE_CASES.pattern}")
+_SOMETHING_ELSE = re.compile(
+    rf"{STEPS.pattern}|{PROOF.pattern}|{_NOTES.pattern}|intent|priority rules|domain brief"
+    r"|(\w+ )?(background|context|summary|overview|problem|motivation|design|decision|alternative"
+    r"|assumption|constraint|dependenc|risk|question|reference|link|rollout|rollback|appendix)"
+)
 _INTRODUCTION = re.compile(r"\b(acceptance|success) criteria\b", re.I)
 
 
@@ -35,14 +47,37 @@ def read_criteria(plan: str) -> tuple[str, ...]:
     added = filled(item for part in adding for item in _added(part))
 
     unread = [part for part in others if part not in adding]
-    doubts = [*_without_items(checklist), *_boxes_just_after(checklist, unread, parts)]
-    doubts += _more_criteria(unread) if criteria else _like_criteria(unread)
+    doubts = [*_without_items(checklist), *_loose(checklist)]
+    doubts += _boxes_just_after(checklist, unread, parts)
+    doubts += _more_criteria(others, adding) if criteria else _like_criteria(unread)
     if doubts:
         raise BriefError(
             f"The plan's criteria are unclear: {doubts[0]}. Write each as a `- [ ]` item under "
-            "`## Acceptance checklist`, or pass them as criteria=, which may be empty."
+            "`## Acceptance checklist`, and what is none under `## Notes`. Or pass them as "
+            "criteria=, which may be empty."
         )
     return (*criteria, *(text for text in added if text not in criteria))
+
+
+def lists_left_out(plan: str, criteria: Collection[str]) -> list[str]:
+    """The titles of unknown meaning whose lists gave no criterion, for the handoff to name."""
+    return [
+        part.section.title
+        for part in outline(plan)
+        if _is_unknown(part) and any(item not in criteria for item in filled(_items(part)))
+    ]
+
+
+def _is_unknown(part: Part) -> bool:
+    is_known = part.is_under(_SOMETHING_ELSE) or part.is_titled(_APPROVAL)
+    return bool(part.section.title) and not is_known
+
+
+def _seems_titled_criteria(part: Part) -> bool:
+    """Whether a word of its title is near enough to "acceptance" or "criteria" to be a slip."""
+    words = words_of(part.section.title).split()
+    is_near = any(get_close_matches(w, ["criteria", "acceptance"], cutoff=0.8) for w in words)
+    return is_near and not part.is_titled(STEPS)  # Such as "Step 2: filter by criteria".
 
 
 def _checklist(parts: list[Part]) -> list[Part]:
@@ -61,7 +96,7 @@ def _checklist(parts: list[Part]) -> list[Part]:
 
 
 def _items(part: Part) -> list[str]:
-    return [*part.section.tasks(), *part.section.rows()]
+    return items(part.section)
 
 
 def _boxes(part: Part) -> list[str]:
@@ -83,6 +118,12 @@ def _without_items(checklist: list[Part]) -> Iterator[str]:
             yield f"there is no list or table under {part.place()}"
 
 
+def _loose(checklist: list[Part]) -> Iterator[str]:
+    for part in checklist:
+        for text in loose_text(part.section):
+            yield f'"{clip(text, 80)}", under {part.place()}, may or may not be one'
+
+
 def _boxes_just_after(
     checklist: list[Part], unread: list[Part], parts: list[Part]
 ) -> Iterator[str]:
@@ -92,20 +133,29 @@ def _boxes_just_after(
             yield f"the boxes under {part.place()} may or may not be among them"
 
 
-def _more_criteria(unread: list[Part]) -> Iterator[str]:
-    for part in unread:
-        if part.is_titled(_MORE_CRITERIA) and _boxes(part):
-            yield f"the boxes under {part.place()} may or may not be among them"
+def _more_criteria(others: list[Part], adding: list[Part]) -> Iterator[str]:
+    for part in others:
+        # Within the verification, a plain list only says how the criteria are checked.
+        listed = _boxes(part) if part.is_under(PROOF) else _items(part)
+        is_alike = _seems_titled_criteria(part) or part.is_titled(_EDGE_CASES)
+        is_read = part in adding and _added(part)
+        if is_alike and not is_read and listed:
+            yield f"the list under {part.place()} may or may not be among them"
 
 
 def _like_criteria(unread: list[Part]) -> Iterator[str]:
     for part in unread:
         if _has_stray_boxes(part):
             yield f"it has no checklist, but there are boxes under {part.place()}"
-        elif part.is_titled(_MAY_BE_CRITERIA) and _items(part):
+        elif _may_hold_criteria(part):
             yield f"it has no checklist, unless that is {part.place()}"
         elif any(map(_INLINE_LABEL.search, part.section.passages())) or _introduces_them(part):
             yield f"it has no checklist, but criteria are named within {part.place()}"
+
+
+def _may_hold_criteria(part: Part) -> bool:
+    is_doubtful = part.is_titled(_MAY_BE_CRITERIA) or _is_unknown(part)
+    return _seems_titled_criteria(part) or (is_doubtful and bool(_items(part)))
 
 
 def _introduces_them(part: Part) -> bool:

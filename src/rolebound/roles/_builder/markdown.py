@@ -108,33 +108,35 @@ class Section:
                 yield from map(text_of, block.children if is_list(block) else [block])
 
     def tasks(self, *, boxed_only: bool = False) -> Iterator[str]:
-        """Each checkbox item, ticked or not, and each outermost item that holds none.
-
-        Beside a list with boxes, a list with none is only notes.
-        """
-        lists = list(_lists(self.blocks()))
-        for block in list(filter(_boxed_items, lists)) or lists:
-            for item in block.children:
-                unboxed = [] if boxed_only else [item]
-                for task in _boxed_items(item) or unboxed:
-                    yield _BOX.sub("", _own_text(task), count=1)
+        for block in lists_in(self.blocks()):
+            yield from tasks_in(block, boxed_only=boxed_only)
 
     def rows(self) -> Iterator[str]:
-        """Each table row but the headers, less the cells that only number it or tick it off."""
-        bodies = (
-            part for block in self.blocks() for part in block.children if part.type == "tbody"
-        )
-        for row in (row for body in bodies for row in body.children):
-            cells = (_BOX.sub("", text_of(cell), count=1) for cell in row.children)
-            said = [cell for n, cell in enumerate(cells) if n or not _ROW_NUMBER.fullmatch(cell)]
-            yield " | ".join(cell for cell in said if cell.strip("☐☑☒✅⬜✓✔"))
+        for block in self.blocks():
+            yield from rows_in(block)
+
+
+def tasks_in(block: Node, *, boxed_only: bool = False) -> Iterator[str]:
+    """Each checkbox item of a list, ticked or not, and each outermost item that holds none."""
+    for item in block.children:
+        unboxed = [] if boxed_only else [item]
+        for task in _boxed_items(item) or unboxed:
+            yield _BOX.sub("", _own_text(task), count=1)
+
+
+def rows_in(block: Node) -> Iterator[str]:
+    """Each row of a table but its header, less the cells that only number it or tick it off."""
+    for row in (row for part in block.children if part.type == "tbody" for row in part.children):
+        cells = (_BOX.sub("", text_of(cell), count=1) for cell in row.children)
+        said = [cell for n, cell in enumerate(cells) if n or not _ROW_NUMBER.fullmatch(cell)]
+        yield " | ".join(cell for cell in said if cell.strip("☐☑☒✅⬜✓✔"))
 
 
 def is_list(node: Node) -> bool:
     return node.type in ("bullet_list", "ordered_list")
 
 
-def _lists(blocks: Iterable[Node]) -> Iterator[Node]:
+def lists_in(blocks: Iterable[Node]) -> Iterator[Node]:
     for block in blocks:
         if is_list(block):
             yield block

@@ -10,6 +10,7 @@ from attrs import evolve, field, frozen
 
 from rolebound import Action, Context, Handoff, RunView, Section, Status, proof, stored_as
 from rolebound.facts import changes
+from rolebound.roles._builder.criteria import lists_left_out
 from rolebound.roles._builder.extensions import extended_edits
 from rolebound.roles._builder.finish import Finish, NotTestable, RunToProve
 from rolebound.roles._builder.markdown import code_name, prose
@@ -168,10 +169,13 @@ def report(context: Context) -> Iterator[Section]:
     replaced = [
         note for note in run.notes(Reproduction) if note.tests and note != standing[note.item]
     ]
+    titles = lists_left_out(brief.plan, brief.criteria) if run.ended else []
+    left_out = [f'"{clip(title, 80)}"' for title in titles]
     lines = [
         *["The scope was unbounded: the plan names no path, and the host gave no scope."]
         * (brief.scope is None),
         *["The plan has no acceptance checklist, so no criteria."] * (not brief.criteria),
+        *[f"Not taken for criteria: the lists under {listing(left_out)}."] * bool(left_out),
         *(
             f"Item {note.item} was reproduced again, in place of: {listing(note.tests)}"
             for note in _recent(run, replaced)
