@@ -51,7 +51,7 @@ def test_a_cover_is_a_test_or_a_check_that_passed(name):
 
 
 def test_a_check_can_cover_and_a_criterion_can_be_not_testable_for_a_reason():
-    sim = fixed(checks=["pytest", "make lint"], commands={"make lint": 0})
+    sim = fixed(checks=["pytest", "make lint"], commands={"make lint": 0}, allow_untested=True)
     finish(sim, covers={1: ["make lint"], 2: {"not_testable": " "}}).refused("bad_arguments")
     finish(sim, covers={1: ["make lint"], 2: {"not_testable": "It is a look."}}).allowed()
     assert "nothing. — not testable, says the worker: It is a look." in summary_of(sim)
@@ -95,7 +95,7 @@ def test_a_refused_return_writes_no_row(tmp_path):
 
 def test_a_command_that_did_not_run_green_is_never_recorded(tmp_path):
     brief = roles.builder.read_brief(
-        make_vault(tmp_path), checks=["pytest"], known_failures=[ROUNDS]
+        make_vault(tmp_path), checks=["pytest"], known_failures=[ROUNDS], allow_untested=True
     )
     sim = start(brief)
     edit(sim, PRICE, "sum(prices)", "sum(prices, 0)")

@@ -24,7 +24,7 @@ def repo(tmp_path):
 
 
 def start(repo, vault, checks=(PYTEST,), **options):
-    brief = roles.builder.read_brief(vault, checks=checks)
+    brief = roles.builder.read_brief(vault, checks=checks, allow_untested=checks == ["true"])
     return Run.start(roles.builder, brief, repo=repo, **options)
 
 

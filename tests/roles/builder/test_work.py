@@ -28,7 +28,7 @@ def test_the_suite_must_be_green():
 def test_a_test_may_not_be_weakened():
     sim = start()
     edit(sim, TESTS, "== 0.3", "> 0")
-    finish(sim).refused("old_tests_pass")
+    finish(sim).refused("old_tests_pass", "something_shown")
 
 
 def test_changing_a_passing_test_is_a_decision_gate():

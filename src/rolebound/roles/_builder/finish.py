@@ -9,6 +9,7 @@ from typing import Annotated
 from attrs import field, fields, frozen
 
 from rolebound import Action, Brief, Context, RunView, Unmet, effect, fact, guard, proof, stored_as
+from rolebound.facts import judged_trees, starting_point
 from rolebound.files import write_atomically
 from rolebound.proof import Results
 from rolebound.roles._builder import qa
@@ -54,6 +55,16 @@ class RunToProve:
     commands: tuple[str, ...]
 
 
+@stored_as("shown")
+@frozen
+class Shown:
+    """The names in `covers`, by how they fare without the work. With no criteria, the checks."""
+
+    tests: tuple[str, ...] = ()
+    """Those that do not pass without it. `covers_pass` sees that they do with it."""
+    passed_before: tuple[str, ...] = ()
+
+
 @guard(name="criteria_covered")
 def criteria_covered(run: RunView, action: Finish) -> Iterator[Unmet]:
     """In finish, cover every criterion, edge cases included, or say why it is not testable."""
@@ -74,11 +85,14 @@ def criteria_covered(run: RunView, action: Finish) -> Iterator[Unmet]:
 @fact(slow=True, name="false_covers")
 def false_covers(context: Context) -> tuple[str, ...]:
     """The names in `covers` that stand for no test that passed and could fail."""
-    # A derived role may hand the work over by another action.
-    cited = context.action.cited() if isinstance(context.action, Finish) else []
-    results = context.get(proof.results)
+    cited, results = _cited(context), context.get(proof.results)
     empty = proof.cannot_fail(context, (test for name in cited for test in results.named(name)))
     return tuple(n for n in cited if not results.passes(n) or empty.issuperset(results.named(n)))
+
+
+def _cited(context: Context) -> list[str]:
+    # A derived role may hand the work over by another action.
+    return context.action.cited() if isinstance(context.action, Finish) else []
 
 
 @guard(false_covers, name="covers_pass")
@@ -91,6 +105,27 @@ def covers_pass(run: RunView, _: object, false: tuple[str, ...]) -> Iterator[Unm
         )
 
 
+@fact(slow=True, name="shown")
+def shown(context: Context) -> Shown:
+    brief, trees = context.run.brief, context.get(judged_trees)
+    names = _cited(context) if brief.criteria else list(brief.commands())
+    if not names:
+        return Shown()
+    before = proof.run_tests(context, names, code=_without_the_work(context), tests=trees.after)
+    passed_before = tuple(filter(before.passes, names))
+    if not brief.criteria:  # A known failure keeps a check red, though other tests go green.
+        red = [test.id for test in before.tests if test.outcome in ("failed", "error")]
+        names = list(filter(context.get(proof.results).passes, names + red))
+    return Shown(tuple(name for name in names if name not in passed_before), passed_before)
+
+
+def _without_the_work(context: Context) -> str:
+    """The tree of the start, less the uncommitted work that was adopted, which may be all of it."""
+    run, start = context.run, context.get(starting_point)
+    adopted = [p for p in run.origin.dirty if p not in run.protected and not run.brief.in_vault(p)]
+    return context.workspace.overlay(start.tree, start.head_tree, adopted)
+
+
 @effect(repeatable=True, name="record_run_to_prove")
 def record_run_to_prove(context: Context) -> str:
     rows = _rows(context)
@@ -98,6 +133,7 @@ def record_run_to_prove(context: Context) -> str:
         _add_to_qa(context, rows)
     commands = tuple(dict.fromkeys(command for command, _ in rows))
     context.note(RunToProve(commands))
+    context.note(context.get(shown))
     return f"Run to prove: {listing(map(markdown_code, commands)) or 'no check ran green'}."
 
 

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from rolebound import BriefError
 from rolebound.roles._builder.markdown import CODE_SPAN, Section, sections
+from rolebound.roles._builder.outline import outline
 from rolebound.text import clip, one_line
 
 VAULT_FILES = ("GOAL.md", "PLAN.md", "QA.md", "R-LOOP.md", "run-state.json")
@@ -19,6 +20,10 @@ _NOTE = re.compile(r"^[*_]*(regressions?|next|smallest next fix)[*_]*:", re.I | 
 _PLACEHOLDER = re.compile(r"<[^<>]+>")
 _TRUSTED = re.compile(r"^\W*trusted commands?\W*?:\**", re.I)
 _SOURCE_OR_FULL_STOP = re.compile(r"\([a-z]+_[a-z_ |]+\)|\.$")
+_REPRODUCTION = re.compile(r"[\W\d]*((steps|how) to )?(repro|before proof|failing tests?)", re.I)
+_TEST_NAME = re.compile(
+    r"[\w./-]+(?:::\w+)+(?:\[[^\]\s]*\])?|(?<![\w/])[Tt]est[_A-Z]\w+\b(?!\.\w|/)"
+)
 _RUNNER = re.compile(
     r"(\w+=\S* )*(\./\S+|(ba)?sh|cargo|go|make|node|np[mx]|pnpm|pytest|python3?|tox|uv|yarn)( |$)"
 )
@@ -76,6 +81,17 @@ def require_approval(text: str) -> None:
             f'The plan is not approved: its status is "{clip(plan.status, 80)}", where '
             "approved-by-user or auto-approved is needed."
         )
+
+
+def reproducing_tests(plan: str) -> tuple[str, ...]:
+    """What look like single tests' names, where the plan says how to reproduce its bug."""
+    passages = (
+        passage
+        for part in outline(plan)
+        for passage in part.section.passages()
+        if part.is_under(_REPRODUCTION) or _REPRODUCTION.match(passage)
+    )
+    return tuple(dict.fromkeys(name for text in passages for name in _TEST_NAME.findall(text)))
 
 
 def read_findings(text: str) -> Findings:
