@@ -1,6 +1,7 @@
 import pytest
 
 from rolebound._secrets import looks_secret, redact
+from rolebound.text import clip
 
 RANDOM = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
@@ -89,3 +90,10 @@ def test_ordinary_text_is_left_alone(text, monkeypatch):
 def test_a_megabyte_of_near_misses_is_no_trouble(piece):
     text = piece * ((1 << 20) // len(piece))
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("text", ["{0} {1}", "{1} {0}"])
+def test_clipping_leaves_no_part_of_a_token(text):
+    clipped = clip(text.format("ghp_" + "Zq7" * 12, "word " * 20), 60)
+    assert "Zq7" not in clipped
+    assert "[redacted]" in clipped

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from rolebound._secrets import redact
+
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
@@ -18,10 +20,14 @@ def one_line(text: str) -> str:
 def clip(text: str, limit: int) -> str:
     """Shorten text, keeping both ends, since a failure's cause is usually last.
 
+    Text that is too long is redacted first, since a part of a secret could not be recognised later.
+
     Args:
         text: Any text.
         limit: The most characters to return.
     """
+    if len(text) > limit:
+        text = redact(text)
     if len(text) <= limit:
         return text
     half = (limit - 5) // 2
