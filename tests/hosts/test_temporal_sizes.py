@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rolebound import Conversations, Move, State, call_of, define, roles, stores
+from rolebound import Conversations, Move, Section, State, call_of, define, roles, stores
 from tests.hosts.conformance import BRIEF, FILES
 from tests.support.repos import make_repo
 from tests.support.servers import service
@@ -31,6 +31,20 @@ clerk = define(
 )
 
 
+def many_lines(context):
+    yield Section("Stock", tuple(f"{n:0999}" for n in range(int(context.run.brief.goal))))
+
+
+wordy = define(
+    "wordy",
+    purpose=LARGE,
+    workspace=None,
+    states=[State("serving", may_reply=True)],
+    moves=[Move("serving", call_of("echo"))],
+    reports=[many_lines],
+)
+
+
 @workflow.defn
 class Playing:
     script = None
@@ -43,7 +57,7 @@ class Playing:
 def play(script, store=None):
     async def main():
         client, queue = await Client.connect(service("TEMPORAL")), uuid.uuid4().hex
-        steps = activities(roles.mission_worker, clerk, store=store or stores.MemoryStore())
+        steps = activities(roles.mission_worker, clerk, wordy, store=store or stores.MemoryStore())
         code = {"workflows": [Playing], "workflow_runner": UnsandboxedWorkflowRunner()}
         async with Worker(client, task_queue=queue, activities=steps, **code):
             return await client.execute_workflow("Playing", id=queue, task_queue=queue)
@@ -122,3 +136,22 @@ def test_a_large_brief_fails_the_workflow(repo):
 def test_the_manual_states_the_limit():
     page = (Path(__file__).parents[2] / "docs/limits.md").read_text()
     assert f"| One value in a step on Temporal | {MAX_PAYLOAD:,} bytes |" in page
+
+
+def test_a_large_reply_is_shortened():
+    async def script():
+        async with WorkflowRun(wordy, {"goal": "1"}) as run:
+            briefing = await run.briefing()
+        return [len(briefing) < MAX_PAYLOAD, "x […] x" in briefing]
+
+    assert play(script) == [True, True]
+
+
+def test_a_handoff_that_cannot_be_shortened_fails_the_workflow_and_says_where_it_is():
+    async def script():
+        async with WorkflowRun(wordy, {"goal": "3000"}) as run:
+            await run.abort("Closing time.", "blocked")
+
+    with pytest.raises(WorkflowFailureError) as failure:
+        play(script)
+    assert "the run is blocked" in str(failure.value.cause.cause)

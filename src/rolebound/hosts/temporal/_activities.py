@@ -29,7 +29,7 @@ from rolebound.ports import Executor, Store, Workspace
 
 from ._messages import ACTIVITY, Request, Response
 from ._once import once
-from ._sizes import with_stand_ins
+from ._sizes import shortened, with_stand_ins
 
 _BEAT = 0.5  # Seconds. The SDK sends on only as many as the heartbeat timeout needs.
 
@@ -80,7 +80,7 @@ def activities(
 
         attempt = _Attempt()
         try:
-            return await attempt.with_heartbeats(work)
+            return shortened(await attempt.with_heartbeats(work))
         except RoleboundError as error:
             final = isinstance(error, BriefError | RoleError | RunError)
             kind = type(error).__name__
