@@ -24,11 +24,13 @@ def run_tests(files):
 @pytest.fixture(params=["mission_worker", "builder"])
 def start(request):
     """A run whose work is done, and would be accepted."""
+    # No test shows this work, and only the Builder has a guard for that.
+    own = {"allow_untested": True} if request.param == "builder" else {}
 
     def start(dirty=None, commands=None, **brief):
         sim = simulate(
             getattr(roles, request.param),
-            {"scope": ["shop/**", "tests/**"], **brief},
+            {"scope": ["shop/**", "tests/**"], **own, **brief},
             files={CODE: "total = 1\n", TESTS: OLD_TEST},
             dirty=dirty,
             tests=run_tests,
