@@ -16,6 +16,8 @@ Where one test is reported twice, the outcome later in this list stands.
 """
 
 _RANK = {outcome: rank for rank, outcome in enumerate(get_args(TestOutcome))}
+_GO_SUBTEST = re.compile(r"(_test\.go::\w+)/")
+_PARAMETERS = re.compile(r"(?s)(?<=\w)\[.*\]$| #\d+$")
 _BOUNDARY = re.compile(r"::|/| > ")
 DETAIL = 1500
 """Characters kept from the end of a failure."""
@@ -61,8 +63,8 @@ class TestResult:
     @property
     def family(self) -> str:
         """The id without its parameters."""
-        without_subtest = re.sub(r"(?s)(_test\.go::\w+)/.*", r"\1", self.id)
-        return re.sub(r"(?s)(?<=\w)\[.*\]$| #\d+$", "", without_subtest)
+        subtest = _GO_SUBTEST.search(self.id)
+        return _PARAMETERS.sub("", self.id[: subtest.end(1)] if subtest else self.id)
 
     @property
     def name(self) -> str:

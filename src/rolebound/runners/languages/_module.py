@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from attrs import field, frozen
 
@@ -10,6 +11,7 @@ SETUP = "(setup)"
 """The name of the hook that holds a group's statements, other than its definitions."""
 SHADOWED = " (defined)"
 """What is added to the name of a helper where a test or a group has that for its title."""
+_LARGEST_KEPT = 1 << 17
 
 
 @frozen(kw_only=True)
@@ -104,3 +106,12 @@ class Language:
     suffixes: tuple[str, ...]
     read: Callable[[bytes], Module | None]
     ambient: str = "(?!)"
+
+    def module(self, data: bytes) -> Module | None:
+        """What `read` gives. Many rules ask about the same few files, so the latest are kept."""
+        return _remembered(self.read, data) if len(data) <= _LARGEST_KEPT else self.read(data)
+
+
+@lru_cache(maxsize=256)
+def _remembered(read: Callable[[bytes], Module | None], data: bytes) -> Module | None:
+    return read(data)

@@ -60,7 +60,7 @@ def is_tidied(path: str, old: bytes, new: bytes, *, imports: bool) -> bool:
     With `imports`, it may also have put its imports in another order, and lost unused ones.
     """
     language = language_of(path)
-    before, after = (language.read(data) if language else None for data in (old, new))
+    before, after = (language.module(data) if language else None for data in (old, new))
     if before is None or after is None:
         return False
     if before.tokens == after.tokens:

@@ -168,7 +168,7 @@ class Spelling:
 
 def parsed(path: str, text: str) -> Module:
     language = language_of(path)
-    module = (language and language.read(text.encode())) or _unparsed(text)
+    module = (language and language.module(text.encode())) or _unparsed(text)
     return evolve(module, strings=(*module.strings, *_EMBEDDED.findall(text)))
 
 

@@ -30,7 +30,7 @@ def is_source(path: str) -> bool:
 def read_module(path: str, data: bytes) -> Module | None:
     """None if the file has no known language, or cannot be parsed."""
     language = language_of(path)
-    return language.read(data) if language else None
+    return language.module(data) if language else None
 
 
 @frozen
@@ -101,6 +101,7 @@ class Sources:
             for path, data in files.items()
         }
         self.unread = tuple(sorted(path for path in files if self._parsed[path] is None))
+        self._places: dict[tuple[str, str], tuple[Place, Place] | None] = {}
         self._bodies: dict[tuple[Place, Place], Body] = {}
 
     @cached_property
@@ -121,8 +122,9 @@ class Sources:
 
     def body(self, test: TestResult) -> Body | None:
         """None if the test cannot be told from others of its name, or is not written as one."""
-        found = self._titles.find(test)
-        if found is None:
+        if (key := (test.id, test.file)) not in self._places:
+            self._places[key] = self._titles.find(test)
+        if (found := self._places[key]) is None:
             return None
         if found not in self._bodies:
             self._bodies[found] = _Reading(self._links, *found).body()

@@ -148,7 +148,7 @@ class _Source:
     @cached_property
     def _comments(self) -> list[Span] | None:
         """None if the file cannot be parsed."""
-        module = self._language.read(self._data) if self._language else None
+        module = self._language.module(self._data) if self._language else None
         return [(each.start, each.end) for each in module.comments] if module else None
 
     @cached_property
