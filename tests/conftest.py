@@ -7,3 +7,10 @@ def _own_state_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_background_jobs(request, monkeypatch):
+    """Whether a job had begun would depend on how slow the machine is."""
+    if "background_jobs" not in request.fixturenames:
+        monkeypatch.setattr("rolebound._work.background.Background.start", lambda self, job: None)

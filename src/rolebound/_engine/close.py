@@ -51,6 +51,8 @@ def close(journal: Journal, context: Context, folder: HandoffFolder) -> None:
             journal.observers.reached(run, "ended")
         except OvertakenError:
             write_final(context, folder)
+    if background := context._background:  # It would go on writing in a scratch checkout.
+        background.drop()
     try:
         context.workspace.release(run.run_id)
     except WorkspaceError:

@@ -6,6 +6,8 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, TypedDict
 
 from attrs import evolve
@@ -27,6 +29,7 @@ from rolebound._engine.processes import is_alive, this_process
 from rolebound._engine.relocation import MissingWorkspace, Relocation
 from rolebound._engine.sharing import seen_as
 from rolebound._engine.stand_ins import stand_in
+from rolebound._work.background import Background
 from rolebound._work.context import Ports
 from rolebound._work.role import Role
 from rolebound._work.view import RunView
@@ -64,14 +67,28 @@ def connect(role: Role, options: PortOptions) -> Ports:
     """The ports that the options name, with a default for each that they leave out."""
     workspace = _workspace(role, options)
     executor = options.get("executor") or getattr(workspace, "executor", None)
+    executor = executor or (executors.SubprocessExecutor() if role.workspace else NO_EXECUTOR)
     return Ports(
         workspace=workspace,
-        executor=executor or (executors.SubprocessExecutor() if role.workspace else NO_EXECUTOR),
+        executor=executor,
         store=_store(options.get("store"), workspace),
         clock=options.get("clock", time.time),
         deps=options.get("deps"),
         observers=checked_observers(options.get("observers", ())),
+        background=partial(_background, workspace, executor),
     )
+
+
+def _background(workspace: Workspace, executor: Executor, run_id: str) -> Background | None:
+    """Only a repository on this machine can be opened twice, for another thread to use."""
+    if workspace is NO_WORKSPACE or type(workspace) is not workspaces.GitWorkspace:
+        return None
+    if workspace.executor is not None:
+        return None
+    # Another executor need not be safe in threads, but must still take turns with another's job.
+    is_ours = type(executor) in (executors.SubprocessExecutor, executors.BubblewrapExecutor)
+    reopen = partial(workspaces.GitWorkspace, workspace.root) if is_ours else None
+    return Background(Path(workspace._private(run_id)), reopen)
 
 
 def _workspace(role: Role, options: PortOptions) -> Workspace:

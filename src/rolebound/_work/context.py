@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Sequence
 from threading import Event as Flag
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import evolve, frozen
 
@@ -18,6 +18,9 @@ from rolebound._secrets import redact
 from rolebound._work.view import RunView
 from rolebound.errors import ExecutorError, StoreError
 from rolebound.ports import Command, Executor, Outcome, Store, Workspace
+
+if TYPE_CHECKING:
+    from rolebound._work.background import Background
 
 T = TypeVar("T")
 
@@ -42,6 +45,8 @@ class Ports:
     clock: Callable[[], float]
     deps: Any = None
     observers: Sequence[Observer | Callable[[Event | Progress], None]] = ()
+    background: Callable[[str], Background | None] = lambda run_id: None
+    """A run's job in the background, if these ports allow one."""
 
 
 class Context:
@@ -122,6 +127,16 @@ class Context:
     def _with_workspace(self, workspace: Workspace) -> Context:
         ports = evolve(self._ports, workspace=workspace)
         return Context(self.run, ports, self._record, self._observer, self.action, self._cancel)
+
+    @property
+    def _background(self) -> Background | None:
+        return self._ports.background(self.run.run_id)
+
+    def _for_a_job(self, workspace: Workspace, cancel: Flag) -> Context:
+        """A context for another thread. It journals nothing, and nobody observes it."""
+        workspace.attach(self.run.run_id, self.run.origin)
+        ports = evolve(self._ports, workspace=workspace)
+        return Context(self.run, ports, lambda event: None, Observer(), None, cancel)
 
     def _after(self, event: Event) -> Context:
         """A fresh context on the run as it will be once this event is journalled."""

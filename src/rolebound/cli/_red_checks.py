@@ -18,6 +18,7 @@ from rolebound._text import clip, one_line
 from rolebound._work.context import Context
 from rolebound.errors import ExecutorError, WorkspaceError
 from rolebound.ports import Store
+from rolebound.testproof import baselines
 from rolebound.testproof.checks import CheckResult, Suite, summary
 from rolebound.testproof.guards import checks_pass
 from rolebound.testproof.run_checks import _with_no_known_tool, check_runner, ids
@@ -54,7 +55,7 @@ def _early_baseline(engine: Engine) -> Suite | None:
     store = _HeldWrites(engine.ports.store)
     ports = evolve(engine.ports, store=cast("Store", store))
     context = Context(engine.view, ports, notes.append, engine.journal.observers)
-    baseline = check_runner(context).baseline()
+    baseline = baselines.baseline(check_runner(context))
     engine.journal.catch_up()
     if baseline and _has_loaded(baseline, context) and not engine.view.ended:
         store.release()

@@ -10,7 +10,8 @@ There are three steps, and `evidence` is the value that they share:
 
 1. `plan` says which run is needed next. It is pure.
 2. `run` makes that run and adds its results to the evidence, until the plan is satisfied. All the
-   I/O is here and below it: `check_runner` runs no tree twice, and `shell` runs one check.
+   I/O is here and below it: `baselines` finds the start's results, `check_runner` runs no tree
+   twice, and `shell` runs one check.
 3. `rules` turn the evidence into a `Proof`, which lists every fault. They are pure too.
 
 `observe` reads the rest of the evidence from the workspace, through `gate` and `sources`.

@@ -5,10 +5,27 @@ A store can drop only a whole shelf. So two shelves take turns: as one fills, th
 
 from __future__ import annotations
 
+import json
+from contextlib import suppress
+
+from rolebound._codec import structure, to_json, unstructure
+from rolebound.errors import StoreError
 from rolebound.ports import Store
+from rolebound.testproof.checks import Suite
 
 SHELVES = ("_baselines", "_baselines.2")
 SHELF_SIZE = 100
+
+
+def load(store: Store, key: str) -> Suite | None:
+    with suppress(ValueError):  # It is only a cache.
+        return structure(json.loads(get(store, key) or b""), Suite)
+    return None
+
+
+def save(store: Store, key: str, suite: Suite) -> None:
+    with suppress(StoreError):  # Another run may be emptying the shelf.
+        put(store, key, to_json(unstructure(suite)).encode())
 
 
 def get(store: Store, key: str) -> bytes | None:

@@ -58,6 +58,8 @@ class CheckedBrief(Brief):
     """Run the checks in the workspace itself, for a project that runs nowhere else."""
     shared_paths: tuple[str, ...] = field(default=(), validator=_plain_paths)
     """Ignored files and folders that checks use where they are, and so can change."""
+    background_baseline: bool = True
+    """Take the baseline while the worker works. Not for a suite that cannot run twice at once."""
     allow_no_change: bool = False
     """The task may turn out to need no change, and can then complete with none."""
 

@@ -16,6 +16,7 @@ from rolebound._work.view import RunView
 from rolebound.policies._questions import Permission, permitted
 from rolebound.runners import TestResult
 from rolebound.runners._results import Names
+from rolebound.testproof import baselines
 from rolebound.testproof.run_checks import check_runner, ids
 
 ASK_PERMISSION = (
@@ -68,7 +69,7 @@ def permitted_changes(run: RunView) -> list[str]:
 
 @fact(slow=True, name="named_tests")
 def named_tests(context: Context) -> Named:
-    baseline = check_runner(context).baseline()
+    baseline = baselines.baseline(check_runner(context))
     if baseline is None:
         return Named()
     wanted = context.action.tests

@@ -12,7 +12,7 @@ from rolebound._core.names import stored_as
 from rolebound._work.changes import judged_trees
 from rolebound._work.context import Context
 from rolebound.runners._results import Names
-from rolebound.testproof import plan
+from rolebound.testproof import baselines, plan
 from rolebound.testproof.change_tests import declared, permitted_changes
 from rolebound.testproof.check_runner import CheckRunner
 from rolebound.testproof.checks import Candidate, Suite
@@ -44,7 +44,7 @@ def proof(context: Context) -> Proof:
     """A run is left out only if the move is sure to be refused without it."""
     brief, guards = context.run.brief, context.run.role.guards
     runner, tree = check_runner(context), context.get(judged_trees).after
-    baseline = runner.baseline() if brief.checks else Suite()
+    baseline = baselines.baseline(runner) if brief.checks else Suite()
     work = runner.run(Candidate(tree), "work") if brief.checks else Suite()
     gate = find_gate(context, baseline, work)
     evidence = observe(context, gate, baseline, work)
@@ -57,6 +57,8 @@ def proof(context: Context) -> Proof:
         found = verdict.judge_the_gate(found, evidence, guards)
     if brief.held_out_checks and not enforced(found.faults, guards):
         found = _with_held_out_checks(found, evidence, runner, gate)
+    if brief.checks and found.ok:
+        baselines.hand_on(runner, Candidate(tree), work)
 
     found = evolve(found, unobserved=tuple(limits.of(found, evidence, guards)))
     found = evolve(found, places=places.of(found, evidence))

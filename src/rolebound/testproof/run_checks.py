@@ -18,6 +18,7 @@ from rolebound._work.context import Context
 from rolebound._work.notes import Notice
 from rolebound.runners._registry import installed
 from rolebound.runners._results import Names
+from rolebound.testproof import baselines
 from rolebound.testproof.brief import CheckedBrief
 from rolebound.testproof.check_runner import CheckRunner
 from rolebound.testproof.checks import Candidate, CheckResult, Suite, failure, left_out, summary
@@ -81,11 +82,13 @@ def ids(names: Iterable[str]) -> str:
 def take_baseline(context: Context) -> None:
     """Do what must precede the work. Make this the effect of `Briefed`.
 
-    Checks that run in place can see the starting tree only now, so they are run. Any check that
-    seems to give only an exit code is named in the briefing.
+    Checks that run in place can see the starting tree only now, so they are run. Others begin to
+    run on it in the background. Any check that seems to give only an exit code is named in the
+    briefing.
     """
     if context.run.brief.in_place:
-        check_runner(context).baseline()
+        baselines.baseline(check_runner(context))
+    baselines.start_in_background(context, check_runner)
     if not context.run.notes(Notice, last=1) and (opaque := _with_no_known_tool(context)):
         context.note(Notice(_EXIT_CODE_ONLY.format(listing(f"`{line}`" for line in opaque))))
 
