@@ -42,15 +42,16 @@ def test_the_whole_comparison_runs_at_a_tiny_size(tmp_path):
     files = {"price.py": "TAX = 2\n", "test_price.py": "def test_it():\n    import price\n"}
     project, chart = make_repo(tmp_path / "shop", files), tmp_path / "chart.svg"
     command = [sys.executable, "-m", "benchmarks.compare", "--tiny", "--chart", chart]
-    command += ["--project", project, "--edit", "price.py"]
-    command += ["--check", f"{sys.executable} -m pytest -q"]
+    (project / "price.py").write_text("TAX = 3\n")
+    sh(project, "git commit -qam 'Raise the tax'")
+    command += ["--project", project, "HEAD", f"{sys.executable} -m pytest -q"]
 
     done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
 
     assert done.returncode == 0, done.stderr
     works = ["A step in memory", "A step on SQLite", "Step 200", "Disk", "Resuming", "An idle"]
     works += ["A verdict after 200 calls", "A refusal", "20 conversations on PostgreSQL"]
-    works += ["`judge_tool`", "A hook", "A snapshot", "`finish` on 30 files", "`finish` on shop"]
+    works += ["`judge_tool`", "A hook", "A snapshot", "`finish` on 30 files", "shop at HEAD"]
     assert [work for work in works if f"| {work}" not in done.stdout] == []
     assert "| Processes that `judge_tool` starts | 0 |" in done.stdout
     assert {"rolebound", "floor", *PEERS} <= set(ElementTree.parse(chart).getroot().itertext())

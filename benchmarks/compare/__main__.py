@@ -50,12 +50,14 @@ def _parse(words):
     add("--chart", type=Path, metavar="FILE.svg", help="where to draw the calls and steps")
     add("--tenfold", action="store_true", help="also use a repository ten times the size")
     add("--repositories", type=Path, metavar="FOLDER", help="keep the generated ones here")
-    add("--project", type=Path, help="a git repository to finish in; it is cloned")
-    add("--check", default="python -m pytest -q", help="the command that runs its suite")
-    add("--edit", metavar="FILE", help="a source file of it, to which the worker adds a line")
+    add(
+        "--project",
+        nargs=3,
+        action="append",
+        metavar=("REPOSITORY", "COMMIT", "CHECK"),
+        help="a commit to take as a worker's work, in a clone; give it once for each project",
+    )
     options = parser.parse_args(words)
-    if options.project and not (options.edit and (options.project / options.edit).is_file()):
-        parser.error("--project needs --edit, with a file of that project.")
     if not options.project and options.only == ["project"]:
         parser.error("That part needs --project.")
     if options.chart and not {"calls", "steps"} & {*options.only}:

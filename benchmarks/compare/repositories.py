@@ -32,12 +32,6 @@ def generated(folder, files):
     return repo
 
 
-def cloned(folder, source):
-    git(folder, "clone", source.resolve(), "project")
-    _configure(folder / "project")
-    return folder / "project"
-
-
 def settle(repo):
     """Git distrusts files from the second in which it wrote its index, and reads them again."""
     time.sleep(1.1)
