@@ -11,10 +11,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from hashlib import sha256
 from typing import TYPE_CHECKING, BinaryIO
 
-if TYPE_CHECKING:  # It is slow to import, and a hook's quick path writes through this module.
+# A hook's quick path writes through this module, so `pathlib` and `hashlib` wait until needed.
+if TYPE_CHECKING:
     from pathlib import Path
 
 _BLOCK_SIZE = 1 << 18
@@ -59,6 +59,8 @@ def file_digest(path: Path) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def _digest(path: Path, _stamp: tuple[int, ...]) -> str:
+    from hashlib import sha256
+
     digest = sha256()
     with _reading(path) as file:
         while block := file.read(_BLOCK_SIZE):

@@ -31,3 +31,8 @@ def locate(root: str, top: str, path: str) -> str:
         full = real_path(full)
     full = os.path.normpath(full)
     return os.path.relpath(full, root) if f"{full}/".startswith(f"{top}/") else full
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a path leads to a folder or into it, with the links of both followed."""
+    return f"{os.path.realpath(path)}/".startswith(os.path.join(os.path.realpath(folder), ""))

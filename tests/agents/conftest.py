@@ -16,7 +16,8 @@ def cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def _bytecode():
     """The sandbox cannot write any, and starts Python for every event."""
-    modules = "pytest, rolebound.cli._assistant, rolebound.cli.hook, rolebound.hosts.mcp"
+    modules = "pytest, rolebound.cli._assistant.respond, rolebound.cli.hook, rolebound.hosts.mcp"
+    modules += ", rolebound.cli._dispatch, rolebound.cli._quick.answer"
     env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     subprocess.run([sys.executable, "-c", f"import {modules}"], env=env, check=True)
 

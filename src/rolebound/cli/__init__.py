@@ -11,11 +11,12 @@ Each command has a file of its name, and the underscore modules hold what they s
 
 `status.py` is a real one to copy. Raise `UsageError` for bad input, and list the command in
 docs/cli.md. Commands never import one another: a process loads only the file of the one that it
-runs, because the hook pays for every import on each tool call.
+runs. A hook's event goes first to `_quick`, which loads no command at all.
 """
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
 
@@ -49,10 +50,21 @@ COMMANDS = (
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit code. `argv` defaults to this process's arguments."""
     words = list(sys.argv[1:] if argv is None else argv)
-    if words[:1] == ["hook"] and argv is None:
-        # This process is gone in a moment. Looking for garbage, now and at exit, is a fifth of it.
-        gc.disable()
-        atexit.register(gc.freeze)
+    if words[:1] == ["hook"] and _is_answered_quickly(words, owns_process=argv is None):
+        return 0
     from rolebound.cli._dispatch import dispatch
 
     return dispatch(words, COMMANDS)
+
+
+def _is_answered_quickly(words: Sequence[str], *, owns_process: bool) -> bool:
+    if owns_process:
+        # This process is gone in a moment. Looking for garbage, now and at exit, is a fifth of it.
+        gc.disable()
+        atexit.register(gc.freeze)
+    from rolebound.cli._quick.answer import answer_quickly
+
+    is_answered = answer_quickly(words)
+    if is_answered and owns_process:
+        os._exit(0)  # Nothing is left open, and taking the interpreter down is another tenth.
+    return is_answered

@@ -40,7 +40,7 @@ from rolebound.ports import Executor, RunInfo, Store
 if TYPE_CHECKING:
     LocalWorkspace = workspaces.GitWorkspace | workspaces.FolderWorkspace
 
-_LAUNCH = "launch"
+LAUNCH = "launch"
 _STORES = "cli:stores"
 """No run can have this id. Its keys are the URLs of the other stores that `start` has used."""
 
@@ -80,7 +80,7 @@ class RunCatalog:
             store=launch.store and self._portable(launch.store),
             subfolder=os.path.relpath(self.workspace.root, self.top),
         )
-        self.store().put(run_id, _LAUNCH, json.dumps(launch._asdict()).encode())
+        self.store().put(run_id, LAUNCH, json.dumps(launch._asdict()).encode())
         if launch.store:
             self.store().put(_STORES, launch.store, b"")
         if self._worktree:
@@ -188,7 +188,7 @@ class RunCatalog:
             return False
 
     def _launch(self, run_id: str) -> LaunchRecord | None:
-        kept = self.store().get(run_id, _LAUNCH) if self.home.exists() else None
+        kept = self.store().get(run_id, LAUNCH) if self.home.exists() else None
         launch = LaunchRecord(**json.loads(kept)) if kept else None
         return launch and launch._replace(store=launch.store and self._resolved(launch.store))
 

@@ -7,6 +7,7 @@ is held to one that has ended until a person speaks again.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rolebound._core.status import LIVE
 from rolebound._engine.run import Run
@@ -19,11 +20,20 @@ from rolebound.hosts._hooks.session import Session, is_from_a_person
 from rolebound.hosts._hooks.state import FolderState, State, digest
 
 _RUN, _FAREWELL = "run", "farewell"
+_SESSIONS = "hook-sessions"
+_BORROWERS = ("copilot", "cursor")
+"""The clients that load Claude Code's hooks as well as their own."""
+
+
+class Held(NamedTuple):
+    answer: Answer
+    run: StoredRun | None
+    """None if there was no need to open it."""
 
 
 def answer_for_started_run(
     catalogs: Sequence[RunCatalog], dialect: Dialect, event: HookEvent, role: str | None
-) -> Answer | None:
+) -> Held | None:
     """None if no run that was started holds the session."""
     sessions = [_HookedSession(catalog, dialect, event, role) for catalog in catalogs]
     if event.kind in ("after_tool", "after_batch"):
@@ -31,7 +41,16 @@ def answer_for_started_run(
     else:
         conversation = only_conversation(catalogs, role)
         answers = (session.answer(conversation) for session in sessions)
-    return next((answer for answer in answers if answer is not None), None)
+    pairs = zip(answers, sessions, strict=True)
+    return next((Held(answer, each.found) for answer, each in pairs if answer is not None), None)
+
+
+def session_state(catalog: RunCatalog, event: HookEvent) -> FolderState:
+    return FolderState(catalog.home / _SESSIONS / digest(event.session))
+
+
+def remembered_run(catalog: RunCatalog, event: HookEvent) -> str | None:
+    return session_state(catalog, event).get(_RUN)
 
 
 def take_farewell(catalogs: Sequence[RunCatalog]) -> str:
@@ -39,12 +58,16 @@ def take_farewell(catalogs: Sequence[RunCatalog]) -> str:
     return "\n".join(filter(None, (_shared(catalog).pop(_FAREWELL, "") for catalog in catalogs)))
 
 
-def is_duplicate(catalogs: Sequence[RunCatalog], event: HookEvent, *, is_borrowed: bool) -> bool:
+def is_duplicate(
+    catalogs: Sequence[RunCatalog], dialect: Dialect, event: HookEvent, *, is_borrowed: bool
+) -> bool:
     """Whether an event that came through another client's hook file also reaches its own hook.
 
     That is taken to be so only once its own has been seen to fire in this session.
     """
-    key = f"own-hook-{digest(event.session)}"
+    if dialect.name not in _BORROWERS:
+        return False
+    key = _own_hook_key(event)
     states = [_shared(catalog) for catalog in catalogs if catalog.home.exists()]
     if is_borrowed:
         return any(key in state for state in states)
@@ -56,6 +79,14 @@ def is_duplicate(catalogs: Sequence[RunCatalog], event: HookEvent, *, is_borrowe
     return False
 
 
+def own_hook_file(catalog: RunCatalog, event: HookEvent) -> str:
+    return f"{_shared(catalog).folder}/{_own_hook_key(event)}"
+
+
+def _own_hook_key(event: HookEvent) -> str:
+    return f"own-hook-{digest(event.session)}"
+
+
 def _shared(catalog: RunCatalog) -> FolderState:
     return FolderState(catalog.home / "hooks")
 
@@ -65,8 +96,9 @@ class _HookedSession:
         self, catalog: RunCatalog, dialect: Dialect, event: HookEvent, role: str | None
     ) -> None:
         self._catalog, self._dialect, self._event, self._role = catalog, dialect, event, role
-        self._sessions = catalog.home / "hook-sessions"
-        self._state = FolderState(self._sessions / digest(event.session))
+        self._sessions = catalog.home / _SESSIONS
+        self._state = session_state(catalog, event)
+        self.found: StoredRun | None = None
 
     def answer(self, conversation: StoredRun | None) -> Answer | None:
         event, remembered = self._event, self._state.get(_RUN)
@@ -84,6 +116,7 @@ class _HookedSession:
         if found.id != remembered:
             self._state.clear()
             self._state[_RUN] = found.id
+        self.found = found
         return self._session(found, self._state).answer(event)
 
     def _is_a_fresh_start(self) -> bool:

@@ -54,6 +54,12 @@ def catalogs_around(folder: str | None, store: str | None = None) -> list[RunCat
     return [RunCatalog(workspace, store) for workspace in found]
 
 
+def catalogs_around_all(folders: Sequence[str], store: str | None = None) -> list[RunCatalog]:
+    found = [each for folder in folders for each in catalogs_around(folder, store)]
+    # Worktrees share a home, and a plain folder's runs may share a root with a repository's.
+    return list({(each.home, each.workspace.root): each for each in found}.values())
+
+
 def require_catalogs(args: Args) -> list[RunCatalog]:
     """Like `catalogs_around`, but never empty."""
     if found := catalogs_around(args.repo, args.store):

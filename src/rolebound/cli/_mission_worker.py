@@ -35,7 +35,7 @@ def answer_for_mission(catalogs: Sequence[RunCatalog], event: HookEvent) -> Answ
     worker = _worker_of(catalog, holder) if holder else None
     if event.run_directory:
         _start(catalog, event, worker)
-    elif worker and worker.session != event.session:
+    elif is_spared(catalog, event):
         notice = (
             f"A mission's worker has run {holder} here, and until that ends this session is not "
             "guarded. If the worker is gone, `rolebound abort`."
@@ -46,6 +46,17 @@ def answer_for_mission(catalogs: Sequence[RunCatalog], event: HookEvent) -> Answ
         if found and found.run.status is Status.WAITING:
             found.run.abort("The worker asked, and a mission's runner cannot answer.", "blocked")
     return None
+
+
+def is_spared(catalog: RunCatalog, event: HookEvent) -> bool:
+    """Whether the live run is that of a mission's worker in another session."""
+    holder = catalog.workspace.holder()
+    worker = _worker_of(catalog, holder) if holder else None
+    return worker is not None and worker.session != event.session
+
+
+def worker_file(catalog: RunCatalog, run_id: str) -> str:
+    return f"{_workers(catalog).folder}/{digest(run_id)}"
 
 
 def _start(catalog: RunCatalog, event: HookEvent, live: _Worker | None) -> None:

@@ -36,7 +36,7 @@ def parse(words: Sequence[str], commands: Sequence[str]) -> Args:
         flags = [flag for names, _ in options for flag in names if flag.startswith("--")]
         hint = suggest(unknown[0].partition("=")[0], flags) or f" See `{parser.prog} --help`."
         raise UsageError(f'{name} does not take "{unknown[0]}".{hint}')
-    args.perform, args.parser = perform, parser
+    args.perform, args.parser, args.words = perform, parser, words
     return args
 
 

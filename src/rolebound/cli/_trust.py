@@ -13,6 +13,7 @@ from pathlib import Path
 
 from rolebound.cli._command import UsageError
 from rolebound.cli._launch_record import LaunchRecord
+from rolebound.cli._state_folder import state_folder
 
 
 def trust(*value: object) -> None:
@@ -31,12 +32,13 @@ def is_trusted(*value: object) -> bool:
     return os.path.isfile(_note(value))
 
 
+def notes_folder() -> Path:
+    return Path(state_folder(), "vouched")
+
+
 def _note(value: object) -> Path:
-    state = os.environ.get("XDG_STATE_HOME", "")
-    if not os.path.isabs(state):  # A relative one would lie in the project.
-        state = os.path.expanduser("~/.local/state")
     digest = sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-    return Path(state, "rolebound", "vouched", digest)
+    return notes_folder() / digest
 
 
 def trust_launch(launch: LaunchRecord) -> LaunchRecord:

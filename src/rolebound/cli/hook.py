@@ -1,8 +1,8 @@
 """`rolebound hook`: answer one hook event.
 
-It is a new process on every tool call, so it imports and starts very little. Most clients let an
-action through if its hook crashes or is late, so a failure is an answer like any other. Only input
-that is no event gets exit code 2, which every client takes to deny a tool.
+This is the full path, for the events that `_quick` cannot let through. Most clients let an action
+through if its hook crashes or is late, so a failure is an answer like any other. Only input that is
+no event gets exit code 2, which every client takes to deny a tool.
 """
 
 from __future__ import annotations
@@ -11,17 +11,19 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Timer
 
-from rolebound.cli._catalog import RunCatalog
+from rolebound.cli._catalog import RunCatalog, StoredRun
 from rolebound.cli._command import RUN_OPTIONS, Args, Exit, Result, UsageError, command, option
 from rolebound.cli._hooked_run import answer_for_started_run, is_duplicate, take_farewell
-from rolebound.cli._lookup import catalogs_around
+from rolebound.cli._lookup import catalogs_around_all
 from rolebound.cli._mission_worker import answer_for_mission
+from rolebound.cli._quick.clearance import Clearances, origin_of
+from rolebound.cli._quick.grant import Answered, grant
 from rolebound.cli._terminal import write
 from rolebound.errors import RunError
-from rolebound.hosts._hooks import NAMES, dialect_of
+from rolebound.hosts._hooks import NAMES, dialect_of, dialect_of_sender
 from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT, Dialect, Payload
 from rolebound.hosts._hooks.events import Answer, HookEvent
 from rolebound.hosts._hooks.session import failure
@@ -29,8 +31,6 @@ from rolebound.hosts._hooks.tool_rules import needs_no_judging
 
 _MARGIN = 10.0
 """How many seconds before the client's time limit the hook gives up."""
-_BORROWERS = ("copilot", "cursor")
-"""The clients that load Claude Code's hooks as well as their own."""
 
 
 @command(option("client", choices=NAMES), *RUN_OPTIONS)
@@ -51,42 +51,53 @@ def hook(args: Args) -> Result:
 def _answer(dialect: Dialect, event: HookEvent, args: Args) -> Answer:
     if needs_no_judging(event):
         return Answer()
-    folders = _folders(dialect, event, args)
-    catalogs = _catalogs(folders, args.store)
-    is_borrowed = dialect.name != args.client
-    if dialect.name in _BORROWERS and is_duplicate(catalogs, event, is_borrowed=is_borrowed):
-        return Answer()
+    folders, is_borrowed = _folders(dialect, event, args), dialect.name != args.client
+    catalogs = catalogs_around_all(folders, args.store)
+    if is_duplicate(catalogs, dialect, event, is_borrowed=is_borrowed):
+        answer, run = Answer(), None
+    else:
+        answer, run = _ask_whoever_holds_it(folders, catalogs, dialect, event, args.role)
+    with suppress(Exception):  # The answer stands, and the next event is only slower for it.
+        if event.kind == "session_end":
+            Clearances(event.session).forget()
+        elif event.call or event.kind == "prompt":
+            origin = origin_of(args.words, dialect, event)
+            grant(Answered(origin, folders, dialect, event, is_borrowed, run))
+    return answer
+
+
+def _ask_whoever_holds_it(
+    folders: list[str],
+    catalogs: list[RunCatalog],
+    dialect: Dialect,
+    event: HookEvent,
+    role: str | None,
+) -> tuple[Answer, StoredRun | None]:
+    run = None
     # The run answers from its journal, so it gets no longer at a stop than at any other event.
     with _deadline(TIME_LIMIT - _MARGIN, dialect, event):
         answer = answer_for_mission(catalogs, event)
-        if answer is None:
-            answer = answer_for_started_run(catalogs, dialect, event, args.role)
+        if answer is None and (held := answer_for_started_run(catalogs, dialect, event, role)):
+            answer, run = held
     if answer is None:  # No started run holds the session.
-        from rolebound.cli._assistant import respond
+        from rolebound.cli._assistant.respond import respond
 
         answer = respond(folders, event, dialect)
     if event.kind == "session_start" and (farewell := take_farewell(catalogs)):
         answer = answer._replace(notice=f"{farewell}\n{answer.notice}".strip())
-    return answer
+    return answer, run
 
 
 def _folders(dialect: Dialect, event: HookEvent, args: Args) -> list[str]:
     """The project's folder comes first, since the worker can change the session's."""
-    project = os.environ.get(f"{dialect.name.upper()}_PROJECT_DIR")
-    return [args.repo] if args.repo else [*filter(None, [project, event.folder])] or ["."]
-
-
-def _catalogs(folders: list[str], store: str | None) -> list[RunCatalog]:
-    found = [each for folder in folders for each in catalogs_around(folder, store)]
-    # Worktrees share a home, and a plain folder's runs may share a root with a repository's.
-    return list({(each.home, each.workspace.root): each for each in found}.values())
+    given = [args.repo] if args.repo else [dialect.project_folder(), event.folder]
+    return [*dict.fromkeys(filter(None, given))] or ["."]
 
 
 def _read(dialect: Dialect) -> tuple[Dialect, HookEvent | None]:
     """The event, and the dialect of the client that really sent it."""
     payload = _read_payload(dialect)
-    if sender := dialect.sender and dialect.sender(payload):
-        dialect = dialect_of(sender)
+    dialect = dialect_of_sender(dialect.name, payload)
     try:
         return dialect, dialect.read(payload)
     except ValueError as error:

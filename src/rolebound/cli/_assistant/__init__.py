@@ -18,10 +18,15 @@ tree that it judged. Otherwise it ends failed, and the baseline stays, so that t
 conversation is judged against the same tests.
 
 `respond` and `stop` tie these to the events, and `words` has all that the agent and the person
-read or type.
+read or type. `tool_calls` and `turns` also serve the hook's quick path, so they import little.
 """
 
-from rolebound.cli._assistant.project import set_up, take_down, unproven_paths
-from rolebound.cli._assistant.respond import respond
+from typing import TYPE_CHECKING
 
-__all__ = ["respond", "set_up", "take_down", "unproven_paths"]
+from rolebound._lazy import lazy
+
+if TYPE_CHECKING:
+    from rolebound.cli._assistant.project import set_up, take_down, unproven_paths
+
+__all__ = ["set_up", "take_down", "unproven_paths"]
+__getattr__ = lazy(__name__, dict.fromkeys(__all__, ".project"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from rolebound._codec import structure, to_json, unstructure
 from rolebound._disk import lock, write_atomically
 from rolebound.cli._assistant import baseline
 from rolebound.cli._assistant.baseline import Record
+from rolebound.cli._assistant.tool_calls import Folders
 from rolebound.cli._assistant.turns import OpenTurns
 from rolebound.cli._command import UsageError
 from rolebound.cli._settings import (
@@ -35,28 +36,38 @@ class Project:
     def __init__(self, root: Path) -> None:
         self.files = WatchedWorkTree(root)
         self._home = Path(self.files.home)
-        self._record_file = self._home / "record.json"
-        self.turns = OpenTurns(self._home / "turns")
+        self.record_file = self._home / "record.json"
+        self.turns = OpenTurns(self.files.home)
+        self.folders = Folders(self.files.root, self.files._repository.top, self.files.home)
         self._kept: set[str] = set()
 
     @classmethod
     def around(cls, folder: str) -> Project | None:
         """The nearest that is watched, or whose settings ask for it, as a new clone's do."""
-        here = Path(folder).absolute()
-        for root in (here, *here.parents):
+        for root in _roots_around(folder):
             with suppress(WorkspaceError):
                 if (project := cls(root)).is_watched:
                     return project
             with suppress(UsageError):  # Whoever needs settings that are broken will say so.
                 if is_assistant(parse_settings(read_settings_files(root))):
                     return cls(root)
-            if (root / ".git").exists():
-                break
         return None
+
+    @staticmethod
+    def settings_around(folder: str) -> list[Path]:
+        """The files that `around` may read."""
+        return [root / name for root in _roots_around(folder) for name in SETTINGS_FILES]
+
+    @classmethod
+    def records_around(cls, folder: str) -> Iterator[Path]:
+        """The files that `around` may look for."""
+        for root in _roots_around(folder):
+            with suppress(WorkspaceError):
+                yield cls(root).record_file
 
     @property
     def is_watched(self) -> bool:
-        return self._record_file.exists()
+        return self.record_file.exists()
 
     @cached_property
     def own_files(self) -> tuple[str, ...]:
@@ -66,17 +77,17 @@ class Project:
     @contextmanager
     def locked(self) -> Iterator[None]:
         self._home.mkdir(parents=True, exist_ok=True)
-        with (self._home / "lock").open("ab") as file:
+        with open(self.folders.lock_file, "ab") as file:
             lock(file)
             self.files.always_count(self.own_files)
             yield
 
     def read(self) -> Record:
         try:
-            record = structure(json.loads(self._record_file.read_bytes()), Record)
+            record = structure(json.loads(self.record_file.read_bytes()), Record)
         except ValueError as error:
             raise UsageError(
-                f"{self._record_file} cannot be read: {error} To take the files as they are now, "
+                f"{self.record_file} cannot be read: {error} To take the files as they are now, "
                 "delete it and run `rolebound init`."
             ) from error
         self.files.look_by(record.rules)
@@ -87,7 +98,7 @@ class Project:
         if record.trees() != self._kept:
             self.files.keep(record.trees() | self._kept)  # The old ones too, in case of a crash.
             self._kept = record.trees()
-        write_atomically(self._record_file, to_json(unstructure(record)).encode())
+        write_atomically(self.record_file, to_json(unstructure(record)).encode())
 
     def begin_watching(self, *, mid_turn: bool = False) -> None:
         """In the middle of a turn, what is uncommitted may be the agent's."""
@@ -119,6 +130,19 @@ class Project:
     def _settings_and_hooks(self) -> tuple[str, ...]:
         settings = parse_settings(read_settings_files(Path(self.files.root)))
         return (*self.own_files, settings.file if settings else OWN_FILE)
+
+
+def projects_around(folders: Iterable[str]) -> list[Project]:
+    return [*{found.files.root: found for found in map(Project.around, folders) if found}.values()]
+
+
+def _roots_around(folder: str) -> Iterator[Path]:
+    """The folder and those above it, within its repository."""
+    here = Path(folder).absolute()
+    for root in (here, *here.parents):
+        yield root
+        if (root / ".git").exists():
+            return
 
 
 def is_assistant(settings: Settings | None) -> bool:

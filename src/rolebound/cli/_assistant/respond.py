@@ -6,13 +6,14 @@ from collections.abc import Iterable
 
 from attrs import evolve
 
-from rolebound.cli._assistant import baseline, judging, words
+from rolebound.cli._assistant import baseline, judging, tool_calls, words
 from rolebound.cli._assistant.baseline import changed
-from rolebound.cli._assistant.project import Project
+from rolebound.cli._assistant.free_stop import FreeStop
+from rolebound.cli._assistant.project import Project, projects_around
 from rolebound.cli._assistant.stop import Stop
-from rolebound.cli._assistant.tool_calls import on_tool_call
 from rolebound.hosts._hooks.dialect import Dialect
-from rolebound.hosts._hooks.events import Answer, HookEvent
+from rolebound.hosts._hooks.events import Answer, HookEvent, ToolCall
+from rolebound.runners._results import Names
 
 _NO_STOP_SEEN = "No stop has judged it: a turn is still going on, or was cut off."
 
@@ -22,8 +23,7 @@ def respond(folders: Iterable[str], event: HookEvent, dialect: Dialect) -> Answe
 
     An agent that moves to another worktree leaves work in two projects, and both are judged.
     """
-    projects = {found.files.root: found for found in map(Project.around, folders) if found}
-    answers = [_respond(project, event, dialect) for project in projects.values()]
+    answers = [_respond(project, event, dialect) for project in projects_around(folders)]
     return Answer(
         *("\n".join(filter(None, dict.fromkeys(parts))) for parts in zip(*answers, strict=True))
     )
@@ -35,7 +35,7 @@ def _respond(project: Project, event: HookEvent, dialect: Dialect) -> Answer:
             if not project.is_watched:
                 project.begin_watching(mid_turn=event.kind not in ("session_start", "prompt"))
     if event.call:
-        return on_tool_call(project, event, event.call)
+        return _on_tool_call(project, event, event.call)
     if event.is_subagent:  # Its work is judged with that of the agent which started it.
         return Answer()
     match event.kind:
@@ -52,6 +52,18 @@ def _respond(project: Project, event: HookEvent, dialect: Dialect) -> Answer:
     return Answer()
 
 
+def _on_tool_call(project: Project, event: HookEvent, call: ToolCall) -> Answer:
+    def is_allowed(path: str) -> bool:
+        return Names(project.read().allowed).has_path(path)
+
+    if barred := tool_calls.barred_files(project.folders, event, call, is_allowed):
+        return Answer(refusal=words.reserved(barred))
+    if tool_calls.speaks_for_the_person(event, call):
+        return Answer(refusal=words.ONLY_THE_PERSON)
+    tool_calls.let_through(project.folders, event, call)
+    return Answer()
+
+
 def _on_waking(project: Project, event: HookEvent) -> None:
     """No person has spoken, and what has changed since the stop may be background work."""
     with project.locked():
@@ -64,7 +76,7 @@ def _on_prompt(project: Project, event: HookEvent) -> Answer:
     files, command, notice = project.files, words.command_in(event.prompt), ""
     with project.locked():
         record, cut_off = project.read(), project.turns.get(event.session)
-        is_at_rest = not project.turns
+        is_at_rest, free_stop = not project.turns, FreeStop(project)
         record, now = baseline.at_a_prompt(record, files, at_rest=is_at_rest)
         if command and command.verb == "accept":
             notice = words.accepted(changed(files, record.tree, now.tree))
@@ -75,6 +87,7 @@ def _on_prompt(project: Project, event: HookEvent) -> Answer:
         project.write(record)
         judging.end_runs(project, [cut_off])
         project.turns.begin(event.session, event.prompt, now.tree)
+        free_stop.clear(event.session, record, now)
     if command:
         return Answer(context=f"{words.CARRIED_OUT} {notice}", notice=notice)
     if words.is_nearly_a_command(event.prompt):

@@ -113,6 +113,12 @@ class Stop:
         return MOST_VETOES if limit is None else min(limit, MOST_VETOES)
 
 
+def changes_nothing(record: Record, now: Snapshot) -> bool:
+    """Whether a stop at these files and branches would say nothing, and only close its turn."""
+    is_at_the_baseline = (now.tree, now.head) == (record.tree, record.baseline.files.head)
+    return is_at_the_baseline and record == evolve(_unproven_because(record), seen=now.tree)
+
+
 def _unproven_because(record: Record, *reasons: str) -> Record:
     """The record without its last refusal, which was of other files."""
     return evolve(record, refused=None, reasons=reasons, needs_permission=())

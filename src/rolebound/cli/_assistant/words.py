@@ -60,10 +60,6 @@ def is_nearly_a_command(prompt: str) -> bool:
     return bool(re.match(r"(?i)\W*rolebound\s+(accept|allow)\b", prompt))
 
 
-def mentions_a_command(text: str) -> bool:
-    return bool(re.search(r"\brolebound +(accept|allow)\b", text))
-
-
 def is_our_veto(prompt: str) -> bool:
     return prompt.lstrip().startswith(_VETO)
 

@@ -92,6 +92,10 @@ def find(state: State, call: ToolCall) -> Begun | None:
     return next(exact, same_tool[0] if same_tool else None)
 
 
+def any_under_way(state: State) -> bool:
+    return any(_all(state))
+
+
 def take(state: State, call: ToolCall) -> Begun | None:
     """Find a call that has ended, and forget it."""
     if begun := find(state, call):

@@ -7,9 +7,9 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
+from rolebound._paths import is_within
 from rolebound.hosts._hooks.client_tools import ClientTools, as_mcp
 from rolebound.hosts._hooks.dialect import Dialect, Payload
 from rolebound.hosts._hooks.events import Answer, HookEvent, Kind, ToolCall
@@ -45,7 +45,7 @@ _TOOLS = ClientTools(
     ),
     gateways=["ToolSearch"],
 )  # fmt: skip
-_IN_THE_BACKGROUND = re.compile(r'MCP tool "[^"]*" is still running\b.* moved to the background')
+_IN_THE_BACKGROUND = r'MCP tool "[^"]*" is still running\b.* moved to the background'
 _MAY_NEVER_END = ("shell", "monitor")
 _MODES_THAT_ASK = ("default", "acceptEdits", "plan")
 
@@ -123,7 +123,7 @@ def _unwrapped(result: object) -> object:
 def _goes_on(result: object) -> bool:
     match result:
         case [{"text": str(text)}]:
-            return _IN_THE_BACKGROUND.match(text) is not None
+            return re.match(_IN_THE_BACKGROUND, text) is not None
     return False
 
 
@@ -135,18 +135,18 @@ def _read_batched_call(call: Payload) -> ToolCall:
 
 def _is_a_note(path: str, payload: Payload) -> bool:
     """Whether a file is among the client's plans or memories, or in the session's scratchpad."""
-    transcript = Path(optional(payload, "transcript_path", ""))
-    projects = transcript.parent.parent
-    if projects.name != "projects":
+    projects = os.path.dirname(os.path.dirname(optional(payload, "transcript_path", "")))
+    home, name = os.path.split(projects)
+    if name != "projects":
         return False
-    folders = [projects.parent / "plans", projects.parent / "agent-memory"]
+    folders = [os.path.join(home, "plans"), os.path.join(home, "agent-memory")]
     if scratchpad := optional(payload, "scratchpad_dir", ""):
-        folders.append(Path(scratchpad))
-    real, real_projects = Path(os.path.realpath(path)), os.path.realpath(projects)
+        folders.append(scratchpad)
     # A worktree's memory is kept under the main checkout's name, not beside its transcript.
-    if real.is_relative_to(real_projects):
-        return real.relative_to(real_projects).parts[1:2] == ("memory",)
-    return any(real.is_relative_to(os.path.realpath(folder)) for folder in folders)
+    if is_within(path, projects):
+        inner = os.path.relpath(os.path.realpath(path), os.path.realpath(projects))
+        return inner.split(os.sep)[1:2] == ["memory"]
+    return any(is_within(path, folder) for folder in folders)
 
 
 def _objects(payload: Payload, name: str) -> list[Payload]:

@@ -1,18 +1,16 @@
 """A client's own tools as a table, from which a call's access and paths are read."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
+from rolebound._paths import is_within
 from rolebound.hosts._hooks.events import ToolCall
 
 # The clients take a header that is indented. A line of a file that looks like one has a + or a -
 # before it, or else a space, and at worst is taken for one more path.
-_PATCHED_FILE = re.compile(r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$", re.MULTILINE)
+_PATCHED_FILE = r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$"
 
 
 class ClientTools(NamedTuple):
@@ -28,7 +26,7 @@ class ClientTools(NamedTuple):
     gateways: Collection[str] = ()
     """They only find or lead to other tools, whose calls come singly."""
 
-    def describe(self, call: ToolCall, folder: str, notes: Path | None = None) -> ToolCall:
+    def describe(self, call: ToolCall, folder: str, notes: str = "") -> ToolCall:
         """Fill in what a call does. `notes` is the client's folder for the agent's own plans."""
         name, given = call.name, call.arguments
         if name in self.shells:
@@ -38,7 +36,7 @@ class ClientTools(NamedTuple):
             return call._replace(access="read", is_housekeeping=name in self.gateways)
         named: object
         if name in self.patchers:
-            named = _PATCHED_FILE.findall(_text(given.get(self.patchers[name])))
+            named = re.findall(_PATCHED_FILE, _text(given.get(self.patchers[name])))
         elif name in self.readers or name in self.writers:
             named = given.get(self.readers.get(name) or self.writers[name])
         else:
@@ -47,7 +45,7 @@ class ClientTools(NamedTuple):
         return call._replace(
             access="read" if name in self.readers else "write",
             paths=paths,
-            is_housekeeping=bool(paths) and all(_is_within(path, notes) for path in paths),
+            is_housekeeping=bool(notes and paths) and all(is_within(path, notes) for path in paths),
         )
 
 
@@ -58,10 +56,6 @@ def _text(value: object) -> str:
 def _absolute(paths: Sequence[object], folder: str) -> tuple[str, ...]:
     usable = (path.strip() for path in map(_text, paths) if path.strip() and "\0" not in path)
     return tuple(os.path.join(folder, os.path.expanduser(path)) for path in usable)
-
-
-def _is_within(path: str, folder: Path | None) -> bool:
-    return bool(folder and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)))
 
 
 def as_mcp(call: ToolCall) -> ToolCall:

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from rolebound.hosts._hooks.client_tools import ClientTools
@@ -83,7 +82,7 @@ def _read_call(payload: Payload, folder: str) -> ToolCall:
         mcp_tool=tool if server else "",
     )
     home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
-    return _TOOLS.describe(call, folder, notes=Path(home, "session-state"))
+    return _TOOLS.describe(call, folder, notes=os.path.join(home, "session-state"))
 
 
 def write(event: HookEvent, answer: Answer) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from rolebound.hosts._hooks.client_tools import ClientTools
@@ -68,7 +67,7 @@ def _read_call(payload: Payload, folder: str) -> ToolCall:
         never_started=payload.get("failure_type") == "permission_denied",
         mcp_tool=name.removeprefix("MCP:") if name.startswith("MCP:") else "",
     )
-    return _TOOLS.describe(call, folder, notes=Path(os.path.expanduser("~/.cursor/plans")))
+    return _TOOLS.describe(call, folder, notes=os.path.expanduser("~/.cursor/plans"))
 
 
 def write(event: HookEvent, answer: Answer) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """What the hooks need to know of one coding agent."""
 
-from __future__ import annotations
-
+import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -33,6 +32,10 @@ class Dialect(NamedTuple):
     """For a client that takes a notice only as a line of its own, before the answer."""
     judges_batch_first: bool = False
     """It runs none of a turn's calls until all are judged, so none can wait for another."""
+
+    def project_folder(self) -> str:
+        """Empty if the client does not say."""
+        return os.environ.get(f"{self.name.upper()}_PROJECT_DIR", "")
 
 
 TIME_LIMIT = 60

@@ -1,7 +1,5 @@
 """What a coding agent tells a hook, and what the hook answers, in no client's words."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 

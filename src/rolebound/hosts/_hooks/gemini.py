@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from rolebound.hosts._hooks.client_tools import ClientTools
@@ -44,7 +44,7 @@ _TOOLS = ClientTools(
     ),
 )  # fmt: skip
 # With -p, what hooks gave at the session's start is put before the person's words.
-_HOOKS_CONTEXT = re.compile(r"\A<hook_context>.*</hook_context>\s*", re.DOTALL)
+_HOOKS_CONTEXT = r"(?s)\A<hook_context>.*</hook_context>\s*"
 
 
 def read(payload: Payload) -> HookEvent | None:
@@ -56,7 +56,7 @@ def read(payload: Payload) -> HookEvent | None:
         kind,
         session=optional(payload, "session_id", ""),
         folder=folder,
-        prompt=_HOOKS_CONTEXT.sub("", prompt),
+        prompt=prompt and re.sub(_HOOKS_CONTEXT, "", prompt),
         call=_read_call(payload, folder) if kind in ("before_tool", "after_tool") else None,
         was_vetoed=bool(payload.get("stop_hook_active")),  # Only until it next calls a tool.
         continues=payload.get("reason") == "clear",
@@ -76,8 +76,8 @@ def _read_call(payload: Payload, folder: str) -> ToolCall:
         mcp_server=optional(mcp, "server_name", ""),
         mcp_tool=optional(mcp, "tool_name", ""),
     )
-    chats = Path(optional(payload, "transcript_path", "")).parent
-    return _TOOLS.describe(call, folder, notes=chats.parent if chats.name == "chats" else None)
+    notes, name = os.path.split(os.path.dirname(optional(payload, "transcript_path", "")))
+    return _TOOLS.describe(call, folder, notes=notes if name == "chats" else "")
 
 
 def write(event: HookEvent, answer: Answer) -> dict[str, Any]:

@@ -23,23 +23,21 @@ from rolebound._work.changes import changes
 from rolebound._work.context import Unresolved
 from rolebound._work.notes import MixedWork
 from rolebound.errors import WorkspaceError
+from rolebound.hosts._hooks.activity import IDLE_SINCE, track_call
 from rolebound.hosts._hooks.events import Answer, HookEvent
 from rolebound.hosts._hooks.state import State
 
-_IDLE_SINCE, _OTHERS_EDITS, _ENDS_ARE_SEEN = "idle-since", "others-edits", "ends-are-seen"
+_OTHERS_EDITS = "others-edits"
 
 
 def track_activity(state: State, event: HookEvent, run: Callable[[], Run]) -> None:
-    may_write = event.call is not None and event.call.access != "read"
     if event.kind in ("session_start", "prompt") and not event.is_automatic:
-        if _IDLE_SINCE not in state:
-            state[_IDLE_SINCE] = repr(time.time())
+        if IDLE_SINCE not in state:
+            state[IDLE_SINCE] = repr(time.time())
         elif edited := _others_edits(run(), state):
             state[_OTHERS_EDITS] = json.dumps(edited)
-    elif event.kind == "after_tool" and may_write:
-        state[_IDLE_SINCE], state[_ENDS_ARE_SEEN] = repr(time.time()), ""
-    elif may_write and _ENDS_ARE_SEEN not in state:  # The hook may not be installed after tools.
-        state.pop(_IDLE_SINCE, None)
+    else:
+        track_call(state, event)
 
 
 def _others_edits(run: Run, state: State) -> list[str]:
@@ -51,7 +49,7 @@ def _others_edits(run: Run, state: State) -> list[str]:
         uncommitted = run._engine.context().get(changes).uncommitted
     except WorkspaceError:  # Ending the run says what is wrong with it, and reverts nothing.
         return []
-    since = float(state.get(_IDLE_SINCE, "inf"))
+    since = float(state.get(IDLE_SINCE, "inf"))
     for path in uncommitted:
         with suppress(OSError):
             if os.lstat(os.path.join(run.workspace.root, path)).st_mtime > since:

@@ -11,7 +11,7 @@ from rolebound._engine.guards import explain
 from rolebound._engine.run import Run
 from rolebound._engine.tool_calls import Permit
 from rolebound._work.host_tools import HostTool
-from rolebound.hosts._hooks import calls, quitting, tool_rules
+from rolebound.hosts._hooks import calls, judging, quitting, tool_rules
 from rolebound.hosts._hooks.dialect import Dialect
 from rolebound.hosts._hooks.events import SERVER, Answer, HookEvent, ToolCall
 from rolebound.hosts._hooks.state import State, digest
@@ -131,7 +131,7 @@ class Session:
             how["can_wait"] = not self._dialect.judges_batch_first
             return calls.begin(run, self._state, name, call, paths, tool, **how)
 
-        reply = tool_rules.judge(run, event, self._described, ask_the_run)
+        reply = judging.judge(run, event, self._described, ask_the_run)
         return reply if isinstance(reply, Permit) else Permit(reply.ok, reply.text, reply.unmet)
 
     def _before_tool(self, event: HookEvent) -> Answer:
@@ -188,6 +188,11 @@ def is_from_a_person(event: HookEvent, state: State) -> bool:
     veto = state.get(_VETO)
     is_echo = veto is not None and veto.strip() in event.prompt
     return not (event.is_automatic or event.is_subagent or is_echo)
+
+
+def has_unfinished_business(state: State) -> bool:
+    """Whether a later event has some of the briefing to pass on, or a call to end."""
+    return _UNSENT in state or calls.any_under_way(state)
 
 
 def failure(event: HookEvent, error: BaseException) -> Answer:

@@ -21,7 +21,7 @@ from . import _checkout, _saved_work
 from ._attached_run import AttachedRun
 from ._lineage import lineage
 from ._merge import merge
-from ._repository import line
+from ._repository import line, split
 from ._rules import SnapshotRules, read_rules
 from ._upstream import Upstream, find_upstream, made_here
 from ._workspace import GitWorkspace
@@ -41,6 +41,21 @@ class Baseline:
     tips: Mapping[str, str]
     """Where each local and remote branch stood."""
     upstream: str
+
+
+@frozen
+class Recheck:
+    """How another process can see, with no snapshot, that a work tree is still at its baseline."""
+
+    git_dir: str
+    branches: Mapping[str, str]
+    """Where HEAD and each local branch stand."""
+    env: Mapping[str, str]
+    config: Sequence[str]
+    ignore: str
+    """With these three, git compares the files with the baseline, by the snapshots' rules."""
+    missing: Sequence[str]
+    """The files that would count even though git ignores them, and which are not there."""
 
 
 class WatchedWorkTree(GitWorkspace):
@@ -79,6 +94,31 @@ class WatchedWorkTree(GitWorkspace):
         self.look_by(fresh.dumps())
         self._attached.scanner.scan(head)
         return self._attached.scanner.all_rules().dumps()
+
+    @property
+    def users_index(self) -> str:
+        """What it tracks counts in a snapshot, whatever the ignore rules say."""
+        return f"{self._repository.git_dir}/index"
+
+    @failing_to("index the baseline")
+    def recheck(self, baseline: Baseline, now: Snapshot) -> Recheck | None:
+        """`now` is the last snapshot. None if it looked at more than one listing by git can."""
+        repository, scanner = self._repository, self._attached.scanner
+        if now.head is None or now.uncovered or scanner.rules.submodules or scanner._nested:
+            return None
+        index, private_git = f"{self.home}/baseline-index", scanner.private_git
+        with repository.temporary_index(scanner._kept) as draft:
+            # Merging keeps what is known of the files that have not changed.
+            private_git.run("read-tree", "-m", "-i", baseline.files.tree, index=draft)
+            os.replace(draft, index)
+        known = split(private_git.run("ls-files", "-z", "--", *scanner.watched, index=index))
+        missing = [f"{repository.top}/{path}" for path in scanner.watched if path not in known]
+        branches = {ref: at for ref, at in baseline.tips.items() if ref.startswith(_LOCAL)}
+        env, config = private_git.isolation(index)
+        branches["HEAD"] = now.head
+        return Recheck(
+            repository.git_dir, branches, env, config, private_git.ignore_option, missing
+        )
 
     # Moving a baseline
 
