@@ -22,8 +22,8 @@ class Size(NamedTuple):
     files: int
 
 
-FULL = Size(25, 5, 200, 100_000, 10_000, 10_000, 500, 50_000)
-TINY = Size(2, 1, 4, 200, 40, 20, 10, 30)
+FULL = Size(25, 5, 200, 100_000, 10_000, 10_000, 10_000, 50_000)
+TINY = Size(2, 1, 4, 200, 40, 20, 20, 30)
 
 
 class Row(NamedTuple):
