@@ -114,3 +114,23 @@ def test_a_changed_file_that_is_too_large_is_not_read(tmp_path, monkeypatch):
         assert run.call("finish", story.words).ok
     size = next(event for event in reversed(run.events) if hasattr(event, "facts")).facts
     assert size["diff_size"] == {"files": 2, "added": 1, "removed": 1}
+
+
+@pytest.mark.slow
+def test_a_test_that_is_missing_without_the_work_shows_it_only_by_failing_to_load(repo):
+    sh(repo, f"{FIX}; git commit -qam Round")
+    price, check = repo / PRICE, f"{PYTEST} --doctest-modules"
+    with start(repo, make_vault(repo / "v"), [check]) as run:
+
+        def finish(test):
+            covers = {1: [test], 2: {"not_testable": "n/a"}}
+            return run.call("finish", {"summary": "Done.", "covers": covers})
+
+        price.write_text(
+            price.read_text().replace(":\n", ':\n    """\n    >>> total([])\n    0"""\n', 1)
+        )
+        assert [reason.code for reason in finish(PRICE).unmet] == ["something_shown"]
+        price.write_text("CENTS = 2\n" + price.read_text().replace(", 2)", ", CENTS)"))
+        test = "from shop.price import CENTS\ndef test_cents():\n    assert CENTS == 2\n"
+        (repo / "tests/test_new.py").write_text(test)
+        assert finish("test_cents").ok

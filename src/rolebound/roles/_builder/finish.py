@@ -58,10 +58,10 @@ class RunToProve:
 @stored_as("shown")
 @frozen
 class Shown:
-    """The names in `covers`, by how they fare without the work. With no criteria, the checks."""
+    """The names in `covers`, by how they fare without the work."""
 
     tests: tuple[str, ...] = ()
-    """Those that do not pass without it. `covers_pass` sees that they do with it."""
+    """Those that do not pass without it. Where `covers` cannot tell, any that went green."""
     passed_before: tuple[str, ...] = ()
 
 
@@ -107,16 +107,29 @@ def covers_pass(run: RunView, _: object, false: tuple[str, ...]) -> Iterator[Unm
 
 @fact(slow=True, name="shown")
 def shown(context: Context) -> Shown:
-    brief, trees = context.run.brief, context.get(judged_trees)
-    names = _cited(context) if brief.criteria else list(brief.commands())
+    names = _cited(context)
     if not names:
-        return Shown()
-    before = proof.run_tests(context, names, code=_without_the_work(context), tests=trees.after)
+        return Shown(() if context.run.brief.criteria else _turned_green(context))
+    before, now = _run_without_the_work(context, names), context.get(proof.results)
     passed_before = tuple(filter(before.passes, names))
-    if not brief.criteria:  # A known failure keeps a check red, though other tests go green.
-        red = [test.id for test in before.tests if test.outcome in ("failed", "error")]
-        names = list(filter(context.get(proof.results).passes, names + red))
-    return Shown(tuple(name for name in names if name not in passed_before), passed_before)
+    others = [name for name in names if name not in passed_before]
+    # One that is missing without the work may have failed to load, or be a mere doctest of it.
+    tests = tuple(name for name in others if before.named(name) or not now.passes(name))
+    return Shown(tests or (_turned_green(context) if others else ()), passed_before)
+
+
+def _turned_green(context: Context) -> tuple[str, ...]:
+    """The checks and tests that fail without the work, and pass with it."""
+    commands = context.run.brief.commands()
+    before = _run_without_the_work(context, commands)
+    red = [check.command for check in before.checks if not check.passed]
+    red += [test.id for test in before.tests if test.outcome in ("failed", "error")]
+    return tuple(filter(context.get(proof.results).passes, red))
+
+
+def _run_without_the_work(context: Context, names: Sequence[str]) -> Results:
+    tests = context.get(judged_trees).after
+    return proof.run_tests(context, names, code=_without_the_work(context), tests=tests)
 
 
 def _without_the_work(context: Context) -> str:
