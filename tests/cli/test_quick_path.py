@@ -77,6 +77,15 @@ def test_a_runs_reads_and_commands_are_quick_and_so_are_a_files_later_writes(sta
     assert not session.is_quick(session.event("stop"))
 
 
+def test_a_write_clears_the_files_beside_it_that_the_role_would_allow(project):
+    sh(project.folder, "touch shop/tax.py; git add .; git commit -qm Tax; touch shop/theirs.py")
+    project.ok(*START)
+    session = prompted(project)
+    session.send(session.call("write", PRICE))
+    assert session.is_quick(session.call("write", "shop/tax.py"))
+    assert not session.is_quick(session.call("write", "shop/theirs.py"))
+
+
 def test_a_project_that_has_neither_is_quick_until_it_has_settings(project):
     session = prompted(project)
     write = session.call("write", "rolebound.toml")

@@ -13,7 +13,6 @@ from rolebound.cli._assistant.project import Project, projects_around
 from rolebound.cli._assistant.stop import Stop
 from rolebound.hosts._hooks.dialect import Dialect
 from rolebound.hosts._hooks.events import Answer, HookEvent, ToolCall
-from rolebound.runners._results import Names
 
 _NO_STOP_SEEN = "No stop has judged it: a turn is still going on, or was cut off."
 
@@ -54,6 +53,8 @@ def _respond(project: Project, event: HookEvent, dialect: Dialect) -> Answer:
 
 def _on_tool_call(project: Project, event: HookEvent, call: ToolCall) -> Answer:
     def is_allowed(path: str) -> bool:
+        from rolebound.runners._results import Names  # Its package is slow to load.
+
         return Names(project.read().allowed).has_path(path)
 
     if barred := tool_calls.barred_files(project.folders, event, call, is_allowed):

@@ -7,8 +7,10 @@ between, the clearance is void from the start.
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, cast, get_args
 
@@ -35,7 +37,7 @@ from rolebound.stores import SQLiteStore
 if TYPE_CHECKING:
     from rolebound.cli._quick.clearance import Clearance, RunClearance
 
-_MOST_CALLS = 200
+_MOST_CALLS, _MOST_NEIGHBOURS = 300, 100
 
 
 class Answered(NamedTuple):
@@ -173,13 +175,18 @@ def _launch_conditions(found: StoredRun) -> list[Condition] | None:
 
 
 def _likely_calls(answered: Answered, root: str, top: str) -> list[tuple[str, ...]]:
-    """Those that name no file, this one, and those cleared before: a file is seldom edited once."""
-    event = answered.event
-    likely: list[tuple[str, ...]] = [(access,) for access in get_args(Access)]
-    if call := event.call:
-        paths = (locate(root, top, path) for path in paths_of(call, event.folder or root))
-        likely.append((call.access or "execute", *paths))
+    """Those that name no file, this one, those cleared before, and this one on files beside it."""
+    event, call = answered.event, answered.event.call
+    access = (call and call.access) or "execute"
+    paths = paths_of(call, event.folder or root) if call else []
+    find = partial(locate, root, top)
+    likely: list[tuple[str, ...]] = [(each,) for each in get_args(Access)]
+    likely.append((access, *map(find, paths)))
     earlier = Clearances(event.session).get(answered.origin)
     if earlier and earlier["run"]:
         likely += map(tuple, earlier["run"]["calls"])
+    if access == "write" and paths:
+        folder = os.path.dirname(paths[0])
+        beside = probes.names(folder)[:_MOST_NEIGHBOURS]
+        likely += ((access, find(os.path.join(folder, name))) for name in beside)
     return [*dict.fromkeys(likely)][:_MOST_CALLS]
