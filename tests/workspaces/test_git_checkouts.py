@@ -48,6 +48,38 @@ def test_a_checkout_is_reused_with_nothing_left_of_the_last_command(repo):
     assert run(repo, "cat src/b.txt") == "two"
 
 
+@pytest.mark.parametrize(
+    "mischief",
+    [
+        "true",
+        "mv left swap; mv right left; mv swap right",
+        "rm left/deep/same",
+        "rm -r left",
+        "chmod 444 right/deep/same",
+        "chmod 700 right/deep",
+        "cp -p left/deep/same right/deep/same",
+        "mkdir left/deep/added; touch left/deep/added/x; ln -sfn left link",
+        "git read-tree --empty; cp .git/index ../../index",
+        "echo > ../../stamp/record.json",
+    ],
+)
+def test_a_reused_checkout_of_another_tree_is_like_a_new_one(repo, mischief):
+    (repo / "link").symlink_to(repo / "src")
+    repo.commit({"left/deep/same": "left", "right/deep/same": "rite", "gone/file": ""})
+    workspace = repo.begin()
+    run(repo, mischief)
+    shutil.rmtree(repo / "gone")
+    repo.write({"a.txt": "changed", "gone": "a file now", "left/deep/added": "added"})
+    look = """
+        find . -name .git -prune -o -exec ls -ld {} + | awk '{ print $1, $9 }'
+        cat a.txt gone */deep/*; test "$(readlink link)" = "$PWD/src"; git status -s
+    """
+    tree = workspace.snapshot().tree
+    with workspace.checkout(tree) as reused, workspace.checkout(tree) as new:
+        assert sorted(shell(reused, look).split("\n")) == sorted(shell(new, look).split("\n"))
+        assert reused.rewritten() == {}
+
+
 def test_ignored_things_of_the_start_are_there_and_later_ones_are_not(repo):
     repo.commit({".gitignore": "build/\n.venv/\n*.local\n.tox\ntarget\n"})
     repo.write({"build/tool.sh": "#!/bin/sh\necho built", "src/.venv/x": "", "new/a.local": ""})

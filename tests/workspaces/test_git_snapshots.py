@@ -313,7 +313,7 @@ def test_snapshots_outlive_pruning_and_a_damaged_private_index(repo):
 
 
 def test_many_can_look_at_once(repo, monkeypatch):
-    monkeypatch.setattr(_scanner, "_BIG_INDEX", 0)
+    monkeypatch.setattr(_scanner, "BIG_INDEX", 0)
     repo.write({".gitignore": b"caf\xe9\n"})
     expected = repo.begin().snapshot()
     json.dumps(dict(repo.origin.pinned), ensure_ascii=False).encode()  # It can be journalled.

@@ -15,7 +15,9 @@ run later (`_attached_run`).
 **Snapshots.** A snapshot is a git tree of the files as they are (`_scanner`). It is made through a
 git folder and an index of our own (`_private_git`), which share the repository's objects and obey
 only the starting rules. So a new ignore rule hides nothing, no hook runs, and the user's index is
-not touched. From then on, comparing work is comparing trees.
+not touched. In a large work tree, the first snapshot reads only the files that the user's index
+cannot vouch for (`_first_index`). From then on, comparing work is comparing trees, and what git has
+said of those is remembered (`_entries`, `_blobs`).
 
 **Saved work.** To save a tree is to commit it under `refs/rolebound/<run>/` (`_saved_work`), with
 the permissions that git does not keep (`_modes`). A restore first saves whatever it would replace.
@@ -25,6 +27,7 @@ worker's commits from upstream's, and merges upstream's into the baseline (`_mer
 
 **Scratch checkouts.** Checks run in a copy of one tree, outside the work tree (`_checkout`,
 `_copy`). Dependency folders are linked in, and other ignored files are copied (`_copy_plan`).
+Large copies are removed in the background when the run ends (`_scratch`).
 
 Beneath all of these, `_repository` runs git, and reaches files only through a `System`: this
 computer (`_system`), or one behind an executor (`_remote_system`). Paths are relative to the top of

@@ -24,7 +24,8 @@ from ._differences import Differences, in_copy, in_work_tree
 from ._ignored import CACHES, IgnoredPaths, base_pythons, moved, new_environments
 from ._repository import Head, Repository, joined, without_git_variables
 from ._scanner import Scanner
-from ._system import DEEP, System, token
+from ._scratch import scratch_folder
+from ._system import DEEP
 
 _SITE = "_sitecustomize.py"
 _NEW_ENVIRONMENT = (
@@ -240,7 +241,7 @@ def _open(
 def _take_slot(held: ExitStack, scanner: Scanner) -> str:
     """Lock the first free folder for a checkout, until `held` closes, and empty its exchange."""
     repository, system = scanner.repository, scanner.system
-    scratch = _scratch_folder(repository, scanner.private_git.folder)
+    scratch = scratch_folder(repository, scanner.private_git.folder)
     # Locks hold among the processes of one host, so each host has slots of its own.
     host = repository.digest(os.uname().nodename.encode())[:4]
     slots = (f"{scratch}/{host}-{n}" for n in count())
@@ -287,25 +288,3 @@ def _from_the_top(prefix: str, path: str) -> str:
     if "\0" in inner or not {"", ".", "..", ".git"}.isdisjoint(inner.lower().split("/")):
         raise WorkspaceError(f"Cannot share {path!r}: it is no file or folder in the work tree.")
     return inner
-
-
-def discard(system: System, private: str) -> None:
-    """Remove a run's checkouts and its private folder."""
-    scratch = os.fsdecode(system.read(f"{private}/scratch") or b"")
-    if re.fullmatch(r"/.*/rolebound-[0-9a-f]{16}", scratch):
-        system.remove([scratch])
-    system.remove([private])
-
-
-def _scratch_folder(repository: Repository, private: str) -> str:
-    """A folder outside the work tree. It is named before it is made, so it cannot be lost."""
-    system, note = repository.system, f"{private}/scratch"
-    with system.lock(f"{note}.lock"):
-        if not (folder := os.fsdecode(system.read(note) or b"")):
-            temporary = system.resolve(repository.environment.get("TMPDIR") or "/tmp")
-            if under(temporary, [repository.top]):
-                temporary = system.resolve("/tmp")
-            folder = f"{temporary}/rolebound-{token()}"
-            system.write({note: os.fsencode(folder)})
-    system.make_folder(folder)
-    return folder

@@ -1,28 +1,49 @@
 """A scratch checkout's folder: one tree, the ignored files, and nothing that a command left.
 
 The folder is reused, so that only what differs is written. Once it is ready, a stamp is made beside
-it. Whatever a command then does to a file moves that file's change time past the stamp's.
+it. Whatever a command then does to a file moves that file's change time past the stamp's. The one
+exception is to move a whole folder, so the stamp also records each folder's inode. Where that shows
+no file of the tree to have been touched, git need only write what differs between the two trees.
 """
 
 from __future__ import annotations
 
+import json
 import os
 import posixpath
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
+from contextlib import suppress
+from typing import NamedTuple
 
 from attrs import evolve
 
 from rolebound.errors import WorkspaceError
-from rolebound.workspaces._trees import outermost, parents, under
+from rolebound.workspaces._trees import is_within, outermost, parents, under
 
 from . import _refs
 from ._copy_plan import CopyPlan, carry_out, plan_copy, redirected
-from ._entries import SYMLINK, Entry, is_gitlink
+from ._entries import Entry, is_gitlink
 from ._ignored import IgnoredPaths
 from ._private_git import bare_config
 from ._repository import SET_ENTRIES, Head, joined
 from ._scanner import Scanner
 from ._system import Stat, System
+
+_RECORD = "stamp/record.json"
+
+
+class _Stamp(NamedTuple):
+    made: Stat
+    tree: str
+    """What the index holds. Empty if that is not known."""
+    inodes: Mapping[str, int]
+
+
+class _Filled(NamedTuple):
+    plan: CopyPlan
+    tree: str
+    """Less the files that were left out."""
+    folders: Collection[str]
 
 
 def refresh(
@@ -33,22 +54,31 @@ def refresh(
     top, index = f"{slot}/copy/{name}", f"{slot}/index"
     stamp = _take_stamp(system, slot, name)
     try:
-        plan = _fill(scanner, tree, head, top, index, ignored, share, stamp)
+        filled = _fill(scanner, tree, head, top, index, ignored, share, stamp)
     except (WorkspaceError, OSError):  # The last command left something that cannot be mended.
         system.remove([f"{slot}/copy", index])
-        plan = _fill(scanner, tree, head, top, index, ignored, share)
-    system.write({f"{slot}/stamp/.keep": b""})
-    return top, plan
+        filled = _fill(scanner, tree, head, top, index, ignored, share)
+    record = [filled.tree, system.inodes(top, filled.folders)]
+    system.write({f"{slot}/{_RECORD}": json.dumps(record).encode()})
+    return top, filled.plan
 
 
-def _take_stamp(system: System, slot: str, name: str) -> Stat | None:
+def _take_stamp(system: System, slot: str, name: str) -> _Stamp | None:
     """The stamp, if the copy can be reused. All else around the copy is removed."""
     around = system.walk(slot, 2)
-    is_sound = _is_sound(around, name)
-    kept = {"copy", f"copy/{name}", "index"} if is_sound else set()
+    stamp = _read_stamp(system, slot, around) if _is_sound(around, name) else None
+    kept = {"copy", f"copy/{name}", "index"} if stamp else set()
     gone = around.keys() - kept - {"exchange"}
     system.remove(f"{slot}/{path}" for path in outermost(gone))
-    return around["stamp"] if is_sound else None
+    return stamp
+
+
+def _read_stamp(system: System, slot: str, around: Mapping[str, Stat]) -> _Stamp:
+    made = around["stamp"]
+    if all(name in around and around[name].ctime <= made.ctime for name in ("index", _RECORD)):
+        with suppress(ValueError):  # A crash may have left it empty.
+            return _Stamp(made, *json.loads(system.read(f"{slot}/{_RECORD}") or b""))
+    return _Stamp(made, "", {})
 
 
 def _is_sound(slot: Mapping[str, Stat], name: str) -> bool:
@@ -67,15 +97,15 @@ def _fill(
     index: str,
     ignored: IgnoredPaths,
     share: Sequence[str],
-    stamp: Stat | None = None,
-) -> CopyPlan:
+    stamp: _Stamp | None = None,
+) -> _Filled:
     repository, system, private_git = scanner.repository, scanner.system, scanner.private_git
     entries = repository.entries(tree)
-    gitlinks = {path for path, entry in entries.items() if is_gitlink(entry)}
+    gitlinks = {path for path, entry in entries.links.items() if is_gitlink(entry)}
     large = _large_files(scanner, gitlinks)
     unfetched = scanner.unfetched(tree)
     omitted = large | unfetched
-    files = entries.keys() - omitted
+    files = entries.keys() - omitted if omitted else entries.keys()
     folders = _folders(files)
 
     def is_taken(path: str) -> bool:
@@ -85,12 +115,17 @@ def _fill(
     plan = plan_copy(scanner, beyond_the_tree, share, is_taken, top)
     private_git.make()
     system.remove([f"{top}/.git"])
-    kept = _clear(system, top, stamp, files, plan.copies) if stamp else ()
+    wanted = folders | _folders(plan.copies)
+    kept = _clear(system, top, stamp.made, files, wanted, plan.copies) if stamp else set()
     system.make_folder(top)
     written = repository.amend(tree, dict.fromkeys(omitted))
-    private_git.run("read-tree", "--reset", "-u", written, index=index, work_tree=top)
+    trees = [written]
+    if stamp and _is_intact(scanner, top, stamp, written, files - kept, folders & kept):
+        trees = [stamp.tree, written]
+        system.touch(index)  # Else git reads each file that is from the index's own second.
+    private_git.run("read-tree", "--reset", "-u", *trees, index=index, work_tree=top)
     _make_git_folder(scanner, repository.stand_in(tree, head), top, index)
-    relinked = _redirect_links(scanner, [p for p in files if entries[p].mode == SYMLINK], top)
+    relinked = _redirect_links(scanner, entries.links.keys() - gitlinks - omitted, top)
     _hide_from_git(scanner, {path: entries[path] for path in (*omitted, *relinked)}, top)
     carry_out(repository, plan, top, kept)
 
@@ -99,7 +134,16 @@ def _fill(
     plan = evolve(plan, left_out=left_out)
     for path in gitlinks - large:
         plan = _fill_nested(scanner, path, entries[path].id, top, index, share, plan)
-    return plan
+    return _Filled(plan, written, folders)
+
+
+def _is_intact(
+    scanner: Scanner, top: str, stamp: _Stamp, tree: str, missing: Set[str], folders: Set[str]
+) -> bool:
+    """Whether the copy has all that the stamp's tree and this one share, just as it was written."""
+    if not stamp.tree or not missing <= scanner.repository.diff(stamp.tree, tree).keys():
+        return False
+    return scanner.system.inodes(top, folders).items() <= stamp.inodes.items()
 
 
 def _fill_nested(
@@ -117,7 +161,7 @@ def _fill_nested(
         return outer
     scanner.system.remove([f"{index}-inner"])
     inside = [name.removeprefix(f"{path}/") for name in share if name.startswith(f"{path}/")]
-    inner_plan = _fill(inner, head.tree, head, f"{top}/{path}", f"{index}-inner", {}, inside)
+    inner_plan = _fill(inner, head.tree, head, f"{top}/{path}", f"{index}-inner", {}, inside).plan
     left_out = {f"{path}/{name}": why for name, why in inner_plan.left_out.items()}
     shared = [f"{path}/{name}" for name in inner_plan.shared]
     return evolve(outer, left_out={**outer.left_out, **left_out}, shared=[*outer.shared, *shared])
@@ -135,22 +179,29 @@ def _folders(paths: Collection[str]) -> set[str]:
 
 
 def _clear(
-    system: System, top: str, stamp: Stat, files: Collection[str], copies: Mapping[str, Stat]
+    system: System,
+    top: str,
+    stamp: Stat,
+    files: Set[str],
+    folders: Set[str],
+    copies: Mapping[str, Stat],
 ) -> set[str]:
     """Remove all that is not wanted, or was touched after the stamp. Returns what stays."""
-    folders = _folders([*files, *copies])
+    there = system.census(top, stamp.ctime)
+    others = there.untouched.difference(files)
+    found = system.stat(top, [*(folders & set(there.folders)), *(others & copies.keys())])
 
-    def can_stay(path: str, found: Stat) -> bool:
-        if found.is_folder:  # The stamp is a folder too, with the mode that new ones get.
-            return path in folders and found.mode == stamp.mode
-        if found.ctime >= stamp.ctime:
-            return False
-        return path in files or (path in copies and _is_current(found, copies[path]))
+    def can_stay(path: str) -> bool:
+        if found[path].is_folder:  # The stamp is a folder too, with the mode that new ones get.
+            return found[path].mode == stamp.mode
+        return _is_current(found[path], copies[path])
 
-    there = system.walk(top)
-    gone = {path for path, found in there.items() if not can_stay(path, found)}
+    gone = others.union(there.touched, there.folders) - {path for path in found if can_stay(path)}
     system.remove(f"{top}/{path}" for path in outermost(gone))
-    return {path for path in there.keys() & copies if gone.isdisjoint((path, *parents(path)))}
+    kept = there.untouched.union(there.folders) - gone
+    if emptied := gone.intersection(there.folders, folders):
+        kept = {path for path in kept if not is_within(path, emptied)}
+    return kept
 
 
 def _is_current(copy: Stat, original: Stat) -> bool:

@@ -64,6 +64,10 @@ class Listing(Mapping[str, Entry]):
     def keys(self) -> KeysView[str]:
         return self._fields.keys()
 
+    def sizes(self) -> Iterator[tuple[str, str]]:
+        """Each path with its blob's size, in git's order, if this came from `ls-tree --long`."""
+        return ((path, fields.rpartition(" ")[2]) for path, fields in self._fields.items())
+
     @cached_property
     def paths(self) -> Sequence[str]:
         return sorted(self._fields)

@@ -15,7 +15,7 @@ from shlex import join, quote
 from rolebound.errors import ExecutorError
 from rolebound.ports import Command, Executor, Outcome
 
-from ._system import DEEP, LocalSystem, Stat, token
+from ._system import DEEP, REMOVE_EACH, Census, LocalSystem, Stat, token
 
 _KINDS = {"f": stat.S_IFREG, "d": stat.S_IFDIR, "l": stat.S_IFLNK}
 _FIELDS = r"\0%y %m %s %T@ %C@\0%l\0"
@@ -74,6 +74,20 @@ class RemoteSystem:
         )
         return _stats(self._sh(script, folder) or b"")
 
+    def census(self, folder: str, since: int) -> Census:
+        found = self.walk(folder)
+        files = {path for path, entry in found.items() if not entry.is_folder}
+        untouched = {path for path in files if found[path].ctime < since}
+        return Census([path for path in found if path not in files], untouched, files - untouched)
+
+    def inodes(self, folder: str, names: Iterable[str]) -> dict[str, int]:
+        names = list(names)
+        numbers = self._each('stat -c %i "$@"', (f"{folder}/{name}" for name in names), batch=200)
+        return dict(zip(names, map(int, numbers.split()), strict=True))
+
+    def touch(self, path: str) -> None:
+        self._sh('touch -c "$1"', path)
+
     def read(self, path: str) -> bytes | None:
         return self._sh(f'test -f "$1" || exit {_NO}; cat "$1"', path)
 
@@ -116,7 +130,10 @@ class RemoteSystem:
         self._sh('mkdir -p -m 700 "$1"; test -O "$1"', path)
 
     def remove(self, paths: Iterable[str]) -> None:
-        self._each('for p; do rm -rf "$p" || { chmod -R u+rwX "$p"; rm -rf "$p"; }; done', paths)
+        self._each(REMOVE_EACH, paths)
+
+    def remove_in_background(self, paths: Sequence[str], lock: str) -> None:
+        self.remove(paths)  # An executor ends whatever a command leaves running.
 
     def remove_empty(self, folders: Iterable[str]) -> None:
         self._each('rmdir "$@" || :', folders)

@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 OLDEST_GIT = (2, 32)
 """The first to obey GIT_CONFIG_GLOBAL, which keeps the user's filters out of snapshots."""
+BIG_INDEX = 1 << 18
+"""Bytes. From about 3,000 files, it pays to take a longer way that touches fewer of them."""
 IDENTITY = {"name": "rolebound", "email": "rolebound@localhost"}
 
 # The other GIT_ variables say where a repository is, or change what a command means.
@@ -178,6 +180,10 @@ class Repository:
         listing = self._listings.get(tree)
         return self._remember(tree, self._list(tree) if listing is None else listing)
 
+    def entries_with_sizes(self, tree: str) -> Listing:
+        rows = split(self.git("ls-tree", "-rz", "--long", checked(tree)))
+        return self._remember(tree, Listing.parse(rows))
+
     def _list(self, tree: str) -> Listing:
         """The trees of a run are much alike, so only the first is listed in full."""
         for other, listing in [*self._listings.items()][-1:]:
@@ -195,9 +201,10 @@ class Repository:
             return {}
         return differences(self.git("diff-tree", "-r", *RAW, before, after, "--"))
 
-    def staged(self, tree: str) -> Mapping[str, Difference]:
-        """The user's index against a tree."""
-        return differences(self.git("diff-index", "--cached", *RAW, tree, "--"))
+    def staged(self, tree: str, index: str | None = None) -> Mapping[str, Difference]:
+        """The user's index, or a copy of it, against a tree."""
+        env = {"GIT_INDEX_FILE": index} if index else {}
+        return differences(self.git("diff-index", "--cached", *RAW, tree, "--", env=env))
 
     def read(self, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
         wanted = list(paths)

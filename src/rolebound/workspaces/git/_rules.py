@@ -24,6 +24,7 @@ _CACHE_RULES = (
     "**/__pycache__/*.pyc",
     ".rolebound-*.tmp",  # Ours, left by a write that was killed.
 )
+_RULE_FILES = (".gitignore", ".gitattributes")
 _SETTINGS = ("autocrlf", "eol", "filemode", "symlinks", "ignorecase", "precomposeunicode")
 # In `info/attributes` this outranks every .gitattributes, so only our own lines after it count.
 _NO_ATTRIBUTES = (
@@ -121,9 +122,9 @@ def _list(repository: Repository) -> _Listing:
         config=["core.sparseCheckout=false"],
     )
     listing = _Listing([], [], [], [])
-    for row in split(rows):
+    for row in filter(_may_bear_on_rules, split(rows)):
         path = row[2:] if row[0] == "?" else row.partition("\t")[2]
-        if posixpath.basename(path) in (".gitignore", ".gitattributes"):
+        if posixpath.basename(path) in _RULE_FILES:
             listing.rule_files.append(path)
         if row[0] == "S":
             listing.skipped.append(path)
@@ -132,6 +133,11 @@ def _list(repository: Repository) -> _Listing:
         elif row[0] != "?" and row[2:8] == GITLINK:
             listing.submodules.append(path)
     return listing
+
+
+def _may_bear_on_rules(row: str) -> bool:
+    """Nearly every row is of an ordinary tracked file."""
+    return not row.startswith("H 100") or row.endswith(_RULE_FILES)
 
 
 def _files_named(

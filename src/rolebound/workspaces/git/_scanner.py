@@ -18,15 +18,15 @@ from rolebound.workspaces._litter import is_litter, is_local_settings
 from rolebound.workspaces._trees import is_within, outermost, parents
 
 from ._entries import GITLINK, Difference, Entries, Entry, is_file, is_gitlink
+from ._first_index import adopt
 from ._memo import Memo
 from ._private_git import PrivateGit
-from ._repository import ADD_FILES, SET_ENTRIES, Head, Repository, joined, line, split
+from ._repository import ADD_FILES, BIG_INDEX, SET_ENTRIES, Head, Repository, joined, line, split
 from ._rules import SnapshotRules, read_rules
 from ._system import SECOND, Stat
 from ._tool_folders import is_marker, marked_folders
 
 LARGEST_UNTRACKED = 32 << 20
-_BIG_INDEX = 1 << 18  # From about 3,000 files, it pays to list on two cores.
 _MOST_REMEMBERED = 1000  # More paths than this are better settled into the kept index.
 
 
@@ -84,6 +84,19 @@ class Scanner:
         self.private_git.make()
         self.system.copy({self._kept: other._kept})
 
+    def begin_from_users_index(self) -> None:
+        """Take what git has learnt of a large work tree. A small one is simply read."""
+        filters = set(re.findall(r"\sfilter=(\S+)", self.rules.attributes))
+        if filters - {"lfs"}:  # Each file that goes through one has to be found, and reported.
+            return
+        users = f"{self.repository.git_dir}/index"
+        if not (found := self._stat(users)) or found.size <= BIG_INDEX:
+            return
+        self.private_git.make()
+        with self.repository.temporary_index(users) as index, suppress(WorkspaceError, ValueError):
+            adopt(self.private_git, index, self._stat(index) or found)
+            self._keep(index)
+
     def nested(self, path: str) -> Scanner | None:
         """The scanner of the repository at this path, if there is one."""
         if not (inner := Repository.at(self.system, f"{self.repository.top}/{path}")):
@@ -124,7 +137,7 @@ class Scanner:
             index_stat, is_first = self._open_index(index)
             # The index was just copied, so its time is now by the clock that stamps the files.
             now = index_stat.ctime
-            changed, new, staged, moved = self._list(index, head, now, index_stat.size > _BIG_INDEX)
+            changed, new, staged, moved = self._list(index, head, now, index_stat.size > BIG_INDEX)
             self.tool_folders = tool_folders = self._tool_folders(new, moved)
             passed_over = self._passed_over(index, new, moved, tool_folders)
             suspects = (changed | new) - passed_over

@@ -18,6 +18,10 @@ from rolebound.workspaces._disk import remove_folder
 
 DEEP = 1000
 SECOND = 10**9
+REMOVE_EACH = 'for p; do rm -rf "$p" || { chmod -R u+rwX "$p"; rm -rf "$p"; }; done'
+"""A shell script. A command may have left a folder read-only."""
+# Freeing each file can wait on the disk, and those waits can overlap.
+_EMPTY_IN_PARALLEL = 'find "$1" -depth -type d -print0 | xargs -0 -n 20 -P 16 rm -rf || :'
 _FICLONE = 0x40049409  # `fcntl` names it only from Python 3.12.
 
 
@@ -37,6 +41,15 @@ class Stat(NamedTuple):
     @property
     def is_file(self) -> bool:
         return stat.S_ISREG(self.mode)
+
+
+class Census(NamedTuple):
+    """What lies within a folder, by relative path. Whatever is no folder counts as a file."""
+
+    folders: list[str]
+    untouched: set[str]
+    """The files whose ctime is before a given time."""
+    touched: set[str]
 
 
 class System(Protocol):
@@ -60,7 +73,16 @@ class System(Protocol):
     def walk(self, folder: str, depth: int = DEEP, skip: Collection[str] = ()) -> dict[str, Stat]:
         """What lies within a folder, by relative path, less everything named in `skip`."""
 
+    def census(self, folder: str, since: int) -> Census:
+        """Less than `walk` tells, in a third of the time."""
+
+    def inodes(self, folder: str, names: Iterable[str]) -> dict[str, int]:
+        """The names must exist."""
+
     def read(self, path: str) -> bytes | None: ...
+
+    def touch(self, path: str) -> None:
+        """Set the time of a file that exists to now."""
 
     def write(self, files: Mapping[str, bytes], *, durable: bool = False) -> None:
         """Replace each file atomically, in order. A durable write also keeps the file's mode."""
@@ -85,6 +107,12 @@ class System(Protocol):
 
     def remove(self, paths: Iterable[str]) -> None:
         """Whatever is at these paths, and all within it."""
+
+    def remove_in_background(self, paths: Sequence[str], lock: str) -> None:
+        """In order, stopping at one that fails. Where no process can outlive us, it waits.
+
+        Whatever process goes on with it holds the lock.
+        """
 
     def remove_empty(self, folders: Iterable[str]) -> None: ...
 
@@ -135,6 +163,27 @@ class LocalSystem:
                         if entry.is_folder and levels > 1:
                             pending.append((f"{within}{name}/", levels - 1))
         return found
+
+    def census(self, folder: str, since: int) -> Census:
+        found, pending = Census([], set(), set()), [""]
+        while pending:
+            within = pending.pop()
+            with suppress(PermissionError), _opened(f"{folder}/{within}") as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        found.folders.append(within + entry.name)
+                        pending.append(f"{within}{entry.name}/")
+                    elif entry.stat(follow_symlinks=False).st_ctime_ns < since:
+                        found.untouched.add(within + entry.name)
+                    else:
+                        found.touched.add(within + entry.name)
+        return found
+
+    def inodes(self, folder: str, names: Iterable[str]) -> dict[str, int]:
+        return {name: os.lstat(f"{folder}/{name}").st_ino for name in names}
+
+    def touch(self, path: str) -> None:
+        os.utime(path)
 
     def read(self, path: str) -> bytes | None:
         try:
@@ -203,6 +252,23 @@ class LocalSystem:
             elif found:
                 Path(path).unlink(missing_ok=True)
 
+    def remove_in_background(self, paths: Sequence[str], lock: str) -> None:
+        import fcntl
+        import subprocess
+
+        with open(lock, "ab") as held:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            # The shell ends at once, so nobody has to wait for its child. That inherits the lock
+            # as its output, and no pipe of ours on which our own caller might wait.
+            subprocess.run(
+                ["/bin/sh", "-ec", f"({_EMPTY_IN_PARALLEL}; {REMOVE_EACH}) &", "sh", *paths],
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=held,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+
     def remove_empty(self, folders: Iterable[str]) -> None:
         for folder in folders:
             with suppress(OSError):
@@ -232,6 +298,17 @@ class LocalSystem:
 def token() -> str:
     """A name that nothing else has."""
     return os.urandom(8).hex()
+
+
+@contextmanager
+def _opened(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """Its entries. Through a descriptor, looking at each need not follow the whole path again."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        with os.scandir(descriptor) as entries:
+            yield entries
+    finally:
+        os.close(descriptor)
 
 
 def _stat(path: str) -> Stat | None:

@@ -17,7 +17,7 @@ from attrs import evolve, frozen
 from rolebound.ports import Origin, Snapshot
 from rolebound.workspaces._disk import failing_to
 
-from . import _checkout, _saved_work
+from . import _saved_work, _scratch
 from ._attached_run import AttachedRun
 from ._lineage import lineage
 from ._merge import merge
@@ -90,8 +90,10 @@ class WatchedWorkTree(GitWorkspace):
             same = fresh._replace(base=old.base, nested=old.nested, work_folders=old.work_folders)
             if same == old and len(repository.diff(old.base, head.tree)) <= _FURTHEST:
                 return known
-        _checkout.discard(self._system, f"{self.home}/git")
+        _scratch.discard(self._repository, f"{self.home}/git")
         self.look_by(fresh.dumps())
+        if known is None:  # Later, the agent has had the index to itself.
+            self._attached.scanner.begin_from_users_index()
         self._attached.scanner.scan(head)
         return self._attached.scanner.all_rules().dumps()
 

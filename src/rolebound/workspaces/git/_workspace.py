@@ -16,7 +16,7 @@ from rolebound.ports import Change, Checkout, Commit, Executor, Lineage, Origin,
 from rolebound.workspaces._disk import failing_to
 from rolebound.workspaces._trees import under
 
-from . import _checkout, _claim, _commits, _ignored, _refs, _saved_work
+from . import _checkout, _claim, _commits, _ignored, _refs, _saved_work, _scratch
 from ._attached_run import AttachedRun
 from ._bundle import bundle
 from ._entries import is_gitlink
@@ -172,6 +172,7 @@ class GitWorkspace:
         repository, head = self._repository, self._repository.head()
         rules = read_rules(repository, head.tree, idle=True)
         scanner = self._attach_new(run_id, rules, exclude)
+        scanner.begin_from_users_index()
         scan = scanner.scan(head)
         dirty = sorted({*repository.diff(head.tree, scan.tree), *scan.staged})
         if head.commit:
@@ -200,7 +201,8 @@ class GitWorkspace:
 
     @failing_to("release the work tree")
     def release(self, run_id: str) -> None:
-        _checkout.discard(self._system, self._private(run_id))
+        _scratch.finish_removals(self._repository)
+        _scratch.discard(self._repository, self._private(run_id))
         if self.holder() == run_id:
             drop_our_stale_locks(self._repository)
             self._repository.sweep()
@@ -357,7 +359,7 @@ class GitWorkspace:
         if "." in map(self.locate, exclude):
             raise WorkspaceError("The workspace itself cannot be excluded. Name a folder in it.")
         pinned = {"rules": rules.dumps(), "exclude": json.dumps(sorted({p for p in paths if p}))}
-        _checkout.discard(self._system, self._private(run_id))
+        _scratch.discard(self._repository, self._private(run_id))
         self._run = AttachedRun(self._repository, run_id, self._private(run_id), pinned)
         return self._run.scanner
 
