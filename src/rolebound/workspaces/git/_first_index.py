@@ -39,9 +39,12 @@ def adopt(private_git: PrivateGit, index: str, original: Stat) -> None:
 
 
 def _doubted(private_git: PrivateGit, index: str, written: int) -> Iterator[tuple[str, Entry]]:
-    repository = private_git.repository
-    rows = _ROW.findall(private_git.run("ls-files", "-z", "--debug", index=index))
-    listing = repository.entries_with_sizes(private_git.rules.base)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:
+        tree = pool.submit(private_git.repository.entries_with_sizes, private_git.rules.base)
+        rows = _ROW.findall(private_git.run("ls-files", "-z", "--debug", index=index))
+        listing = tree.result()
     for (path, blob_size), (changed, size) in zip(listing.sizes(), rows, strict=True):
         # A file from the second in which the index was written may have changed again in it. One
         # that is not the size of its blob went through a filter or had its line endings changed,
