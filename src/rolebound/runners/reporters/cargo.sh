@@ -36,6 +36,24 @@ if [ -z "$RUSTC_WORKSPACE_WRAPPER$(setting build.rustc-workspace-wrapper)" ]; th
     export RUSTC_WORKSPACE_WRAPPER=$home/helpers/rolebound-cargo-rustc
 fi
 
+# From the run before this one, take the built dependencies and rustc's own cache, which goes by
+# content. Cargo does not see every input of the project's packages, so those are always built anew.
+reuse_earlier_build() {
+    local earlier=$ROLEBOUND_EARLIER_TARGET target=$ROLEBOUND_ROOT/target part name
+    [[ -d $earlier/debug/.fingerprint && ! -L $earlier/debug && ! -e $target ]] || return
+    mkdir "$earlier/kept" || return # Only one cargo gets past this.
+    for part in .fingerprint build deps incremental; do
+        [ -L "$earlier/debug/$part" ] || mv "$earlier/debug/$part" "$earlier/kept"
+    done
+    while read -r name; do
+        rm -rf "$earlier"/kept/{.fingerprint,build}/"$name"-???????????????? \
+            "$earlier/kept/deps/lib${name//-/_}"{-????????????????,}.* || return
+    done < <(find "$ROLEBOUND_ROOT" -name Cargo.toml -exec cat {} + |
+        sed -nE "s/.*name[\"']? *= *[\"']+([[:alnum:]_-]+).*/\1/p")
+    mkdir "$target" && mv "$earlier/CACHEDIR.TAG" "$target" && mv "$earlier/kept" "$target/debug"
+}
+reuse_earlier_build 2>/dev/null
+
 if [[ $(setting "alias.$1") =~ ^(test|nextest)($|[[:space:]]) ]]; then
     IFS=$'\n' read -rd '' -a words < <(setting "alias.$1")
     set -- "${words[@]}" "${@:2}"

@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -148,6 +148,7 @@ class GitCheckout:
         origin = moved(self.folder, self.top, self.repository.top)
         # For a tool such as Poetry, which finds its environment by the project's path.
         env["ROLEBOUND_ORIGIN"] = origin if self.link else ""
+        env["ROLEBOUND_EARLIER_TARGET"] = _earlier_target(self.slot)
         if self.link:  # Syncing would point the user's environment at this copy.
             if any(map(self._was_installed_by_pnpm, self.linked)):  # npm would warn of this.
                 env["npm_config_verify_deps_before_run"] = "false"
@@ -213,6 +214,7 @@ def _open(
     if tree is None:
         differences = partial(in_work_tree, scanner, scanner.scan(head).tree)
     else:
+        _set_target_aside(repository, slot, prefix)
         top, plan = refresh(scanner, tree, head, slot, ignored, share)
         differences = partial(in_copy, scanner, slot, top)
         shared, left_out = plan.shared, plan.left_out
@@ -249,6 +251,20 @@ def _take_slot(held: ExitStack, scanner: Scanner) -> str:
     system.remove([f"{slot}/exchange", f"{slot}/site"])
     system.make_folder(f"{slot}/exchange")
     return slot
+
+
+def _set_target_aside(repository: Repository, slot: str, prefix: str) -> None:
+    """Move Cargo's last build out of the copy. Its runner knows which parts can be used again."""
+    system, name = repository.system, posixpath.basename(repository.top)
+    target = posixpath.join(slot, "copy", name, prefix, "target")
+    if system.stat(target, ["CACHEDIR.TAG"]) and system.resolve(target) == target:
+        with suppress(WorkspaceError, OSError):
+            system.remove([_earlier_target(slot)])
+            system.rename(target, _earlier_target(slot))
+
+
+def _earlier_target(slot: str) -> str:
+    return f"{slot}.target"
 
 
 def _missing_environments(scanner: Scanner, top: str, supplied: Sequence[str]) -> dict[str, str]:
