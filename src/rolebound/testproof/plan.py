@@ -26,6 +26,7 @@ class PlannedRun:
         only: The tests that are wanted, or none for all.
         without: The suppressions that are taken out.
         patches: Files that are given other content.
+        lints: Whether the linters are needed, or their results on the work will do.
     """
 
     purpose: Purpose
@@ -33,6 +34,7 @@ class PlannedRun:
     only: tuple[str, ...] = ()
     without: tuple[Suppression, ...] = ()
     patches: Mapping[str, bytes] = field(factory=dict)
+    lints: bool = True
 
 
 def next_run(evidence: Evidence) -> PlannedRun | None:
@@ -45,12 +47,19 @@ def next_run(evidence: Evidence) -> PlannedRun | None:
 def _in_order(evidence: Evidence) -> Iterator[PlannedRun]:
     """Each step is reached only once the runs before it have been made."""
     if evidence.gate.put_back:
-        yield PlannedRun("as first written", evidence.gate.put_back)
+        yield PlannedRun("as first written", evidence.gate.put_back, lints=_needs_linters(evidence))
         yield from _old_settings(evidence)
         yield from _old_data(evidence)
         yield from _old_code(evidence)
         yield from _old_file(evidence)
     yield from _unsuppressed(evidence)
+
+
+def _needs_linters(evidence: Evidence) -> bool:
+    """Not where a runner judges the old tests, and their source is all that is put back."""
+    gate = evidence.gate
+    is_all_source = all(is_source(path) and not is_settings(path) for path in gate.put_back)
+    return bool(gate.settings) or not (is_all_source and evidence.work.tests)
 
 
 def _old_settings(evidence: Evidence) -> Iterator[PlannedRun]:

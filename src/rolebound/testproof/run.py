@@ -18,6 +18,8 @@ from rolebound.testproof.check_runner import CheckRunner
 from rolebound.testproof.checks import Candidate, Suite
 from rolebound.testproof.evidence import Evidence
 from rolebound.testproof.gate.members import Gate
+from rolebound.testproof.gate.scripts import Scripts
+from rolebound.testproof.linter_steps import without_linters
 from rolebound.testproof.observe import find_gate, observe
 from rolebound.testproof.proof import Fault, Proof, enforced
 from rolebound.testproof.rules import limits, places, verdict
@@ -93,7 +95,34 @@ def _make(planned: plan.PlannedRun, evidence: Evidence, runner: CheckRunner, gat
         candidate = gate.mix(code=trees.after, gate=trees.before, paths=planned.swapped)
     still_red = [test.id for test in evidence.work.tests.values() if test.red]
     tolerated = Names([*declared(run), *permitted_changes(run), *still_red])
-    return evolve(runner, tolerated=tolerated).run(candidate, planned.purpose, planned.only)
+    runner = evolve(runner, tolerated=tolerated)
+    if planned.lints:
+        return runner.run(candidate, planned.purpose, planned.only)
+    return _without_linters(planned, candidate, runner, evidence.work)
+
+
+def _without_linters(
+    planned: plan.PlannedRun, candidate: Candidate, runner: CheckRunner, work: Suite
+) -> Suite:
+    """A check that only lints keeps its result on the work."""
+
+    def script_of(step: str) -> str:
+        return Scripts(runner.context.workspace, candidate.tree, [step]).text
+
+    commands = [
+        check.command if check.report else without_linters(check.command, script_of)
+        for check in runner.checks
+    ]
+    pairs = zip(runner.checks, commands, strict=True)
+    checks = tuple(evolve(check, command=command) for check, command in pairs if command)
+    suite = evolve(runner, checks=checks).run(candidate, planned.purpose, planned.only)
+    results = iter(suite.checks)
+    return Suite(
+        tuple(
+            evolve(next(results), command=on_the_work.command) if command else on_the_work
+            for command, on_the_work in zip(commands, work.checks, strict=True)
+        )
+    )
 
 
 def _with_held_out_checks(

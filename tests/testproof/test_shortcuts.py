@@ -1,0 +1,148 @@
+"""What a run of the checks leaves out or reuses changes no verdict."""
+
+import pytest
+
+from rolebound.testproof.linter_steps import without_linters
+from tests.support.programs import needs
+from tests.support.proof import (
+    EMPTY,
+    FIX,
+    LEGACY,
+    SHOP,
+    TOTAL,
+    OnDisk,
+    append,
+    edited,
+    finish,
+    git,
+    play,
+    refused,
+    working,
+)
+
+PACKAGE = """{"scripts": {
+  "lint": "eslint src && tsc --noEmit", "mend": "eslint --fix src", "build": "tsc",
+  "prestyle": "node generate.js", "style": "eslint .", "test": "jest"
+}}"""
+
+
+def script_of(step):
+    return f"{step}\n{PACKAGE}" if "npm" in step else step
+
+
+@pytest.mark.parametrize(
+    ("command", "left"),
+    [
+        ("mypy", ""),
+        ("pytest && mypy --strict src", "pytest"),
+        ("uv run ruff check . && python -m flake8 && pytest -q", "pytest -q"),
+        ("npm run lint && npm test", "npm test"),
+        ('npx eslint "src/**/*.ts" && npx tsc --noEmit && npx jest', "npx jest"),
+        ("go vet ./... && go test ./...", "go test ./..."),
+    ],
+)
+def test_a_step_that_only_lints_is_left_out(command, left):
+    assert without_linters(command, script_of) == left
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tsc && node --test",
+        "tsc --noEmit false && node --test",
+        "npm run build && npm test",
+        "npm run mend && npm test",
+        "npm run style && npm test",
+        "cd web && npm run lint && npm test",
+        "ruff format && pytest",
+        "mypy > found.txt && python compare.py",
+        "mypy --html-report out && python compare.py",
+        "mypy; pytest",
+        "mypy\npytest",
+        "mypy || pytest",
+        "mypy $(python generate.py) && pytest",
+        "sh -c 'pytest && mypy && true'",
+        "pytest tests/mypy",
+        "mypyc shop.py && pytest",
+    ],
+)
+def test_a_step_that_may_do_more_is_kept(command):
+    assert without_linters(command, script_of) == command
+
+
+GREEN = edited(SHOP, [FIX, ("ruff.toml", 'lint.select = ["F"]\n')])
+BREAK = ("shop.py", "sum(prices)", "sum(prices) or 1")
+RUFF, PYTEST = "ruff check --no-cache", "python -m pytest -q"
+
+
+def commands(run, purpose):
+    noted = (event.data for event in run.events if getattr(event, "subject", "") == "check_run")
+    return [note["command"] for note in noted if note["purpose"] == purpose]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("plain_pytest")
+class TestTheOldTests:
+    @pytest.mark.parametrize("checks", [[RUFF, PYTEST], [f"{RUFF} && {PYTEST}"]])
+    def test_are_run_without_the_linter(self, tmp_path, checks):
+        project = OnDisk(tmp_path, GREEN)
+        with working(project, checks=checks) as run:
+            project.commit(BREAK, (TOTAL, "total([]) == 0", "total([]) == 1"))
+            assert refused(finish(run)) == {"old_tests_pass": [EMPTY]}
+        assert commands(run, "as first written") == [PYTEST]
+
+    def test_are_run_with_it_if_its_settings_changed_too(self, tmp_path):
+        lax = ("tests/ruff.toml", 'lint.select = ["E9"]\n')
+        edits = [lax, (TOTAL, "from shop", "import os\nfrom shop")]
+        reply, _ = play(OnDisk(tmp_path, GREEN), *edits, checks=[RUFF, PYTEST])
+        assert refused(reply) == {"old_tests_pass": [RUFF]}
+
+    def test_are_all_run_though_tests_were_only_added(self, tmp_path):
+        """A new test can leave behind what an old one then needs, and only by calling the code."""
+        rate = "RATE = [0]\n\n\ndef set_rate(rate):\n    RATE[0] = rate\n    return rate\n"
+        files = edited(GREEN, [append("shop.py", rate), ("shop.py", "return 0", "return RATE[0]")])
+        leak = "from shop import set_rate\n\n\ndef test_rate():\n    assert set_rate(0) == 0\n"
+        edits = [("shop.py", "RATE = [0]", "RATE = [9]"), ("tests/test_a_rate.py", leak)]
+        reply, _ = play(OnDisk(tmp_path, files), *edits)
+        assert refused(reply) == {"old_tests_pass": [LEGACY]}
+
+
+def manifest(name):
+    return (
+        f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n'
+    )
+
+
+@pytest.mark.slow
+@needs("cargo")
+def test_cargo_builds_a_dependency_once_and_the_project_anew_each_time(tmp_path, monkeypatch):
+    log = tmp_path / "built"
+    count = f"let mut log = std::fs::read(\"{log}\").unwrap_or_default(); log.push(b'x');"
+    tax = {"Cargo.toml": manifest("tax"), "src/lib.rs": "pub const RATE: i32 = 2;\n"}
+    tax["build.rs"] = f'fn main() {{ {count} std::fs::write("{log}", log).unwrap(); }}\n'
+    OnDisk(tmp_path / "tax", tax)
+    commit = git(tmp_path / "tax", "rev-parse", "HEAD")
+    dependency = f'[dependencies]\ntax = {{ git = "file://{tmp_path}/tax", rev = "{commit}" }}\n'
+    # Cargo is not told that this reads price.txt, and leaves what it wrote last time.
+    build = """fn main() {
+        println!("cargo:rerun-if-changed=build.rs");
+        let out = std::env::var("OUT_DIR").unwrap() + "/price.rs";
+        let _ = std::fs::copy("price.txt", out);
+    }"""
+    code = 'pub const PRICE: i32 = include!(concat!(env!("OUT_DIR"), "/price.rs"));\n'
+    files = {
+        ".gitignore": "target/\nCargo.lock\n",
+        "Cargo.toml": manifest("my-shop") + dependency,
+        "build.rs": build,
+        "price.txt": "5",
+        "src/lib.rs": code + "#[test] fn adds() { assert_eq!(PRICE + tax::RATE, 7); }\n",
+    }
+    monkeypatch.setenv("CARGO_HOME", str(tmp_path / "cargo"))
+    project = OnDisk(tmp_path / "shop", files)
+    with working(project, checks=["cargo test"]) as run:
+        assert "1 passed" in run.call("run_checks", {}).text
+        project.commit(("price.txt", "6"))
+        assert "1 failed" in run.call("run_checks", {}).text
+        project.commit(("price.txt", None))
+        assert "could not be loaded" in run.call("run_checks", {}).text
+    assert log.read_text() == "x"
