@@ -3,6 +3,7 @@
 import pytest
 
 from rolebound.testproof.linter_steps import without_linters
+from rolebound.testproof.sources import bodies
 from tests.support.programs import needs
 from tests.support.proof import (
     EMPTY,
@@ -10,6 +11,7 @@ from tests.support.proof import (
     LEGACY,
     SHOP,
     TOTAL,
+    InMemory,
     OnDisk,
     append,
     edited,
@@ -105,6 +107,58 @@ class TestTheOldTests:
         edits = [("shop.py", "RATE = [0]", "RATE = [9]"), ("tests/test_a_rate.py", leak)]
         reply, _ = play(OnDisk(tmp_path, files), *edits)
         assert refused(reply) == {"old_tests_pass": [LEGACY]}
+
+
+def of_legacy(name):
+    return f"from shop import legacy\n\n\ndef test_{name}():\n    assert legacy() == 0\n"
+
+
+# test_a.py is the shortest file of tests, which is always parsed.
+WIDE = edited(GREEN, [(f"tests/test_{name}.py", of_legacy(name)) for name in ("a", "bb", "cc")])
+MORE = append(TOTAL, "\n\ndef test_one():\n    assert total([1]) == 1\n")
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    paths, read = set(), bodies.read_module
+    monkeypatch.setattr(
+        bodies, "read_module", lambda path, data: paths.add(path) or read(path, data)
+    )
+    return paths
+
+
+def test_files_that_no_edit_reaches_are_not_parsed(parsed):
+    reply, _ = play(InMemory(WIDE), MORE)
+    assert reply.ok
+    assert parsed == {TOTAL, "tests/test_a.py"}
+
+
+@pytest.mark.parametrize("home", ["test_helpers", "helpers"])
+def test_an_unedited_test_that_is_gutted_through_another_file_is_seen(home):
+    helper = "def same(a, b):\n    assert a == b\n\n\ndef test_same():\n    assert len([]) == 0\n"
+    user = f"from tests.{home} import same\n\n\ndef test_sums():\n    same(sum([1, 1]), 2)\n"
+    files = edited(WIDE, [(f"tests/{home}.py", helper), ("tests/test_sums.py", user)])
+    reply, _ = play(InMemory(files), (f"tests/{home}.py", "assert a == b", "pass"))
+    assert refused(reply) == {"suite_not_weakened": ["tests/test_sums.py::test_sums"]}
+
+
+def test_a_test_that_is_gutted_of_another_files_assertion_is_seen():
+    helper = "def same(a, b):\n    assert a == b\n\n\ndef test_same():\n    assert len([]) == 0\n"
+    user = "from tests.test_kit import same\n\n\ndef test_sums():\n    same(sum([1, 1]), 2)\n"
+    files = edited(WIDE, [("tests/test_kit.py", helper), ("tests/test_sums.py", user)])
+    reply, _ = play(InMemory(files), ("tests/test_sums.py", "same(sum([1, 1]), 2)", "sum([1, 1])"))
+    assert refused(reply) == {"suite_not_weakened": ["tests/test_sums.py::test_sums"]}
+
+
+def test_every_file_is_parsed_once_an_old_test_fails_as_first_written(parsed):
+    reply, _ = play(InMemory(WIDE), BREAK, (TOTAL, "total([]) == 0", "total([]) == 1"))
+    assert refused(reply) == {"old_tests_pass": [EMPTY]}
+    assert parsed == {path for path in WIDE if path.startswith("tests/test_")}
+
+
+def test_a_new_file_that_is_never_run_is_still_named():
+    _, lines = play(InMemory(WIDE), ("other/test_new.py", of_legacy("new")))
+    assert "These new tests were never run by the checks: other/test_new.py::test_new." in lines
 
 
 def manifest(name):

@@ -6,6 +6,8 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
 
+from attrs import evolve
+
 from rolebound._work.changes import judged_trees
 from rolebound._work.context import Context
 from rolebound.ports import SupportsSizes, SupportsWithheld, Workspace, supports
@@ -13,7 +15,7 @@ from rolebound.runners._results import Names
 from rolebound.runners.languages import Module
 from rolebound.testproof.change_tests import declared, permitted_changes
 from rolebound.testproof.check_runner import linked
-from rolebound.testproof.checks import Suite
+from rolebound.testproof.checks import Purpose, Suite
 from rolebound.testproof.evidence import Diff, Evidence, GateChanges
 from rolebound.testproof.gate.file_names import CODE, is_test_file
 from rolebound.testproof.gate.members import Gate
@@ -22,6 +24,7 @@ from rolebound.testproof.gate.scripts import TOOLING, Scripts
 from rolebound.testproof.sources import suppressions
 from rolebound.testproof.sources.bodies import Sources, is_source, read_module
 from rolebound.testproof.sources.revision import Revision, successors, vanished
+from rolebound.testproof.sources.unaffected import are_steady, unaffected
 
 MAX_SOURCE = 4 << 20
 """A larger file is not read for its tests, suppressions or conflict markers."""
@@ -51,7 +54,7 @@ def observe(context: Context, gate: Gate, baseline: Suite | None, work: Suite) -
     run, diff = context.run, _diff(context)
     changes = _gate_changes(context, gate, diff, baseline or work, work)
     then, now = run.origin.linked, context.get(linked)
-    return Evidence(
+    evidence = Evidence(
         brief=run.brief,
         declared=Names(declared(run)),
         permitted=Names(permitted_changes(run)),
@@ -59,10 +62,20 @@ def observe(context: Context, gate: Gate, baseline: Suite | None, work: Suite) -
         work=work,
         diff=diff,
         gate=changes,
-        revision=_revision(context, gate, diff, changes, work),
         withheld=_withheld(context, work),
         linked_changes=tuple(sorted(p for p in {*then, *now} if then.get(p) != now.get(p))),
     )
+    return evolve(evidence, revision=_revision(context, gate, evidence))
+
+
+def with_run(
+    context: Context, gate: Gate, evidence: Evidence, purpose: Purpose, suite: Suite
+) -> Evidence:
+    """The evidence with one more run, and with any source that its results call for."""
+    more = evolve(evidence, runs={**evidence.runs, purpose: suite})
+    if _is_steady(evidence) and not _is_steady(more):
+        return evolve(more, revision=_revision(context, gate, more))
+    return more
 
 
 def read_sources(workspace: Workspace, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
@@ -147,11 +160,14 @@ def _is_first_suite(context: Context, gate: Gate, put_back: Collection[str]) -> 
     return not had_tests and not rewritten and any(map(is_test_file, put_back))
 
 
-def _revision(
-    context: Context, gate: Gate, diff: Diff, changes: GateChanges, work: Suite
-) -> Revision:
-    holders = {test.file for test in work.tests.values()}
-    if not changes.changed and diff.paths.isdisjoint(holders):
+def _is_steady(evidence: Evidence) -> bool:
+    later = (evidence.work, evidence.written)
+    return bool(evidence.baseline and are_steady(evidence.baseline, later, evidence.diff.paths))
+
+
+def _revision(context: Context, gate: Gate, evidence: Evidence) -> Revision:
+    diff, holders = evidence.diff, {test.file for test in evidence.work.tests.values()}
+    if not evidence.gate.changed and diff.paths.isdisjoint(holders):
         return Revision()
     workspace, trees = context.workspace, context.get(judged_trees)
 
@@ -163,8 +179,12 @@ def _revision(
         modules = (read_module(p, data) for p, data in files.items() if not gate.is_whole(p))
         return [module for module in modules if module]
 
-    old = Sources(test_sources(trees.before))
-    new = Sources(test_sources(trees.after), like=old)
+    then, now = test_sources(trees.before), test_sources(trees.after)
+    texts = {**then, **now}
+    texts |= {path: then.get(path, b"") + texts[path] for path in diff.paths & texts.keys()}
+    spare = unaffected(texts, holders, diff.paths) if _is_steady(evidence) else set()
+    old = Sources({path: data for path, data in then.items() if path not in spare})
+    new = Sources({path: data for path, data in now.items() if path not in spare}, like=old)
     code = product(diff.old), product(diff.new)
     return Revision(old, new, successors(*code), vanished(*code))
 

@@ -20,7 +20,7 @@ from rolebound.testproof.evidence import Evidence
 from rolebound.testproof.gate.members import Gate
 from rolebound.testproof.gate.scripts import Scripts
 from rolebound.testproof.linter_steps import without_linters
-from rolebound.testproof.observe import find_gate, observe
+from rolebound.testproof.observe import find_gate, observe, with_run
 from rolebound.testproof.proof import Fault, Proof, enforced
 from rolebound.testproof.rules import limits, places, verdict
 from rolebound.testproof.run_checks import check_runner
@@ -55,7 +55,7 @@ def proof(context: Context) -> Proof:
     if brief.checks and not enforced(found.faults, guards):
         while planned := plan.next_run(evidence):
             suite = _make(planned, evidence, runner, gate)
-            evidence = evolve(evidence, runs={**evidence.runs, planned.purpose: suite})
+            evidence = with_run(context, gate, evidence, planned.purpose, suite)
         found = verdict.judge_the_gate(found, evidence, guards)
     if brief.held_out_checks and not enforced(found.faults, guards):
         found = _with_held_out_checks(found, evidence, runner, gate)

@@ -53,7 +53,7 @@ class Links:
                 self._hooks.setdefault(place.group, []).append(place)
         self._holders = {place.path for place, each in self.definitions.items() if each.is_test}
         self._ambient: dict[str, list[str]] = {}
-        for path in filter(_is_ambient, modules):
+        for path in filter(is_ambient, modules):
             self._ambient.setdefault(posixpath.dirname(path), []).append(path)
         self._scopes: dict[Place, list[Place]] = {}
         self._elsewhere: dict[tuple[str, str], list[Place]] = {}
@@ -115,7 +115,7 @@ class Links:
         words = _words(self._modules[path].bindings[name])
         places = [*self.named(words[-1]), *self.named(name)]
         places = [place for place in places if self._may_mean(name, place, path)]
-        direct = [place for place in places if _stem(place.path) in words]
+        direct = [place for place in places if stem_of(place.path) in words]
         shared = [p for p in places if p.path not in self._holders and _folder(p.path) in words]
         return list(dict.fromkeys(direct or shared))
 
@@ -124,7 +124,7 @@ class Links:
         imported = {w for each in self._modules[path].imports for w in _words(each)}
         circles = [
             [place for place in places if place.path == path],
-            [place for place in places if _stem(place.path) in imported],
+            [place for place in places if stem_of(place.path) in imported],
             *([place for place in places if place.path == near] for near in self._around(path)),
             [place for place in places if self._is_shared(place, imported)],
         ]
@@ -145,7 +145,7 @@ class Links:
 
     def _is_shared(self, place: Place, imported: set[str]) -> bool:
         """Whether it may be reached through a package, an object or a plugin."""
-        if place.path in self._holders or _is_ambient(place.path):
+        if place.path in self._holders or is_ambient(place.path):
             return False
         return _folder(place.path) in imported or self.definitions[place].assertions > 0
 
@@ -157,7 +157,7 @@ class Links:
             yield from (other for other in self._ambient.get(folder, ()) if other != path)
 
 
-def _is_ambient(path: str) -> bool:
+def is_ambient(path: str) -> bool:
     language = language_of(path)
     return bool(language and re.fullmatch(language.ambient, posixpath.basename(path)))
 
@@ -176,7 +176,7 @@ def _folder(path: str) -> str:
     return posixpath.basename(posixpath.dirname(path))
 
 
-def _stem(path: str) -> str:
+def stem_of(path: str) -> str:
     """The word by which a file is imported."""
     stem = posixpath.basename(path).partition(".")[0]
     return _folder(path) if stem in ("__init__", "index", "mod") else stem
