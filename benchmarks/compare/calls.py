@@ -33,22 +33,22 @@ class _Conversation:
 
     def turn(self):
         """The time of a verdict on a cancellation, and of a call of either tool with its result."""
-        began = time.perf_counter()
-        verdicts = [self._cancel_one() for _ in range(_PAIRS)]
-        return statistics.median(verdicts), (time.perf_counter() - began) / (2 * _PAIRS)
+        verdicts, calls = zip(*(self._cancel_one() for _ in range(_PAIRS)), strict=True)
+        return statistics.median(verdicts), statistics.median(calls)
 
     def refusal(self):
         self.guard.look_up(next(self._orders))
         return timed(lambda: require(not self.guard.may_cancel("W-1"), "it allowed any order"))
 
     def _cancel_one(self):
-        self.guard.look_up(order := next(self._orders))
         began = time.perf_counter()
+        self.guard.look_up(order := next(self._orders))
+        asked = time.perf_counter()
         allowed = self.guard.may_cancel(order)
-        seconds = time.perf_counter() - began
+        answered = time.perf_counter()
         require(allowed, "it refused an order that was looked up")
         self.guard.cancelled()
-        return seconds
+        return answered - asked, (time.perf_counter() - began) / 2
 
 
 def measure(options):

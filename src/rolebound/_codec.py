@@ -218,7 +218,7 @@ def _mapping(converter: cattrs.Converter, kind: Any) -> Hook:
     read_values = converter.get_structure_hook(pairs)
 
     def hook(value: object, _: object) -> Any:
-        if not isinstance(value, Mapping):
+        if not isinstance(value, (dict, Mapping)):
             raise _wrong(value, "an object")
         return {_key(key, key_kind): item for key, item in read_values(value, pairs).items()}
 

@@ -46,6 +46,24 @@ class TestContract(StoreContract):
         return PostgresStore(self.source)
 
 
+@pytest.mark.parametrize("autocommit", [False, True])
+def test_a_borrowed_connection_goes_back_as_it_came(dsn, autocommit):
+    with ConnectionPool(dsn, min_size=1, kwargs={"autocommit": autocommit}, open=True) as pool:
+        store = PostgresStore(pool)
+        fill(store, 1)
+        with pytest.raises(StoreError):
+            store.put("r", "a\0key", b"")
+        with pool.connection() as connection:
+            assert connection.autocommit is autocommit
+        assert pool.get_stats()["connections_num"] == 1
+
+
+def test_a_pool_may_lend_a_connection_that_is_in_a_transaction(dsn):
+    with ConnectionPool(dsn, check=lambda lent: lent.execute("SELECT"), open=True) as pool:
+        fill(PostgresStore(pool), 2)
+    assert len(PostgresStore(dsn).read("r")) == 2
+
+
 def test_processes_race_from_the_first_open(dsn):
     support.check_processes_race_from_the_first_open(dsn)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, ClassVar, TypeVar, cast
 
 from attrs import field, frozen
@@ -277,6 +277,7 @@ def failure_of(*tools: str) -> type[Failure]:
     return cast(type[Failure], _narrowed(Failure, _valid(tools)))
 
 
+@lru_cache(1024)  # Every step asks several times.
 def family_of(stored_name: str) -> type[HostEvent] | None:
     """The class of what is journalled under this name, if the host reported it."""
     family, colon, _ = stored_name.partition(":")

@@ -75,7 +75,7 @@ def unchecked_arguments(given: object) -> dict[str, Any] | None:
 
 def _as_object(given: object) -> dict[str, Any]:
     arguments = parse_arguments(given) if isinstance(given, str) else {} if given is None else given
-    if not isinstance(arguments, Mapping):
+    if not isinstance(arguments, (dict, Mapping)):
         raise MalformedError("The arguments must be an object.")
     return dict(arguments)
 

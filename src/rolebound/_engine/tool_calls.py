@@ -17,6 +17,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
@@ -102,16 +103,19 @@ def pauses(patience: float) -> Iterator[float]:
 def begin_in_turn(engine: Engine, asked: Asked, wait: float) -> Permit:
     """Wait for the calls that this one may not overlap. After that it is refused as `busy`."""
     with engine.during(activity := asked.activity()):
-        activity.reply = permit = _begin_after_waiting(engine, asked, wait)
+        try:
+            permit = begin(engine, asked, can_wait=wait > 0)
+        except MustWaitError:
+            permit = _begin_after_waiting(engine, asked, wait)
+        activity.reply = permit
     return permit
 
 
 def _begin_after_waiting(engine: Engine, asked: Asked, wait: float) -> Permit:
     for pause in pauses(wait):
-        try:
+        time.sleep(pause)
+        with suppress(MustWaitError):
             return begin(engine, asked, can_wait=True)
-        except MustWaitError:
-            time.sleep(pause)
     return begin(engine, asked, can_wait=False)
 
 
@@ -266,8 +270,6 @@ class _Attempt:
     def _continue(self, step: HostStep) -> bool:
         """If this is a call that was paused, journal that it goes on."""
         calls = step.view.calls
-        if not (calls.paused or calls.open):
-            return False
         requests: dict[tuple[str, str], str | None] = dict.fromkeys(calls.paused)
         for other in calls.open.values():
             if isinstance(other.event, Unanswered) and other.event.paused:

@@ -21,6 +21,7 @@ from ._errors import conflict, too_new
 try:
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
+    from psycopg.pq import TransactionStatus
     from psycopg.rows import tuple_row
 except ImportError as error:
     raise StoreError("PostgreSQL needs an extra: pip install 'rolebound[postgres]'") from error
@@ -213,7 +214,7 @@ class PostgresStore:
                         self._prepare(connection)
                     with _searching(connection, schema) if schema else nullcontext():
                         cursor = connection.cursor(row_factory=tuple_row).execute(sql, values)
-                        return cursor.fetchall() if cursor.description else []
+                        return [] if cursor.rownumber is None else cursor.fetchall()
             except (psycopg.Error, ValueError) as error:
                 if not self._may_pass(error) or time.monotonic() >= deadline:
                     raise StoreError(
@@ -232,7 +233,7 @@ class PostgresStore:
     def _connection(self) -> Iterator[psycopg.Connection[Any]]:
         if self._pool:
             try:
-                with self._pool.connection() as connection:
+                with self._pool.connection() as connection, _autocommitting(connection):
                     yield connection
             except psycopg.OperationalError:
                 self._pool.check()  # After a restart, its other connections are dead too.
@@ -262,6 +263,26 @@ class PostgresStore:
                 if cursor.execute(_IS_READABLE, (schema,)).fetchall() == [(True,)]:
                     self._earlier_schema = schema
         self._ready = True
+
+
+@contextmanager
+def _autocommitting(connection: psycopg.Connection[Any]) -> Iterator[None]:
+    """It saves two round trips in three. The host gets its connection back as it lent it."""
+    if connection.autocommit or not _is_idle(connection):
+        yield
+        return
+    connection.autocommit = True
+    try:
+        yield
+    finally:
+        if _is_idle(connection):
+            connection.autocommit = False
+        else:  # It is broken or was interrupted, and the pool replaces it.
+            connection.close()
+
+
+def _is_idle(connection: psycopg.Connection[Any]) -> bool:
+    return connection.pgconn.transaction_status == TransactionStatus.IDLE
 
 
 @contextmanager
