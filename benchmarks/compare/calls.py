@@ -18,8 +18,7 @@ _CONTENDERS = {
     "Invariant": policy_peers.Invariant,
 }
 _FEW = 10
-_PAIRS = 5
-"""Look-ups and cancellations in one turn, which are few so as not to age a young conversation."""
+_REPEATS = 5
 
 
 class _Conversation:
@@ -27,20 +26,12 @@ class _Conversation:
 
     def __init__(self, contender, calls):
         self.guard, self._orders = contender(), map("W{}".format, itertools.count())
-        for _ in range(calls - 2):
+        for _ in range(calls - 3):
             self.guard.look_up(next(self._orders))
-        self._cancel_one()
+        self.cancel_one()
 
-    def turn(self):
+    def cancel_one(self):
         """The time of a verdict on a cancellation, and of a call of either tool with its result."""
-        verdicts, calls = zip(*(self._cancel_one() for _ in range(_PAIRS)), strict=True)
-        return statistics.median(verdicts), statistics.median(calls)
-
-    def refusal(self):
-        self.guard.look_up(next(self._orders))
-        return timed(lambda: require(not self.guard.may_cancel("W-1"), "it allowed any order"))
-
-    def _cancel_one(self):
         began = time.perf_counter()
         self.guard.look_up(order := next(self._orders))
         asked = time.perf_counter()
@@ -49,6 +40,10 @@ class _Conversation:
         require(allowed, "it refused an order that was looked up")
         self.guard.cancelled()
         return answered - asked, (time.perf_counter() - began) / 2
+
+    def refusal(self):
+        self.guard.look_up(next(self._orders))
+        return timed(lambda: require(not self.guard.may_cancel("W-1"), "it allowed any order"))
 
 
 def measure(options):
@@ -59,8 +54,8 @@ def measure(options):
     old = {n: _Conversation(c, many) for n, c in _CONTENDERS.items() if n != "Invariant"}
     gc.freeze()  # Or whoever happens to start a collection pays for everyone's history.
 
-    turns = {(name, _FEW): partial(_young, each) for name, each in _CONTENDERS.items()}
-    turns |= {(name, many): partial(_warm, each) for name, each in old.items()}
+    turns = {(n, _FEW): partial(_turn, partial(_cancel_early, c)) for n, c in _CONTENDERS.items()}
+    turns |= {(name, many): partial(_turn, each.cancel_one) for name, each in old.items()}
     samples = interleave(turns, size.rounds)
     verdicts = {key: [verdict for verdict, _ in pairs] for key, pairs in samples.items()}
     for calls in (_FEW, many):
@@ -71,17 +66,16 @@ def measure(options):
     whole = [call for _, call in samples["rolebound", many]]
     yield Row("A whole call with its result, journalled in memory", duration(whole))
 
-    refusals = interleave({name: each.refusal for name, each in old.items()}, size.rounds)
-    yield Race.of_seconds(f"A refusal, after {many:,} calls", refusals)
-    slow = _Conversation(policy_peers.Invariant, many // 100)
-    yield Row(f"Invariant's verdict after {many // 100:,} calls", duration(slow.turn()[:1]))
+    refusals = {name: each.refusal for name, each in old.items()}
+    yield Race.of_seconds(f"A refusal, after {many:,} calls", interleave(refusals, size.rounds))
+    verdict, _ = _Conversation(policy_peers.Invariant, many // 100).cancel_one()
+    yield Row(f"Invariant's verdict after {many // 100:,} calls", duration([verdict]))
 
 
-def _young(contender):
-    return _Conversation(contender, _FEW).turn()
+def _turn(cancel_one):
+    times = [cancel_one() for _ in range(_REPEATS)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
-def _warm(conversation):
-    """A young conversation is timed straight after its first calls, so an old one has some too."""
-    conversation.turn()
-    return conversation.turn()
+def _cancel_early(contender):
+    return _Conversation(contender, _FEW).cancel_one()

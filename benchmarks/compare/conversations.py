@@ -26,7 +26,7 @@ _AWAY = 3
 
 
 def measure(options):
-    count = options.size.idle_runs
+    count = options.size.conversations
     wave = max(count // _WAVES, 1)
     with _server() as dsn, ConnectionPool(dsn, min_size=_THREADS) as pool:
         agent, peaks = _Agent(Conversations(SUPPORT, PostgresStore(pool), cached=2 * wave)), []

@@ -20,10 +20,11 @@ class Size(NamedTuple):
     idle_runs: int
     hook_events: int
     files: int
+    conversations: int
 
 
-FULL = Size(25, 5, 200, 100_000, 10_000, 10_000, 10_000, 50_000)
-TINY = Size(2, 1, 4, 200, 40, 20, 20, 30)
+FULL = Size(25, 5, 200, 100_000, 10_000, 1_000, 10_000, 50_000, 10_000)
+TINY = Size(2, 1, 4, 200, 40, 5, 20, 30, 20)
 
 
 class Row(NamedTuple):
