@@ -50,7 +50,7 @@ def test_the_whole_comparison_runs_at_a_tiny_size(tmp_path):
 
     assert done.returncode == 0, done.stderr
     works = ["A step in memory", "A step on SQLite", "Step 200", "Disk", "Resuming", "An idle"]
-    works += ["A verdict after 200 calls", "A refusal", "20 conversations on PostgreSQL"]
+    works += ["A verdict after 200 calls", "Refusing a tool call", "20 conversations on PostgreSQL"]
     works += ["`judge_tool`", "A hook", "A snapshot", "`finish` on 30 files", "shop at HEAD"]
     assert [work for work in works if f"| {work}" not in done.stdout] == []
     assert "| Processes that `judge_tool` starts | 0 |" in done.stdout

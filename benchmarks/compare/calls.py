@@ -60,14 +60,16 @@ def measure(options):
     verdicts = {key: [verdict for verdict, _ in pairs] for key, pairs in samples.items()}
     for calls in (_FEW, many):
         times = {name: verdicts[name, age] for name, age in verdicts if age == calls}
-        yield Race.of_seconds(f"A verdict on a tool call, after {calls:,} calls", times)
+        yield Race.of_seconds(f"Allowing a tool call, after {calls:,}", times)
     ours = verdicts["rolebound", many], verdicts["rolebound", _FEW]
     yield against(f"A verdict after {many:,} calls, against one after {_FEW}", *ours)
     whole = [call for _, call in samples["rolebound", many]]
     yield Row("A whole call with its result, journalled in memory", duration(whole))
 
     refusals = {name: each.refusal for name, each in old.items()}
-    yield Race.of_seconds(f"A refusal, after {many:,} calls", interleave(refusals, size.rounds))
+    yield Race.of_seconds(
+        f"Refusing a tool call, after {many:,}", interleave(refusals, size.rounds)
+    )
     verdict, _ = _Conversation(policy_peers.Invariant, many // 100).cancel_one()
     yield Row(f"Invariant's verdict after {many // 100:,} calls", duration([verdict]))
 

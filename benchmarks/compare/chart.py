@@ -1,4 +1,4 @@
-"""The races as bars, one panel each."""
+"""The timed races as bars, one panel each."""
 
 import math
 
@@ -10,7 +10,7 @@ from benchmarks.compare.timing import quartiles
 
 _COLOURS = {"rolebound": "#1f63b5", "floor": "#cfd4da"}
 _PEER = "#8a939e"
-_LONGEST = 4
+_LONGEST = 5
 """Times rolebound's bar. A longer one is cut short, or the rest could not be told apart."""
 _NOTE = (
     "Shorter is better. Bars are medians, and lines span the middle half of the rounds. "
@@ -19,6 +19,7 @@ _NOTE = (
 
 
 def draw(races, path):
+    races = [race for race in races if race.unit == "µs"]
     rows = math.ceil(len(races) / 2)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 10}):
         figure = Figure(figsize=(10, 2.1 * rows + 0.3), layout="constrained")
@@ -42,9 +43,8 @@ def _panel(axes, race):
             end += longest * 0.04
         else:
             axes.plot([low, end], [name, name], color="#222222", linewidth=1)
-        label = f"{middle:,.{0 if race.unit == 'µs' else 1}f} {race.unit}"
         weight = "bold" if name == "rolebound" else "normal"
-        axes.text(end + longest * 0.02, name, label, va="center", weight=weight)
+        axes.text(end + longest * 0.02, name, f"{middle:,.0f} µs", va="center", weight=weight)
     axes.set_title(race.title, loc="left", fontsize=11, weight="bold")
     axes.set(xlim=(0, longest * 1.35), xticks=[])
     axes.tick_params(length=0)
