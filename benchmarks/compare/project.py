@@ -96,15 +96,14 @@ def _measure_commit(clone, commit):
 
     with _store(clone, "unknown") as store:
         clone.reset(parent)
-        unknown, _ = _work(clone, store, commit)
+        # The worker takes long enough for a run of the checks with cold caches.
+        pause = background.DELAY + 1 + 3 * plain.cost.wall
+        unknown, wait = _work(clone, store, commit, pause)
     with _store(clone, "known") as store:
         # The run before is one that takes the project from a stray file to the parent.
         clone.variant(parent, {"stray.txt": ""})
         _work(clone, store, parent)
         known, _ = _work(clone, store, commit)
-    with _store(clone, "wait") as store:
-        clone.reset(parent)
-        _, wait = _work(clone, store, commit, pause=background.DELAY + 1 + 3 * plain.cost.wall)
     cpu, wall = plain.cost
     found = {"unknown": unknown.cpu / cpu, "known": known.cpu / cpu, "wait": wait.wall / wall}
     return plain.cost, found
@@ -117,14 +116,13 @@ def _store(clone, name):
 def _work(clone, store, commit, pause=0.0):
     """Take the clone to the commit's files in one run. Returns its cost, and that of `finish`."""
     brief = BRIEF | {"id": "R1", "scope": ["**"], "checks": [clone.check]}
-    # With no pause, the baseline is taken at `finish`, where its cost is metered.
-    brief["background_baseline"] = bool(pause)
     whole, last = Meter(), Meter()
     _remembered.cache_clear()  # Or it would gain from an earlier measure of the same commit.
     with whole.running():
         run = start(brief, repo=clone.folder, store=store)
-    time.sleep(pause)
     clone.take_tree(commit)
+    with whole.running():  # The baseline is taken meanwhile.
+        time.sleep(pause)
     with whole.running(), last.running(), run:
         reply = finish(run)
         if not reply.ok and declare(run, named(reply)):
