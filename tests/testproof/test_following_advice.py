@@ -66,10 +66,11 @@ def test_a_new_test_of_the_same_code_stands_in_and_is_named_as_a_risk():
     ("new", "stands_in"),
     [
         ('def test_dashes():\n    assert slug("two words") == "two-words"\n', True),
+        ('def test_parts():\n    a, b = slug("two words").split("-")\n    assert a != b\n', True),
         ('def test_umlaut():\n    assert slug("Ä") == "ae"\n', False),
         ('def test_long():\n    text = slug("x y" * 99)\n    assert text.count("-") > 9\n', False),
     ],
-    ids=["renamed", "like-another-test", "like-none"],
+    ids=["renamed", "same-input", "like-another-test", "like-none"],
 )
 def test_where_tests_share_a_function_a_stand_in_must_take_after_the_one_that_is_gone(
     new, stands_in

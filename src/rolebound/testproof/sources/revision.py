@@ -12,7 +12,7 @@ from attrs import field, frozen
 
 from rolebound.runners import TestResult
 from rolebound.runners.languages import Module
-from rolebound.testproof.sources.bodies import Sources
+from rolebound.testproof.sources.bodies import Body, Sources
 
 Pairs = dict[TestResult, TestResult]
 
@@ -184,7 +184,9 @@ class Revision:
             return False
         # Where many tests go through one function, to call it says nothing of which one this is.
         rivals = self.old.peers(old)
-        if rivals and not old.resembles(new):
+        if not rivals or _texts(old).difference(*map(_texts, rivals)) & _texts(new):
+            return True  # It has an input that only this test had, whatever it now expects.
+        if not old.resembles(new):
             return False
         if (group := _group(test)) and group == _group(other):
             # The group holds a part of the input, so a look-alike in another tries something else.
@@ -196,6 +198,11 @@ class Revision:
 def _values(code: str) -> set[str]:
     """Its numbers and its quoted text."""
     return {found[2] or found[0] for found in _VALUE.finditer(code)}
+
+
+def _texts(body: Body) -> set[str]:
+    """Its quoted text. A number or a single word may well recur by chance."""
+    return {text for text in _values(" ".join(body.tokens)) if re.search(r"\w[^\w.]+\w", text)}
 
 
 def _case(test: TestResult) -> str:
