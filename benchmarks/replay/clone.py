@@ -141,6 +141,7 @@ class Clone:
             done, output = self._shell(f"export COMMIT_DATE={date}; {self.installer}")
             if not done:
                 raise RuntimeError(f"Could not install the dependencies of {commit}:\n{output}")
+            self.git("checkout", "--", ".")  # npm rewrites the lock files of other installers.
             self._installed = manifests
 
     def _shell(self, line: str, timeout: float = TIMEOUT) -> tuple[bool, str]:
