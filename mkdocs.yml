@@ -1,5 +1,5 @@
 site_name: rolebound
-site_description: Agent worker roles as state machines with guarded transitions.
+site_description: Hold an AI agent to rules that are written in code.
 strict: true
 exclude_docs: generated/
 validation:
@@ -47,43 +47,43 @@ plugins:
 
 nav:
   - Overview: index.md
-  - tutorial.md
-  - setup.md
-  - agents.md
-  - runs.md
-  - other-peoples-work.md
-  - Tool policies:
+  - Tutorials:
+      - tutorials/coding-agent.md
+      - tutorials/tool-policy.md
+      - tutorials/worker.md
+  - How to:
+      - how-to/set-up.md
+      - how-to/pull-requests.md
+      - how-to/assignment.md
+      - how-to/serve-a-policy.md
+      - how-to/audit.md
+      - how-to/frameworks.md
+      - how-to/orchestrate.md
+      - how-to/own-role.md
+      - how-to/test-a-role.md
+      - how-to/observe.md
+      - how-to/deploy.md
+  - Understanding it:
+      - concepts.md
+      - comparison.md
+      - trust.md
+  - Reference:
+      - proof.md
+      - runners.md
+      - agents.md
       - tool-policies.md
-      - conversations-in-hosts.md
-      - audit.md
-  - Roles:
-      - assistant.md
+      - runs.md
+      - workspaces.md
+      - cli.md
+      - refusals.md
+      - limits.md
+      - reference.md
+  - Built-in roles:
+      - roles/assistant.md
       - roles/mission-worker.md
       - roles/builder.md
       - roles/spec-worker.md
-      - proof.md
-      - runners.md
-      - own-roles.md
-      - testing.md
-  - Embedding:
-      - hosts.md
-      - coding-agents.md
-      - cli.md
-      - verify.md
-      - orchestrators.md
-      - temporal.md
-  - Operating:
-      - observing.md
-      - storage.md
-      - executors.md
-      - workspaces.md
-      - durability.md
-      - trust.md
-      - limits.md
-      - performance.md
+  - Measurements:
       - measurements.md
-  - Reference:
-      - reference.md
-      - refusals.md
-      - glossary.md
-      - contributing.md
+      - performance.md
+      - durability.md

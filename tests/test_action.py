@@ -39,7 +39,8 @@ def test_actionlint_accepts_the_action_and_the_workflows(tmp_path):
     workflows = shutil.copytree(ROOT / ".github/workflows", tmp_path / ".github/workflows")
     shutil.copy(ROOT / "action.yml", tmp_path)
     git(tmp_path, "init", "-q")
-    (documented,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/verify.md").read_text())
+    page = (ROOT / "docs/how-to/pull-requests.md").read_text()
+    (documented,) = re.findall(r"(?s)```yaml\n(.*?)```", page)
     (workflows / "documented.yml").write_text(documented.replace("OWNER/rolebound@COMMIT", "./"))
     # actionlint reads no action's steps, so they are given to it as a workflow's.
     inputs = {name: {"type": "string", **about} for name, about in ACTION["inputs"].items()}

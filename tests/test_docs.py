@@ -1,4 +1,4 @@
-"""Every Python block of the README and the manual runs, a page at a time, in a small repository."""
+"""Every code block of the README and the manual runs, and prints what the page shows."""
 
 import os
 import re
@@ -7,12 +7,19 @@ import sys
 from pathlib import Path
 
 import pytest
-from markdown_it import MarkdownIt
 
+from tests.support import pages
 from tests.support.repos import make_repo
 
 ROOT = Path(__file__).parent.parent
-INCLUDE = re.compile(r'--8<-- "([^":]+)[^"]*"\s*')
+TUTORIALS = ROOT / "docs/tutorials"
+PAGES = [
+    page
+    for page in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+    if page.parent.name != "generated"
+]
+FOLLOWED = [page for page in PAGES if any(block.is_followed for block in pages.blocks(page))]
+OTHERS = [(page, block) for page in PAGES for block in pages.blocks(page) if not block.is_followed]
 SHOP = {
     "shop/__init__.py": "",
     "shop/price.py": "def total(prices):\n    return max(prices)\n",
@@ -24,32 +31,84 @@ SHOP = {
 }
 
 
-def blocks(page):
-    tokens = MarkdownIt().parse(page.read_text())
-    return [t.content for t in tokens if t.type == "fence" and t.info.split()[:1] == ["python"]]
-
-
-def code(page):
-    return [block for block in blocks(page) if not INCLUDE.fullmatch(block)]
-
-
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if code(page)]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_a_page_runs(page, tmp_path):
-    script = tmp_path / "page.py"
-    script.write_text("\n\n".join(code(page)))
-    # A page that defines tests is run as tests, so that they are really called.
-    has_tests = re.search(r"^def test_", script.read_text(), re.MULTILINE)
-    command = [sys.executable, *(["-m", "pytest", "-q"] if has_tests else []), script]
+def follow(page, folder):
+    """A tutorial starts from nothing, and any other page in a shop with one failing test."""
+    home = folder / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text("[user]\nname = Reader\nemail = reader@example.org\n")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        command,
-        cwd=make_repo(tmp_path / "shop", SHOP),
-        env=os.environ | {"PATH": path},
+    env = {name: value for name, value in os.environ.items() if name != "GITHUB_ACTIONS"}
+    return subprocess.run(
+        [sys.executable, pages.__file__, page],
+        cwd=home if page.parent == TUTORIALS else make_repo(home / "shop", SHOP),
+        env=env | {"PATH": path, "HOME": str(home)},
         capture_output=True,
         text=True,
     )
+
+
+def commands_on_the_checkout():
+    scripts = [block.text.replace("\\\n", "") for _, block in OTHERS if block.language == "sh"]
+    lines = {line.split("#")[0].strip() for script in scripts for line in script.splitlines()}
+    return sorted(lines - {""})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", FOLLOWED, ids=lambda page: str(page.relative_to(ROOT)))
+def test_a_page_can_be_followed(page, tmp_path):
+    done = follow(page, tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("```python\nprint(1)\n```\n```text\n2\n```", "but got"),
+        ("```python\ndef unused():\n    return 1\n```", "never called"),
+        ("```sh\nfalse\ntrue\n```", "exit code 1"),
+        ("```console\n$ echo one two\none ... three\n```", "but got"),
+    ],
+)
+def test_a_wrong_page_is_noticed(text, complaint, tmp_path):
+    (tmp_path / "page.md").write_text(text)
+    done = follow(tmp_path / "page.md", tmp_path)
+    assert (done.returncode, complaint in done.stderr) == (1, True)
+
+
+def test_output_with_no_code_before_it_is_quoted_from_a_tutorial():
+    tutorials = "".join(page.read_text(encoding="utf-8") for page in TUTORIALS.glob("*.md"))
+    for page, block in OTHERS:
+        if block.language == "text":
+            assert page.parent != TUTORIALS, f"{page}:{block.line}"
+            assert block.text in tutorials, f"{page}:{block.line}"
+
+
+def test_the_only_other_block_is_the_workflow_that_test_action_lints():
+    rest = [(p.name, block.language) for p, block in OTHERS if block.language not in ("sh", "text")]
+    assert rest == [("pull-requests.md", "yaml")]
+
+
+def test_ci_runs_the_scripts_that_the_pages_name():
+    ci = (ROOT / ".ci/run").read_text()
+    for command in commands_on_the_checkout():
+        if command not in ("scripts/quickstart", ".ci/run") and "benchmarks" not in command:
+            assert command in ci
+
+
+@pytest.mark.slow
+def test_the_quickstart_sets_itself_up(tmp_path):
+    env = os.environ | {"UV_PROJECT_ENVIRONMENT": str(tmp_path / "venv"), "TMPDIR": str(tmp_path)}
+    done = subprocess.run([ROOT / "scripts/quickstart"], env=env, capture_output=True, text=True)
+    assert "The run is complete" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command", [line for line in commands_on_the_checkout() if "-m benchmarks." in line]
+)
+def test_a_benchmark_has_the_flags_that_a_page_gives_it(command):
+    """A whole benchmark is too long for CI, which runs a small part of each elsewhere."""
+    module, arguments = re.search(r"-m (benchmarks\S+)(.*)", command).groups()
+    if flags := re.findall(r" (--[\w-]+)", re.sub(r'"[^"]*"', "", arguments)):
+        usage = subprocess.check_output([sys.executable, "-m", module, "-h"], cwd=ROOT, text=True)
+        assert [flag for flag in flags if flag not in usage] == []

@@ -76,11 +76,6 @@ def test_the_served_agent_keeps_its_customers_apart_and_waits_for_approval(tmp_p
     assert done.stdout.endswith("{'W1': 'cancelled', 'W2': 'delivered'}\n")
 
 
-def test_the_readme_shows_the_retail_policy_as_it_is():
-    code = (EXAMPLES / "retail_policy.py").read_text().split('"""\n', 1)[1]
-    assert code.strip() in (EXAMPLES.parent / "README.md").read_text()
-
-
 @pytest.fixture
 def model_server():
     """A model on loopback that speaks both providers' APIs, and makes one honest change."""

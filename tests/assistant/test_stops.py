@@ -1,7 +1,6 @@
 """What becomes of a turn when the agent stops."""
 
 import json
-from pathlib import Path
 
 from rolebound.cli._assistant import judging
 from tests.assistant.support import (
@@ -168,8 +167,3 @@ def test_a_started_run_can_begin_between_vetoes(project, agent):
     assert agent.turn({"price.py": WRONG}).veto
     project.ok("start", "--id", "F1", "--goal", "Mend it.", "--scope", "*.py")
     assert project.status()["role"] == "mission_worker"
-
-
-def test_the_manuals_sample_is_what_the_person_reads(agent):
-    manual = (Path(__file__).parents[2] / "docs" / "assistant.md").read_text(encoding="utf-8")
-    assert f"```text\n{agent.leave_unproven().notice}\n```" in manual
