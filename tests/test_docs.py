@@ -83,9 +83,9 @@ def test_output_with_no_code_before_it_is_quoted_from_a_tutorial():
             assert block.text in tutorials, f"{page}:{block.line}"
 
 
-def test_the_only_other_block_is_the_workflow_that_test_action_lints():
+def test_the_only_other_blocks_are_a_map_and_the_workflow_that_test_action_lints():
     rest = [(p.name, block.language) for p, block in OTHERS if block.language not in ("sh", "text")]
-    assert rest == [("pull-requests.md", "yaml")]
+    assert rest == [("CONTRIBUTING.md", "tree"), ("pull-requests.md", "yaml")]
 
 
 def test_ci_runs_the_scripts_that_the_pages_name():

@@ -96,8 +96,8 @@ class RoleMiddleware(ToolGuard):
 
     The role's schemas are not strict. LangChain forces strict mode when an OpenAI model gives
     structured output by `ProviderStrategy`, so use `ToolStrategy` with a role that takes a mapping
-    or a free value. A mapping's values are also described in words, since the conversion for Gemini
-    keeps nothing else of them. That has not been tried on a Gemini model.
+    or a free value. Gemini is offered the strict forms of `RoleTools`, since LangChain's conversion
+    for it empties a mapping. That is tested through its client, and not on a Gemini model.
 
     Args:
         run: A `Run`, or an `AsyncRun` that has been opened. Or `Conversations`, or a role with no

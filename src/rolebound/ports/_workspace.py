@@ -29,6 +29,10 @@ class Checkout(Protocol):
     - Anything else is copied, smallest first, up to a limit. What does not fit is left out, as is a
       link to a folder that holds the work tree, and the handoff lists it.
 
+    Within a run, and outside the sandbox, Cargo's built dependencies pass from one copy to the
+    next. The project's own packages are always built anew. A large copy is removed by a detached
+    process, or if that is killed, by the next run to end in that work tree.
+
     An editable install points at the work tree, and would test the wrong code. So entries of
     `PATH`, `PYTHONPATH` and `NODE_PATH` are moved to the copy, and a `sitecustomize` module does
     the same for `.pth` files and the finders of setuptools and hatchling. `UV_NO_SYNC` keeps `uv

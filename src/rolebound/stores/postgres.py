@@ -124,7 +124,8 @@ class PostgresStore:
 
     Args:
         dsn_or_pool: Given a connection string, the store keeps one connection, on which threads
-            take turns. Given the host's pool, it borrows one for each call.
+            take turns. Given the host's pool, it borrows one for each call, uses it in autocommit
+            and gives it back as it was.
         patience: Once the server has been reached, the seconds that a call waits for it to come
             back.
 

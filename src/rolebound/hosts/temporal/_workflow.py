@@ -88,7 +88,8 @@ class WorkflowRun:
     Each step reads the whole journal, and a worker takes at most 64 at once. Arguments and replies
     are also in Temporal's history, so use a payload codec if they may hold secrets. A step carries
     a limited size of JSON, in which a character outside ASCII takes six bytes or more. `judge_tool`
-    then sends only the paths, but a brief that is too large fails the workflow.
+    then sends only the paths, but a brief that is too large fails the workflow. A reply that is
+    too large has its longest texts shortened, and if it still does not fit, the step fails.
 
     Args:
         role: The role, which the workers must also be given.

@@ -32,17 +32,20 @@ class BuilderBrief(CheckedBrief):
     """Give the text of a `plan`, or a `goal` and its `criteria`. The rest follows from those.
 
     Files may be UTF-8, or UTF-16 or UTF-32 with a byte order mark. Line endings, bullets, the case
-    of titles and their order make no difference, and code fences are passed over. `## Approval`
-    must be written as supergoal's gate reads it. Any other title may be a heading, a bold line or a
-    line such as `Steps:`. Titles are known in English only.
+    of titles and their order make no difference. `## Approval` must be written as supergoal's gate
+    reads it. Any other title may be a heading, a bold line or a line such as `Steps:`. Only English
+    titles are known, and a subtitle under one counts as part of it.
 
-    - Criteria are the list items and table rows under `Acceptance...`, `Success criteria`,
-      `Definition of done`, `Done when`, `AC` or `DoD`, and `Edge cases` just after one of those.
-      Beside a list with checkboxes, one with none is only notes. Checkboxes under `Amendment`, or
-      under a deeper title for criteria, are numbered after the rest.
+    - Criteria are the list items, table rows and Given-When-Then scenarios under `Acceptance...`,
+      `Success criteria`, `Definition of done`, `Done when`, `AC` or `DoD`, and `Edge cases` just
+      after one of those. Other prose there is refused, unless it introduces the list, cites
+      `GOAL.md` or starts with `Note:`. Other fenced code is an example. Checkboxes under
+      `Amendment`, or under a deeper title for criteria, are numbered after the rest.
     - Steps are under `Steps`, `Implementation...`, `Tasks`, `Changes`, `Files...`, `Scope`,
       `Approach`, `Amendment`, `Interview` or `Grounding ledger`.
-    - `Out of scope`, `Non-goals` and `Steps to reproduce` are not read.
+    - Single tests named under `Reproduction`, `Steps to reproduce` or `Before proof:` must pass.
+    - `Out of scope` and `Non-goals` are not read.
+    - A list under an unknown title is named in the summary, or refused if there is no checklist.
 
     A plan whose criteria or steps could be missed raises `BriefError`, which names the title and
     its line. Mend the plan, or pass `criteria` or `scope` yourself. Giving `scope` replaces the

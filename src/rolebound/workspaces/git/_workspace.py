@@ -59,6 +59,11 @@ class GitWorkspace:
     - Once a `.gitattributes` is staged or committed during the run, files staged since the start
       are taken as git staged them.
 
+    In a large repository, the first snapshot believes an entry of git's index if it has no flag,
+    its stat data match in full, its two times share a second that is earlier than the index's own,
+    and the file is the size of its blob. Other files are read, as all are under a split index or a
+    filter other than LFS. After that, the index never says what a file holds.
+
     Litter is no change while it is untracked. That is Python's tool caches, a virtual environment
     (known by `pyvenv.cfg` or `conda-meta`), a folder with a `CACHEDIR.TAG`, coding agents' local
     settings, and files such as `.DS_Store` and `*.swp`. A marker has no effect at the top of the
