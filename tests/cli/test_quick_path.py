@@ -109,7 +109,7 @@ def test_a_borrowed_hook_is_quick_once_the_clients_own_has_been_seen(started):
     own.prompt()
     assert borrowed.send(write) == {}
     assert borrowed.is_quick(write)
-    own.send(own.event("sessionEnd"))
+    sh(started.folder, "rm .git/rolebound/hooks/own-hook-*")
     assert not borrowed.is_quick(write)
 
 
@@ -271,7 +271,16 @@ def test_work_that_is_unproven_is_mentioned_at_every_stop(assisted):
     assert not session.is_quick(session.event("stop"))
 
 
-def test_another_installation_uses_none_of_this_ones_clearances(assisted, tmp_path):
+def test_a_stop_that_has_an_old_refusal_to_forget_is_judged_in_full(assisted):
+    session = prompted(assisted)
+    assisted.write("rolebound.toml", "")
+    assert any("UNPROVEN" in str(session.send(session.event("stop"))) for _ in range(5))
+    sh(assisted.folder, "git checkout -q .")
+    session.prompt()
+    assert not session.is_quick(session.event("stop"))
+
+
+def test_another_installation_uses_none_of_this_ones_clearances(assisted):
     session = prompted(assisted)
     with patch("rolebound.cli._quick.clearance.__file__", __file__):
         assert not session.is_quick(session.call("read", PRICE))
