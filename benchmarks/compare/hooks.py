@@ -24,7 +24,7 @@ def measure(options):
     client = Client(_copy(repo, "started"), options.scratch)
     with start(repo=client.repo) as run:
         for events in (10, size.hook_events):
-            converse(run, max(2, events - len(run.events)))
+            converse(run, max(2, events + 1 - len(run.events)))  # It takes steps in pairs.
             yield from _under_a_run(client, len(run.events), size.rounds)
         yield _judging("with git and SQLite", run, size)
         with mock.patch.object(subprocess, "Popen", wraps=subprocess.Popen) as popen:
