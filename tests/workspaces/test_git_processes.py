@@ -48,10 +48,11 @@ def test_the_git_processes_of_one_finish(repo, commands, resumed, most):
     assert 0 < len(commands) <= most, commands
 
 
-def test_a_second_look_at_committed_work_only_lists_the_files(repo, commands):
+@pytest.mark.parametrize("pause", [0.05, pytest.param(1.05, marks=pytest.mark.slow)])
+def test_a_second_look_at_committed_work_only_lists_the_files(repo, commands, pause):
     workspace = repo.begin()
-    repo.commit({"a.txt": "aaa\n"})
-    let_the_clock_tick()
+    repo.commit({"a.txt": "aaa\n", "src/b.txt": "two\n"})  # The second is only touched.
+    time.sleep(pause)
     first = workspace.snapshot()
     commands.clear()
     assert workspace.snapshot() == first

@@ -159,6 +159,10 @@ class Scanner:
                 tree, kept = self._write_tree(index, work, settled, is_first)
                 # Any tree but HEAD's could be pruned, and have to be made again.
                 if tree == head.tree and len(paths) <= _MOST_REMEMBERED:
+                    # The kept index now answers for the settled files, so they will not come up.
+                    rest = self._paths_to_look_at(paths - settled, moved)
+                    work = _Work(rest, work.files & rest, entries)
+                    found = {path: found[path] for path in found.keys() & rest}
                     question = head, work, (kept or index_stat).mtime
                     self._clean_tree.remember(question, found, now, tree)
         staged = {path: change for path, change in staged.items() if not self.excluded(path)}
