@@ -225,6 +225,10 @@ class Run:
         This is a courtesy that saves the worker time. The work is judged by its files in the end.
         A tool that the role's moves or memories name is refused here: use `begin_call`.
 
+        These names are known to read: `read_file`, `ls`, `list_directory`, `list_files`, `glob`,
+        `grep`, `glob_search`, `grep_search` and `write_todos`. These are known to write:
+        `write_file`, `edit_file`, `create_file` and `delete_file`.
+
         Args:
             name: The tool's name.
             arguments: The call's arguments, as a mapping or JSON text.
