@@ -215,6 +215,7 @@ def test_an_assertion_outside_the_code(path, text):
     ("path", "body"),
     [
         (TS, "expect(JSON.parse(new Cart().total([1].map(String)))).toBe(Math.abs(1))"),
+        (TS, "const cart = new Cart(); assert.throws(cart.total.bind(cart, 1))"),
         (GO, 'c := shop.Cart{}\nassert.Equal(t, len(c.total()), 1)\nt.Log("a")'),
         (RS, 'assert_eq!(Some(Cart { a: vec![1] }.total().len()), None, "{}", String::new());'),
         (JAVA, "assertEquals(Math.abs(1), new Cart<>().total().size());"),

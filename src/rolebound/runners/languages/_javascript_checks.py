@@ -70,6 +70,8 @@ class Checks(Reader):
                 given = field(node, "arguments")
                 arguments = [given] if given and given.type in self.strings else parts(given)
                 step = self.link(callee) if callee else None
+                if step and step[0] and step[1].name == "bind":  # It is a call, put off.
+                    step = self.link(step[0]) or step
                 if step and step[1].arguments is None:
                     return step[0], Link(step[1].name, arguments)
                 return callee, Link("", arguments)
