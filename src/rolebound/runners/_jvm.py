@@ -100,7 +100,7 @@ class Build:
 
 
 def _named(files: Sequence[str], name: str) -> list[str]:
-    return [path for path in files if path == name or path.endswith(f"/{name}")]
+    return [path for path in files if name in path and f"/{path}".endswith(f"/{name}")]
 
 
 def _test_files(response: Response, sources: Sequence[str]) -> list[str]:

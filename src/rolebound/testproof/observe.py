@@ -154,10 +154,11 @@ def _tidied(diff: Diff, changed: Iterable[str], before: Suite, work: Suite) -> l
 
 
 def _is_first_suite(context: Context, gate: Gate, put_back: Collection[str]) -> bool:
-    old = context.workspace.files(context.get(judged_trees).before)
-    had_tests = any(CODE.search(path) and is_test_file(path) for path in old)
     rewritten = any(gate.was(path) and gate.is_whole(path) for path in put_back)
-    return not had_tests and not rewritten and any(map(is_test_file, put_back))
+    if rewritten or not any(map(is_test_file, put_back)):
+        return False
+    old = context.workspace.files(context.get(judged_trees).before)
+    return not any(CODE.search(path) and is_test_file(path) for path in old)
 
 
 def _is_steady(evidence: Evidence) -> bool:

@@ -13,7 +13,7 @@ from rolebound._core.actions import Action
 from rolebound._core.guards import effect
 from rolebound._core.names import stored_as
 from rolebound._text import clip, listing
-from rolebound._work.changes import judged_trees, starting_point
+from rolebound._work.changes import judged_trees, snapshot, starting_point
 from rolebound._work.context import Context
 from rolebound._work.notes import Notice
 from rolebound.runners._registry import installed
@@ -88,6 +88,9 @@ def take_baseline(context: Context) -> None:
     """
     if context.run.brief.in_place:
         baselines.baseline(check_runner(context))
+    elif context.workspace.history((origin := context.run.origin.snapshot).head) == []:
+        # Only the starting point is needed, and with no new commit it has not moved.
+        context = context._knowing(snapshot, origin)
     baselines.start_in_background(context, check_runner)
     if not context.run.notes(Notice, last=1) and (opaque := _with_no_known_tool(context)):
         context.note(Notice(_EXIT_CODE_ONLY.format(listing(f"`{line}`" for line in opaque))))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -167,18 +168,23 @@ class Tooling:
         return bool(folder and path.startswith(f"{folder}/")) or self._has_subject(script)
 
     @cached_property
-    def _settings(self) -> list[str]:
-        every = (
-            p for p in self._tree.files if is_settings(p) or posixpath.basename(p) in MANIFESTS
-        )
-        return sorted(path for path in every if "node_modules/" not in path)
+    def _by_folder(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._tree.files:
+            found[path.rpartition("/")[0]].append(path)
+        return found
+
+    def _settings(self, folders: Iterable[str]) -> set[str]:
+        paths = (path for folder in folders for path in self._by_folder.get(folder, ()))
+        every = (p for p in paths if is_settings(p) or posixpath.basename(p) in MANIFESTS)
+        return {path for path in every if "node_modules/" not in path}
 
     def _loaded(self, path: str) -> set[str]:
         """What is loaded by those settings that may bear on this file."""
         # Shared settings are extended from anywhere, but code is loaded from nearby.
         homes = tuple(folders_of(path)) if is_program(path) else None
         if homes not in self._loaded_from:
-            own = [s for s in self._settings if homes is None or posixpath.dirname(s) in homes]
+            own = self._settings(self._by_folder if homes is None else homes)
             given = self._scripts.loaded | set(filter(_is_options, self._scripts.paths))
             self._loaded_from[homes] = self._follow({*own, *given})
         return self._loaded_from[homes]
