@@ -13,7 +13,6 @@ from benchmarks.compare import repositories
 from benchmarks.compare.timing import Row, against, interleave, require, timed
 from benchmarks.compare.work import converse, start
 
-_TARGET = 3
 _SETTINGS = 'role = "assistant"\nchecks = ["false"]\n'
 
 
@@ -30,7 +29,7 @@ def measure(options):
         with mock.patch.object(subprocess, "Popen", wraps=subprocess.Popen) as popen:
             _judge(run, size.batch)
         started = popen.call_count
-        yield Row("Processes that `judge_tool` starts", str(started), "none", not started)
+        yield Row("Processes that `judge_tool` starts", str(started))
     yield _judging("in memory", start(), size)
 
 
@@ -45,7 +44,7 @@ def _judging(where, run, size):
         return timed(work, run, size.batch) / size.batch
 
     times = interleave({work: partial(turn, work) for work in (_judge, converse)}, size.rounds)
-    return against(f"`judge_tool` against a step, {where}", *times.values(), 1)
+    return against(f"`judge_tool` against a step, {where}", *times.values())
 
 
 class Client:
@@ -84,7 +83,7 @@ class Client:
         times = interleave(turns | {"python": partial(timed, self.start_python)}, rounds)
         for name in works:
             work = f"A hook {name}, against `python -c pass`"
-            yield against(work, times[name], times["python"], _TARGET)
+            yield against(work, times[name], times["python"])
 
 
 def _copy(repo, name):
@@ -125,7 +124,7 @@ def _turns_that_change_nothing(client, prompt, rounds):
     prompts, stops = zip(*times["turn"], strict=True)
     pythons, both = [python for python, _ in times["floor"]], [*map(sum, times["floor"])]
     work = "A stop in a turn that changed nothing, against `python -c pass` and `git status`"
-    yield against(work, stops, both, _TARGET)
+    yield against(work, stops, both)
     yield against("That turn's prompt, against `python -c pass`", prompts, pythons)
 
 

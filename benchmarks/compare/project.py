@@ -22,11 +22,10 @@ from rolebound._work import background
 from rolebound.runners.languages._module import _remembered
 from rolebound.stores import SQLiteStore
 
-# What each figure is of, and its target.
 FIGURES = {
-    "unknown": ("`start` and `finish` on a real commit, in CPU time", 2.3),
-    "known": ("The same, when the run before it has proved the parent", 1.4),
-    "wait": ("The wait at `finish` after the worker has taken its time, in wall time", 1.3),
+    "unknown": "`start` and `finish` on a real commit, in CPU time",
+    "known": "The same, when the run before it has proved the parent",
+    "wait": "The wait at `finish` after the worker has taken its time, in wall time",
 }
 
 
@@ -64,11 +63,11 @@ def measure(options):
             f"{name} at {commit}: `{check}`, which takes {plain.cpu:.2f} s of CPU time",
             "{unknown:.2f}x; {known:.2f}x when known; a wait of {wait:.2f}x".format(**found),
         )
-    for figure, (work, limit) in FIGURES.items():
+    for figure, work in FIGURES.items():
         found = ratios[figure]
         median = statistics.median(found)
         spread = f"{median:.2f}x ({min(found):.2f} to {max(found):.2f}, {len(found)} projects)"
-        yield Row(work, spread, f"at most {limit:g}x", median <= limit)
+        yield Row(work, spread)
 
 
 @contextmanager

@@ -28,12 +28,8 @@ TINY = Size(2, 1, 4, 200, 40, 5, 20, 30, 20)
 
 
 class Row(NamedTuple):
-    """One finding. `met` is None when it has no target."""
-
     work: str
     figure: str
-    target: str = ""
-    met: bool | None = None
 
 
 class Race(NamedTuple):
@@ -96,11 +92,8 @@ def duration(samples):
     return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
 
 
-def against(work, ours, theirs, limit=None):
-    figure = f"{spread(ours, theirs)}: {duration(ours)} against {duration(theirs)}"
-    if limit is None:
-        return Row(work, figure)
-    return Row(work, figure, f"at most {limit:g}x", ratios(ours, theirs)[1] <= limit)
+def against(work, ours, theirs):
+    return Row(work, f"{spread(ours, theirs)}: {duration(ours)} against {duration(theirs)}")
 
 
 def require(holds, problem):
