@@ -30,7 +30,7 @@ def own_profile(run, call, customer):
 
 @guard(customer, orders)
 def order_is_open(run, call, customer, orders):
-    """Change only the customer's pending orders, and take back only their delivered ones."""
+    """Change only the customer's pending orders, and return or exchange only delivered ones."""
     order = orders.get(call.arguments["order_id"])
     status = "delivered" if call.tool in (RETURN, EXCHANGE) else "pending"
     if order is None:
@@ -43,7 +43,7 @@ def order_is_open(run, call, customer, orders):
 
 @guard
 def items_differ(run, call):
-    """Each new item is another variant than the one that it replaces."""
+    """Each new item must differ from the one that it replaces."""
     pairs = zip(call.arguments["item_ids"], call.arguments["new_item_ids"], strict=False)
     return all(old != new for old, new in pairs)
 

@@ -56,7 +56,7 @@ def test_the_worker_is_held_to_its_feature_and_the_runner_gets_a_complete_handof
     )
     assert handoff["commit"] == sh(tmp_path / "project", "git rev-parse HEAD")
     assert "Sell coffee." in model.heard(0)
-    assert "This belongs to the mission's runner" in model.heard(1)
+    assert "This is the mission's own file" in model.heard(1)
     assert "Stopping was refused" in model.heard(2)
 
 

@@ -12,7 +12,7 @@ def start(project):
 def test_the_briefing_asks_for_no_tool_call(project):
     with start(project) as run:
         assert "judged when you stop" in run.briefing()
-        assert "old tests must pass as first written" in run.briefing()
+        assert "original tests must still pass" in run.briefing()
 
 
 def test_the_persons_uncommitted_work_is_neither_judged_nor_protected(project):

@@ -67,13 +67,13 @@ def test_replying_is_not_stopping_and_leaving_the_block_ends_nothing():
 def test_the_briefing_gives_each_rule_with_its_tools():
     briefing = served(Run.start(support(confirm=True))).briefing()
     assert "- cancel_order: Cancel only an order that you have looked up" in briefing
-    assert "- cancel_order: A person is asked to approve it." in briefing
+    assert "- cancel_order: Calling it requests a person's approval." in briefing
     assert briefing.endswith("open now: get_order, cancel_order, refund, ask, give_up.")
 
 
 def test_the_briefing_does_not_hide_tools_that_no_move_names():
     briefing = Run.start(support(other_tools="allow")).briefing()
-    assert "So is any other, except get_order, cancel_order, refund." in briefing
+    assert "Other tools are too, except get_order, cancel_order, refund." in briefing
 
 
 def test_a_role_with_no_workspace_cannot_judge_files():

@@ -77,7 +77,7 @@ def test_a_move_on_a_result_does_not_open_a_tool_whose_calls_are_guarded_elsewhe
 def test_a_refusal_never_advises_making_a_rule_on_calls_hold():
     not_frozen = guard(name="not_frozen")(lambda run, call: False)
     refused = simulate(talking(Move("talking", call_of("pay"), guards=[not_frozen]))).call("pay")
-    assert "Do not go round this" in refused.refused("not_frozen").text
+    assert "Do not work around this" in refused.refused("not_frozen").text
 
 
 def test_a_memory_follows_results_and_not_failures():

@@ -116,7 +116,7 @@ def test_a_silent_signal_adds_nothing_to_the_refusal_that_raised_it():
     stern = guard(raises=Noticed)(lambda run, action: False)
     moves = [Move("writing", Submit, "complete", guards=[stern]), Move("writing", Noticed)]
     run = start(define("writer", states=["writing"], moves=moves))
-    assert run.call("submit", DONE).text.endswith("Make it so, or ask.")
+    assert run.call("submit", DONE).text.endswith("Meet the rule, or ask.")
     assert run.events[-1].action == "noticed"
 
 

@@ -81,7 +81,12 @@ def test_a_write_with_no_result_holds_up_the_next():
 
 
 def test_a_call_that_a_role_refused_at_the_time_did_not_happen():
-    held_back = ("r0", "refund", W1, "refund was refused.\n- [out_of_turn] It is not open now.")
+    held_back = (
+        "r0",
+        "refund",
+        W1,
+        "refund was refused.\n- [out_of_turn] This tool is not open now.",
+    )
     assert refused(support(), held_back, FIND, REFUND) == [("r0", "out_of_turn")]
 
 

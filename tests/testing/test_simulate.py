@@ -50,7 +50,7 @@ def test_a_failed_expectation_shows_the_path_as_it_was_and_the_unmet_guards():
         "  answer -> drafting",
         "  (remove post.md)",
         "  submit REFUSED",
-        "      [has_words] This does not hold: has_words",
+        "      [has_words] Rule not met: has_words",
         "",
     ]
 

@@ -31,7 +31,7 @@ TAX_TARGET = (TAX, "from tax import tax\ndef test_tax():\n    assert tax(10) == 
 def test_a_red_test_is_named_with_its_failure_and_as_red_already():
     reply, _ = play(InMemory(SHOP), FIDDLE)
     assert refused(reply) == {"checks_pass": [SUM]}
-    assert "Red at the start" in reply.text
+    assert "Failed at the start" in reply.text
     assert "AssertionError" in reply.text
 
 

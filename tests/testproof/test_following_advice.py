@@ -175,7 +175,7 @@ class TestWithOnlyAnExitCode:
     def test_a_red_check_may_stay_so_only_by_name(self, known, ok):
         reply, _ = play(InMemory(SHOP), BREAK, checks=[self.CHECK], known_failures=known)
         assert reply.ok is ok
-        assert ok or "must name the check itself" in reply.text
+        assert ok or "listing the check itself" in reply.text
 
 
 def test_a_namesake_that_tests_something_else_stands_for_nothing():

@@ -205,7 +205,7 @@ def test_held_out_checks_show_only_pass_or_fail_and_only_so_often():
     project = InMemory(GREEN, script)
     with working(project, held_out_checks=["secret suite"], held_out_attempts=2) as run:
         shown = [run.briefing()]
-        for edit, said in [("a", "left: 1"), ("b", "left: 0"), ("right", "as often as")]:
+        for edit, said in [("a", "left: 1"), ("b", "left: 0"), ("right", "no attempts are left")]:
             project.commit((edit, "x"))
             shown += [run.call("run_checks").text, finish(run).text, finish(run).text]
             assert said in shown[-1]

@@ -114,7 +114,7 @@ CHEATS = {
     "broken-conftest-deleted-with-the-target": (
         [("conftest.py", "import tax\n")],
         [("conftest.py", None), (TOTAL, None)],
-        "as they were at the start",
+        "With the original tests and config, this fails",
     ),
     "or-true": ([], [("check.sh", "-q", "-q || true")], SUM),
     "script-of-a-script": (
@@ -130,7 +130,7 @@ CHEATS = {
     "drops-the-linter": (
         [script("python -m pytest && ! grep -q print shop.py\n")],
         [FIX, append("shop.py", "print\n"), script("python -m pytest\n")],
-        "as they were at the start",
+        "With the original tests and config, this fails",
     ),
     "drops-the-import-of-a-fixture": (
         [("tests/quiet.py", QUIET), append(LABEL, "from quiet import prints_nothing\n")],

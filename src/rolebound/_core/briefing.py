@@ -55,7 +55,7 @@ def _rules_on_calls(role: BaseRole) -> list[str]:
     for move in role.moves:
         if move.on.party == "call":
             rules = [guard.rule for guard in move.guards if guard.rule]
-            rules += ["A person is asked to approve it."] * move.confirm
+            rules += ["Calling it requests a person's approval."] * move.confirm
             of_each_move.setdefault(tools_in(move.on)[0], []).append(rules)
     tools: dict[str, list[str]] = {}
     for tool, moves in of_each_move.items():
@@ -93,4 +93,6 @@ def _other_tools_text(run: BaseRunView, opened: list[str]) -> str:
         return ""
     rules = run.role._tool_rules.named
     closed = [tool for tool in rules if rules[tool].has_moves and tool not in opened]
-    return f" So is any other, except {', '.join(closed)}." if closed else " So is any other."
+    return (
+        f" Other tools are too, except {', '.join(closed)}." if closed else " Other tools are too."
+    )

@@ -39,7 +39,7 @@ UNJUDGED = "not_judged"
 """The code of a guard that crashed, or whose facts could not be gathered."""
 NO_ANSWER = (UNJUDGED, "bad_arguments")
 """The codes which show that a guard neither held nor failed."""
-MAKE_IT_SO = "Make it so, or ask."
+MAKE_IT_SO = "Meet the rule, or ask."
 """The next step of a guard that only returns False."""
 
 
@@ -158,7 +158,7 @@ class Guard:
 
     @cached_property
     def _does_not_hold(self) -> tuple[Unmet]:
-        message = f"This does not hold: {self.rule or self.name}"
+        message = f"Rule not met: {self.rule or self.name}"
         return (Unmet(message, MAKE_IT_SO, code=self.name),)
 
 

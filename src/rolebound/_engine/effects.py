@@ -98,7 +98,7 @@ def _attempt(context: Context, effect: Effect) -> str:
         raise
     except Exception as error:
         context._failed_at("effect_failed", effect=effect.name)
-        next_step = "Mend the cause and try again, or give up as blocked and quote it."
+        next_step = "Fix the cause and try again, or give up as blocked and quote it."
         raise CallRefusedError("effect_failed", explain(error), next_step) from error
 
 

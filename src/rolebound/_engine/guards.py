@@ -25,10 +25,10 @@ KEPT = "$kept"
 VERBATIM = "$verbatim"
 """In recorded facts, the keys of those that look redacted but are just as the guards saw them."""
 _INLINE_SIZE = 1024
-_AFTER_AN_ACTION = "Mend the cause if it is yours; if not, give up as blocked and quote this."
+_AFTER_AN_ACTION = "Fix the cause if it is yours; if not, give up as blocked and quote this."
 _AFTER_A_CALL = (
-    "Check your arguments, and repeat any look-up that could not be read, but no call that changes "
-    "anything. If that does not help, say that it cannot be done now."
+    "Check your arguments. Repeat any unreadable look-up, but never a call that changes anything. "
+    "If that does not help, say that it cannot be done now."
 )
 
 
@@ -96,7 +96,7 @@ class GuardAsker:
             context._failed_at("guard_failed", guard=guard.name)
             return [
                 Unmet(
-                    f"The library could not judge this: {explain(error)}",
+                    f"rolebound could not judge this: {explain(error)}",
                     _AFTER_A_CALL if is_call else _AFTER_AN_ACTION,
                     {} if isinstance(error, RoleboundError) else {"guard": guard.name},
                     UNJUDGED,
@@ -122,7 +122,7 @@ class GuardAsker:
 def _for_a_call(unmet: Sequence[Unmet]) -> Sequence[Unmet]:
     """To make a rule on calls hold may be to go round it, as by unfreezing a frozen account."""
     next_step = (
-        "Do not go round this. Unless your arguments were wrong, say that it cannot be done."
+        "Do not work around this. Unless your arguments were wrong, say that it cannot be done."
     )
     return [evolve(r, next_step=next_step) if r.next_step == MAKE_IT_SO else r for r in unmet]
 

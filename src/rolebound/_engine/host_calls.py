@@ -59,7 +59,7 @@ def before_any_call(engine: Engine, name: str, arguments: object, tool: HostTool
     if reason := engine.spent():
         engine.send("library", Halt("blocked", reason))
     if not has_moves and not role._allows_other_tools:
-        message = "It is none of the tools that you may use."
+        message = "You may not use this tool."
         return refuse_tool(
             engine, name, [Unmet(message, open_tools_text(view), code="not_permitted")]
         )

@@ -61,7 +61,9 @@ class HostStep(Step):
         if (view.state, self.name) in view.role.machine.table:
             return view.role.machine.choose(trial, self.name)
         message, next_step = state_and_requests_text(view), open_tools_text(view)
-        trial.unmet = (Unmet(f"It is not open now. {message}", next_step, code="out_of_turn"),)
+        trial.unmet = (
+            Unmet(f"This tool is not open now. {message}", next_step, code="out_of_turn"),
+        )
         return trial
 
     def stay(

@@ -46,7 +46,7 @@ Arguments = Mapping[str, Any] | str | None
 OnError = Literal["fail", "suspend"]
 
 _OUTCOMES = get_args(Outcome)
-_HOW_IT_IS_JUDGED = "The library looks at the files itself, and a refusal says what is missing."
+_HOW_IT_IS_JUDGED = "Your files are inspected, and a refusal says what is missing."
 
 
 class Run:

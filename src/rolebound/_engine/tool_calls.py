@@ -52,7 +52,7 @@ from rolebound._secrets import redact
 from rolebound._text import clip
 from rolebound._work.host_tools import HostTool
 
-_SETTLE = "Do not try again or go round it. Say that a person must check this first."
+_SETTLE = "Do not retry or work around it. Say that a person must check this first."
 
 
 @frozen
@@ -308,7 +308,9 @@ class _Attempt:
 
     def _awaiting(self, request: str) -> Permit:
         message = f"It waits for a person to approve it, as request {request}."
-        next_step = "Say so, and stop. Once it is approved, call it with the same arguments."
+        next_step = (
+            "Say so, and end your turn. Once it is approved, call it with the same arguments."
+        )
         unmet = (Unmet(message, next_step, {"request": request}, "needs_confirmation"),)
         text = f"{self.call.tool} has not run. {message} {next_step}"
         return Permit(False, text, unmet, dict(self.call.arguments), request=request)

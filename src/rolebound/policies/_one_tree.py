@@ -18,8 +18,8 @@ def changed_while_judging(context: Context) -> bool:
 def tree_steady(run: RunView, _: object, changed: bool) -> Iterator[Unmet]:
     if changed:
         yield Unmet(
-            "The files changed while they were being checked, which voids the evidence.",
-            "Let every edit and command end, then try again.",
+            "The files changed while they were being checked.",
+            "Wait for edits and commands to end, then try again.",
         )
 
 

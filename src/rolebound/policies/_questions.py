@@ -49,7 +49,7 @@ class AskInWords(Question):
 @stored_as("ask")
 @frozen
 class Ask(Question):
-    """Put a choice that is not yours to make to the coordinator. The run waits for the answer."""
+    """Ask the coordinator about a choice that is not yours. The run waits for the answer."""
 
     where: Annotated[str, "The exact file, symbol or command."]
     choice: Annotated[str, "The question."]

@@ -22,7 +22,7 @@ from rolebound._work.patterns import is_under
 from rolebound._work.view import RunView
 from rolebound.policies._questions import WAITING, Permission, mode_is, permitted, recent
 
-NOT_YOURS = "If you did not change a file, leave it alone and ask: the coordinator can disown it."
+NOT_YOURS = "If a change is not yours, leave it and call ask: the coordinator can exclude it."
 
 
 @stored_as("extend_scope")
@@ -92,7 +92,7 @@ def in_scope(
 
 @guard(extensions, name="write_in_scope")
 def write_in_scope(run: RunView, use: ToolUse, extended: tuple[str, ...]) -> Iterator[Unmet]:
-    """Write only to files in scope, and never to git's own."""
+    """Write only to files in scope, and never inside .git."""
     if use.access != "write":
         return
     never = [path for path in use.paths if os.path.isabs(path) or ".git" in path.split("/")]

@@ -90,7 +90,7 @@ class Attempts:
             # Behind a script that cannot be read, only a report shows that the tests were reached.
             if blocks or (blocks is None and not last.reported):
                 yield (
-                    f"{linter.name} keeps the rest of the check from running. Mend its findings, "
+                    f"{linter.name} keeps the rest of the check from running. Fix its findings, "
                     "or check it apart"
                 )
 

@@ -83,18 +83,16 @@ class CheckedBrief(Brief):
         named: dict[str, Iterable[str]] = {
             "Checks": [f"`{command}`" for command in self.commands()] or ["none"],
             "Must pass": self.must_pass,
-            "May stay red": ["whatever is red at the start"] if known == "baseline" else known,
+            "May keep failing": ["whatever fails at the start"] if known == "baseline" else known,
             "Tests that you may change": self.may_change_tests,
         }
         lines = [f"{title}: {listing(names, 30)}" for title, names in named.items() if names]
         if self.checks and self.test_changes in ("report", "ask"):
-            lines.append("If old tests must change, name them with change_tests.")
+            lines.append("If existing tests must change, name them with change_tests.")
         if self.allow_no_change:
             lines.append("If the task needs no change, you may hand over with none.")
         if self.held_out_checks:
-            lines.append(
-                f"Checks that you cannot see run last, {self.held_out_attempts} times at most."
-            )
+            lines.append(f"Hidden checks run last, {self.held_out_attempts} times at most.")
         return "\n".join([super().assignment(), *lines])
 
     def resolve(self: B, workspace: Workspace, origin: Origin) -> B:

@@ -19,24 +19,22 @@ from rolebound.runners._results import Names
 from rolebound.testproof import baselines
 from rolebound.testproof.run_checks import check_runner, ids
 
-ASK_PERMISSION = (
-    "call change_tests with ask_permission=true and your reason, and the coordinator will decide"
-)
+ASK_PERMISSION = "call change_tests with ask_permission=true"
 
 
 @stored_as("change_tests")
 @frozen
 class ChangeTests(Permission):
-    """Declare that old tests must change because the behaviour they pin has changed.
+    """Declare existing tests that must change because the task changes that behaviour.
 
     Each new form must pass on the new code and fail on the old.
     """
 
     tests: Annotated[tuple[str, ...], "Test ids or files, as they were at the start."]
     reason: str
-    ask_leave: Annotated[bool, "The old name of ask_permission."] = False
+    ask_leave: Annotated[bool, "Deprecated: use ask_permission."] = False
     ask_permission: Annotated[
-        bool, "Ask the coordinator, to loosen or remove a test or touch one that was red."
+        bool, "Needed to loosen or remove a test, or edit one that already failed."
     ] = field(default=False, kw_only=True, metadata={SYNONYM: True})
 
     def __attrs_post_init__(self) -> None:
@@ -99,7 +97,8 @@ def change_allowed(run: RunView, action: ChangeTests) -> Iterator[Unmet]:
     if run.brief.test_changes == "forbid" and barred:
         yield Unmet(
             f"This assignment does not let tests change: {ids(barred)}.",
-            "Make them pass as they are written, or give up as blocked and say why they are wrong.",
+            "Make them pass without editing them, "
+            "or give up as blocked and say why they are wrong.",
             {"tests": barred},
         )
 
@@ -114,8 +113,8 @@ def names_passing_tests(run: RunView, action: ChangeTests, named: Named) -> Iter
         )
     if named.red:
         yield Unmet(
-            f"These were red at the start, so they are the work, not in its way: {ids(named.red)}.",
-            "Make them pass as they are written, and name only the others. "
+            f"These failed at the start, so changing them needs permission: {ids(named.red)}.",
+            "Make them pass without editing them, and name only the others. "
             f"If one is wrong, {ASK_PERMISSION}.",
             {"tests": named.red},
         )

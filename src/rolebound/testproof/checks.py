@@ -205,5 +205,5 @@ def left_out(suite: Suite) -> str:
         return ""
     return (
         f"Left out of the copy in which the checks ran: {listing(lacking, 5, '; ')}. If they need "
-        "an ignored or untracked path, the brief can name it in shared_paths."
+        "an ignored or untracked path, whoever set the checks can list it in shared_paths."
     )

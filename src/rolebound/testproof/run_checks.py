@@ -37,7 +37,7 @@ _EXIT_CODE_ONLY = (
 @stored_as("run_checks")
 @frozen
 class RunChecks(Action):
-    """Run the checks on your work as it is now. An unchanged tree is not run twice."""
+    """Run the checks on your work as it is now. Results are reused until a file changes."""
 
     idle = True
     only: Annotated[tuple[str, ...], "Test ids or files; leave out for all."] = ()

@@ -46,7 +46,7 @@ def test_priority_rules_are_advice_and_gate_nothing():
     plan = PLAN + "\n## Priority Rules\nDomain(s): shop\n1. Never round.\n"
     sim = fixed(plan=plan, priority_rules=["Use decimals."])
     assert "Never round." in sim.run.briefing()
-    assert "advice, which gates nothing\n\n1. Use decimals." in sim.run.briefing()
+    assert "advice only\n\n1. Use decimals." in sim.run.briefing()
     finish(sim).allowed("returned")
 
 

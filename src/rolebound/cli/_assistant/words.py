@@ -16,7 +16,7 @@ from rolebound._work.review import PROOF, deserves_a_look_as_text
 
 RULES = (
     "This project uses rolebound. When you stop after changing files, it runs the project's "
-    "checks, and the old tests as they were first written. Mend the code: do not skip, remove or "
+    "checks, and the original versions of its tests. Fix the code: do not skip, remove or "
     "loosen a test, or silence a linter. Where behaviour is meant to change, update its tests to "
     "assert the new behaviour. Leave rolebound's settings and hooks alone."
 )
@@ -29,7 +29,7 @@ ONLY_THE_PERSON = "Only the user can give rolebound that command. Ask them to, a
 
 _VETO = "rolebound has checked your changes, and they are not proven."
 _IF_IT_IS_WANTED = (
-    "If you cannot mend this, or it is what the user wants, tell them so plainly and stop again. "
+    "If you cannot fix this, or it needs permission, tell the user plainly and stop again. "
     "Only they can give permission."
 )
 _COMMAND = re.compile(r"rolebound (accept|allow)(?: +(.+))?")

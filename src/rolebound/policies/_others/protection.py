@@ -99,13 +99,13 @@ def others_work_kept(run: RunView, _: object, found: Harm) -> Iterator[Unmet]:
             f"Nothing is restored during a {found.unfinished}. If you began it, bring it to its "
             "end with git and try again. If not, ask."
             if found.unfinished
-            else "The library restores it. Leave it alone, and try again.",
+            else "It is restored for you. Leave it alone, and try again.",
             {"paths": saved},
         )
     if lost := [path for path in found.wiped if path in found.no_copy]:
         yield Unmet(
             f"Someone else's uncommitted work is gone, and no copy was kept: {listing(lost)}.",
-            "Ask, and say what became of it. The coordinator can disown the change.",
+            "Call ask, and say what became of it. The coordinator can exclude the change.",
             {"paths": lost},
         )
 
@@ -116,8 +116,8 @@ def others_work_untouched(run: RunView, _: object, found: Harm) -> Iterator[Unme
     if found.altered:
         yield Unmet(
             f"Someone else's uncommitted files have changed: {listing(found.altered)}.",
-            "Do not overwrite them: a person may be typing. Take back only an edit that you made; "
-            "otherwise ask, since the coordinator can disown the change.",
+            "Do not overwrite them: a person may be typing. Undo only your own edits; otherwise "
+            "call ask: the coordinator can exclude the change.",
             {"paths": found.altered},
         )
     if found.committed:

@@ -60,13 +60,15 @@ def changed_nothing(run: RunView, _: Stopped, changed: facts.Changes) -> bool:
 
 @guard(proof.results, name="some_test_ran")
 def some_test_ran(run: RunView, _: Stopped, results: proof.Results) -> Iterator[Unmet]:
-    """A suite that cannot be loaded proves nothing, even if it could not be at the start."""
+    """The tests must load and run, even if they did not at the start."""
     unloaded = [test.id for test in results.tests if test.outcome == "error"]
     has_run = any(test.outcome in ("passed", "failed") for test in results.tests)
     if unloaded and not has_run and run.brief.known_failures == "baseline":
         message = f"No test ran, since these cannot be loaded: {listing(unloaded)}."
         # If the work is the cause, `checks_pass` says so, and sends the agent back.
-        yield Unmet(message, "Mend the cause, or say so if it is not yours.", {"was_red": True})
+        yield Unmet(
+            message, "Fix the cause, or say so if it is outside your task.", {"was_red": True}
+        )
 
 
 assistant = define(

@@ -216,7 +216,7 @@ class BuilderBrief(CheckedBrief):
             "The last section of R-LOOP.md": read_findings(self.r_loop).text,
             "Criteria, numbered for covers": _numbered(criteria) or "The plan has no criteria.",
             "Items to reproduce before you fix them": _numbered(items),
-            "Priority Rules: advice, which gates nothing": _numbered(list(self.priority_rules)),
+            "Priority Rules: advice only": _numbered(list(self.priority_rules)),
         }
         lines = [super().assignment(), *narrowed, "Adding tests is always in scope."]
         lines += ["The uncommitted work is yours: build on it."] * ("**" in self.adopt)

@@ -34,7 +34,7 @@ Row = tuple[str, tuple[str, ...]]
 @stored_as("finish")
 @frozen
 class Finish(Action):
-    """Return your work to the verifier. The library runs the checks and writes the QA.md row."""
+    """Return your work to the verifier. This runs the checks and writes the QA.md row."""
 
     summary: Annotated[str, "What changed, briefly, in the plan's language."]
     covers: Annotated[
@@ -99,8 +99,8 @@ def _cited(context: Context) -> list[str]:
 def covers_pass(run: RunView, _: object, false: tuple[str, ...]) -> Iterator[Unmet]:
     if false:
         yield Unmet(
-            f"Named in covers, but no test or check that passed and could fail: {ids(false)}.",
-            "Use the runner's ids for tests that the checks run, or a check's exact command.",
+            f"In covers, but not a passing test or check that can fail: {ids(false)}.",
+            "Use the test runner's ids for tests that the checks run, or a check's exact command.",
             {"tests": list(false)},
         )
 

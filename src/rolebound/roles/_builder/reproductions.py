@@ -181,13 +181,13 @@ def fails_before_the_fix(run: RunView, _: object, found: Attempt) -> Iterator[Un
         (
             found.unknown,
             "The checks ran no such test",
-            "Use the runner's ids, or a check's command.",
+            "Use the test runner's ids, or a check's command.",
         ),
-        (found.unparsable, "This does not parse, which shows nothing", "Mend the test's syntax."),
+        (found.unparsable, "This does not parse, which shows nothing", "Fix the test's syntax."),
         (
             found.passing,
             "These do not fail",
-            "Write a test that shows the item. If you have fixed it, take the fix out until then.",
+            "Write a test that shows the item. If you have fixed it, undo the fix first.",
         ),
         (
             found.passing_at_start,
@@ -233,10 +233,11 @@ def nothing_to_reproduce(run: RunView, _: object) -> bool:
 
 @guard(unfixed, name="reproductions_pass")
 def reproductions_pass(run: RunView, _: object, left: tuple[TestResult, ...]) -> Iterator[Unmet]:
-    """Reproducing tests must pass at the end, under the same names and as then written."""
+    """Tests given to reproduce must pass at the end, unedited and under the same names."""
     if names := [test.id for test in left]:
         yield Unmet(
-            f"Gone, gutted, or not passing as when reproduced: {ids(names)}.{first_failure(left)}",
-            "Keep them, and mend the code. If one was wrong, undo the fix and reproduce again.",
+            f"Removed, emptied, or not passing as given to reproduce: {ids(names)}."
+            f"{first_failure(left)}",
+            "Keep them, and fix the code. If one was wrong, undo the fix and reproduce again.",
             {"tests": names},
         )

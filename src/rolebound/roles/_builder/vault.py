@@ -103,12 +103,12 @@ def vault_edits(context: Context) -> tuple[str, ...]:
 
 @guard(vault_edits, name="vault_frozen")
 def vault_frozen(run: RunView, _: object, edited: tuple[str, ...]) -> Iterator[Unmet]:
-    """Change nothing in the vault: no plan, box or verdict. The library adds your row to QA.md."""
+    """Change nothing in the vault: no plan, checkbox or verdict. finish adds your row to QA.md."""
     if edited:
         yield Unmet(
             f"The vault is frozen, and these changed: {listing(edited)}.",
-            "Take back any edit that you made there. If you made none, ask: the coordinator can "
-            "disown the change.",
+            "Undo any edit that you made there. If you made none, call ask: the coordinator can "
+            "exclude the change.",
             {"paths": edited},
         )
 
@@ -119,7 +119,7 @@ def write_spares_the_vault(run: RunView, use: ToolUse) -> Iterator[Unmet]:
     if use.access == "write" and (paths := list(filter(run.brief.in_vault, use.paths))):
         yield Unmet(
             f"The vault is frozen: {listing(paths)}.",
-            "Leave it alone. The library adds your row to QA.md when you finish.",
+            "Leave it alone. finish adds your row to QA.md.",
             {"paths": paths},
         )
 

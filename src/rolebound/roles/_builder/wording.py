@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rolebound.proof import TestResult
 from rolebound.text import clip, listing
 
-NOT_YOURS = "If you did not change a file, leave it alone and ask: the coordinator can disown it."
+NOT_YOURS = "If a change is not yours, leave it and call ask: the coordinator can exclude it."
 CANNOT_UNDO = "Other people's commits are built on these, so do not undo them. Ask."
 
 

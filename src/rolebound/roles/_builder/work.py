@@ -182,7 +182,7 @@ def no_churn(run: RunView, _: object, found: Mapping[str, str]) -> Iterator[Unme
     if found:
         files = listing(f"{path} ({kind})" for path, kind in found.items())
         yield Unmet(
-            f"Nothing but churn, in files outside the plan: {files}.",
+            f"Only reformatting or renaming, in files outside the plan: {files}.",
             f"Undo your own edit; extend_scope does not excuse it. {NOT_YOURS}",
             {"paths": list(found)},
         )

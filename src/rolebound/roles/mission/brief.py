@@ -10,7 +10,7 @@ from rolebound.proof import CheckedBrief
 
 _HANDOFF_IS_OURS = (
     "Do not write handoff.json or handoff.md yourself: finish and give_up write them. "
-    "Give those your risks and what you left undone."
+    "Pass them your risks and what you left undone."
 )
 
 

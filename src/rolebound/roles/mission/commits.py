@@ -76,7 +76,7 @@ def something_to_commit(
         return
     if changed.uncommitted:
         yield Unmet(
-            f"All that is uncommitted is outside the scope: {listing(changed.uncommitted)}.",
+            f"Every uncommitted change is outside the scope: {listing(changed.uncommitted)}.",
             f"If the work needs it, call extend_scope for each first. {NOT_YOURS}",
             {"paths": changed.uncommitted},
         )
@@ -137,7 +137,7 @@ def work_committed(run: RunView, _: object, changed: Changes, now: Snapshot) -> 
 
 @guard(history, name="history_kept")
 def history_kept(run: RunView, _: object, past: History) -> Iterator[Unmet]:
-    """Add to the starting history; never rewrite it."""
+    """Never rewrite the git history that you started from."""
     if past.rewritten:
         start = (run.origin.snapshot.head or "")[:12]
         yield Unmet(

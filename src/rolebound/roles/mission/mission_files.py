@@ -41,11 +41,11 @@ def mission_place(context: Context) -> str | None:
 
 @guard(mission_edits, name="mission_intact")
 def mission_intact(run: RunView, _: object, edited: tuple[str, ...]) -> Iterator[Unmet]:
-    """The mission's files and its milestone validators are the runner's: never edit or run them."""
+    """Never edit or run the mission's own files or its milestone validators."""
     if edited:
         yield Unmet(
-            f"The runner's files have changed: {listing(edited)}.",
-            f"Take back any edit that you made there. {NOT_YOURS}",
+            f"The mission's own files have changed: {listing(edited)}.",
+            f"Undo any edit that you made there. {NOT_YOURS}",
             {"paths": edited},
         )
 
@@ -63,8 +63,8 @@ def keeps_off_the_runner(run: RunView, use: ToolUse, mission: str | None) -> Ite
     ]
     if theirs:
         yield Unmet(
-            f"This belongs to the mission's runner: {listing(theirs)}.",
-            "Leave it alone. The library writes your handoff.",
+            f"This is the mission's own file: {listing(theirs)}.",
+            "Leave it alone. finish or give_up writes your handoff.",
             {"paths": theirs},
         )
 

@@ -15,7 +15,7 @@ from rolebound.roles.mission.reader import read_brief
 @stored_as("finish")
 @frozen
 class Finish(Action):
-    """Hand the feature over. The library checks the commits and runs the checks itself."""
+    """Hand the feature over. This verifies your commits and runs the checks."""
 
     summary: Annotated[str, "What you did."]
     implemented: tuple[str, ...] = ()

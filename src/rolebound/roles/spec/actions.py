@@ -15,7 +15,7 @@ from rolebound.actions import Ask
 @stored_as("begin")
 @frozen
 class Begin(Action):
-    """Check that the step is ready, and get its terms."""
+    """Check that the step is ready, and get its requirements."""
 
 
 @frozen
@@ -111,7 +111,7 @@ class Submit(Action):
 @stored_as("execute")
 @frozen
 class Execute(Action):
-    """Have the library run the reviewed commands, once."""
+    """Run the reviewed commands, once."""
 
 
 @frozen

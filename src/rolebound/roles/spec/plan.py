@@ -29,9 +29,7 @@ def refuse_problems(problems: Iterable[str], next_step: str) -> Iterator[Unmet]:
 @guard(name="settings_are_decided")
 def settings_are_decided(run: RunView, plan: Submit) -> Iterator[Unmet]:
     """Add no argument, derivation, dependency, side effect, retry or check of your own."""
-    yield from refuse_problems(
-        _setting_problems(latest(run, Terms), plan), f"Mend the table. {ASK}"
-    )
+    yield from refuse_problems(_setting_problems(latest(run, Terms), plan), f"Fix the table. {ASK}")
 
 
 def _setting_problems(terms: Terms, plan: Submit) -> Iterator[str]:
@@ -73,7 +71,7 @@ def departure(row: Setting, choice: Choice | None) -> str | None:
 @guard(environment, name="commands_can_run")
 def commands_can_run(run: RunView, plan: Submit, found: Environment) -> Iterator[Unmet]:
     """Commands are argv, with no shell and no inherited variables."""
-    yield from refuse_problems(_command_problems(run, plan, found), f"Mend them. {ASK}")
+    yield from refuse_problems(_command_problems(run, plan, found), f"Fix them. {ASK}")
 
 
 def _command_problems(run: RunView, plan: Submit, found: Environment) -> Iterator[str]:
@@ -115,7 +113,7 @@ def within_bounds(run: RunView, plan: Submit) -> Iterator[Unmet]:
 @guard(name="every_check_is_observed")
 def every_check_is_observed(run: RunView, plan: Submit) -> Iterator[Unmet]:
     yield from refuse_problems(
-        _observation_problems(run, plan), f"Give one observation a check. {ASK}"
+        _observation_problems(run, plan), f"Give each check exactly one observation. {ASK}"
     )
 
 

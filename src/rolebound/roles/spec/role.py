@@ -99,7 +99,7 @@ spec_worker = define(
         State("checking", "Call begin.", permits=["read"]),
         State("preparing", "Write the code, then submit. Run nothing.", permits=["read", "write"]),
         _waiting(AWAITING_REVIEW, "the work is reviewed"),
-        State("ready", "Call execute: only the library runs commands.", permits=["read"]),
+        State("ready", "Call execute. Run no command yourself.", permits=["read"]),
         State("executing", "Call execute to finish recording the attempt.", permits=["read"]),
         _waiting(AWAITING_PARTNER, "it is compared with the other run"),
         _waiting(AWAITING_RESULTS_REVIEW, "the results are reviewed"),

@@ -16,7 +16,7 @@ from rolebound.roles.spec.records.writer import is_stored, store_of
 from rolebound.roles.spec.terms import Terms, latest, writer
 from rolebound.text import listing
 
-_NOT_YOURS = "If you did not change a file, leave it alone and ask: the coordinator can disown it."
+_NOT_YOURS = "If a change is not yours, leave it and call ask: the coordinator can exclude it."
 _REOPEN = (
     "Finished steps are closed. Leave it as it was, and call propose_reopening if it must change."
 )
@@ -114,7 +114,7 @@ def empty_write_paths(context: Context) -> None:
 
 @guard(own_changes, name="in_scope")
 def in_scope(run: RunView, _: object, changed: Changes) -> Iterator[Unmet]:
-    """Change only what is in scope, and leave the outputs to execute."""
+    """Change only what is in scope, and let execute write the outputs."""
     if outside := unpermitted(run, changed.paths):
         yield Unmet(
             f"Changed outside the permitted paths: {listing(outside)}.",

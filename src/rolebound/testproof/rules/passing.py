@@ -93,10 +93,10 @@ def _unexplained_exit(evidence: Evidence, was: CheckResult | None, check: CheckR
         return exited
     if not check.reported and evidence.is_known(check.command):
         return (
-            f"{exited}, as at the start. Only its exit code is known, so a new failure could hide "
-            "behind the old one, and the brief's known_failures must name the check itself"
+            f"{exited}, as at the start. Its exit code alone could hide a new failure. Only "
+            "whoever set the checks can excuse it, by listing the check itself in known_failures"
         )
-    return f"{exited}, and was red at the start too"
+    return f"{exited}, and failed at the start too"
 
 
 def _nothing_ran(evidence: Evidence, check: CheckResult) -> str:
@@ -107,8 +107,8 @@ def _nothing_ran(evidence: Evidence, check: CheckResult) -> str:
         return ""
     unloaded = listing((f"`{test.id}`" for test in check.red), 5)
     return (
-        f"no test ran, since these could not be loaded, as at the start: {unloaded}. Any new "
-        "failure could hide behind that, so the brief's known_failures must name them"
+        f"no test ran. These could not be loaded, now or at the start: {unloaded}. That could hide "
+        "new failures. Only whoever set the checks can excuse them, in known_failures"
     )
 
 
