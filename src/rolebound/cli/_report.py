@@ -115,7 +115,9 @@ def _awaited_decisions(found: StoredRun, requests: list[dict[str, Any]]) -> Iter
 def _missing_blocks(missing: _Missing) -> Iterator[str]:
     for name, unmet in missing.items():
         reasons = [f"[{reason.code}] {reason.message}" for reason in unmet]
-        yield from _block(f"Missing for {name}", reasons or ["Nothing, short of any slow checks."])
+        yield from _block(
+            f"Missing for {name}", reasons or ["Nothing so far. The slow checks were not run."]
+        )
 
 
 def _handoff_blocks(handoff: Handoff, *, lists_requests: bool) -> Iterator[str]:
