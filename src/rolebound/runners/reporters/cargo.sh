@@ -37,10 +37,11 @@ if [ -z "$RUSTC_WORKSPACE_WRAPPER$(setting build.rustc-workspace-wrapper)" ]; th
 fi
 
 # From the run before this one, take the built dependencies and rustc's own cache, which goes by
-# content. Cargo does not see every input of the project's packages, so those are always built anew.
+# content. Cargo does not see every input of the repository's packages, so those are built anew.
 reuse_earlier_build() {
-    local earlier=$ROLEBOUND_EARLIER_TARGET target=$ROLEBOUND_ROOT/target part name
+    local earlier=$ROLEBOUND_EARLIER_TARGET target=$ROLEBOUND_ROOT/target top part name
     [[ -d $earlier/debug/.fingerprint && ! -L $earlier/debug && ! -e $target ]] || return
+    top=$(git -C "$ROLEBOUND_ROOT" rev-parse --show-toplevel) || return
     mkdir "$earlier/kept" || return # Only one cargo gets past this.
     for part in .fingerprint build deps incremental; do
         [ -L "$earlier/debug/$part" ] || mv "$earlier/debug/$part" "$earlier/kept"
@@ -48,7 +49,7 @@ reuse_earlier_build() {
     while read -r name; do
         rm -rf "$earlier"/kept/{.fingerprint,build}/"$name"-???????????????? \
             "$earlier/kept/deps/lib${name//-/_}"{-????????????????,}.* || return
-    done < <(find "$ROLEBOUND_ROOT" -name Cargo.toml -exec cat {} + |
+    done < <(find "$top" -name Cargo.toml -exec cat {} + |
         sed -nE "s/.*name[\"']? *= *[\"']+([[:alnum:]_-]+).*/\1/p")
     mkdir "$target" && mv "$earlier/CACHEDIR.TAG" "$target" && mv "$earlier/kept" "$target/debug"
 }
