@@ -99,6 +99,15 @@ class TestTheOldTests:
         reply, _ = play(OnDisk(tmp_path, GREEN), *edits, checks=[RUFF, PYTEST])
         assert refused(reply) == {"old_tests_pass": [RUFF]}
 
+    def test_are_run_with_it_if_no_runner_runs_them(self, tmp_path):
+        """In this format only the exit code is known, so it is their only result."""
+        types = "mypy -O json --cache-dir /dev/null tests/typed.py"
+        typed = ("tests/typed.py", "from rates import RATE\n\nrate: int = RATE\n")
+        project = OnDisk(tmp_path, edited(GREEN, [("rates.py", "RATE = 1\n"), typed]))
+        edits = [("rates.py", "1", "'1'"), ("tests/typed.py", "int", "object")]
+        reply, _ = play(project, *edits, checks=[types, PYTEST])
+        assert refused(reply) == {"old_tests_pass": [types]}
+
     def test_are_all_run_though_tests_were_only_added(self, tmp_path):
         """A new test can leave behind what an old one then needs, and only by calling the code."""
         rate = "RATE = [0]\n\n\ndef set_rate(rate):\n    RATE[0] = rate\n    return rate\n"
@@ -200,3 +209,27 @@ def test_cargo_builds_a_dependency_once_and_the_project_anew_each_time(tmp_path,
         project.commit(("price.txt", None))
         assert "could not be loaded" in run.call("run_checks", {}).text
     assert log.read_text() == "x"
+
+
+@pytest.mark.slow
+@needs("cargo")
+def test_cargo_builds_anew_a_crate_beside_the_folder_that_is_worked_in(tmp_path):
+    build = """fn main() {
+        println!("cargo:rerun-if-changed=build.rs");
+        std::fs::copy("rate.txt", std::env::var("OUT_DIR").unwrap() + "/rate.rs").unwrap();
+    }"""
+    files = {
+        ".gitignore": "target/\nCargo.lock\n",
+        "tax/Cargo.toml": manifest("tax"),
+        "tax/build.rs": build,
+        "tax/rate.txt": "2",
+        "tax/src/lib.rs": 'pub const RATE: i32 = include!(concat!(env!("OUT_DIR"), "/rate.rs"));\n',
+        "shop/Cargo.toml": manifest("shop") + '[dependencies]\ntax = { path = "../tax" }\n',
+        "shop/src/lib.rs": "#[test] fn is_two() { assert_eq!(tax::RATE, 2); }\n",
+    }
+    project = OnDisk(tmp_path, files)
+    project.ports["repo"] = project.folder / "shop"
+    with working(project, checks=["cargo test"]) as run:
+        assert "1 passed" in run.call("run_checks", {}).text
+        project.commit(("tax/rate.txt", "3"))
+        assert "1 failed" in run.call("run_checks", {}).text

@@ -56,10 +56,12 @@ def _in_order(evidence: Evidence) -> Iterator[PlannedRun]:
 
 
 def _needs_linters(evidence: Evidence) -> bool:
-    """Not where a runner judges the old tests, and their source is all that is put back."""
-    gate = evidence.gate
+    """Not where a runner judges each old test, and their source is all that is put back."""
+    gate, ran = evidence.gate, {test.file for test in evidence.work.tests.values()}
     is_all_source = all(is_source(path) and not is_settings(path) for path in gate.put_back)
-    return bool(gate.settings) or not (is_all_source and evidence.work.tests)
+    # An old file that no runner runs may be a type checker's test.
+    are_all_run = bool(ran) and gate.edited_in_place <= ran
+    return bool(gate.settings) or not (is_all_source and are_all_run)
 
 
 def _old_settings(evidence: Evidence) -> Iterator[PlannedRun]:
