@@ -18,6 +18,14 @@ def test_the_baseline_is_taken_once_whoever_finishes(project, tmp_path, monkeypa
     assert count.read_text() == "\n\n"
 
 
+def test_a_check_that_has_gone_red_since_the_last_proof_is_named(project, tmp_path):
+    check = f"--check=test ! -e {tmp_path}/down"
+    project.ok(*START, check)
+    project.complete()
+    (tmp_path / "down").touch()
+    assert "is red already" in project.ok(*START[:-1], "r2", check).err
+
+
 @pytest.mark.parametrize("flags", [("--check", "true"), ("--skip-baseline",)])
 def test_no_warning(project, flags):
     assert project.ok(*START, *flags).err == ""

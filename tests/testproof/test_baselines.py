@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,8 +16,11 @@ from rolebound._work import background
 from rolebound.ports import Outcome
 from tests.support.proof import (
     EMPTY,
+    EUROS,
     FIDDLE,
     FIX,
+    GOLDEN,
+    NEW_GOLDEN,
     SHOP,
     SUM,
     TOTAL,
@@ -25,6 +29,7 @@ from tests.support.proof import (
     append,
     edited,
     finish,
+    play,
     purposes,
     refused,
     working,
@@ -67,6 +72,54 @@ def test_a_result_with_other_dependencies_is_not_handed_on():
         project.commit(FIDDLE)
         finish(run)
     assert purposes(run) == ["start", "work"]
+
+
+@pytest.fixture
+def database(monkeypatch):
+    """Tests can see whether it is down, and no file or variable shows it."""
+    database = SimpleNamespace(is_down=False)
+    monkeypatch.setattr("builtins.database", database, raising=False)
+    return database
+
+
+def proven_with_a_test_that(if_it_is_down):
+    needs_it = f"if database.is_down: {if_it_is_down}\n    assert total([])"
+    edits = [(TOTAL, "assert total([])", needs_it), (TOTAL, "from", "import pytest\nfrom")]
+    project = InMemory(edited(GREEN, edits))
+    assert play(project, FIDDLE, known_failures="baseline")[0].ok
+    return project
+
+
+@pytest.mark.parametrize(
+    ("otherwise", "edits", "guard"),
+    [("assert False", [BREAK], "checks_pass"), ("pytest.skip()", [BREAK, GUT], "old_tests_pass")],
+)
+def test_what_did_not_pass_in_the_run_before_excuses_nothing(database, otherwise, edits, guard):
+    database.is_down = True
+    project = proven_with_a_test_that(otherwise)
+    database.is_down = False
+    reply, _ = play(project, *edits, known_failures="baseline")
+    assert refused(reply) == {guard: [EMPTY]}
+
+
+@pytest.mark.parametrize("declared", [(), (GOLDEN,)])
+@pytest.mark.parametrize("otherwise", ["assert False", "pytest.skip()"])
+def test_what_has_stopped_passing_since_is_not_blamed_on_the_work(database, otherwise, declared):
+    project = proven_with_a_test_that(otherwise)
+    database.is_down = True
+    edits = [EUROS, NEW_GOLDEN] if declared else [("notes.md", "More.\n")]
+    reply, _ = play(project, *edits, declared=declared, known_failures="baseline")
+    assert refused(reply) == {}
+
+
+def test_a_baseline_that_a_proof_has_used_stands_though_it_was_handed_on(database):
+    project = proven_with_a_test_that("assert False")
+    with working(project, known_failures="baseline") as run:
+        project.commit(BREAK, GUT)
+        assert refused(finish(run)) == {"old_tests_pass": [EMPTY]}
+        database.is_down = True
+        project.commit(("notes.md", "More.\n"))
+        assert refused(finish(run)) == {"checks_pass": [EMPTY]}
 
 
 @pytest.fixture

@@ -55,7 +55,7 @@ def _early_baseline(engine: Engine) -> Suite | None:
     store = _HeldWrites(engine.ports.store)
     ports = evolve(engine.ports, store=cast("Store", store))
     context = Context(engine.view, ports, notes.append, engine.journal.observers)
-    baseline = baselines.baseline(check_runner(context))
+    baseline = baselines.baseline(check_runner(context), may_inherit=False)
     engine.journal.catch_up()
     if baseline and _has_loaded(baseline, context) and not engine.view.ended:
         store.release()

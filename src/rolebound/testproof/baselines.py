@@ -1,7 +1,11 @@
 """The checks' results on the starting tree, from the cheapest source that can be trusted.
 
-In order: this run has them; an earlier run started from the same tree, or proved it; they were
-taken in the background while the worker worked; or the checks are run now.
+In order: this run has them; an earlier run started from the same tree; they were taken ahead; or
+the checks are run now.
+
+Results are taken ahead in the background while the worker works, or by the run that proved this
+tree. A port may have been busy then, or a database down, so they excuse nothing until it is seen
+again.
 """
 
 from __future__ import annotations
@@ -35,13 +39,16 @@ class Baseline:
     tree: str
     results: tuple[str, ...]
     format: int = 1
+    is_inherited: bool = False
+    """They are those of the run that proved this tree, and stand once a proof has used them."""
 
 
-def baseline(runner: CheckRunner) -> Suite | None:
+def baseline(runner: CheckRunner, *, may_inherit: bool = True) -> Suite | None:
     """None if the checks run in place, and the starting tree went unobserved."""
     context, start = runner.context, Candidate(runner.base)
     for known in context.run.notes(Baseline, last=1):
-        if known.tree == runner.base and (known.format == FORMAT or runner.in_place):
+        is_current = known.tree == runner.base and (known.format == FORMAT or runner.in_place)
+        if is_current and (may_inherit or not known.is_inherited):
             return runner.fetch(known.results)
     if runner.in_place and context.get(snapshot).tree != context.run.origin.snapshot.tree:
         return None
@@ -51,18 +58,32 @@ def baseline(runner: CheckRunner) -> Suite | None:
         if suite is None:
             background.wait(sum(check.timeout for check in runner.checks), _ticker(runner))
         background.drop()
-    suite = suite or _from_the_background(runner, key) or runner.run(start, "start")
+    suite = suite or _from_the_background(runner, key)
+    if suite is None and may_inherit and (suite := _taken_ahead(runner, _proven_key(key))):
+        context.note(Baseline(runner.base, runner.keep(suite), FORMAT, is_inherited=True))
+        return suite
+    suite = suite or runner.run(start, "start")
     _share(context, key, suite)
     if not any(map(went_unread, suite.checks)):
         context.note(Baseline(runner.base, runner.keep(suite), FORMAT))
     return suite
 
 
+def may_be_stale(context: Context, start: Suite, work: Suite) -> bool:
+    """Whether inherited results would blame the work for what the date or the machine may do."""
+    if not any(known.is_inherited for known in context.run.notes(Baseline, last=1)):
+        return False
+    then, now = ({t.id for t in suite.tests.values() if t.passed} for suite in (start, work))
+    return not (work.green and then <= now)
+
+
 def hand_on(runner: CheckRunner, proven: Candidate, suite: Suite) -> None:
     """Keep the results on work that met the proof, for a run that starts from that work."""
     # With a set-up of its own, the work had other dependencies than the next run will link in.
-    if not (runner.in_place or runner.setup_for(proven) or any(c.flaky for c in suite.checks)):
-        _share(runner.context, _shared_key(runner, proven), suite)
+    if runner.in_place or runner.setup_for(proven):
+        return
+    if suite.green and not any(check.flaky for check in suite.checks):
+        baseline_cache.save(runner.context.store, _proven_key(_shared_key(runner, proven)), suite)
 
 
 def start_in_background(context: Context, make_runner: Callable[[Context], CheckRunner]) -> None:
@@ -81,26 +102,31 @@ def _take_ahead(runner: CheckRunner, workspace: Workspace, cancel: Flag) -> None
     runner = evolve(runner, context=context, refs=lambda tree: refs_digest(context, tree, commands))
     shared = _shared_key(runner, start)
     own = _own_key(context, shared)
-    if not any(baseline_cache.load(context.store, key) for key in (shared, own)):
+    keys = shared, own, _proven_key(shared)
+    if not any(baseline_cache.load(context.store, key) for key in keys):
         baseline_cache.save(context.store, own, runner.run_unnoted(start, "start"))
 
 
 def _from_the_background(runner: CheckRunner, shared: str) -> Suite | None:
-    """The results that were taken ahead, unless they would excuse what has not been seen alone.
+    suite = _taken_ahead(runner, _own_key(runner.context, shared))
+    for result in suite.checks if suite else ():  # The job itself journals nothing.
+        runner.note(result, "start", Candidate(runner.base))
+    return suite
 
-    They were taken beside the worker's own commands, so a test may have failed or been skipped
-    only because a port was busy. After a failure the whole suite is run again, since a test that
-    is picked out may fail for want of those before it.
+
+def _taken_ahead(runner: CheckRunner, key: str) -> Suite | None:
+    """The results under this key, unless they would excuse what has not been seen again.
+
+    After a failure the whole suite must be run again, since a test that is picked out may fail for
+    want of those before it.
     """
-    context, start = runner.context, Candidate(runner.base)
-    suite = baseline_cache.load(context.store, _own_key(context, shared))
+    suite = baseline_cache.load(runner.context.store, key)
     if suite is None or not suite.green:
         return None
-    for result in suite.checks:
-        runner.note(result, "start", start)
-    skipped = [test for test in suite.tests.values() if test.skipped]
-    alone = runner.run(start, "start", [test.id for test in skipped]) if skipped else suite
-    fates = ((test, alone.fate(test)) for test in skipped)
+    if not (skipped := [test for test in suite.tests.values() if test.skipped]):
+        return suite
+    again = runner.run(Candidate(runner.base), "start", [test.id for test in skipped])
+    fates = ((test, again.fate(test)) for test in skipped)
     return suite if all(now and now.outcome == test.outcome for test, now in fates) else None
 
 
@@ -135,3 +161,7 @@ def _shared_key(runner: CheckRunner, candidate: Candidate) -> str:
 
 def _own_key(context: Context, shared: str) -> str:
     return digest(shared, context.run.run_id)
+
+
+def _proven_key(shared: str) -> str:
+    return digest(shared, {"proven": True})

@@ -48,6 +48,9 @@ def proof(context: Context) -> Proof:
     runner, tree = check_runner(context), context.get(judged_trees).after
     baseline = baselines.baseline(runner) if brief.checks else Suite()
     work = runner.run(Candidate(tree), "work") if brief.checks else Suite()
+    is_first_proof = not context.run.notes(Proved, last=1)
+    if is_first_proof and baseline and baselines.may_be_stale(context, baseline, work):
+        baseline = baselines.baseline(runner, may_inherit=False)
     gate = find_gate(context, baseline, work)
     evidence = observe(context, gate, baseline, work)
 
