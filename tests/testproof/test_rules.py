@@ -241,7 +241,8 @@ def test_a_coverage_gate_is_judged_on_the_new_tests_under_the_old_settings(
 ):
     gate = GateChanges(put_back=tuple(put_back), test_parts=frozenset([T]))
     seen = evidence(ran(PASSING), ran(PASSING), gate=gate)
-    assert plan.next_run(seen) == plan.PlannedRun("as first written", tuple(put_back))
+    lints = "setup.cfg" in put_back
+    assert plan.next_run(seen) == plan.PlannedRun("as first written", tuple(put_back), lints=lints)
     seen = evolve(seen, runs={"as first written": ran(PASSING, code=1)})
     if old_settings:
         assert plan.next_run(seen) == plan.PlannedRun("old settings", ("setup.cfg",))

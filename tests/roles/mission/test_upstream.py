@@ -182,9 +182,10 @@ def test_the_builder_may_pull(tmp_path):
     make_repo(tmp_path / "hub", FILES)
     sh(tmp_path, "git clone -q hub shop")
     repo = tmp_path / "shop"
-    brief = roles.builder.read_brief(make_vault(tmp_path / "vault"), checks=["true"])
+    rounds = f"grep -q round {PRICE}"
+    brief = roles.builder.read_brief(make_vault(tmp_path / "vault"), checks=[rounds])
     run = Run.start(roles.builder, brief, repo=repo, store=MemoryStore())
     colleague(repo, "touch GUIDE.md")
     sh(repo, f"git pull -q; sed -i 's/sum(prices)/round(sum(prices), 2)/' {PRICE}")
-    assert run.call("finish", DONE | {"covers": {1: ["true"], 2: ["true"]}}).unmet == ()
+    assert run.call("finish", DONE | {"covers": {1: [rounds], 2: [rounds]}}).unmet == ()
     assert run.handoff.files_changed == (PRICE,)
