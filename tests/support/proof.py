@@ -52,9 +52,8 @@ NEW_GOLDEN = ("tests/label.txt", "EUR 5")
 
 @pytest.fixture
 def plain_pytest(monkeypatch):
-    """Checks find this environment's pytest, without its plugins, which are slow to load."""
+    """Checks find this environment's pytest."""
     monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
 
 def append(path, text):
