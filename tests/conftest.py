@@ -1,5 +1,26 @@
 import pytest
 
+END_TO_END = (
+    "tests/agents/test_dialects.py",
+    "tests/assistant/",
+    "tests/cli/test_init.py",
+    "tests/cli/test_moved_projects.py",
+    "tests/cli/test_quick_path.py",
+    "tests/cli/test_recovery.py",
+    "tests/hosts/test_hooks.py",
+    "tests/release/test_stored_runs.py",
+    "tests/testproof/test_following_advice.py",
+)
+"""These start so many processes that they would double the time of the quick tests."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(END_TO_END) and not item.get_closest_marker("slow"):
+            item.add_marker("slow")
+            item.add_marker("end_to_end")
+
 
 @pytest.fixture(autouse=True, scope="session")
 def _own_state_folder(tmp_path_factory):

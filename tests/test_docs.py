@@ -41,7 +41,7 @@ def follow(page, folder):
     return subprocess.run(
         [sys.executable, pages.__file__, page],
         cwd=home if page.parent == TUTORIALS else make_repo(home / "shop", SHOP),
-        env=env | {"PATH": path, "HOME": str(home)},
+        env=env | {"PATH": path, "HOME": str(home), "PYTEST_PLUGINS": "pytest_rolebound"},
         capture_output=True,
         text=True,
     )
