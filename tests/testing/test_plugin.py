@@ -104,7 +104,9 @@ def test_a_name_that_is_no_role_is_a_usage_error(run_pytest):
     assert "Give module:name" in output
 
 
-def test_a_role_beside_its_tests_is_found_and_only_its_own_guards_are_mutated(tmp_path, monkeypatch):
+def test_a_role_beside_its_tests_is_found_and_only_its_own_guards_are_mutated(
+    tmp_path, monkeypatch
+):
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")  # Being installed must be enough.
     (tmp_path / "mine.py").write_text(OWN_ROLE.replace("team.rules", "rules"))
     (tmp_path / "rules.py").write_text(OWN_RULES)
