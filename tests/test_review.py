@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 
 from rolebound import Handoff, Section, Status
 from rolebound._work.review import deserves_a_look_as_text, shortened
+from rolebound.cli._assistant.words import proven
 from rolebound.testproof.rules.old_and_new import short_diff
 from tests.support.proof import (
     EUROS,
@@ -116,6 +117,19 @@ def test_many_lines_of_one_sort_do_not_hide_another():
         *lines[-2:],
         "… and 98 more, not shown here.",
     )
+
+
+def test_long_diffs_hide_no_name_and_no_warning_in_the_assistants_notice():
+    names = tuple(f"Edited: test_{n}" for n in range(5))
+    sections = (
+        Section("Proof", ("The checks passed.",)),
+        Section("Changed tests", names, "review", diffs=("- old\n+ new\n" * 10,) * 5),
+        Section("Limits of the proof", ("New suppression: a.py",), "risk"),
+    )
+    lines = proven(evolve(BLANK, sections=sections, files_changed=("a.py",))).splitlines()
+    assert {*names, "- old", "+ new", "New suppression: a.py"} <= {*map(str.strip, lines)}
+    assert lines[-1] == "For the rest, run: rolebound report r"
+    assert len(lines) < 50
 
 
 def test_a_long_change_keeps_some_of_the_old_and_of_the_new():

@@ -17,6 +17,7 @@ from rolebound._text import clip, one_line
 
 PROOF = "Proof"
 CHANGED_TESTS_TITLE = "Changed tests"
+DIFF_INDENT = "    "
 
 _MOST_URGENT_FIRST: tuple[Kind, ...] = ("review", "risk", "issue", "undone")
 _LONGEST_LINE = 1000
@@ -75,7 +76,7 @@ def deserves_a_look_as_text(handoff: BaseHandoff, most: int = 5) -> list[str]:
         for line, diff in section._with_diffs():
             text.append(f"  {one_line(line)}")
             rows = without_escapes(diff).splitlines()
-            text += [f"    {row}" for row in rows if row.startswith(("-", "+", "… and"))]
+            text += [DIFF_INDENT + row for row in rows if row.startswith(("-", "+", "… and"))]
     return text
 
 

@@ -12,7 +12,7 @@ from rolebound._core.replies import refusal
 from rolebound._escapes import without_escapes
 from rolebound._text import clip, listing, one_line
 from rolebound._work.handoff import Handoff
-from rolebound._work.review import PROOF, deserves_a_look_as_text
+from rolebound._work.review import DIFF_INDENT, PROOF, deserves_a_look_as_text
 
 RULES = (
     "This project uses rolebound. When you stop after changing files, it runs the project's "
@@ -102,6 +102,10 @@ def proven(handoff: Handoff) -> str:
     lines = [f"rolebound: The work is proven ({files}). {headline}"]
     lines += deserves_a_look_as_text(handoff)
     if len(lines) > _MOST_LINES:
+        # The end of the diffs goes first, so that they never hide a test's name or a warning.
+        rows = [index for index, line in enumerate(lines) if line.startswith(DIFF_INDENT)]
+        cut = {*rows[_MOST_LINES - len(lines) :]}
+        lines = [line for index, line in enumerate(lines) if index not in cut]
         lines[_MOST_LINES:] = [f"For the rest, run: rolebound report {handoff.run_id}"]
     return _shown(lines)
 
