@@ -37,7 +37,9 @@ def follow(page, folder):
     home.mkdir()
     (home / ".gitconfig").write_text("[user]\nname = Reader\nemail = reader@example.org\n")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = {name: value for name, value in os.environ.items() if name != "GITHUB_ACTIONS"}
+    # `init` passes an active environment by, so ours must seem to be the machine's own Python.
+    unset = ("GITHUB_ACTIONS", "VIRTUAL_ENV")
+    env = {name: value for name, value in os.environ.items() if name not in unset}
     return subprocess.run(
         [sys.executable, pages.__file__, page],
         cwd=home if page.parent == TUTORIALS else make_repo(home / "shop", SHOP),
