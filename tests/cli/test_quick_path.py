@@ -400,7 +400,7 @@ print(*sys.modules.keys() - before, file=sys.stderr)
 """
 STANDARD = "import __future__, atexit, collections.abc, contextlib, errno, fcntl, gc, importlib"
 STANDARD += ", io, json, select, typing; from rolebound import _hashing"
-STANDARD += "; typing.NamedTuple('Any', [])"  # From Python 3.14, making one imports more.
+STANDARD += "; typing.NamedTuple('N', [('n', 'int')])"  # From Python 3.14, this imports more.
 OURS = """
     _disk _paths cli cli._assistant cli._assistant.tool_calls cli._assistant.turns cli._quick
     cli._quick.answer cli._quick.clearance cli._quick.probes cli._state_folder hosts hosts._hooks
