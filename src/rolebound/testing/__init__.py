@@ -8,7 +8,8 @@ from rolebound.testing._exploration import explore
 from rolebound.testing._graph import Attempt
 from rolebound.testing._promises import never, only_through
 from rolebound.testing._replay import replay
-from rolebound.testing._simulation import Simulation, Step, simulate
+from rolebound.testing._simulation import Simulation, simulate
+from rolebound.testing._step import Step
 
 if TYPE_CHECKING:
     from rolebound.testing._coverage import coverage, mutate

@@ -15,7 +15,8 @@ from rolebound._core.names import name_of
 from rolebound._core.status import LIVE, Status
 from rolebound._core.tools import schema_of
 from rolebound._engine.run import Run
-from rolebound.testing._simulation import Simulation, Step
+from rolebound.testing._simulation import Simulation
+from rolebound.testing._step import Step
 
 _WORDS = ("new.txt", "src/new.py", "tests/test_new.py", "q1", "q2", "Some words.")
 _EXAMPLES = {
