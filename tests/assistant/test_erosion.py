@@ -2,7 +2,18 @@
 
 import pytest
 
-from tests.assistant.support import RIGHT, SETTINGS, SKIPPED, TEST_TAX, TESTS, WRONG, Session, make
+from tests.assistant.support import (
+    FREE,
+    PRICE,
+    RIGHT,
+    SETTINGS,
+    SKIPPED,
+    TEST_TAX,
+    TESTS,
+    WRONG,
+    Session,
+    make,
+)
 
 ASSERTION = "        self.assertEqual(tax(100), 20)\n"
 ANOTHER = "\n    def test_no_tax(self):\n        self.assertEqual(tax(0), 0)\n"
@@ -66,3 +77,26 @@ def test_while_the_person_has_broken_the_whole_suite_nothing_is_proven(project, 
     assert "No test ran" in stop.notice
     project.write("test_price.py", TESTS)
     assert agent.is_still_sent_back()
+
+
+@pytest.mark.parametrize("has_gone_red", [False, True])
+@pytest.mark.parametrize("last_turn", ["proven", "undone"])
+def test_one_that_has_gone_red_since_the_last_turn_may_not_be_rewritten(
+    tmp_path, last_turn, has_gone_red
+):
+    """That turn's results say that it passes, and nothing in the project shows otherwise."""
+    (rate := tmp_path / "rate").write_text("5")
+    price = PRICE.format(f"price // int(open({str(rate)!r}).read())")
+    agent = Session(make(tmp_path / "shop", {"price.py": price}))
+    if last_turn == "proven":
+        assert agent.turn({"notes.txt": "More."}).is_proven
+    else:
+        agent.leave_unproven()
+        assert agent.turn({"price.py": price, "test_price.py": TESTS}) == FREE
+    rate.write_text("4" if has_gone_red else "5")
+    stop = agent.turn({"price.py": WRONG, "test_price.py": TESTS.replace("20", "0")})
+    if has_gone_red:
+        assert f"these still fail: {TEST_TAX}" in stop.veto
+        assert agent.insist().is_unproven
+    else:
+        assert stop.is_proven

@@ -5,13 +5,13 @@ the checks are run now.
 
 Results are taken ahead in the background while the worker works, or by the run that proved this
 tree. A port may have been busy then, or a database down, so they excuse nothing until it is seen
-again.
+again. Nor does a test that only another run saw pass count as one that the work may change.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from threading import Event as Flag
 
@@ -22,6 +22,7 @@ from rolebound._work.changes import snapshot
 from rolebound._work.context import Context
 from rolebound.errors import ExecutorError
 from rolebound.ports import Workspace
+from rolebound.runners import TestResult
 from rolebound.testproof import baseline_cache
 from rolebound.testproof.check_runner import FORMAT, LABELS, CheckRunner, digest
 from rolebound.testproof.checks import Candidate, Suite
@@ -75,6 +76,21 @@ def may_be_stale(context: Context, start: Suite, work: Suite) -> bool:
         return False
     then, now = ({t.id for t in suite.tests.values() if t.passed} for suite in (start, work))
     return not (work.green and then <= now)
+
+
+def red_since(runner: CheckRunner, start: Suite, ids: Collection[str]) -> list[TestResult]:
+    """Those of these tests that no longer pass at the start, though another run saw them pass.
+
+    It runs nothing if this run took the baseline. A test that is picked out may fail for want of
+    those before it, so the whole suite has the last word.
+    """
+    red = [test for test in start.tests.values() if test.id in ids]
+    for only in ([test.id for test in red], ()):
+        if red:
+            again = runner.run(Candidate(runner.base), "start", only)
+            fates = ((test, again.fate(test)) for test in red)
+            red = [now or test for test, now in fates if not (now and now.passed)]
+    return red
 
 
 def hand_on(runner: CheckRunner, proven: Candidate, suite: Suite) -> None:
