@@ -41,9 +41,9 @@ plugins:
             show_labels: false
             filters:
               - "!^_"
-              # The engine's own parts of RunView, Role and Context.
-              - "!^(apply|asked_in|definition|due|ending|intent|judged_version|last_move|last_refusal|owner|stalls|suspended_by|turn|upgrades)$"
-              - "!^(built_in|check|declared|has|judge|label|needs|raises|slow|machine|outline|party|request_for|seals|seconds_running|triggers)$"
+              # The library's own parts of RunView, Role, Guard, Context and CheckedBrief.
+              - "!^(apply|asked_in|calls|definition|due|ending|intent|judged_version|last_move|last_refusal|may_reply|next_request_id|owner|stalls|suspended_by|turn|upgrades)$"
+              - "!^(all_commands|built_in|check|declared|follows|has|judge|label|needs|raises|ready_made|slow|machine|outline|party|request_for|seals|seconds_running|triggers)$"
 
 nav:
   - Overview: index.md

@@ -28,7 +28,7 @@ AGAINST, OTHER, FAILED, READ = KINDS = (
 
 def measure(role: Role, path: Path, *, show: bool) -> tuple[Counter[str], Counter[str]]:
     """How many calls there are of each kind, and how many of them are refused."""
-    writers = {tool for move in role.moves if move.confirm for tool in move.on.tools}
+    writers = {tool for move in role.moves if move.confirm for tool in move.on._tools}
     total: Counter[str] = Counter()
     refused: Counter[str] = Counter()
     for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):

@@ -26,3 +26,11 @@ def test_an_error_leaves_the_old_content_and_no_litter(tmp_path):
 def test_any_name_becomes_one_file_name_and_back(tmp_path, name):
     (tmp_path / file_name(name)).touch()
     assert [unquote(path.name) for path in tmp_path.iterdir()] == [name]
+
+
+def test_an_open_file_is_copied_whole(tmp_path):
+    source, copy = tmp_path / "source", tmp_path / "copy"
+    source.write_bytes(bytes(range(256)) * 5000)
+    with source.open("rb") as file:
+        write_atomically(copy, file)
+    assert copy.read_bytes() == source.read_bytes()

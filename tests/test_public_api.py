@@ -22,24 +22,20 @@ PUBLIC = {
         RoleboundError BriefError RoleError RunError HandoffError WorkspaceError ExecutorError
         StoreError ConflictError
     """,
-    ".actions": "Ask GiveUp ExtendScope RunChecks ChangeTests Answer Grant Deny Disown "
-    "ApproveCall RejectCall SettleCall",
+    ".actions": "Ask GiveUp ExtendScope RunChecks ChangeTests Answer Grant Deny Disown",
     ".guards": "after at_most came_from same_throughout",
     ".events": "Event Started Moved Refused Closed",
     ".facts": """
         changes Changes history History snapshot Snapshot
         changes_since starting_point judged_trees Trees outside_scope extensions disownable
     """,
-    ".policies": """
-        questions scope others_work disowning one_tree budgets ruling_moves set_work_aside
-        tool_calls
-    """,
+    ".policies": "scope others_work disowning one_tree ruling_moves set_work_aside",
     ".runners": "Runner Request Response Report TestResult Finding",
     ".text": "clip listing one_line markdown_text markdown_code redact without_escapes",
-    ".files": "read_limited file_digest replacing write_atomically is_under",
+    ".files": "read_limited file_digest write_atomically",
     ".proof": """
         GUARDS CheckedBrief moves report policy take_baseline
-        results Results CheckResult TestResult run_tests last_results went_green CheckRun
+        results Results TestResult run_tests last_results went_green CheckRun
         is_test_file may_change may_change_nothing cannot_fail lost_assertions
     """,
     ".roles": "mission_worker builder spec_worker assistant",
@@ -51,7 +47,7 @@ PUBLIC = {
     """,
     ".ports": """
         Store Entry RunInfo Executor Command Outcome Workspace Checkout Snapshot Origin Saved Change
-        Commit Locator Lifecycle TreeReader TreeWriter History Checkouts supports SupportsSizes
+        Commit
     """,
     ".stores": "MemoryStore SQLiteStore JSONLinesStore PostgresStore open_store copy_run move_run",
     ".executors": "SubprocessExecutor BubblewrapExecutor ScriptedExecutor",

@@ -79,32 +79,26 @@ def _reading(path: Path, *, allow_pipe: bool = False) -> Iterator[BinaryIO]:
         yield file
 
 
-def write_atomically(path: Path | str, data: bytes) -> None:
+def write_atomically(path: Path | str, data: bytes | BinaryIO) -> None:
     """Replace a file, keeping its mode. A crash leaves the old content or the new.
 
     Args:
         path: The file, in a folder that exists.
-        data: Its new content.
+        data: Its new content, or an open file to copy that from in constant memory.
 
     Raises:
         OSError: It cannot be written.
     """
     with replacing(path) as file:
-        file.write(data)
+        if isinstance(data, bytes | bytearray):
+            file.write(data)
+        else:
+            file.writelines(iter(lambda: data.read(_BLOCK_SIZE), b""))
 
 
 @contextmanager
 def replacing(path: Path | str) -> Iterator[BinaryIO]:
-    """A new file that takes the place of `path` if the block ends without an error.
-
-    It is `write_atomically` for content that is too large to hold in memory.
-
-    Args:
-        path: The file, in a folder that exists.
-
-    Raises:
-        OSError: It cannot be written.
-    """
+    """A new file that takes the place of `path` if the block ends without an error."""
     folder = os.path.dirname(path) or "."
     temporary = os.path.join(folder, f".rolebound-{os.urandom(8).hex()}.tmp")
     try:

@@ -4,12 +4,10 @@ from rolebound._core.actions import GiveUp
 from rolebound.policies._others.disown import Disown
 from rolebound.policies._questions import Answer, Ask, Deny, Grant
 from rolebound.policies._scope import ExtendScope
-from rolebound.policies._tool_calls import ApproveCall, RejectCall, SettleCall
 from rolebound.testproof import ChangeTests, RunChecks
 
 __all__ = [
     "Answer",
-    "ApproveCall",
     "Ask",
     "ChangeTests",
     "Deny",
@@ -17,7 +15,5 @@ __all__ = [
     "ExtendScope",
     "GiveUp",
     "Grant",
-    "RejectCall",
     "RunChecks",
-    "SettleCall",
 ]

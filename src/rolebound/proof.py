@@ -23,14 +23,14 @@ from rolebound.testproof.queries import (
     went_green,
 )
 from rolebound.testproof.report import report
-from rolebound.testproof.results import CheckResult, Results, TestResult
+from rolebound.testproof.results import Results, TestResult
 from rolebound.testproof.run_checks import take_baseline
 
 __all__ = [  # noqa: RUF022
     # The policy and its parts
     "policy", "CheckedBrief", "GUARDS", "moves", "report", "take_baseline",
     # Results per test
-    "results", "Results", "CheckResult", "TestResult", "run_tests",
+    "results", "Results", "TestResult", "run_tests",
     # What has been observed already
     "last_results", "went_green", "CheckRun",
     # The tests' files and source

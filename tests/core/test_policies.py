@@ -5,7 +5,6 @@ from attrs import frozen
 
 from rolebound import (
     Action,
-    Budget,
     Move,
     Policy,
     RoleError,
@@ -14,7 +13,6 @@ from rolebound import (
     define,
     effect,
     guard,
-    policies,
     roles,
 )
 from rolebound.actions import ExtendScope
@@ -126,17 +124,6 @@ def test_a_roles_own_wind_up_does_not_displace_a_policys():
     run.abort("Enough.")
     assert "The lock is stuck." in section(run.handoff, "Unresolved")
     assert "notes was wiped during the run, and the library restored it" in run.handoff.markdown()
-
-
-def test_budgets_are_a_policy_that_a_roles_own_budget_overrides():
-    listed = {"states": ["writing"], "moves": [SUBMIT], "policies": [policies.budgets(steps=2)]}
-    role = define("writer", **listed)
-    assert role.budget == Budget(steps=2)
-    assert role.derive(policies=writer.policies).budget == Budget()
-    assert writer.derive(policies=role.policies).budget == Budget(steps=2)
-    assert define("writer", budget=Budget(), **listed).budget == Budget()
-    with pytest.raises(RoleError, match='Did you mean "steps"'):
-        policies.budgets(step=2)
 
 
 def test_something_that_is_no_policy_is_named():

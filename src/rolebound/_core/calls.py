@@ -44,13 +44,13 @@ class HostEvent(Trigger):
 
     party: ClassVar[Party] = "host"
     idle: ClassVar[bool] = True
-    family: ClassVar[str]
-    tools: ClassVar[tuple[str, ...]] = ()
+    _family: ClassVar[str]
+    _tools: ClassVar[tuple[str, ...]] = ()
     """On a class from `call_of` or its like, the tools that it stands for."""
     id: str = ""
 
     @property
-    def stored_name(self) -> str:
+    def _stored_name(self) -> str:
         return name_of(type(self))
 
 
@@ -64,23 +64,23 @@ class ToolEvent(HostEvent):
     """The same whenever the host makes this one call again, if the host can tell."""
 
     @property
-    def stored_name(self) -> str:
-        return f"{self.family}:{self.tool}"
+    def _stored_name(self) -> str:
+        return f"{self._family}:{self.tool}"
 
     @property
-    def signature(self) -> str:
+    def _signature(self) -> str:
         """The same for two calls if, and only if, they would do the same."""
         return json.dumps([self.tool, self.arguments], sort_keys=True)
 
     def describe(self) -> str:
-        return f"{self.family} of {self.written}"
+        return f"{self._family} of {self._written}"
 
     @property
-    def written(self) -> str:
+    def _written(self) -> str:
         given = ", ".join(f"{name}={to_json(value)}" for name, value in self.arguments.items())
         return redact(f"{self.tool}({given})")
 
-    def followed_by(self, kind: type[E], **fields: Any) -> E:
+    def _followed_by(self, kind: type[E], **fields: Any) -> E:
         """Another event of the same call."""
         same = {"id": self.id, "tool": self.tool, "arguments": self.arguments}
         return kind(**{**same, "ticket": self.ticket, "key": self.key, **fields})
@@ -98,7 +98,7 @@ class Call(ToolEvent):
     """
 
     party = "call"
-    family = "call"
+    _family = "call"
 
     def read(self, kind: type[T]) -> T:
         """The arguments as a typed value. If they do not fit, the call is refused.
@@ -154,27 +154,27 @@ class Result(Returned):
         is_error: Whether the host marked it as an error.
     """
 
-    family = "result"
+    _family = "result"
 
 
 @frozen(kw_only=True)
 class Failure(Returned):
     """A result that the role's `failed` recognises: the call did nothing. See `Result`."""
 
-    family = "failure"
+    _family = "failure"
 
 
 @frozen(kw_only=True)
 class Held(Returned):
     """A result or a failure that has come, and that the run cannot take in yet."""
 
-    family = "held"
+    _family = "held"
     failed: bool = False
 
     @property
     def released(self) -> Returned:
         kind = Failure if self.failed else Result
-        return self.followed_by(kind, content=self.content, is_error=self.is_error)
+        return self._followed_by(kind, content=self.content, is_error=self.is_error)
 
     def describe(self) -> str:
         return f"It {'failed' if self.failed else 'took place'}."
@@ -189,7 +189,7 @@ class UserMessage(HostEvent):
         text: Their words.
     """
 
-    family = "user"
+    _family = "user"
     content: str | None = None
 
     @property
@@ -207,36 +207,36 @@ setattr(UserMessage, DECLARED, "user:message")
 class Confirmation(ToolEvent):
     """A request that a person approve a call."""
 
-    family = "confirm"
+    _family = "confirm"
 
     def describe(self) -> str:
-        return f"Approve {self.written}?"
+        return f"Approve {self._written}?"
 
 
 @frozen(kw_only=True)
 class Unanswered(ToolEvent):
     """A call gave no result. If it may have had consequences, this is a request to settle it."""
 
-    family = "unanswered"
+    _family = "unanswered"
     cause: str
     paused: bool = False
 
     def describe(self) -> str:
-        return f"{self.written} may or may not have taken place. {self.cause}"
+        return f"{self._written} may or may not have taken place. {self.cause}"
 
 
 @frozen(kw_only=True)
 class Continued(ToolEvent):
     """A call that was paused goes on, under a new ticket."""
 
-    family = "continued"
+    _family = "continued"
 
     def describe(self) -> str:
         return "It went on."
 
 
 _FAMILIES: Mapping[str, type[HostEvent]] = {
-    kind.family: kind
+    kind._family: kind
     for kind in (Call, Result, Failure, Held, UserMessage, Confirmation, Unanswered, Continued)
 }
 
@@ -289,7 +289,7 @@ def is_host_event(kind: object) -> bool:
 
 
 def tools_in(kind: object) -> tuple[str, ...]:
-    return cast(type[HostEvent], kind).tools if is_host_event(kind) else ()
+    return cast(type[HostEvent], kind)._tools if is_host_event(kind) else ()
 
 
 def one_by_one(kind: type[T]) -> list[type[T]]:
@@ -308,8 +308,8 @@ def stands_for(kind: type, stored_name: str) -> bool:
 @cache
 def _narrowed(kind: Any, tools: tuple[str, ...]) -> Any:
     """Such a class is only a pattern: the events themselves are of the family's class."""
-    name = f"{kind.family}:{'|'.join(tools)}"
-    return type(name, (kind,), {"tools": tools, DECLARED: name, "__module__": __name__})
+    name = f"{kind._family}:{'|'.join(tools)}"
+    return type(name, (kind,), {"_tools": tools, DECLARED: name, "__module__": __name__})
 
 
 def _valid(tools: tuple[object, ...]) -> tuple[str, ...]:

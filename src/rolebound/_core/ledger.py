@@ -144,7 +144,7 @@ class Ledger:
             self.open = _without(self.open, event.arguments["ticket"])
             if kind is Result and event.arguments.get("key"):
                 result = structure(event.arguments, Result)
-                self.results[result.key, result.signature] = result
+                self.results[result.key, result._signature] = result
         elif issubclass(kind, ToolEvent):
             self._track(structure(event.arguments, kind), event)
 
@@ -160,22 +160,22 @@ class Ledger:
             case Call():
                 self.open = {**self.open, call.ticket: OpenCall(call, event.at)}
                 self.made[call.tool] += 1
-                if self.approvals and (used := self.approvals.get(call.signature)) and used.ruling:
-                    self.approvals = _without(self.approvals, call.signature)
+                if self.approvals and (used := self.approvals.get(call._signature)) and used.ruling:
+                    self.approvals = _without(self.approvals, call._signature)
             case Confirmation() if event.opens:
-                self.approvals = {**self.approvals, call.signature: Approval(event.opens, call.id)}
+                self.approvals = {**self.approvals, call._signature: Approval(event.opens, call.id)}
             case Unanswered() if event.opens:
                 self.open = {**self.open, call.ticket: OpenCall(call, event.at, event.opens)}
             case Unanswered(paused=True):
                 self.open = _without(self.open, call.ticket)
-                self.paused |= {(call.id, call.signature)}
+                self.paused |= {(call.id, call._signature)}
             case Unanswered():
                 self.open = _without(self.open, call.ticket)
                 self.lost.append(call)
             case Continued():
                 others = {t: c for t, c in self.open.items() if not c.is_settled_by(event)}
                 self.open = {**others, call.ticket: OpenCall(call, event.at)}
-                self.paused -= {(call.id, call.signature)}
+                self.paused -= {(call.id, call._signature)}
             case Held():
                 self.open = {**self.open, call.ticket: OpenCall(call, event.at, held=call)}
 
@@ -186,12 +186,12 @@ class Ledger:
         }
         for ticket, call in self.open.items():
             # Its host asked the person itself, with the call under way. So the approval is used.
-            approval = None if call.held else self.approvals.get(call.event.signature)
+            approval = None if call.held else self.approvals.get(call.event._signature)
             if approval and approval.ruling is ruling and ruling.action != REJECT:
-                self.approvals = _without(self.approvals, call.event.signature)
+                self.approvals = _without(self.approvals, call.event._signature)
             if call.is_settled_by(ruling):
                 text, failed = ruling.arguments["result"], ruling.arguments["outcome"] != "done"
-                held = call.event.followed_by(Held, content=text, failed=failed)
+                held = call.event._followed_by(Held, content=text, failed=failed)
                 self.open = {**self.open, ticket: OpenCall(held, ruling.at, held=held)}
 
     def _heard(self, message: Moved) -> None:

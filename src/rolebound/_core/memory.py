@@ -89,8 +89,8 @@ class Fold(Generic[T]):
         return None
 
     def _track_gap(self, event: HostEvent, why: str | None) -> None:
-        call = event.signature if isinstance(event, ToolEvent) else self._position
-        key = f"{event.stored_name} {call}"
+        call = event._signature if isinstance(event, ToolEvent) else self._position
+        key = f"{event._stored_name} {call}"
         if why:
             self._gaps[key] = why
         else:

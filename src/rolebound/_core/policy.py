@@ -8,7 +8,6 @@ from typing import Any
 
 from attrs import field, frozen
 
-from rolebound._core.budget import Budget
 from rolebound._core.guards import Effect, Fact, Guard
 from rolebound._core.handoff import Section
 from rolebound._core.moves import Move, State, one_trigger_each
@@ -45,7 +44,7 @@ class Policy(Parts):
 
     Policies are applied each time that a role is built or derived, so a derived role cannot lose
     part of one by accident. Only `without_guard` takes a guard away. Where two give the same
-    action, default, fact or budget, the role's own stands, and then the one that is listed first.
+    action, default or fact, the role's own stands, and then the one that is listed first.
 
     Attributes:
         name: What the policy is called.
@@ -62,14 +61,12 @@ class Policy(Parts):
         facts: Shared facts, each with the one to gather in its place.
         reports: Each gives sections of the handoff from a context, and runs no command.
         wind_up: A repeatable effect for a run that ends blocked or failed. It follows the role's.
-        budget: The role's budget, unless it is given one.
     """
 
     guards_first: tuple[Guard, ...] = field(default=(), converter=as_tuple)
     guards_last: tuple[Guard, ...] = field(default=(), converter=as_tuple)
     after_slow_guards: tuple[Guard, ...] = field(default=(), converter=as_tuple)
     echoes: Mapping[Guard, Guard] = field(factory=dict, converter=_read_only)
-    budget: Budget | None = None
 
     def __repr__(self) -> str:
         return f"<Policy {self.name}>"

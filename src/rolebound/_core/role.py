@@ -34,9 +34,6 @@ from rolebound.errors import RoleError
 
 R = TypeVar("R", bound="BaseRole")
 
-_UNSET = Budget()
-"""Known by its identity, so that a role can be given the default budget over a policy's."""
-
 
 @frozen(eq=False, repr=False, kw_only=True)
 class BaseRole(Parts):
@@ -44,7 +41,7 @@ class BaseRole(Parts):
 
     purpose: str = ""
     policies: tuple[Policy, ...] = field(default=(), converter=as_tuple)
-    budget: Budget = _UNSET
+    budget: Budget = field(factory=Budget)
     brief: type[BaseBrief] = BaseBrief
     reader: Callable[..., Any] | None = None
     handoff: type[BaseHandoff] = BaseHandoff
@@ -59,8 +56,6 @@ class BaseRole(Parts):
         )
         for name in parts:
             object.__setattr__(self, name, getattr(whole, name))
-        if self.budget is _UNSET:
-            object.__setattr__(self, "budget", self._budget_of_policies)
         self._check()
 
     def __repr__(self) -> str:
@@ -272,11 +267,6 @@ class BaseRole(Parts):
                 keys[guard] = guard.name if rank == 1 else f"{guard.name}@{rank}"
         return keys
 
-    @property
-    def _budget_of_policies(self) -> Budget:
-        budgets = [policy.budget for policy in self.policies if policy.budget]
-        return budgets[0] if budgets else _UNSET
-
     def _check(self) -> None:
         if not attrs.validators.get_disabled():
             check_role(self, self.policies, self.brief, self.reader)
@@ -288,7 +278,7 @@ class BaseRole(Parts):
         for policy in dropped:
             fields = without_policy(parts, policy)
             parts = Parts(name=self.name, **fields)
-        return fields | ({"budget": _UNSET} if self.budget is self._budget_of_policies else {})
+        return fields
 
     def _redirected(self, target: str, to: str) -> tuple[Move, ...]:
         """Its moves, with those that led to one state leading to another."""

@@ -71,7 +71,7 @@ class ToolRules:
 
     def _rule(self, tool: str) -> ToolRule:
         moves = [move for move in self._moves if tool in tools_in(move.on)]
-        events = [f"{kind.family}:{tool}" for kind in (Call, Result, Failure)]
+        events = [f"{kind._family}:{tool}" for kind in (Call, Result, Failure)]
         return ToolRule(
             has_moves=bool(moves),
             runs_alone=any(move.to or _looks_at_it(move) for move in moves),

@@ -19,6 +19,7 @@ from rolebound._core.names import name_of
 from rolebound._core.observers import Activity
 from rolebound._core.replies import Reply, refusal
 from rolebound._engine import effects, handoffs
+from rolebound._engine.budgets import spent_budget
 from rolebound._engine.close import close, preview, write_final
 from rolebound._engine.definitions import Definition
 from rolebound._engine.guards import name_in
@@ -30,7 +31,6 @@ from rolebound._engine.step import EXITS, Step
 from rolebound._work.context import Context, Ports
 from rolebound._work.handoff import Handoff
 from rolebound.errors import HandoffError
-from rolebound.policies._budgets import spent_budget
 
 MAX_EVENTS = 1_000_000
 

@@ -55,7 +55,7 @@ def give_up_on(engine: Engine, ticket: str, cause: str) -> None:
     def take() -> Reply:
         turn = _catch_up(engine)
         if call := _find(engine, ticket):
-            _close(engine, call, call.event.followed_by(Unanswered, cause=cause), turn)
+            _close(engine, call, call.event._followed_by(Unanswered, cause=cause), turn)
         return TAKEN
 
     engine.advance("The result", take, at_once=True)
@@ -117,22 +117,22 @@ def _read_outcome(
 ) -> Result | Failure | Unanswered:
     # What ran before a pause has run, though the rest never started.
     if outcome == "paused" or (outcome == "not_run" and isinstance(call, Continued)):
-        return call.followed_by(Unanswered, cause="It was paused.", paused=True)
+        return call._followed_by(Unanswered, cause="It was paused.", paused=True)
     if outcome == "raised":
         how = explain(returned) if isinstance(returned, BaseException) else _quote(str(returned))
-        return call.followed_by(Unanswered, cause=f"It raised {how}.")
+        return call._followed_by(Unanswered, cause=f"It raised {how}.")
     try:
         is_error = outcome != "returned" or says_it_is_an_error(returned)
         fields = {"content": text_of(returned), "is_error": is_error}
-        result, failed = call.followed_by(Result, **fields), engine.view.role.failed
+        result, failed = call._followed_by(Result, **fields), engine.view.role.failed
         if outcome == "not_run" or (failed and failed(evolve(result))):
-            return call.followed_by(Failure, **fields)
+            return call._followed_by(Failure, **fields)
     except Exception as error:
         engine.context()._failed_at("result_unread", tool=call.tool)
-        return call.followed_by(Unanswered, cause=f"Its result was not read: {explain(error)}.")
+        return call._followed_by(Unanswered, cause=f"Its result was not read: {explain(error)}.")
     if result.is_error:
         cause = f"It gave an error that the role does not recognise: {_quote(result.text)}"
-        return call.followed_by(Unanswered, cause=cause)
+        return call._followed_by(Unanswered, cause=cause)
     return result
 
 
@@ -163,7 +163,7 @@ def _give_up_on_silent_calls(engine: Engine) -> None:
         if call.is_under_way and (cause := _why_silent(engine, call)):
             turn = _catch_up(engine)  # Whatever a dead process wrote, it has written by now.
             if engine.view.calls.open.get(ticket) is call and not engine.view.ended:
-                _leave_unanswered(engine, call.event.followed_by(Unanswered, cause=cause), turn)
+                _leave_unanswered(engine, call.event._followed_by(Unanswered, cause=cause), turn)
 
 
 def _catch_up(engine: Engine) -> int:

@@ -45,7 +45,7 @@ class HostStep(Step):
     """`turn` is the view's from before anything was read that the event follows from."""
 
     def __init__(self, journal: Journal, context: Context, event: HostEvent, turn: int) -> None:
-        super().__init__(journal, context, event.party, event.stored_name)
+        super().__init__(journal, context, event.party, event._stored_name)
         context.action, self.turn = event, turn
         self.arguments = unstructure(event)
 
@@ -104,7 +104,7 @@ def hold(
 ) -> None:
     """Journal a result or a failure, to be recorded once it need not wait."""
     content, failed = _as_stored(journal.view, result).content, isinstance(result, Failure)
-    held = result.followed_by(Held, content=content, is_error=result.is_error, failed=failed)
+    held = result._followed_by(Held, content=content, is_error=result.is_error, failed=failed)
     HostStep(journal, context, held, turn).stay(settles=settles)
 
 
@@ -119,10 +119,10 @@ def next_to_release(view: RunView) -> Returned | None:
 def must_wait(view: RunView, result: Returned, *, is_late: bool) -> bool:
     """`is_late` says that other calls may have begun since this one gave no result."""
     table, rules = view.role.machine.table, view.role._tool_rules.named
-    if (view.state, result.stored_name) in table:
+    if (view.state, result._stored_name) in table:
         if view.due or view.intent:
             return True
-    elif _awaits_an_answer(view) and (view.asked_in, result.stored_name) in table:
+    elif _awaits_an_answer(view) and (view.asked_in, result._stored_name) in table:
         return True
     if not is_late or (rule := rules.get(result.tool)) is None:
         return False
@@ -137,7 +137,7 @@ def _awaits_an_answer(view: RunView) -> bool:
 
 
 def _as_stored(view: RunView, news: News) -> News:
-    is_read = view.role._tool_rules.content_is_read(news.stored_name)
+    is_read = view.role._tool_rules.content_is_read(news._stored_name)
     is_kept = is_read and len(news.content or "") <= MAX_RESULT_SIZE
     return news if is_kept else evolve(news, content=None)
 

@@ -191,14 +191,14 @@ class _Attempt:
         return self._allow(step, trial)
 
     def _allow_if_confirmed(self, step: HostStep, trial: Trial, move: Move) -> Reply:
-        approval = step.view.calls.approvals.get(self.call.signature)
+        approval = step.view.calls.approvals.get(self.call._signature)
         # A move that does more than note the call cannot be made before the person has answered.
         host_asks = self.host_will_ask and not (move.to or move.effect)
         if not host_asks or (approval and approval.ruling):
             held = self._confirm(step)
             return self._allow(step, trial) if held is None else held
         if approval is None:
-            step.instead(self.call.followed_by(Confirmation)).stay(opens=True)
+            step.instead(self.call._followed_by(Confirmation)).stay(opens=True)
             return self.take()
         if not (permit := _permit(self._allow(step, trial))).ok:
             return permit
@@ -249,7 +249,7 @@ class _Attempt:
                 busy.append(other.event.tool)
         if not busy:
             return None
-        is_open = (view.state, self.call.stored_name) in view.role.machine.table
+        is_open = (view.state, self.call._stored_name) in view.role.machine.table
         if not (is_open or view.status is Status.RUNNING):
             return None
         if self.can_wait:
@@ -260,7 +260,7 @@ class _Attempt:
     def _made_already(self) -> Unmet | None:
         if not self.call.key:
             return None
-        made = self.engine.view.calls.results.get((self.call.key, self.call.signature))
+        made = self.engine.view.calls.results.get((self.call.key, self.call._signature))
         if made is None:
             return None
         gave = f" It gave: {clip(redact(made.content), 4000)}" if made.content else ""
@@ -273,14 +273,14 @@ class _Attempt:
         requests: dict[tuple[str, str], str | None] = dict.fromkeys(calls.paused)
         for other in calls.open.values():
             if isinstance(other.event, Unanswered) and other.event.paused:
-                requests[other.event.id, other.event.signature] = other.request
+                requests[other.event.id, other.event._signature] = other.request
         if (
             not requests
             or step.view.ended
-            or (key := (self.call.id, self.call.signature)) not in requests
+            or (key := (self.call.id, self.call._signature)) not in requests
         ):
             return False
-        step.instead(self.call.followed_by(Continued)).stay(settles=requests[key])
+        step.instead(self.call._followed_by(Continued)).stay(settles=requests[key])
         return True
 
     def _unsettled(self) -> Iterator[Unmet]:
@@ -291,9 +291,9 @@ class _Attempt:
 
     def _confirm(self, step: HostStep) -> Reply | None:
         """None if a person has approved exactly this call, and that has not been used."""
-        approval = step.view.calls.approvals.get(self.call.signature)
+        approval = step.view.calls.approvals.get(self.call._signature)
         if approval is None:
-            opened = step.instead(self.call.followed_by(Confirmation)).stay(opens=True)
+            opened = step.instead(self.call._followed_by(Confirmation)).stay(opens=True)
             return self._awaiting(str(opened.opens))
         if approval.ruling is None:
             waiting = self._awaiting(approval.request)

@@ -39,12 +39,7 @@ def valid_patterns(_: object, attribute: Attribute[Any], value: tuple[str, ...] 
 
 
 def is_under(path: str, folder: str) -> bool:
-    """Whether a path is a folder, or lies within it, going by their names alone.
-
-    Args:
-        path: A path with "/" between its parts.
-        folder: Another, spelt the same way.
-    """
+    """Whether a path is a folder, or lies within it, going by their names alone."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from rolebound._core.budget import Budget
 from rolebound._core.moves import Move, State
 from rolebound._core.policy import Policy
 from rolebound._work.role import Role
-from rolebound.policies._budgets import budgets
 from rolebound.policies._exits import exits
 from rolebound.policies._one_tree import one_tree
 from rolebound.policies._others import disowning, others_work
@@ -18,8 +18,9 @@ from rolebound.policies._tool_calls import tool_calls
 
 _SCOPED = (questions, scope, others_work, disowning, one_tree, tool_calls, exits)
 _UNSCOPED = (questions, tool_calls, exits)
+_WITHOUT_FILES = (questions_in_words, tool_calls, exits)
 # Real models make 15 calls in one turn, and one wrong turn must not end a conversation.
-_WITHOUT_FILES = (questions_in_words, tool_calls, budgets(refused_calls=30), exits)
+_CONVERSATION_BUDGET = Budget(refused_calls=30)
 
 
 def define(
@@ -41,16 +42,17 @@ def define(
         states: Its own states, or only their names. The first is where a run starts.
         moves: Its own moves.
         policies: What it shares with other roles, beyond the usual policies.
-        scoped: Whether those include `scope`, `others_work`, `disowning` and `one_tree`.
-            `questions`, `tool_calls` and `exits` are always among them. A role whose `workspace`
-            is None has only those.
+        scoped: Whether those include `scope`, `others_work`, `disowning` and `one_tree`. A role
+            whose `workspace` is None has none of the four.
         **fields: Any other field of `Role`.
 
     Raises:
         RoleError: The definition is wrong. The message lists each mistake.
     """
-    on_files = _SCOPED if scoped else _UNSCOPED
-    usual = on_files if fields.get("workspace", "git") else _WITHOUT_FILES
+    usual: tuple[Policy, ...] = _SCOPED if scoped else _UNSCOPED
+    if not fields.get("workspace", "git"):
+        usual = _WITHOUT_FILES
+        fields.setdefault("budget", _CONVERSATION_BUDGET)
     return Role(
         name=name,
         states=[State(state) if isinstance(state, str) else state for state in states],

@@ -65,12 +65,12 @@ def gives_the_result(run: RunView, ruling: SettleCall) -> Iterator[Unmet]:
     if request is None or not isinstance(call := request.action, Unanswered):
         return
     rules, kind = run.role._tool_rules, Result if ruling.outcome == "done" else Failure
-    result = call.followed_by(kind, content=ruling.result)
-    if kind is Result and not ruling.result and rules.content_is_read(result.stored_name):
+    result = call._followed_by(kind, content=ruling.result)
+    if kind is Result and not ruling.result and rules.content_is_read(result._stored_name):
         yield Unmet(f"The role's rules read the result of {call.tool}.", "Give it as `result`.")
         return
     # Nobody could put it right afterwards, so the memory's guards would refuse for good.
-    for memory in rules.memories_of(result.stored_name):
+    for memory in rules.memories_of(result._stored_name):
         if why := run.calls.why_unreadable(memory, evolve(result)):
             yield Unmet(why, "Give `result` in the form that the tool returns.")
 
@@ -78,7 +78,7 @@ def gives_the_result(run: RunView, ruling: SettleCall) -> Iterator[Unmet]:
 def report_calls(context: Context) -> Iterator[Section]:
     run, calls = context.run, context.run.calls
     under_way = [call.event for call in calls.open.values() if call.is_under_way]
-    silent = [clip(call.written, 400) for call in (*recent(run, calls.lost), *under_way)]
+    silent = [clip(call._written, 400) for call in (*recent(run, calls.lost), *under_way)]
     for title, counts in (("Calls", calls.made), ("Calls refused", calls.refusals)):
         yield Section(title, tuple(f"{name}: {count}" for name, count in dict(counts).items()))
     yield Section("Calls whose result was not seen", tuple(silent), "risk")

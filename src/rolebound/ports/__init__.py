@@ -11,27 +11,20 @@ from rolebound.ports._optional import SupportsOnlyCopies as SupportsOnlyCopies
 from rolebound.ports._optional import SupportsRefs as SupportsRefs
 from rolebound.ports._optional import SupportsRewritten as SupportsRewritten
 from rolebound.ports._optional import SupportsSaveFile as SupportsSaveFile
-from rolebound.ports._optional import SupportsSizes, supports
+from rolebound.ports._optional import SupportsSizes as SupportsSizes
 from rolebound.ports._optional import SupportsWithheld as SupportsWithheld
 from rolebound.ports._optional import SupportsWithoutContent as SupportsWithoutContent
+from rolebound.ports._optional import supports as supports
 from rolebound.ports._store import Entry, RunInfo, Store
 from rolebound.ports._trees import Change, Commit, Origin, Saved, Snapshot
 from rolebound.ports._trees import Lineage as Lineage
-from rolebound.ports._workspace import (
-    Checkout,
-    Checkouts,
-    History,
-    Lifecycle,
-    Locator,
-    TreeReader,
-    TreeWriter,
-    Workspace,
-)
+from rolebound.ports._workspace import Checkout, Workspace
+from rolebound.ports._workspace import Lifecycle as Lifecycle
+from rolebound.ports._workspace import Locator as Locator
 
+# What is not listed here is for the library's own use.
 __all__ = [  # noqa: RUF022
     "Store", "Entry", "RunInfo",
     "Executor", "Command", "Outcome",
     "Workspace", "Checkout", "Snapshot", "Origin", "Saved", "Change", "Commit",
-    "Locator", "Lifecycle", "TreeReader", "TreeWriter", "History", "Checkouts",
-    "supports", "SupportsSizes",
 ]  # fmt: skip

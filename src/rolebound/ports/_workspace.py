@@ -292,9 +292,7 @@ class Checkouts(Protocol):
 class Workspace(Locator, Lifecycle, TreeReader, TreeWriter, History, Checkouts, Protocol):
     """The files that a worker changes. One object serves one run at a time.
 
-    It is the sum of six parts, so that code can ask for only the part that it needs. Any method
-    may raise `WorkspaceError`. A workspace may also have the optional methods that the `Supports`
-    protocols of this module describe.
+    Any method may raise `WorkspaceError`.
 
     To write your own, inherit `rolebound.testing.contracts.WorkspaceContract` in its tests. These
     methods are optional, and the library uses each where a workspace has it:
@@ -304,7 +302,8 @@ class Workspace(Locator, Lifecycle, TreeReader, TreeWriter, History, Checkouts, 
     - `lineage(origin, head)` says whose the commits since the start are. Without it, all are the
       worker's.
     - `refs()` says what each branch and tag names, so that no cached result outlives a moved ref.
-    - `sizes(tree, paths)` gives files' sizes. Without it, a changed file is read whole.
+    - `sizes(tree, paths)` maps those of the paths that the tree has to their sizes in bytes.
+      Without it, a changed file is read whole.
     - `without_content(tree, paths)` names the paths that can be neither saved nor restored.
     - `save_file(name, data, mode, label)` keeps one file, given by its absolute path.
     - `only_copies(run_id)` names the paths of which `forget` would lose a version.

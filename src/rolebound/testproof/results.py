@@ -80,7 +80,8 @@ class Results:
     """What the brief's checks showed on one tree.
 
     Attributes:
-        checks: In the order in which they ran.
+        checks: In the order in which they ran. Each has its `command`, whether it `passed`, the
+            `tests` that its runner reported, and the end of its `output`.
     """
 
     checks: tuple[CheckResult, ...] = ()

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from attrs import evolve, field, fields, frozen, validators
 
 from rolebound import BriefError
-from rolebound.files import is_under
 from rolebound.proof import CheckedBrief, is_test_file
 from rolebound.roles._builder import blast_radius
 from rolebound.roles._builder.criteria import read_criteria
@@ -152,7 +152,9 @@ class BuilderBrief(CheckedBrief):
         Args:
             path: Relative to the workspace's root.
         """
-        return self.vault is not None and any(is_under(path, part) for part in self.vault.parts)
+        return self.vault is not None and any(
+            map(PurePosixPath(path).is_relative_to, self.vault.parts)
+        )
 
     def resolve(self, workspace: Workspace, origin: Origin) -> BuilderBrief:
         """Record the vault's files, and derive the scope from the plan unless the host gave one.

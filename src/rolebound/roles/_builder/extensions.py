@@ -7,10 +7,9 @@ from collections import defaultdict
 
 from rolebound import Context, fact
 from rolebound.facts import changes
-from rolebound.files import is_under
 from rolebound.proof import is_test_file
 from rolebound.roles._builder.symbols import MODULE, changed_outside
-from rolebound.roles._builder.work import contents, extended_to
+from rolebound.roles._builder.work import contents, declared_for
 
 _SOURCE = re.compile(r"\.([cm]?[jt]sx?|cs|go|java|kt|php|rb|rs|swift)$")
 _DECLARATION = re.compile(
@@ -28,7 +27,7 @@ def extended_edits(context: Context) -> tuple[str, ...]:
     brief, (old, new) = context.run.brief, context.get(contents)
     edits = []
     for path in context.get(changes).paths:
-        declared = [name for place, name in context.get(extended_to) if is_under(path, place)]
+        declared = declared_for(context, path)
         in_plan = brief.in_plan(path)
         if not declared or is_test_file(path) or (in_plan and path not in brief.symbols):
             continue

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
+from pathlib import PurePosixPath
 
 from attrs import frozen
 
@@ -11,8 +12,6 @@ from rolebound import Context, Policy, RunView, Unmet, fact, guard, proof
 from rolebound import facts as shared
 from rolebound.actions import ExtendScope
 from rolebound.facts import Changes, History, Trees, history, snapshot, starting_point
-from rolebound.files import is_under
-from rolebound.ports import SupportsSizes, supports
 from rolebound.proof import is_test_file, may_change
 from rolebound.roles._builder.blast_radius import names_in
 from rolebound.roles._builder.churn import churn, moves
@@ -62,7 +61,7 @@ def contents(context: Context) -> tuple[Mapping[str, bytes], Mapping[str, bytes]
     """The changed files, before and after. One that is too large to read counts as binary."""
     workspace, paths = context.workspace, set(context.get(shared.changes).paths)
     trees = context.get(starting_point).tree, context.get(snapshot).tree
-    if supports(workspace, SupportsSizes):
+    if hasattr(workspace, "sizes"):
         for tree in trees:
             sizes = workspace.sizes(tree, paths)
             paths -= {path for path, size in sizes.items() if size > LARGEST_COMPARED}
@@ -80,6 +79,12 @@ def extended_to(context: Context) -> tuple[tuple[str, str], ...]:
     )
 
 
+def declared_for(context: Context, path: str) -> list[str]:
+    """The symbol of each extension that covers a file, or "" where one names none."""
+    file = PurePosixPath(path)
+    return [symbol for place, symbol in context.get(extended_to) if file.is_relative_to(place)]
+
+
 @fact(name="stray_symbols")
 def stray_symbols(context: Context) -> tuple[str, ...]:
     old, new = context.get(contents)
@@ -95,7 +100,7 @@ def stray_symbols(context: Context) -> tuple[str, ...]:
 def _only_symbols(context: Context, path: str) -> list[str]:
     """The symbols to which changes in a file are limited. Empty if there is no such limit."""
     brief = context.run.brief
-    extensions = [name for place, name in context.get(extended_to) if is_under(path, place)]
+    extensions = declared_for(context, path)
     whole = "" in extensions or (brief.in_plan(path) and path not in brief.symbols)
     return [] if whole else [*brief.symbols.get(path, ()), *extensions]
 

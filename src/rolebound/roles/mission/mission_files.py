@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from rolebound import Context, Policy, RunView, Section, ToolUse, Unmet, fact, guard
 from rolebound.facts import disownable
-from rolebound.files import is_under
 from rolebound.roles.mission.advice import NOT_YOURS
 from rolebound.roles.mission.reader import fingerprints
 from rolebound.text import listing
@@ -53,13 +52,14 @@ def mission_intact(run: RunView, _: object, edited: tuple[str, ...]) -> Iterator
 @guard(mission_place, name="keeps_off_the_runner")
 def keeps_off_the_runner(run: RunView, use: ToolUse, mission: str | None) -> Iterator[Unmet]:
     """Never write in the mission's directory, or read its validators."""
-    if mission is None:
+    if mission is None or mission == ".":  # The whole workspace cannot be out of bounds.
         return
     validators = f"{mission}/skills/validator-"
     theirs = [
         path
         for path in (path.replace(os.sep, "/") for path in use.paths)
-        if path.startswith(validators) or (use.access == "write" and is_under(path, mission))
+        if path.startswith(validators)
+        or (use.access == "write" and PurePosixPath(path).is_relative_to(mission))
     ]
     if theirs:
         yield Unmet(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from attrs import asdict, frozen
 
 from rolebound import WorkspaceError
-from rolebound.files import replacing
+from rolebound.files import write_atomically
 from rolebound.ports import Workspace
 from rolebound.roles.spec.records.graph import Actor, File, fingerprint, fingerprints
 from rolebound.roles.spec.records.kinds import KINDS, examine
@@ -93,8 +92,8 @@ class Writer:
         if fingerprints(self.workspace.root, [path]).get(path) != wanted:
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
-                with Path(root, file.path).open("rb") as source, replacing(target) as sink:
-                    shutil.copyfileobj(source, sink)
+                with Path(root, file.path).open("rb") as source:
+                    write_atomically(target, source)
             except OSError as error:
                 raise WorkspaceError(f"Cannot copy {file.path} to {path}: {error}") from error
             if fingerprint(self.workspace.root, path) != wanted:

@@ -1,30 +1,12 @@
-"""Ending a run that is getting nowhere."""
+"""Telling when a run has spent its budget."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from rolebound._codec import MalformedError, structure
 from rolebound._core.budget import Budget
-from rolebound._core.policy import Policy
 from rolebound._core.status import Status
 from rolebound._core.view import BaseRunView
-from rolebound.errors import RoleError
-
-
-def budgets(**limits: float | None) -> Policy:
-    """A policy that ends a run which is getting nowhere, for roles to share.
-
-    Args:
-        **limits: Fields of `Budget`. Those that are left out keep their defaults.
-
-    Raises:
-        RoleError: One is no such field, or no number.
-    """
-    try:
-        return Policy(name="budgets", budget=structure(limits, Budget))
-    except MalformedError as error:
-        raise RoleError(f"The budgets cannot be used: {error}") from error
 
 
 def spent_budget(run: BaseRunView, budget: Budget, clock: Callable[[], float]) -> str | None:
