@@ -93,10 +93,10 @@ class Signal(Trigger):
 @leaving_out_when_empty("left_undone", "risks")
 @frozen
 class GiveUp(Action):
-    """End the run unfinished. Always allowed, and better than claiming what is not true."""
+    """Stop for good, unfinished. Always allowed, and better than claiming what is not true."""
 
     status: Annotated[Literal["blocked", "failed"], "blocked: others must act first."]
-    reason: Annotated[str, "What stopped you, and what the next worker should know."]
+    reason: Annotated[str, "What stopped you, for whoever takes over."]
     left_undone: tuple[str, ...] = attrs.field(default=(), kw_only=True, metadata={ADDED: True})
     risks: tuple[str, ...] = attrs.field(default=(), kw_only=True, metadata={ADDED: True})
 
