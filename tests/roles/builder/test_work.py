@@ -1,6 +1,10 @@
 import pytest
+from attrs import frozen
 
+from rolebound import Decision, Move, State, roles
+from rolebound.testing import simulate
 from tests.support.builder import (
+    COVERS,
     EMPTY,
     FILES,
     LABEL,
@@ -10,6 +14,7 @@ from tests.support.builder import (
     edit,
     finish,
     fixed,
+    run_tests,
     start,
     summary_of,
 )
@@ -187,3 +192,35 @@ def test_giving_up_leaves_the_work_and_says_so():
     sim.call("give_up", status="blocked", reason="No rates.").allowed("blocked")
     assert "round(" in sim.files[PRICE]
     assert "was left in the work tree" in summary_of(sim)
+
+
+def test_unfinished_work_that_was_committed_is_not_said_to_be_uncommitted():
+    sim = fixed()
+    sim.git_commit("Round the total")
+    sim.call("give_up", status="blocked", reason="No rates.").allowed("blocked")
+    assert "uncommitted" not in summary_of(sim)
+    assert "HEAD has moved" in summary_of(sim)
+
+
+def test_the_summary_gives_the_covers_of_the_last_finish():
+    @frozen(kw_only=True)
+    class Accept(Decision):
+        """Take it."""
+
+    @frozen(kw_only=True)
+    class SendBack(Decision):
+        """Have it done again."""
+
+    reviewed = roles.builder.with_state(
+        State("in_review", status="waiting"),
+        Move("in_review", Accept, "returned"),
+        Move("in_review", SendBack, "building"),
+        before="returned",
+    )
+    sim = simulate(reviewed, {"plan": PLAN, "scope": None}, files=FILES, tests=run_tests)
+    edit(sim, PRICE, "sum(prices)", "round(sum(prices), 2)")
+    finish(sim).allowed("in_review")
+    sim.decide("send_back").allowed()
+    finish(sim, covers={**COVERS, "2": {"not_testable": "It never was."}}).allowed("in_review")
+    sim.decide("accept").allowed("returned")
+    assert sim.handoff.criteria[1].not_testable == "It never was."

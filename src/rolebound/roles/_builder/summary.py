@@ -9,7 +9,7 @@ from typing import Annotated, TypeVar
 from attrs import evolve, field, frozen
 
 from rolebound import Action, Context, Handoff, RunView, Section, Status, proof, stored_as
-from rolebound.facts import changes
+from rolebound.facts import changes, history
 from rolebound.roles._builder.criteria import lists_left_out
 from rolebound.roles._builder.extensions import extended_edits
 from rolebound.roles._builder.finish import Finish, NotTestable, RunToProve
@@ -149,7 +149,7 @@ class BuilderHandoff(Handoff):
 
 
 def _criteria(run: RunView) -> Iterator[Criterion]:
-    covers = next((taken.action.covers for taken in run.taken(Finish)), {})
+    covers = next((taken.action.covers for taken in run.taken(Finish)[-1:]), {})
     for number, text in enumerate(run.brief.criteria, 1):
         cover = covers.get(str(number), ())
         if isinstance(cover, NotTestable):
@@ -184,7 +184,10 @@ def report(context: Context) -> Iterator[Section]:
     ]
     yield Section("Limits of this return", tuple(lines), "risk")
     if run.ended and run.status is not Status.COMPLETE and context.get(changes).paths:
-        left = "The unfinished work was left in the work tree, uncommitted."
+        past = context.get(history)
+        has_moved = past.commits or past.rewritten
+        how = ". HEAD has moved, so some of it may be committed" if has_moved else ", uncommitted"
+        left = f"The unfinished work was left in the work tree{how}."
         yield Section("Unfinished work", (left,), "undone")
 
 
