@@ -4,11 +4,11 @@ import threading
 
 import pytest
 
-from rolebound import AsyncRun, Run, fact, guard
+from rolebound import AsyncRun, Move, Run, Stopped, define, fact, guard
 from rolebound.ports import Command
 from rolebound.stores import MemoryStore
 from rolebound.workspaces import MemoryWorkspace
-from tests.support.toy import ANSWER, BRIEF, DONE, QUESTION, role_with, writer
+from tests.support.toy import ANSWER, BRIEF, DONE, QUESTION, Submit, writer
 
 
 def ports():
@@ -45,7 +45,7 @@ def test_a_run_from_question_to_retry():
     assert asyncio.run(story()) == ("failed", "complete", "Drafted.", shared["store"])
 
 
-@pytest.mark.parametrize("method", ["call", "dry_run"])
+@pytest.mark.parametrize("method", ["call", "dry_run", "try_stop"])
 def test_cancelling_reaches_the_running_command_and_leaves_a_handoff(tmp_path, method):
     @fact(slow=True)
     def suite(context):
@@ -54,12 +54,14 @@ def test_cancelling_reaches_the_running_command_and_leaves_a_handoff(tmp_path, m
         )
         return context.execute(command, "Sleeping").exit_code
 
-    role, runs = role_with(guard(suite)(lambda run, action, code: True)), []
+    slow, runs = guard(suite)(lambda run, action, code: True), []
+    moves = [Move("writing", on, "complete", guards=[slow]) for on in (Submit, Stopped)]
+    role = define("writer", states=["writing"], moves=moves)
 
     async def work():
         async with AsyncRun.start(role, BRIEF, **ports()) as run:
             runs.append(run)
-            await getattr(run, method)("submit", DONE)
+            await getattr(run, method)(*(() if method == "try_stop" else ("submit", DONE)))
 
     async def story():
         task = asyncio.create_task(work())

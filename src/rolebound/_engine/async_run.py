@@ -171,7 +171,7 @@ class AsyncRun:
 
     async def try_stop(self) -> Reply:
         """As `Run.try_stop`."""
-        return await off_loop(self.sync.try_stop)
+        return await _cancellable(self.sync.try_stop)
 
     async def decide(self, decision: str | Decision, arguments: Arguments = None) -> Reply:
         """As `Run.decide`."""
