@@ -4,7 +4,7 @@ import pytest
 
 from rolebound import Move, Unmet, call_of, guard, guards, memory, result_of
 from rolebound.testing import coverage, explore, mutate, never, only_through, replay, simulate
-from tests.support.shop import CANCELLED, order_is_pending, served, support
+from tests.support.shop import CANCELLED, PENDING, order_is_pending, served, support
 
 SUPPORT = support(confirm=True)
 
@@ -97,3 +97,12 @@ def test_only_a_call_that_was_allowed_can_return():
         simulate(SUPPORT).call("refund").returns()
     with pytest.raises(AssertionError, match="a host's tool"):
         simulate(SUPPORT).call("ask", question="Why?").returns()
+
+
+def test_a_call_that_the_host_made_twice_is_no_difference():
+    run = serving(role := support()).run
+    for _ in range(2):
+        permit = run.begin_call("cancel_order", {"order_id": "W1"}, key="k1")
+        run.end_call(permit.ticket, PENDING)
+    assert [reason.code for reason in permit.unmet] == ["already_made"]
+    assert replay(role, run).ok

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rolebound import Move, Run, RunError, State, WorkspaceError, define, effect, proof
+from rolebound.testing import replay
 from tests.support.repos import make_repo, sh
 from tests.support.toy import DONE, Submit, codes, has_text, section, start, writer
 
@@ -59,6 +60,7 @@ def test_a_changed_checkout_is_not_the_readers_work_and_stops_it_completing(repo
     assert sh(repo, "git status --short; git rev-parse HEAD; cat notes.txt") == before
     assert (run.handoff.files_changed, run.handoff.head) == ((), sh(repo, "git rev-parse HEAD~"))
     assert "has changed since this run began" in section(run.handoff, "Unresolved")
+    assert replay(run.role, run).ok
     assert Run.retry(run.role, run.id, repo=repo, shared=True).call("submit", DONE)
 
 

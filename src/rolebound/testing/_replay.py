@@ -32,7 +32,8 @@ from rolebound.testing._findings import Findings
 
 _NOT_THE_RULES = frozenset(
     {"bad_arguments", "busy", "effect_failed", "still_running", UNJUDGED}
-    | {"needs_confirmation", "rejected", "unresolved"}
+    | {"needs_confirmation", "rejected", "unresolved", "already_made"}
+    | {"checkout_changed", "workspace_gone"}
 )
 """Refusals that say nothing of the role's rules."""
 
