@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier, Timer
 
 import pytest
+from attrs import frozen
 
 from rolebound import AsyncRun, Move, Run, RunError, call_of, guards, result_of
 from rolebound.testing import simulate
@@ -268,6 +269,19 @@ class TestConfirmation:
         assert "Wrong order" in sim.call("cancel_order", **W1).refused("rejected").text
         sim.says("Cancel it after all.")
         sim.call("cancel_order", **W1).refused("needs_confirmation")
+
+    def test_no_other_ruling_passes_for_an_approval(self):
+        role = support(confirm=True)
+
+        @frozen(kw_only=True)
+        class Escalate(role.triggers["reject_call"]):
+            """Leave it to another desk."""
+
+        sim = simulate(role.derive(moves=[*role.moves, Move("serving", Escalate)]))
+        served(sim.run)
+        sim.call("cancel_order", **W1).refused("needs_confirmation")
+        sim.decide("escalate").allowed()
+        sim.call("cancel_order", **W1).refused("rejected")
 
     def test_it_does_not_keep_a_question_waiting(self, sim):
         sim.call("cancel_order", **W1)

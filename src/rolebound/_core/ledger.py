@@ -33,7 +33,7 @@ from rolebound._core.memory import Fold, Memory, UnreadableError
 
 T = TypeVar("T")
 
-REJECT = "reject_call"
+APPROVE = "approve_call"
 
 
 @frozen
@@ -67,6 +67,10 @@ class Approval:
     request: str
     call_id: str
     ruling: Moved | None = None
+
+    @property
+    def is_granted(self) -> bool:
+        return self.ruling is not None and self.ruling.action == APPROVE
 
 
 @define
@@ -187,7 +191,7 @@ class Ledger:
         for ticket, call in self.open.items():
             # Its host asked the person itself, with the call under way. So the approval is used.
             approval = None if call.held else self.approvals.get(call.event._signature)
-            if approval and approval.ruling is ruling and ruling.action != REJECT:
+            if approval and approval.ruling is ruling and approval.is_granted:
                 self.approvals = _without(self.approvals, call.event._signature)
             if call.is_settled_by(ruling):
                 text, failed = ruling.arguments["result"], ruling.arguments["outcome"] != "done"
@@ -201,7 +205,7 @@ class Ledger:
         self.approvals = {
             signature: approval
             for signature, approval in self.approvals.items()
-            if approval.ruling is None or approval.ruling.action != REJECT
+            if approval.ruling is None or approval.is_granted
         }
 
 

@@ -19,7 +19,7 @@ from rolebound._core.calls import (
     Unanswered,
     UserMessage,
 )
-from rolebound._core.ledger import OpenCall
+from rolebound._core.ledger import APPROVE, OpenCall
 from rolebound._core.observers import Activity
 from rolebound._core.replies import Reply
 from rolebound._engine.engine import Engine
@@ -65,7 +65,7 @@ def approve_under_way(engine: Engine, ticket: str, request: str, by: str) -> Non
     """Journal the yes that a person gave to the host's own question, which that call has used."""
     engine.journal.catch_up()
     if ticket in engine.view.calls.open and request in engine.view.open:
-        engine.send("coordinator", "approve_call", {"by": by, "id": request})
+        engine.send("coordinator", APPROVE, {"by": by, "id": request})
 
 
 def _close(engine: Engine, call: OpenCall, news: Result | Failure | Unanswered, turn: int) -> None:

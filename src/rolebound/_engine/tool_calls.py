@@ -31,7 +31,6 @@ from rolebound._core.calls import (
     Unanswered,
 )
 from rolebound._core.guards import Unmet
-from rolebound._core.ledger import REJECT
 from rolebound._core.machine import Trial
 from rolebound._core.moves import Move
 from rolebound._core.observers import Activity
@@ -300,7 +299,7 @@ class _Attempt:
             if not self.call.id or approval.call_id != self.call.id:  # Else the host has resumed.
                 step.refuse(waiting.unmet)
             return waiting
-        if approval.ruling.action != REJECT:
+        if approval.is_granted:
             return None
         by, text = (approval.ruling.arguments.get(name, "") for name in ("by", "text"))
         next_step = "Do not call it again unless the user asks for it."

@@ -11,7 +11,7 @@ from rolebound._core.actions import Ruling
 from rolebound._core.calls import Confirmation, Failure, Result, Unanswered
 from rolebound._core.guards import Unmet, guard
 from rolebound._core.handoff import Section
-from rolebound._core.ledger import REJECT
+from rolebound._core.ledger import APPROVE
 from rolebound._core.moves import ANY_LIVE, Move
 from rolebound._core.names import stored_as
 from rolebound._core.policy import Policy
@@ -21,7 +21,7 @@ from rolebound._work.view import RunView
 from rolebound.policies._questions import names_an_open_request, recent
 
 
-@stored_as("approve_call")
+@stored_as(APPROVE)
 @frozen(kw_only=True)
 class ApproveCall(Ruling):
     """Let a call that waits for confirmation be made once, with exactly its arguments."""
@@ -34,7 +34,7 @@ class ApproveCall(Ruling):
         return f"{self.by} approved it. {self.text}".rstrip()
 
 
-@stored_as(REJECT)
+@stored_as("reject_call")
 @frozen(kw_only=True)
 class RejectCall(Ruling):
     """Refuse a call that waits for confirmation."""
