@@ -13,9 +13,8 @@ from attrs import Factory, define, field, frozen
 from rolebound._codec import structure
 from rolebound._core.calls import HostEvent, ToolEvent, family_of, is_host_event, stands_for
 from rolebound._core.events import Moved
-from rolebound._core.functions import finished, underlying
+from rolebound._core.functions import finished
 from rolebound._core.guards import Fact, name_for
-from rolebound._core.names import is_built_in
 from rolebound._text import clip
 from rolebound.errors import RoleError
 
@@ -34,10 +33,6 @@ class Memory(Fact[T]):
     """Whether it needs the text of results and messages, or only to know of them."""
     per_tool: bool = field(kw_only=True, default=False)
     """Whether what it holds of a tool matters only to that tool's own calls."""
-
-    @property
-    def built_in(self) -> bool:
-        return is_built_in(underlying(self.function))
 
     def gather(self, context: Any) -> T:
         return context.run.calls.recall(self)  # type: ignore[no-any-return]

@@ -35,7 +35,7 @@ from rolebound.ports import Store, Workspace
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from rolebound._engine.resume import PortOptions, StartOptions
+    from rolebound._engine.connect import PortOptions, StartOptions
 
 T = TypeVar("T")
 

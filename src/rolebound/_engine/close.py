@@ -70,11 +70,10 @@ def preview(context: Context) -> Handoff:
     ending = ending_of(context)
     if ending.handoff is not None:
         return handoffs.stored(ending.handoff, context.run.role)
+    at_the_end = context_at_snapshot(context, ending.snapshot)
     if not has_work_to_wind_up(context):
-        return handoffs.draft(context_at_snapshot(context, ending.snapshot))
-    return evolve(
-        handoffs.draft(context_at_snapshot(context, ending.snapshot), _NOT_CLOSED), provisional=True
-    )
+        return handoffs.draft(at_the_end)
+    return evolve(handoffs.draft(at_the_end, _NOT_CLOSED), provisional=True)
 
 
 def write_final(context: Context, folder: HandoffFolder) -> None:

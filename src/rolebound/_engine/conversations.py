@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
-from hashlib import sha256
 from typing import Any
 
 from rolebound._core.budget import Budget
 from rolebound._core.observers import Observer
 from rolebound._engine.async_run import AsyncRun, off_loop
+from rolebound._engine.connect import StartOptions, connect
 from rolebound._engine.observers import Subscriber, checked_observers
-from rolebound._engine.resume import StartOptions, connect, resume_run, upgrade_run
+from rolebound._engine.resume import resume_run, upgrade_run
 from rolebound._engine.run import Run
-from rolebound._engine.start import start_run
+from rolebound._engine.start import id_stem, start_run
+from rolebound._hashing import short_sha256
 from rolebound._work.role import Role
 from rolebound.errors import ConflictError, RoleError, RunError
 from rolebound.ports import Store
@@ -125,7 +125,5 @@ class Conversations:
 
 
 def run_id_of(role: Role, thread_id: str) -> str:
-    """It starts with what is plain in the thread's id, for a person to know it by."""
-    stem = re.sub(r"[^A-Za-z0-9]+", "-", thread_id)[:40].strip("-") or "thread"
     whole = f"{role.name}\0{thread_id}".encode(errors="surrogatepass")
-    return f"{stem}-{sha256(whole).hexdigest()[:32]}"
+    return f"{id_stem(thread_id) or 'thread'}-{short_sha256(whole)}"

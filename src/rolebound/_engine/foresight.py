@@ -14,7 +14,7 @@ from typing import Any
 from rolebound._core.guards import Guard, Unmet
 from rolebound._core.moves import Access
 from rolebound._engine.engine import Engine
-from rolebound._engine.host_calls import unmet_on_files
+from rolebound._engine.tool_access import unmet_on_files
 
 
 class Foresight:

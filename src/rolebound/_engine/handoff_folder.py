@@ -7,7 +7,6 @@ import stat
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from attrs import evolve, frozen
 from rolebound._core.handoff import Section
 from rolebound._core.names import stored_as
 from rolebound._disk import write_atomically
+from rolebound._hashing import short_sha256
 from rolebound._work.context import Context
 from rolebound._work.handoff import Handoff
 from rolebound.errors import HandoffError, WorkspaceError
@@ -68,7 +68,7 @@ class HandoffFolder:
             if replaced := run.notes(Replaced):
                 handoff = _listing(handoff, replaced)
                 files = _encoded(handoff)
-            digests = [*ours, *map(_digest, files.values())][-_REMEMBERED * len(files) :]
+            digests = [*ours, *map(short_sha256, files.values())][-_REMEMBERED * len(files) :]
             record = {"run_id": run.run_id, "started_at": run.started.at, "digests": digests}
             context.store.put(self._shelf, _WRITTEN, json.dumps(record).encode())
             for name, data in files.items():
@@ -82,9 +82,8 @@ class HandoffFolder:
 
     @property
     def _shelf(self) -> str:
-        return (
-            f"handoff:{_digest(str(self.known_as or self.path).encode(errors='surrogateescape'))}"
-        )
+        place = str(self.known_as or self.path).encode(errors="surrogateescape")
+        return f"handoff:{short_sha256(place)}"
 
     def _written(self, store: Store) -> Mapping[str, Any]:
         return dict(json.loads(store.get(self._shelf, _WRITTEN) or b"{}"))
@@ -105,7 +104,7 @@ def _is_superseded(context: Context, record: Mapping[str, Any]) -> bool:
 
 
 def _save_unless_ours(context: Context, file: Path, ours: list[str]) -> None:
-    if file.is_file() and _digest(data := file.read_bytes()) not in ours:
+    if file.is_file() and short_sha256(data := file.read_bytes()) not in ours:
         context.note(_save(context, file, data))
 
 
@@ -132,7 +131,3 @@ def _listing(handoff: Handoff, replaced: list[Replaced]) -> Handoff:
 
 def _encoded(handoff: Handoff) -> dict[str, bytes]:
     return {name: text.encode(errors="replace") for name, text in handoff.files().items()}
-
-
-def _digest(data: bytes) -> str:
-    return sha256(data).hexdigest()[:32]

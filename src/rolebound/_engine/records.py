@@ -15,9 +15,9 @@ from rolebound._codec import known_fields, structure
 from rolebound._core.events import Closed, Event, Moved, Started
 from rolebound._core.status import LIVE, Status
 from rolebound._engine import handoffs
+from rolebound._engine.connect import open_given_store
 from rolebound._engine.journal import read_events, read_start
 from rolebound._engine.no_workspace import NO_ROOT
-from rolebound._engine.resume import open_given_store
 from rolebound._work.conversation import ConversationHandoff
 from rolebound._work.handoff import Handoff
 from rolebound.errors import RunError

@@ -12,9 +12,10 @@ from rolebound._core.budget import Budget
 from rolebound._core.names import stored_as
 from rolebound._core.status import Status
 from rolebound._engine import definitions
+from rolebound._engine.connect import StartOptions, connect
 from rolebound._engine.endings import ending_of
 from rolebound._engine.engine import Engine
-from rolebound._engine.resume import StartOptions, connect, look
+from rolebound._engine.resume import look
 from rolebound._engine.start import Settled, begin, read_brief
 from rolebound._text import clip, listing
 from rolebound._work.context import Unresolved

@@ -18,14 +18,15 @@ from rolebound._core.replies import Reply
 from rolebound._core.status import Status
 from rolebound._core.tools import Tool
 from rolebound._core.view import Taken
-from rolebound._engine import host_calls, host_news, tool_calls
+from rolebound._engine import host_news, stopping, tool_access, tool_calls
+from rolebound._engine.connect import PortOptions, StartOptions, connect
 from rolebound._engine.engine import Engine
 from rolebound._engine.guards import explain, name_in
 from rolebound._engine.host_news import Outcome
 from rolebound._engine.journal import Events
 from rolebound._engine.observers import Subscriber, Subscription
 from rolebound._engine.payloads import Validate
-from rolebound._engine.resume import PortOptions, StartOptions, connect, resume_run
+from rolebound._engine.resume import resume_run
 from rolebound._engine.retry import EarlierAttempt, retry_run
 from rolebound._engine.start import start_run
 from rolebound._engine.tool_calls import Permit
@@ -239,7 +240,7 @@ class Run:
             A true reply, or a refusal to give the model in place of the tool's result.
         """
         with self._engine.during(activity := Activity("call", name, arguments)):
-            activity.reply = host_calls.judge_tool(self._engine, name, arguments, tool)
+            activity.reply = tool_access.judge_tool(self._engine, name, arguments, tool)
         return activity.reply
 
     def begin_call(
@@ -311,11 +312,11 @@ class Run:
         Args:
             name: The tool's name.
         """
-        return host_calls.is_open(self._current(), name)
+        return tool_access.is_open(self._current(), name)
 
     def may_stop(self) -> Reply:
         """Whether the agent may stop now. Asking changes nothing."""
-        return host_calls.may_stop(self._engine)
+        return stopping.may_stop(self._engine)
 
     def try_stop(self, *, cancel: Flag | None = None) -> Reply:
         """Say that the agent has stopped. It is vetoed within the budget; then the run fails.
@@ -326,7 +327,7 @@ class Run:
             cancel: Set it from another thread to stop any command that the move is running.
         """
         with self._engine.during(activity := Activity("step", "stop")):
-            activity.reply = host_calls.try_stop(self._engine, cancel)
+            activity.reply = stopping.try_stop(self._engine, cancel)
         return activity.reply
 
     # The coordinator's side

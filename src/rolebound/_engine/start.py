@@ -19,12 +19,13 @@ from rolebound._core.events import FORMAT, Event, Noted, Started
 from rolebound._core.status import LIVE, Status
 from rolebound._engine import claims, definitions, handoffs
 from rolebound._engine.brief_patterns import checked_patterns
+from rolebound._engine.connect import StartOptions, connect
 from rolebound._engine.engine import Engine
 from rolebound._engine.handoff_folder import HandoffFolder
 from rolebound._engine.journal import Journal, read_start
 from rolebound._engine.observers import Observers
 from rolebound._engine.relocation import Relocation
-from rolebound._engine.resume import StartOptions, connect, look, new_owner, resume_run
+from rolebound._engine.resume import look, new_owner, resume_run
 from rolebound._engine.sharing import require_read_only, seen_as
 from rolebound._engine.stand_ins import stand_in
 from rolebound._store_urls import store_path
@@ -124,8 +125,12 @@ def read_brief(role: Role, given: object) -> Brief:
 
 
 def new_run_id(brief: Brief) -> str:
-    stem = re.sub(r"[^A-Za-z0-9]+", "-", brief.id)[:40].strip("-") or "run"
-    return f"{stem}-{os.urandom(4).hex()}"
+    return f"{id_stem(brief.id) or 'run'}-{os.urandom(4).hex()}"
+
+
+def id_stem(name: str) -> str:
+    """What is plain in a name, for a person to know a run by."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", name)[:40].strip("-")
 
 
 def require_valid_run_id(run_id: str) -> str:

@@ -18,7 +18,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import sha256
 from typing import Any
 
 from attrs import define, evolve, field, frozen
@@ -37,7 +36,7 @@ from rolebound._core.observers import Activity
 from rolebound._core.replies import Reply, refusal
 from rolebound._core.status import Status
 from rolebound._core.tool_rules import ToolRule
-from rolebound._engine import host_calls
+from rolebound._engine import tool_access
 from rolebound._engine.engine import Engine
 from rolebound._engine.host_news import as_id, bring_up_to_date
 from rolebound._engine.host_step import HostStep
@@ -47,6 +46,7 @@ from rolebound._engine.payloads import (
     unchecked_arguments,
 )
 from rolebound._engine.processes import this_process
+from rolebound._hashing import short_sha256
 from rolebound._secrets import redact
 from rolebound._text import clip
 from rolebound._work.host_tools import HostTool
@@ -102,19 +102,15 @@ def pauses(patience: float) -> Iterator[float]:
 def begin_in_turn(engine: Engine, asked: Asked, wait: float) -> Permit:
     """Wait for the calls that this one may not overlap. After that it is refused as `busy`."""
     with engine.during(activity := asked.activity()):
-        try:
-            permit = begin(engine, asked, can_wait=wait > 0)
-        except MustWaitError:
-            permit = _begin_after_waiting(engine, asked, wait)
-        activity.reply = permit
+        activity.reply = permit = _begin_after_waiting(engine, asked, wait)
     return permit
 
 
 def _begin_after_waiting(engine: Engine, asked: Asked, wait: float) -> Permit:
     for pause in pauses(wait):
-        time.sleep(pause)
         with suppress(MustWaitError):
             return begin(engine, asked, can_wait=True)
+        time.sleep(pause)
     return begin(engine, asked, can_wait=False)
 
 
@@ -136,12 +132,14 @@ def _waived(permit: Permit, asked: Asked) -> Permit:
         return permit
     given = unchecked_arguments(asked.arguments or {})
     if given is None and asked.validate:  # The host runs what the permit has, and there is nothing.
-        return _permit(refusal(asked.name, [_bad(asked.name, "The arguments must be an object.")]))
+        return _permit(
+            refusal(asked.name, [bad_arguments(asked.name, "The arguments must be an object.")])
+        )
     return Permit(True, "", arguments=given or {}, ticket=permit.ticket)
 
 
 def _begin(engine: Engine, asked: Asked, rule: ToolRule | None, can_wait: bool) -> Permit:
-    early = host_calls.before_any_call(engine, asked.name, asked.arguments, asked.tool)
+    early = tool_access.before_any_call(engine, asked.name, asked.arguments, asked.tool)
     if not early.ok:
         return _permit(early)
     try:
@@ -150,11 +148,14 @@ def _begin(engine: Engine, asked: Asked, rule: ToolRule | None, can_wait: bool) 
         arguments, fault = {}, str(error)
     if rule is None:  # Unless the host has asked for a check, the tool itself says what is wrong.
         if fault and asked.validate:
-            return _permit(host_calls.refuse_tool(engine, asked.name, [_bad(asked.name, fault)]))
+            return _permit(
+                tool_access.refuse_tool(engine, asked.name, [bad_arguments(asked.name, fault)])
+            )
         given = unchecked_arguments(asked.arguments) if fault else arguments
         return Permit(True, "", arguments=given or {})
     ticket = f"{'' if asked.detached else this_process()}#{os.urandom(6).hex()}"
-    key = _digest(asked.key) if asked.key and rule.must_be_settled else ""
+    is_keyed = asked.key and rule.must_be_settled
+    key = short_sha256(str(asked.key).encode(errors="surrogatepass")) if is_keyed else ""
     call = Call(id=as_id(asked.id), tool=asked.name, arguments=arguments, ticket=ticket, key=key)
     attempt = _Attempt(engine, call, rule, fault, can_wait, asked.host_will_ask)
     return _permit(engine.advance(asked.name, attempt.take))
@@ -237,7 +238,7 @@ class _Attempt:
         return Permit(True, "", arguments=dict(self.call.arguments), ticket=self.call.ticket)
 
     def _malformed(self) -> Unmet | None:
-        return _bad(self.call.tool, self.fault) if self.fault else None
+        return bad_arguments(self.call.tool, self.fault) if self.fault else None
 
     def _overlap(self) -> Unmet | None:
         view, rules = self.engine.view, self.engine.view.role._tool_rules.named
@@ -315,13 +316,9 @@ class _Attempt:
         return Permit(False, text, unmet, dict(self.call.arguments), request=request)
 
 
-def _bad(tool: str, fault: str) -> Unmet:
+def bad_arguments(tool: str, fault: str) -> Unmet:
     next_step = f"Send {tool} again, with arguments that fit its schema."
     return Unmet(clip(redact(fault), 1000), next_step, code="bad_arguments")
-
-
-def _digest(key: str) -> str:
-    return sha256(str(key).encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 def _permit(reply: Reply) -> Permit:

@@ -19,11 +19,12 @@ from rolebound import executors, roles, stores, workspaces
 from rolebound._core.events import Started
 from rolebound._core.status import LIVE
 from rolebound._engine import claims
+from rolebound._engine.connect import connect
 from rolebound._engine.engine import Engine
 from rolebound._engine.journal import read_start
 from rolebound._engine.no_workspace import NO_ROOT
 from rolebound._engine.relocation import Relocation
-from rolebound._engine.resume import connect, look
+from rolebound._engine.resume import look
 from rolebound._engine.run import Run
 from rolebound._engine.stand_ins import stand_in
 from rolebound._store_urls import path_in, with_path

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from rolebound._codec import unstructure
 from rolebound._core.status import LIVE, Status
 from rolebound._engine.async_run import Opening
-from rolebound._engine.resume import PortOptions, StartOptions, connect
+from rolebound._engine.connect import PortOptions, StartOptions, connect
 from rolebound._engine.run import OnError, Run
 from rolebound._work.brief import Brief
 from rolebound._work.role import Role

@@ -21,7 +21,7 @@ from rolebound._core.names import name_of
 from rolebound._core.observers import Observer
 from rolebound._core.status import Status
 from rolebound._core.view import BaseRunView
-from rolebound._engine import host_calls, host_news, tool_calls
+from rolebound._engine import host_news, tool_access, tool_calls
 from rolebound._engine.host_step import HostStep
 from rolebound._engine.no_workspace import NO_EXECUTOR
 from rolebound._engine.payloads import read_call_arguments, text_of
@@ -144,9 +144,9 @@ class _Hearing(Observer):
     def _try(self, call: Called, arguments: Any, fault: str) -> Sequence[Unmet]:
         """Judge a call that is no part of the run's history."""
         engine = self._engine
-        host_calls.before_any_call(engine, call.tool, call.arguments, None)
+        tool_access.before_any_call(engine, call.tool, call.arguments, None)
         if fault and call.tool in self._role._tool_rules.named:
-            return [*self._reasons, tool_calls._bad(call.tool, fault)]
+            return [*self._reasons, tool_calls.bad_arguments(call.tool, fault)]
         if not self._role._has_moves_for(call.tool):
             return self._reasons
         event = Call(id=call.id, tool=call.tool, arguments=arguments)

@@ -11,18 +11,18 @@ from typing import NamedTuple, TypeVar
 
 from attrs import evolve, field, frozen
 
-from rolebound._core.actions import Briefed, GiveUp, Halt, Party, Stopped
+from rolebound._core.actions import Briefed, Halt, Party, Stopped
 from rolebound._core.calls import tools_in
 from rolebound._core.guards import Guard, Unmet
 from rolebound._core.machine import Trial
 from rolebound._core.moves import Move
 from rolebound._core.names import name_of
 from rolebound._core.status import LIVE, Status
+from rolebound._engine.step import EXITS
 from rolebound._work.role import Role
 
 M = TypeVar("M", bound=Hashable)
 
-EXITS = (name_of(GiveUp), name_of(Halt))
 _UNPROMPTED = (name_of(Briefed), name_of(Halt), name_of(Stopped))
 
 

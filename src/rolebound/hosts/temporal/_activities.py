@@ -17,9 +17,10 @@ from rolebound._core.events import Event
 from rolebound._core.observers import Progress
 from rolebound._core.replies import Reply
 from rolebound._engine.async_run import off_loop
+from rolebound._engine.connect import PortOptions, connect
 from rolebound._engine.guards import explain
 from rolebound._engine.payloads import refusing
-from rolebound._engine.resume import PortOptions, connect, resume_run
+from rolebound._engine.resume import resume_run
 from rolebound._engine.run import Run
 from rolebound._text import clip
 from rolebound._work.host_tools import HostTool

@@ -19,8 +19,8 @@ from temporalio import activity, workflow
 from rolebound._core.actions import MAX_ARGUMENT_SIZE
 from rolebound._core.calls import MAX_RESULT_SIZE
 from rolebound._engine.guards import scrub
-from rolebound._engine.host_calls import COMMON_TOOLS
 from rolebound._engine.payloads import unchecked_arguments
+from rolebound._engine.tool_access import COMMON_TOOLS
 from rolebound._text import clip
 from rolebound._work.host_tools import HostTool, executes
 from rolebound.errors import RunError

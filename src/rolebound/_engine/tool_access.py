@@ -1,26 +1,23 @@
-"""Judging what the host does for the worker: its own tools, and stopping."""
+"""Whether the worker may use one of the host's tools at all: by its state, and the tool guards."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from threading import Event as Flag
 from typing import Any
 
 from attrs import evolve
 
-from rolebound._core.actions import Halt, Stopped
+from rolebound._core.actions import Halt
 from rolebound._core.briefing import open_tools_text, state_and_requests_text, state_text
 from rolebound._core.events import Refused
 from rolebound._core.guards import Guard, Unmet
 from rolebound._core.moves import Access
-from rolebound._core.names import name_of
 from rolebound._core.replies import Reply, refusal
 from rolebound._core.status import Status
 from rolebound._engine.engine import Engine
 from rolebound._engine.guards import GuardAsker, redacted
-from rolebound._engine.step import version_seen
 from rolebound._text import clip
 from rolebound._work.host_tools import HostTool, ToolUse, executes, reads, writes
 from rolebound._work.view import RunView
@@ -116,56 +113,17 @@ def is_open(view: RunView, name: str) -> bool:
     return role._allows_other_tools and (bool(role.workspace) or view.status is Status.RUNNING)
 
 
-def may_stop(engine: Engine) -> Reply:
-    view = engine.view
-    engine.journal.catch_up()
-    if view.status is not Status.RUNNING or view.may_reply:
-        return Reply(True, state_and_requests_text(view))
-    if obstacle := engine.obstacle():
-        return Reply(True, obstacle.message)
-    if _judges_a_stop(view):
-        return engine.dry_run("library", Stopped(), None, None, slow=True)
-    message = "Only a tool call ends this run; saying that you are done does not. "
-    message += state_and_requests_text(view)
-    return refusal("Stopping", [Unmet(message, open_tools_text(view), code="still_running")])
-
-
-def try_stop(engine: Engine, cancel: Flag | None = None) -> Reply:
-    view, limit = engine.view, engine.budget.stops
-    with engine.lock:
-        engine.journal.catch_up()
-        is_judged = _judges_a_stop(view) and not engine.obstacle()
-        veto = engine.send("library", Stopped(), None, cancel) if is_judged else may_stop(engine)
-        if veto.ok:
-            if view.ended:
-                engine.leave_handoff()
-            return veto
-        tree, stall = version_seen(engine.context()), view.stalls.get("stop")
-        vetoes = stall.count if stall and stall.version == tree else 0
-        if limit is None or vetoes < limit:
-            reply = _refuse(engine, "stop", "Stopping", veto.unmet, tree=tree)
-            if not reply.ok:
-                return reply
-        how = "with its work unproven" if is_judged else "without finishing or giving up"
-        reason = f"The worker stopped {how}, after {vetoes} reminders."
-        engine.send("library", Halt("failed", reason))
-        return Reply(True, f"{reason} {state_and_requests_text(view)}")
-
-
-def _judges_a_stop(view: RunView) -> bool:
-    has_move = (view.state, name_of(Stopped)) in view.role.machine.table
-    return has_move and view.status is Status.RUNNING
-
-
 def refuse_tool(engine: Engine, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:
-    reply = _refuse(engine, "tool", clip(name, 80), unmet, **details)
+    reply = record_refusal(engine, "tool", clip(name, 80), unmet, **details)
     if reason := engine.spent():
         engine.send("library", Halt("blocked", reason))
         return evolve(reply, text=f"{reply.text}\n{reason} {state_text(engine.view)}")
     return reply
 
 
-def _refuse(engine: Engine, party: str, name: str, unmet: Sequence[Unmet], **details: Any) -> Reply:
+def record_refusal(
+    engine: Engine, party: str, name: str, unmet: Sequence[Unmet], **details: Any
+) -> Reply:
     """Journal a refusal, which in an observe-only run stops nothing."""
     view, waived, unmet = engine.view, engine.view.started.observe_only, redacted(unmet)
     if not view.ended:
