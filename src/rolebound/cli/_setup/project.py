@@ -11,7 +11,7 @@ from rolebound.cli._settings import parse_settings, read_settings_files
 from rolebound.cli._setup.agent import Agent
 from rolebound.cli._setup.agents import AGENTS
 from rolebound.workspaces import GitWorkspace
-from rolebound.workspaces.git._repository import split
+from rolebound.workspaces.git._plumbing import split
 
 
 def project_root(named: str | None) -> Path:

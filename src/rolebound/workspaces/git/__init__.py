@@ -17,7 +17,7 @@ git folder and an index of our own (`_private_git`), which share the repository'
 only the starting rules. So a new ignore rule hides nothing, no hook runs, and the user's index is
 not touched. In a large work tree, the first snapshot reads only the files that the user's index
 cannot vouch for (`_first_index`). From then on, comparing work is comparing trees, and what git has
-said of those is remembered (`_entries`, `_blobs`).
+said of those is remembered (`_objects`).
 
 **Saved work.** To save a tree is to commit it under `refs/rolebound/<run>/` (`_saved_work`), with
 the permissions that git does not keep (`_modes`). A restore first saves whatever it would replace.

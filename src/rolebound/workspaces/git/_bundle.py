@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ._repository import Repository, line
+from ._plumbing import line
+from ._repository import Repository
 from ._saved_work import refs_of
 
 

@@ -22,7 +22,8 @@ from rolebound.workspaces._trees import matches, too_large, under
 from ._copy import refresh
 from ._differences import Differences, in_copy, in_work_tree
 from ._ignored import CACHES, IgnoredPaths, base_pythons, moved, new_environments
-from ._repository import Head, Repository, joined, without_git_variables
+from ._plumbing import joined
+from ._repository import Head, Repository, without_git_variables
 from ._scanner import Scanner
 from ._scratch import scratch_folder
 from ._system import DEEP

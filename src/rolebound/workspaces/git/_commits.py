@@ -12,21 +12,11 @@ from rolebound.ports import Command, Commit
 
 from ._entries import Entries, Entry
 from ._locks import committing, users_index
-from ._repository import (
-    ADD_FILES,
-    IDENTITY,
-    RAW,
-    SET_ENTRIES,
-    Head,
-    Repository,
-    checked,
-    joined,
-    line,
-    refuse_unfinished,
-    split,
-    without_git_variables,
-)
+from ._objects import IDENTITY
+from ._plumbing import ADD_FILES, RAW, SET_ENTRIES, checked, joined, line, split
+from ._repository import Head, Repository, without_git_variables
 from ._scanner import Scanner
+from ._unfinished import refuse_unfinished
 
 COMMIT_TIMEOUT = 600.0
 
@@ -112,7 +102,9 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
                 _set(repository, index, was)
             raise
     after = repository.head()
-    if rewritten := repository.diff(tree, after.tree):  # A hook may format files and add them.
+    if rewritten := repository.objects.diff(
+        tree, after.tree
+    ):  # A hook may format files and add them.
         unstage(repository, after.tree, rewritten)
     return str(after.commit)
 
@@ -121,9 +113,11 @@ def _files_to_add(scanner: Scanner, paths: Collection[str], head: Head) -> set[s
     """Those of the paths that the commit is to hold. The others it deletes."""
     repository, found = scanner.repository, scanner.present(paths)
     files = {path for path in found if not found[path].is_folder or scanner.nested(path)}
-    if any(path in files and not new for path, (_, new) in repository.staged(head.tree).items()):
+    if any(
+        path in files and not new for path, (_, new) in repository.objects.staged(head.tree).items()
+    ):
         # After `git rm --cached`, an ignored file stays on disk and its deletion is the change.
-        files &= repository.entries(scanner.scan(head).tree).keys()
+        files &= repository.objects.entries(scanner.scan(head).tree).keys()
     return files
 
 
@@ -136,13 +130,13 @@ def _git_commit(repository: Repository, message: str, index: str, config: Sequen
 
 
 def unstage(repository: Repository, tree: str, paths: Collection[str]) -> None:
-    known = repository.entries(tree)
+    known = repository.objects.entries(tree)
     with users_index(repository) as index:
         _set(repository, index, {path: known.get(path) for path in paths})
 
 
 def _set(repository: Repository, index: str, entries: Entries) -> None:
-    stdin = repository.index_info(entries)
+    stdin = repository.objects.index_info(entries)
     repository.git(*SET_ENTRIES, stdin=stdin, env={"GIT_INDEX_FILE": index})
 
 

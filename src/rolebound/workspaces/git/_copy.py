@@ -24,8 +24,9 @@ from . import _refs
 from ._copy_plan import CopyPlan, carry_out, plan_copy, redirected
 from ._entries import Entry, is_gitlink
 from ._ignored import IgnoredPaths
+from ._plumbing import SET_ENTRIES, joined
 from ._private_git import bare_config
-from ._repository import SET_ENTRIES, Head, joined
+from ._repository import Head
 from ._scanner import Scanner
 from ._system import Stat, System
 
@@ -100,7 +101,7 @@ def _fill(
     stamp: _Stamp | None = None,
 ) -> _Filled:
     repository, system, private_git = scanner.repository, scanner.system, scanner.private_git
-    entries = repository.entries(tree)
+    entries = repository.objects.entries(tree)
     gitlinks = {path for path, entry in entries.links.items() if is_gitlink(entry)}
     large = _large_files(scanner, gitlinks)
     unfetched = scanner.unfetched(tree)
@@ -118,13 +119,13 @@ def _fill(
     wanted = folders | _folders(plan.copies)
     kept = _clear(system, top, stamp.made, files, wanted, plan.copies) if stamp else set()
     system.make_folder(top)
-    written = repository.amend(tree, dict.fromkeys(omitted))
+    written = repository.objects.amend(tree, dict.fromkeys(omitted))
     trees = [written]
     if stamp and _is_intact(scanner, top, stamp, written, files - kept, folders & kept):
         trees = [stamp.tree, written]
         system.touch(index)  # Else git reads each file that is from the index's own second.
     private_git.run("read-tree", "--reset", "-u", *trees, index=index, work_tree=top)
-    _make_git_folder(scanner, repository.stand_in(tree, head), top, index)
+    _make_git_folder(scanner, repository.objects.stand_in(tree, head), top, index)
     relinked = _redirect_links(scanner, entries.links.keys() - gitlinks - omitted, top)
     _hide_from_git(scanner, {path: entries[path] for path in (*omitted, *relinked)}, top)
     carry_out(repository, plan, top, kept)
@@ -141,7 +142,7 @@ def _is_intact(
     scanner: Scanner, top: str, stamp: _Stamp, tree: str, missing: Set[str], folders: Set[str]
 ) -> bool:
     """Whether the copy has all that the stamp's tree and this one share, just as it was written."""
-    if not stamp.tree or not missing <= scanner.repository.diff(stamp.tree, tree).keys():
+    if not stamp.tree or not missing <= scanner.repository.objects.diff(stamp.tree, tree).keys():
         return False
     return scanner.system.inodes(top, folders).items() <= stamp.inodes.items()
 
@@ -227,7 +228,7 @@ def _hide_from_git(scanner: Scanner, entries: Mapping[str, Entry], top: str) -> 
     """Have git in the copy take these paths to be as they are in the tree."""
     if entries:
         for args, stdin in (
-            (SET_ENTRIES, scanner.repository.index_info(entries)),
+            (SET_ENTRIES, scanner.repository.objects.index_info(entries)),
             (("update-index", "--skip-worktree", "-z", "--stdin"), joined(entries)),
         ):
             scanner.private_git.run(*args, stdin=stdin, index=f"{top}/.git/index", work_tree=top)

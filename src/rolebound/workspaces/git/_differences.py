@@ -5,7 +5,7 @@ from __future__ import annotations
 from rolebound.workspaces._trees import under
 
 from ._entries import is_gitlink
-from ._repository import split
+from ._plumbing import split
 from ._scanner import Scanner
 
 Differences = tuple[set[str], set[str]]
@@ -15,7 +15,7 @@ Differences = tuple[set[str], set[str]]
 def in_work_tree(scanner: Scanner, tree: str) -> Differences:
     """Against `tree`, which is what the work tree held."""
     changed, created = set(), set()
-    for path, (old, new) in scanner.repository.diff(tree, scanner.scan().tree).items():
+    for path, (old, new) in scanner.repository.objects.diff(tree, scanner.scan().tree).items():
         if is_gitlink(old) or is_gitlink(new):
             continue
         if old is None:

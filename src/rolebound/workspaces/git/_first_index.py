@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterator
 
 from ._entries import Entry
+from ._plumbing import SET_ENTRIES
 from ._private_git import PrivateGit
-from ._repository import SET_ENTRIES
 from ._system import SECOND, Stat
 
 # A row of `ls-files --debug`. It yields a size only for an entry that has no flag, such as
@@ -32,17 +32,19 @@ def adopt(private_git: PrivateGit, index: str, original: Stat) -> None:
         ValueError: Git lists it in a form that we do not know.
     """
     repository, base = private_git.repository, private_git.rules.base
-    if repository.staged(base, index=index):
+    if repository.objects.staged(base, index=index):
         private_git.run("read-tree", "--reset", base, index=index)
     if doubted := dict(_doubted(private_git, index, written=original.mtime // SECOND)):
-        private_git.run(*SET_ENTRIES, stdin=repository.index_info(doubted), index=index)
+        private_git.run(*SET_ENTRIES, stdin=repository.objects.index_info(doubted), index=index)
 
 
 def _doubted(private_git: PrivateGit, index: str, written: int) -> Iterator[tuple[str, Entry]]:
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(1) as pool:
-        tree = pool.submit(private_git.repository.entries_with_sizes, private_git.rules.base)
+        tree = pool.submit(
+            private_git.repository.objects.entries_with_sizes, private_git.rules.base
+        )
         rows = _ROW.findall(private_git.run("ls-files", "-z", "--debug", index=index))
         listing = tree.result()
     for (path, blob_size), (changed, size) in zip(listing.sizes(), rows, strict=True):

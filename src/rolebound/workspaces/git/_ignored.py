@@ -12,7 +12,8 @@ from hashlib import sha256
 from rolebound.workspaces._litter import is_litter
 from rolebound.workspaces._trees import is_within, outermost, under
 
-from ._repository import Repository, split
+from ._plumbing import split
+from ._repository import Repository
 from ._scanner import Scanner
 from ._system import Stat
 from ._tool_folders import ENVIRONMENT, marked_folders

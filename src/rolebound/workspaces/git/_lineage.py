@@ -16,7 +16,8 @@ from rolebound.ports import Commit, Lineage, Snapshot
 
 from ._commits import LoggedCommit, log
 from ._merge import Merged, merge
-from ._repository import Repository, line
+from ._plumbing import line
+from ._repository import Repository
 from ._upstream import Upstream, other_peoples
 
 Graph = Mapping[str, LoggedCommit]
@@ -66,7 +67,7 @@ def _with_upstream(
 
     merges = _merges_of(own, theirs | beneath_theirs)
     if merges:
-        own = _trim_merges(own, merges, repository.diff(baseline.tree, graph[head].tree))
+        own = _trim_merges(own, merges, repository.objects.diff(baseline.tree, graph[head].tree))
     surviving = [] if rewritten else _select(graph, not_own)
     return Lineage(
         start=evolve(
@@ -163,8 +164,8 @@ def _baseline(
         tree, more = merge(repository, base=base, ours=tree, theirs=theirs, favour="theirs")
         merged.append(tip)
         conflicts |= more
-    changes = repository.diff(start.head_tree, tree)
-    tree = repository.amend(tree, {p: changes[p].old for p in held_back if p in changes})
+    changes = repository.objects.diff(start.head_tree, tree)
+    tree = repository.objects.amend(tree, {p: changes[p].old for p in held_back if p in changes})
     return Merged(tree, frozenset(conflicts.difference(held_back)))
 
 
@@ -172,8 +173,10 @@ def _with_uncommitted(
     repository: Repository, start: Snapshot, dirty: Collection[str], baseline: str
 ) -> str:
     """The baseline, with what was uncommitted at the start carried over as a stash would be."""
-    changes = repository.diff(start.head_tree, start.tree)
-    ours = repository.amend(start.head_tree, {p: changes[p].new for p in dirty if p in changes})
+    changes = repository.objects.diff(start.head_tree, start.tree)
+    ours = repository.objects.amend(
+        start.head_tree, {p: changes[p].new for p in dirty if p in changes}
+    )
     return merge(repository, base=start.head_tree, ours=ours, theirs=baseline, favour="ours").tree
 
 

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from rolebound._host_name import is_this_host, this_host
 from rolebound.errors import WorkspaceError
 
-from ._repository import Repository, line
+from ._plumbing import line
+from ._repository import Repository
 
 _NOTE = "rolebound/committing"
 _HELD_BY = "held-by-rolebound-on-"

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from ._entries import Entry, is_file
-from ._repository import Repository, line
+from ._plumbing import line
+from ._repository import Repository
 from ._system import token
 
 Side = Literal["ours", "theirs"]
@@ -18,11 +19,11 @@ class Merged(NamedTuple):
 
 def merge(repository: Repository, *, base: str, ours: str, theirs: str, favour: Side) -> Merged:
     """The tree with both sides' changes. Where they conflict, the favoured side's stand."""
-    our_changes = repository.diff(base, ours)
+    our_changes = repository.objects.diff(base, ours)
     if not our_changes:
         return Merged(theirs, frozenset())
     entries, conflicts = {}, set()
-    for path, (old, their) in repository.diff(base, theirs).items():
+    for path, (old, their) in repository.objects.diff(base, theirs).items():
         our = our_changes[path].new if path in our_changes else old
         if our in (old, their):
             entries[path] = their
@@ -30,7 +31,7 @@ def merge(repository: Repository, *, base: str, ours: str, theirs: str, favour: 
         entries[path], clean = _merge_file(repository, old, our, their, favour)
         if not clean:
             conflicts.add(path)
-    return Merged(repository.amend(ours, entries), frozenset(conflicts))
+    return Merged(repository.objects.amend(ours, entries), frozenset(conflicts))
 
 
 def _merge_file(

@@ -14,7 +14,8 @@ from rolebound.workspaces._disk import is_private
 from rolebound.workspaces._trees import parents
 
 from ._entries import Entry
-from ._repository import Repository, joined, split
+from ._plumbing import joined, split
+from ._repository import Repository
 from ._scanner import Scanner
 
 SET_MODES = ("xargs", "-0", "-n2", "chmod")

@@ -15,7 +15,7 @@ def only_copies(repository: Repository, run_id: str) -> list[str]:
     blobs = _blobs_only_saved(repository, run_id)
     there = repository.system.stat(repository.top, set(blobs.values()))
     files = [path for path, found in there.items() if not (found.is_folder or found.target)]
-    in_place = set(repository.hash_raw(files).values())
+    in_place = set(repository.objects.hash_raw(files).values())
     return sorted({path for name, path in blobs.items() if name not in in_place})
 
 
@@ -45,7 +45,7 @@ def only_copies_of_files(repository: Repository, run_id: str) -> set[str]:
 
     def in_place(path: str, blob: str) -> bool:
         found = repository.system.stat("", [path]).get(path)
-        return bool(found and found.is_file) and repository.hash_raw([path])[path] == blob
+        return bool(found and found.is_file) and repository.objects.hash_raw([path])[path] == blob
 
     return {path for path, blob in saved_files(repository, run_id) if not in_place(path, blob)}
 

@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable
 
-from ._repository import Repository, joined, split
+from ._plumbing import joined, split
+from ._repository import Repository
 from ._rules import SnapshotRules
 
 # Git LFS without its program or the network: content goes to and from its local store.

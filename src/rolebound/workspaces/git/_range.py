@@ -11,7 +11,8 @@ from rolebound.ports import Checkout, Executor, Origin, Saved, Snapshot
 from rolebound.workspaces._disk import failing_to
 
 from ._entries import is_gitlink
-from ._repository import Head, line
+from ._plumbing import line
+from ._repository import Head
 from ._rules import read_rules
 from ._scanner import Scan
 from ._system import token
@@ -64,7 +65,10 @@ class CommitRange(GitWorkspace):
     def _at(self, head: Head) -> Snapshot:
         scanner, uncovered = self._attached.scanner, {}
         for path in scanner.rules.submodules:
-            entry, inner = self._repository.entries(head.tree).get(path), scanner.nested(path)
+            entry, inner = (
+                self._repository.objects.entries(head.tree).get(path),
+                scanner.nested(path),
+            )
             if entry and is_gitlink(entry) and not (inner and inner.repository.resolve(entry.id)):
                 uncovered[path] = "is a submodule whose commit has not been fetched."
         return self._snapshot(Scan(self._less_excluded(head.tree), head, {}, uncovered))

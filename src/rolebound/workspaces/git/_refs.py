@@ -6,7 +6,8 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ._repository import Repository, line
+from ._plumbing import line
+from ._repository import Repository
 
 # HEAD in a copy stands for the tree being checked, which may be no branch's tip. It is on a
 # branch of its own only so that `@{upstream}` has a meaning.

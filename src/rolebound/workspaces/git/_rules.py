@@ -13,7 +13,9 @@ from typing import NamedTuple
 from rolebound.workspaces._trees import parents
 
 from ._entries import GITLINK
-from ._repository import Repository, refuse_unfinished, split
+from ._plumbing import split
+from ._repository import Repository
+from ._unfinished import refuse_unfinished
 
 # These hide themselves with a .gitignore of their own, which would come after the rules are read.
 _CACHE_RULES = (
@@ -145,7 +147,7 @@ def _files_named(
 ) -> list[_RuleFile]:
     """The rule files of one kind, outermost first, even if a sparse checkout lacks them."""
     paths = sorted((p for p in listing.rule_files if posixpath.basename(p) == name), key=len)
-    sparse = repository.read(base, set(paths).intersection(listing.skipped))
+    sparse = repository.objects.read(base, set(paths).intersection(listing.skipped))
     read = repository.system.read
     return [(posixpath.dirname(p), read(f"{repository.top}/{p}") or sparse.get(p)) for p in paths]
 

@@ -10,7 +10,8 @@ from shlex import quote
 from rolebound.ports import Saved
 
 from ._claim import safe_name
-from ._repository import Repository, line
+from ._plumbing import line
+from ._repository import Repository
 from ._saved_work import keep, refs_of
 from ._scanner import LARGEST_UNTRACKED, Scanner
 
@@ -26,7 +27,7 @@ def save_file(
     message = f"Saved by rolebound: {safe_name(label)}\n\n{details}"
     digest = repository.digest(os.fsencode(blob + details))
     ref = f"{refs_of(run_id)}/files/{safe_name(label)}-{digest[:12]}"
-    keep(repository, {ref: repository.commit_tree(tree, None, message)})
+    keep(repository, {ref: repository.objects.commit_tree(tree, None, message)})
     steps = [
         f"cd {quote(repository.top)}",
         "umask 077",
@@ -53,6 +54,6 @@ def saved_files(repository: Repository, run_id: str) -> list[tuple[str, str]]:
     rows = repository.git("for-each-ref", "--format=%(tree) %(body)", f"{refs_of(run_id)}/files/")
     pairs = (row.split(" ", 1) for row in line(rows).splitlines() if row)
     return [
-        (json.loads(details)["path"], repository.entries(tree)["content"].id)
+        (json.loads(details)["path"], repository.objects.entries(tree)["content"].id)
         for tree, details in pairs
     ]

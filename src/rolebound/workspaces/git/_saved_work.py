@@ -22,7 +22,8 @@ from ._modes import (
     set_modes,
     unusual_modes,
 )
-from ._repository import Head, Repository, joined, line
+from ._plumbing import joined, line
+from ._repository import Head, Repository
 from ._scanner import Scan, Scanner
 
 _REFS = "refs/rolebound"
@@ -38,12 +39,14 @@ def refs_of(run_id: str) -> str:
 def save(scanner: Scanner, run_id: str, tree: str, label: str, head: Head) -> Saved:
     """Commit the tree on top of the head, with changed files byte for byte as they are on disk."""
     repository = scanner.repository
-    changes = repository.diff(head.tree, tree)
+    changes = repository.objects.diff(head.tree, tree)
     # The tree says nothing of what gitlinks and excluded paths hold: recovery must not touch them.
     left = {p: old for p, (old, new) in changes.items() if is_gitlink(new) or scanner.excluded(p)}
     files = _regular_files(changes, changes)
-    exact = repository.amend(tree, _raw(scanner, tree, files) | left)
-    commit = repository.commit_tree(exact, head.commit, f"Saved by rolebound: {safe_name(label)}")
+    exact = repository.objects.amend(tree, _raw(scanner, tree, files) | left)
+    commit = repository.objects.commit_tree(
+        exact, head.commit, f"Saved by rolebound: {safe_name(label)}"
+    )
     name = f"{refs_of(run_id)}/{safe_name(label)}-{tree[:12]}"
     ref, refs = _new_refs(repository, name, commit, tree, exact)
     kept = _regular_files(changes, changes.keys() - left)
@@ -76,9 +79,12 @@ def _new_refs(
 def save_staged(scanner: Scanner, run_id: str, scan: Scan) -> Saved | None:
     """Save the user's index, if it holds something that neither HEAD nor the files do."""
     repository = scanner.repository
-    staged = repository.amend(scan.head.tree, {p: new for p, (_, new) in scan.staged.items()})
+    staged = repository.objects.amend(
+        scan.head.tree, {p: new for p, (_, new) in scan.staged.items()}
+    )
     if any(
-        path in scan.staged and old for path, (old, _) in repository.diff(staged, scan.tree).items()
+        path in scan.staged and old
+        for path, (old, _) in repository.objects.diff(staged, scan.tree).items()
     ):
         return save(scanner, run_id, staged, "staged", scan.head)
     return None
@@ -127,10 +133,10 @@ def _save_before_restoring(
     repository, now = scanner.repository, scanner.scan(force=paths)
     if staged and not now.staged.keys().isdisjoint(paths):
         save_staged(scanner, run_id, now)
-    differing = repository.diff(now.tree, tree)
+    differing = repository.objects.diff(now.tree, tree)
     wanted = sorted(differing.keys() & paths)
     changes = {p: differing[p] for p in wanted if not any(map(is_gitlink, differing[p]))}
-    uncommitted = repository.diff(now.head.tree, now.tree)
+    uncommitted = repository.objects.diff(now.head.tree, now.tree)
     loses_work = any(changes[path].old for path in changes.keys() & uncommitted)
     if loses_work and not _saves(repository, now.tree):
         save(scanner, run_id, now.tree, "replaced", now.head)
@@ -179,9 +185,9 @@ def _raw(scanner: Scanner, tree: str, files: Mapping[str, Entry]) -> dict[str, E
     """The files whose blobs have lost something, such as line endings, as they are on disk."""
     if not files or not scanner.rules.converts:
         return {}
-    moved_on = scanner.repository.diff(tree, scanner.scan().tree)
+    moved_on = scanner.repository.objects.diff(tree, scanner.scan().tree)
     paths = files.keys() - moved_on - scanner.private_git.filtered(files, ["lfs"])
-    raw = scanner.repository.hash_raw(scanner.present(paths), store=True)
+    raw = scanner.repository.objects.hash_raw(scanner.present(paths), store=True)
     return {p: Entry(files[p].mode, name) for p, name in raw.items() if name != files[p].id}
 
 
@@ -221,9 +227,9 @@ def _exact(scanner: Scanner, run_id: str, tree: str, files: Collection[str]) -> 
         return {}
     ref = _own_first(saves, run_id)
     parent = repository.resolve(f"{ref}^")
-    changes = repository.diff(parent.tree if parent else repository.empty_tree, saves[ref])
+    changes = repository.objects.diff(parent.tree if parent else repository.empty_tree, saves[ref])
     saved = {path for path in files if path in changes and is_file(changes[path].new)}
-    return repository.read(saves[ref], saved - scanner.private_git.filtered(saved, ["lfs"]))
+    return repository.objects.read(saves[ref], saved - scanner.private_git.filtered(saved, ["lfs"]))
 
 
 def _saves(repository: Repository, tree: str) -> dict[str, str]:

@@ -20,8 +20,9 @@ from rolebound.workspaces._trees import is_within, outermost, parents
 from ._entries import GITLINK, Difference, Entries, Entry, is_file, is_gitlink
 from ._first_index import adopt
 from ._memo import Memo
+from ._plumbing import ADD_FILES, SET_ENTRIES, joined, line, split
 from ._private_git import PrivateGit
-from ._repository import ADD_FILES, BIG_INDEX, SET_ENTRIES, Head, Repository, joined, line, split
+from ._repository import BIG_INDEX, Head, Repository
 from ._rules import SnapshotRules, read_rules
 from ._system import SECOND, Stat
 from ._tool_folders import is_marker, marked_folders
@@ -112,13 +113,15 @@ class Scanner:
     def all_rules(self) -> SnapshotRules:
         """The rules, with what the last scan found here and in the repositories within."""
         nested = {path: inner.all_rules().dumps() for path, inner in self._nested.items()}
-        changes = self.repository.diff(self.rules.base, self._latest)
+        changes = self.repository.objects.diff(self.rules.base, self._latest)
         folders = {folder for p in changes if not changes[p].old for folder in parents(p)}
         return self.rules._replace(nested=nested, work_folders=sorted(folders))
 
     def unfetched(self, tree: str) -> set[str]:
         """The files that a sparse checkout left out, and that a partial clone has not fetched."""
-        return set(filter(self._is_absent, self.repository.unfetched(tree) if self._absent else ()))
+        return set(
+            filter(self._is_absent, self.repository.objects.unfetched(tree) if self._absent else ())
+        )
 
     def absent_around(self, paths: Iterable[str]) -> Set[str]:
         """What the sparse checkout left out that holds these paths."""
@@ -234,7 +237,10 @@ class Scanner:
 
     def _tracked_folders(self, moved: Mapping[str, Difference]) -> set[str]:
         """The folders that hold a file which is tracked, or was at the start."""
-        tracked = [*self.repository.entries(self.rules.base), *(p for p in moved if moved[p].new)]
+        tracked = [
+            *self.repository.objects.entries(self.rules.base),
+            *(p for p in moved if moved[p].new),
+        ]
         nearest = set(map(posixpath.dirname, tracked))
         return nearest.union(*map(parents, nearest))
 
@@ -272,7 +278,7 @@ class Scanner:
 
         def staged() -> tuple[Mapping[str, Difference], Mapping[str, Difference]]:
             added = self._users_index_against(head.tree, now)
-            moved = dict(self.repository.diff(self.rules.base, head.tree))
+            moved = dict(self.repository.objects.diff(self.rules.base, head.tree))
             for path, change in added.items():
                 moved[path] = Difference(moved.get(path, change).old, change.new)
             return added, moved
@@ -288,7 +294,7 @@ class Scanner:
     def _users_index_against(self, tree: str, now: int) -> Mapping[str, Difference]:
         index = self.system.stat(self.repository.git_dir, ["index"])
         if (staged := self._staged.recall(tree, index)) is None:
-            staged = self.repository.staged(tree)
+            staged = self.repository.objects.staged(tree)
             self._staged.remember(tree, index, now, staged)
         return staged
 
@@ -350,7 +356,7 @@ class Scanner:
         large = {path for path, entry in found.items() if entry.size > LARGEST_UNTRACKED}
         if large:
             large -= set(split(self.repository.git("ls-files", "-z", "--", *large)))
-        return large and large - self.repository.entries(self.rules.base).keys()
+        return large and large - self.repository.objects.entries(self.rules.base).keys()
 
     def _hints(self, files: Set[str], moved: Mapping[str, Difference]) -> Entries:
         """The user's index entries, where `git add` would take a mode or line endings from them."""
@@ -364,11 +370,11 @@ class Scanner:
             return tree
         modified = {
             path: old
-            for path, (old, new) in self.repository.diff(committed, tree).items()
+            for path, (old, new) in self.repository.objects.diff(committed, tree).items()
             if old and new and old.mode == new.mode and is_file(old) and not self.excluded(path)
         }
-        raw = self.repository.hash_raw(self.present(modified))
-        return self.repository.amend(
+        raw = self.repository.objects.hash_raw(self.present(modified))
+        return self.repository.objects.amend(
             tree, {p: modified[p] for p in raw if raw[p] == modified[p].id}
         )
 
@@ -396,7 +402,7 @@ class Scanner:
     def _set(self, index: str, entries: Entries) -> None:
         if entries := {path: entry for path, entry in entries.items() if entry != _AS_IT_IS}:
             self.private_git.run(
-                *SET_ENTRIES, stdin=self.repository.index_info(entries), index=index
+                *SET_ENTRIES, stdin=self.repository.objects.index_info(entries), index=index
             )
 
     def _add(self, index: str, paths: Collection[str]) -> None:
@@ -427,7 +433,7 @@ def _scan_nested(inner: Scanner, path: str) -> tuple[Entry, dict[str, str]]:
             "is a repository of its own with uncommitted work, which is seen but is "
             "neither saved nor reverted."
         )
-    return Entry(GITLINK, inner.repository.stand_in(scan.tree, scan.head)), uncovered
+    return Entry(GITLINK, inner.repository.objects.stand_in(scan.tree, scan.head)), uncovered
 
 
 _AS_IT_IS = Entry("", "")

@@ -6,7 +6,8 @@ from shlex import quote
 
 from rolebound.ports import Saved
 
-from ._repository import Repository, line
+from ._plumbing import line
+from ._repository import Repository
 from ._saved_work import keep, refs_of
 
 

@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from rolebound.ports import Snapshot
 
-from ._repository import IDENTITY, Repository, line
+from ._objects import IDENTITY
+from ._plumbing import line
+from ._repository import Repository
 
 _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
 _USUAL_DEFAULTS = ("main", "master", "trunk")

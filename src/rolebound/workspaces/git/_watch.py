@@ -21,7 +21,7 @@ from . import _saved_work, _scratch
 from ._attached_run import AttachedRun
 from ._lineage import lineage
 from ._merge import merge
-from ._repository import line, split
+from ._plumbing import line, split
 from ._rules import SnapshotRules, read_rules
 from ._upstream import Upstream, find_upstream, made_here
 from ._workspace import GitWorkspace
@@ -88,7 +88,7 @@ class WatchedWorkTree(GitWorkspace):
         if known:
             old = SnapshotRules.loads(known)
             same = fresh._replace(base=old.base, nested=old.nested, work_folders=old.work_folders)
-            if same == old and len(repository.diff(old.base, head.tree)) <= _FURTHEST:
+            if same == old and len(repository.objects.diff(old.base, head.tree)) <= _FURTHEST:
                 return known
         _scratch.discard(self._repository, f"{self.home}/git")
         self.look_by(fresh.dumps())
@@ -146,14 +146,14 @@ class WatchedWorkTree(GitWorkspace):
     @failing_to("read the files")
     def without_conflict_markers(self, start: Snapshot, paths: Collection[str]) -> str:
         """Its tree, with our side of each conflict that a merge has left open in these files."""
-        uncommitted = self._repository.diff(start.head_tree, start.tree)
+        uncommitted = self._repository.objects.diff(start.head_tree, start.tree)
         chosen = uncommitted.keys() & map(self._to_git, paths)
         entries = {}
-        for path, data in self._repository.read(start.tree, chosen).items():
+        for path, data in self._repository.objects.read(start.tree, chosen).items():
             if (entry := uncommitted[path].new) and (ours := _CONFLICT.sub(rb"\1", data)) != data:
                 blob = self._repository.git("hash-object", "-w", "--stdin", stdin=ours)
                 entries[path] = entry._replace(id=line(blob))
-        return self._repository.amend(start.tree, entries)
+        return self._repository.objects.amend(start.tree, entries)
 
     @failing_to("read the history")
     def commits_elsewhere(self, baseline: Baseline, now: Snapshot) -> dict[str, tuple[str, str]]:
@@ -191,7 +191,7 @@ class WatchedWorkTree(GitWorkspace):
             upstream = find_upstream(self._repository, now.branch or "", tip)
             then = {ref: baseline.tips[ref] for ref in upstream.tips if ref in baseline.tips}
             upstream = upstream._replace(tips=then)
-        dirty = self._repository.diff(start.head_tree, start.tree)
+        dirty = self._repository.objects.diff(start.head_tree, start.tree)
         return lineage(self._repository, upstream, start, dirty, now.head).start.tree
 
     def _branched_from(self, baseline: Baseline, now: Snapshot) -> str | None:
@@ -241,6 +241,6 @@ class _WorkSince(GitWorkspace):
         scanner = self._attach_new(run_id, watched.scanner.rules, exclude)
         scanner.begin_from(watched.scanner)
         scanner.scan()  # It finds the virtual environments, which checkouts are given.
-        dirty = self._repository.diff(start.head_tree, start.tree)
+        dirty = self._repository.objects.diff(start.head_tree, start.tree)
         origin = self._make_origin(run_id, start, [*dirty], None, upstream=self._baseline.upstream)
         return evolve(origin, pinned={**origin.pinned, "watched": watched.pinned["watched"]})

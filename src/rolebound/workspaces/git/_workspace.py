@@ -23,12 +23,14 @@ from ._entries import is_gitlink
 from ._lineage import lineage
 from ._locks import drop_our_stale_locks
 from ._only_copies import only_copies, only_copies_of_files
-from ._repository import Head, Repository, checked, refuse_unfinished, split, unfinished
+from ._plumbing import checked, split
+from ._repository import Head, Repository
 from ._rules import SnapshotRules, read_rules
 from ._saved_files import save_file, save_local_settings
 from ._scanner import Scan, Scanner
 from ._stashes import save_stashes, stashes
 from ._system import LocalSystem, System
+from ._unfinished import refuse_unfinished, unfinished
 from ._upstream import find_upstream
 
 _MOST_UNCOVERED = 20
@@ -179,7 +181,7 @@ class GitWorkspace:
         scanner = self._attach_new(run_id, rules, exclude)
         scanner.begin_from_users_index()
         scan = scanner.scan(head)
-        dirty = sorted({*repository.diff(head.tree, scan.tree), *scan.staged})
+        dirty = sorted({*repository.objects.diff(head.tree, scan.tree), *scan.staged})
         if head.commit:
             _saved_work.keep_start(repository, run_id, head.commit)
         saved = _saved_work.save(scanner, run_id, scan.tree, "start", head) if dirty else None
@@ -252,27 +254,31 @@ class GitWorkspace:
         return _refs.positions(self._repository)
 
     def files(self, tree: str) -> Sequence[str]:
-        paths = self._repository.entries(tree).paths
+        paths = self._repository.objects.entries(tree).paths
         return sorted(map(self._from_git, paths)) if self._prefix else list(paths)
 
     def read(self, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
         names = {inner: path for path in paths if (inner := self._to_git(path))}
-        return {names[path]: data for path, data in self._repository.read(tree, names).items()}
+        return {
+            names[path]: data for path, data in self._repository.objects.read(tree, names).items()
+        }
 
     def without_content(self, tree: str, paths: Iterable[str]) -> Sequence[str]:
         """Those of the paths that are repositories of their own, or files too large to keep."""
-        entries = self._repository.entries
+        entries = self._repository.objects.entries
         return [path for path in paths if is_gitlink(entries(tree).get(self._to_git(path)))]
 
     def sizes(self, tree: str, paths: Iterable[str]) -> Mapping[str, int]:
         """The size in bytes of those paths that the tree has, without reading them."""
         names = {inner: path for path in paths if (inner := self._to_git(path))}
-        return {names[path]: size for path, size in self._repository.sizes(tree, names).items()}
+        return {
+            names[path]: size for path, size in self._repository.objects.sizes(tree, names).items()
+        }
 
     def diff(self, before: str, after: str) -> Sequence[Change]:
         changes = (
             Change(self._from_git(path), "added" if not old else "modified" if new else "deleted")
-            for path, (old, new) in self._repository.diff(before, after).items()
+            for path, (old, new) in self._repository.objects.diff(before, after).items()
         )
         return sorted(changes, key=lambda change: change.path)
 
@@ -280,10 +286,12 @@ class GitWorkspace:
     def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
         if not (chosen := set(map(self._to_git, paths))):
             return base
-        changes = self._repository.diff(base, source)
+        changes = self._repository.objects.diff(base, source)
         if chosen >= changes.keys():
             return source
-        return self._repository.amend(base, {p: c.new for p, c in changes.items() if p in chosen})
+        return self._repository.objects.amend(
+            base, {p: c.new for p, c in changes.items() if p in chosen}
+        )
 
     @failing_to("save the tree")
     def save(self, tree: str, label: str) -> Saved:
@@ -378,7 +386,7 @@ class GitWorkspace:
     ) -> Origin:
         """Add what the first snapshot found to the run's notes, and attach to the run by them."""
         run = self._attached
-        added = self._repository.diff(snapshot.head_tree, snapshot.tree)
+        added = self._repository.objects.diff(snapshot.head_tree, snapshot.tree)
         watched = [p for p in snapshot.staged if (c := added.get(self._to_git(p))) and not c.old]
         pinned = {
             **run.pinned,
@@ -415,8 +423,8 @@ class GitWorkspace:
     def _less_excluded(self, tree: str) -> str:
         """The tree with the excluded paths as they were at the start."""
         run = self._attached
-        changes = self._repository.diff(run.scanner.rules.base, tree)
-        return self._repository.amend(
+        changes = self._repository.objects.diff(run.scanner.rules.base, tree)
+        return self._repository.objects.amend(
             tree, {p: c.old for p, c in changes.items() if run.excluded(p)}
         )
 
