@@ -36,6 +36,18 @@ def test_a_checkout_is_a_repository_of_its_own_with_the_tags(repo, monkeypatch):
     assert not folder.parents[2].exists()
 
 
+def test_tagged_caches_are_set_aside_for_runners_and_no_other_folder_is_lost(repo, tmp_path):
+    repo.commit({"tracked/CACHEDIR.TAG": ""})
+    repo.begin()
+    (outside := tmp_path / "outside").mkdir()
+    run(
+        repo, f"mkdir built other; ln -s {outside} link; touch built/CACHEDIR.TAG link/CACHEDIR.TAG"
+    )
+    found = run(repo, 'ls -d */ tracked/*; ls "$ROLEBOUND_EARLIER_CACHES"').split()
+    assert found == ["src/", "tracked/", "tracked/CACHEDIR.TAG", "built", "tracked"]
+    assert (outside / "CACHEDIR.TAG").exists()
+
+
 def test_a_checkout_is_reused_with_nothing_left_of_the_last_command(repo):
     repo.begin()
     look = "pwd; ls -A . .. src; cat a.txt; git config --list --local; ls -i src/b.txt"

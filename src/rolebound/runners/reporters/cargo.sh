@@ -39,7 +39,7 @@ fi
 # From the run before this one, take the built dependencies and rustc's own cache, which goes by
 # content. Cargo does not see every input of the repository's packages, so those are built anew.
 reuse_earlier_build() {
-    local earlier=$ROLEBOUND_EARLIER_TARGET target=$ROLEBOUND_ROOT/target top part name
+    local earlier=$ROLEBOUND_EARLIER_CACHES/target target=$ROLEBOUND_ROOT/target top part name
     [[ -d $earlier/debug/.fingerprint && ! -L $earlier/debug && ! -e $target ]] || return
     top=$(git -C "$ROLEBOUND_ROOT" rev-parse --show-toplevel) || return
     mkdir "$earlier/kept" || return # Only one cargo gets past this.

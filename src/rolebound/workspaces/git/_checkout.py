@@ -27,6 +27,7 @@ from ._repository import Head, Repository, without_git_variables
 from ._scanner import Scanner
 from ._scratch import scratch_folder
 from ._system import DEEP
+from ._tool_folders import CACHE_TAG
 
 _SITE = "_sitecustomize.py"
 _NEW_ENVIRONMENT = (
@@ -149,7 +150,7 @@ class GitCheckout:
         origin = moved(self.folder, self.top, self.repository.top)
         # For a tool such as Poetry, which finds its environment by the project's path.
         env["ROLEBOUND_ORIGIN"] = origin if self.link else ""
-        env["ROLEBOUND_EARLIER_TARGET"] = _earlier_target(self.slot)
+        env["ROLEBOUND_EARLIER_CACHES"] = _earlier_caches(self.slot)
         if self.link:  # Syncing would point the user's environment at this copy.
             if any(map(self._was_installed_by_pnpm, self.linked)):  # npm would warn of this.
                 env["npm_config_verify_deps_before_run"] = "false"
@@ -215,7 +216,7 @@ def _open(
     if tree is None:
         differences = partial(in_work_tree, scanner, scanner.scan(head).tree)
     else:
-        _set_target_aside(repository, slot, prefix)
+        _set_caches_aside(repository, slot, prefix)
         top, plan = refresh(scanner, tree, head, slot, ignored, share)
         differences = partial(in_copy, scanner, slot, top)
         shared, left_out = plan.shared, plan.left_out
@@ -254,18 +255,22 @@ def _take_slot(held: ExitStack, scanner: Scanner) -> str:
     return slot
 
 
-def _set_target_aside(repository: Repository, slot: str, prefix: str) -> None:
-    """Move Cargo's last build out of the copy. Its runner knows which parts can be used again."""
-    system, name = repository.system, posixpath.basename(repository.top)
-    target = posixpath.join(slot, "copy", name, prefix, "target")
-    if system.stat(target, ["CACHEDIR.TAG"]) and system.resolve(target) == target:
-        with suppress(WorkspaceError, OSError):
-            system.remove([_earlier_target(slot)])
-            system.rename(target, _earlier_target(slot))
+def _set_caches_aside(repository: Repository, slot: str, prefix: str) -> None:
+    """Move out the tagged caches that commands left. A runner may know what can be used again."""
+    system = repository.system
+    folder = posixpath.normpath(f"{slot}/copy/{posixpath.basename(repository.top)}/{prefix}")
+    with suppress(WorkspaceError, OSError):
+        tags = [f"{name}/{CACHE_TAG}" for name in system.walk(folder, 1)]
+        for name in map(posixpath.dirname, system.stat(folder, tags)):
+            cache, aside = f"{folder}/{name}", f"{_earlier_caches(slot)}/{name}"
+            if system.resolve(cache) == cache:  # What a link leads to is not ours.
+                system.make_folder(_earlier_caches(slot))
+                system.remove([aside])
+                system.rename(cache, aside)
 
 
-def _earlier_target(slot: str) -> str:
-    return f"{slot}.target"
+def _earlier_caches(slot: str) -> str:
+    return f"{slot}.caches"
 
 
 def _missing_environments(scanner: Scanner, top: str, supplied: Sequence[str]) -> dict[str, str]:

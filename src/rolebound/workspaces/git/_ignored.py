@@ -16,7 +16,7 @@ from ._plumbing import split
 from ._repository import Repository
 from ._scanner import Scanner
 from ._system import Stat
-from ._tool_folders import ENVIRONMENT, marked_folders
+from ._tool_folders import CACHE_TAG, ENVIRONMENT, marked_folders
 
 IgnoredPaths = Mapping[str, Sequence[str] | None]
 """Each path with its files, or with None if it is a dependency folder or has too many to list."""
@@ -102,8 +102,8 @@ def _ignored_in(scanner: Scanner, folder: str) -> IgnoredPaths:
 def survey(scanner: Scanner, folder: str) -> tuple[list[str], dict[str, Stat]]:
     """The dependency folders in an ignored folder, and its other files, links and empty folders."""
     system, full = scanner.system, f"{scanner.repository.top}/{folder}"
-    marks = system.stat(full, [*_ENVIRONMENT_MARKS, "CACHEDIR.TAG"])
-    if _DEPENDENCIES.search(folder) or marks.keys() - {"CACHEDIR.TAG"}:
+    marks = system.stat(full, [*_ENVIRONMENT_MARKS, CACHE_TAG])
+    if _DEPENDENCIES.search(folder) or marks.keys() - {CACHE_TAG}:
         return [folder], {}
     if marks:
         return [], {}

@@ -11,9 +11,10 @@ from ._repository import Repository
 ENVIRONMENT, CACHE = "virtual environment", "tagged cache"
 
 
+CACHE_TAG = "CACHEDIR.TAG"
 # For each file that marks its folder: what the folder is, and what a real marker says.
 _MARKERS = {
-    "CACHEDIR.TAG": (CACHE, r"\ASignature: 8a477f597d28d172789f06886806bc55"),
+    CACHE_TAG: (CACHE, r"\ASignature: 8a477f597d28d172789f06886806bc55"),
     "pyvenv.cfg": (ENVIRONMENT, r"(?m)^home\s*="),
 }
 _CONDA = "conda-meta"
