@@ -71,8 +71,8 @@ def at_a_prompt(
 
 def carried(record: Record, files: WatchedWorkTree, now: Snapshot) -> str:
     """An edit that touches unproven lines, or moves their file, does not vouch for them."""
-    tree = files.carry(record.tree, record.seen, now.tree)
-    if entangled := files.conflicts(record.tree, record.seen, now.tree):
+    tree, entangled = files.carry(record.tree, record.seen, now.tree)
+    if entangled:
         return files.overlay(tree, files.follow_history(record.baseline, now), entangled)
     return tree
 

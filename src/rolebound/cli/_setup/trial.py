@@ -24,7 +24,7 @@ from rolebound.stores import MemoryStore
 from rolebound.testproof import CheckedBrief
 from rolebound.testproof.checks import Candidate, Suite
 from rolebound.testproof.run_checks import check_runner
-from rolebound.workspaces import GitWorkspace
+from rolebound.workspaces.git._unclaimed import UnclaimedWorkspace
 
 
 class HooksExecutor(SubprocessExecutor):
@@ -35,16 +35,6 @@ class HooksExecutor(SubprocessExecutor):
 
     def withheld(self) -> list[str]:
         return sorted(os.environ.keys() - super().environment().keys())
-
-
-class _Unclaimed(GitWorkspace):
-    """The trial changes no file, so it can go on beside a live run, and no hook need see it."""
-
-    def holder(self) -> str | None:
-        return None
-
-    def claim(self, run_id: str, *, replacing: str | None = None) -> str:
-        return run_id
 
 
 @stored_as("try_checks")
@@ -65,7 +55,7 @@ def try_checks(root: Path, settings: Settings, on_news: Callable[[object], None]
     moves = [Move("trying", TryChecks, "complete", effect=run_them)]
     role = define("trial", states=["trying"], moves=moves, brief=CheckedBrief, scoped=False)
     brief = settings.for_brief(CheckedBrief) | {"id": "trial", "goal": "Try the checks."}
-    workspace, run_id = _Unclaimed(root), f"trial-{os.urandom(8).hex()}"
+    workspace, run_id = UnclaimedWorkspace(root), f"trial-{os.urandom(8).hex()}"
     executor = HooksExecutor(settings.allow_env)
     try:
         with Run.start(

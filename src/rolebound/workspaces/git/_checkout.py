@@ -191,9 +191,8 @@ def checkout(
 ) -> Iterator[GitCheckout]:
     """A copy of the tree, or with no tree the work tree itself.
 
-    The workspace paths in `share` are linked in, where other ignored paths are copied.
+    The paths in `share` are linked in, where other ignored paths are copied.
     """
-    share = [_from_the_top(prefix, path) for path in share]
     with ExitStack() as held:
         yield _open(held, scanner, tree, head, prefix, linked, share)
 
@@ -303,10 +302,3 @@ def _write_site(repository: Repository, slot: str, top: str) -> bool:
         }
     )
     return True
-
-
-def _from_the_top(prefix: str, path: str) -> str:
-    inner = posixpath.normpath(posixpath.join(prefix, path))
-    if "\0" in inner or not {"", ".", "..", ".git"}.isdisjoint(inner.lower().split("/")):
-        raise WorkspaceError(f"Cannot share {path!r}: it is no file or folder in the work tree.")
-    return inner

@@ -16,10 +16,10 @@ from ._repository import Head
 from ._rules import read_rules
 from ._scanner import Scan
 from ._system import token
-from ._workspace import GitWorkspace
+from ._unclaimed import UnclaimedWorkspace
 
 
-class CommitRange(GitWorkspace):
+class CommitRange(UnclaimedWorkspace):
     """Begins where `head` left `base`, stands at `head`, and changes nothing."""
 
     def __init__(
@@ -33,12 +33,6 @@ class CommitRange(GitWorkspace):
                 f"{base!r} and {head!r} share no history. In a shallow clone, fetch more of it."
             )
         self._first = self._find(fork)
-
-    def holder(self) -> str | None:
-        return None
-
-    def claim(self, run_id: str, *, replacing: str | None = None) -> str:
-        return run_id
 
     @failing_to("begin the run")
     def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:

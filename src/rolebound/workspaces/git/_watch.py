@@ -23,6 +23,7 @@ from ._lineage import lineage
 from ._merge import merge
 from ._plumbing import line, split
 from ._rules import SnapshotRules, read_rules
+from ._unclaimed import UnclaimedWorkspace
 from ._upstream import Upstream, find_upstream, made_here
 from ._workspace import GitWorkspace
 
@@ -132,16 +133,14 @@ class WatchedWorkTree(GitWorkspace):
         return Baseline(files, self._tips(), upstream.dumps())
 
     @failing_to("merge")
-    def carry(self, tree: str, before: str, after: str) -> str:
-        """The tree with the change from `before` to `after` made in it too, line by line."""
-        return merge(self._repository, base=before, ours=tree, theirs=after, favour="theirs").tree
+    def carry(self, tree: str, before: str, after: str) -> tuple[str, set[str]]:
+        """The tree with the change from `before` to `after` made in it too, line by line.
 
-    @failing_to("merge")
-    def conflicts(self, tree: str, before: str, after: str) -> set[str]:
-        """The files in which `carry` would overwrite a difference between `tree` and `before`."""
+        With it come the files in which that overwrote a difference between `tree` and `before`.
+        """
         merged = merge(self._repository, base=before, ours=tree, theirs=after, favour="theirs")
-        differing = (change.path for change in self.diff(before, tree))
-        return {path for path in differing if self._to_git(path) in merged.conflicts}
+        differing = (change.path for change in self.diff(before, tree)) if merged.conflicts else ()
+        return merged.tree, {path for path in differing if self._to_git(path) in merged.conflicts}
 
     @failing_to("read the files")
     def without_conflict_markers(self, start: Snapshot, paths: Collection[str]) -> str:
@@ -186,7 +185,7 @@ class WatchedWorkTree(GitWorkspace):
         if now.branch != start.branch and (tip := self._branched_from(baseline, now)):
             head = self._repository.resolve(tip)
             assert head
-            tree = self.carry(start.tree, start.head_tree, head.tree)
+            tree, _ = self.carry(start.tree, start.head_tree, head.tree)
             start = Snapshot(tree=tree, head=tip, head_tree=head.tree, branch=now.branch)
             upstream = find_upstream(self._repository, now.branch or "", tip)
             then = {ref: baseline.tips[ref] for ref in upstream.tips if ref in baseline.tips}
@@ -224,16 +223,10 @@ class WatchedWorkTree(GitWorkspace):
         return _WorkSince(self, baseline)
 
 
-class _WorkSince(GitWorkspace):
+class _WorkSince(UnclaimedWorkspace):
     def __init__(self, watched: WatchedWorkTree, baseline: Baseline) -> None:
         super().__init__(watched.root)
         self._watched, self._baseline = watched._attached, baseline
-
-    def holder(self) -> str | None:
-        return None
-
-    def claim(self, run_id: str, *, replacing: str | None = None) -> str:
-        return run_id
 
     @failing_to("begin the run")
     def begin(self, run_id: str, exclude: Sequence[str] = ()) -> Origin:

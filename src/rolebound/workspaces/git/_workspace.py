@@ -353,7 +353,14 @@ class GitWorkspace:
     ) -> AbstractContextManager[Checkout]:
         run = self._attached
         copied, linked = None if in_place else checked(tree), run.ignored if link else None
-        return _checkout.checkout(run.scanner, copied, self._head(), self._prefix, linked, share)
+        shared = {self._to_git(path): path for path in share}
+        if "" in shared:
+            raise WorkspaceError(
+                f"Cannot share {shared['']!r}: it is no file or folder in the work tree."
+            )
+        return _checkout.checkout(
+            run.scanner, copied, self._head(), self._prefix, linked, [*shared]
+        )
 
     @property
     def _attached(self) -> AttachedRun:
