@@ -16,6 +16,7 @@ CACHE = {"CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
 MARKERS = [VENV, CACHE, {"conda-meta/history": ""}]
 LITTER = [".DS_Store", "src/Thumbs.db", "src/.b.txt.swp", "a.txt~", "#a.txt#"]
 LITTER += [".claude/settings.local.json", "CLAUDE.local.md"]
+LITTER += [f".opencode/{name}" for name in (".gitignore", "package.json", "node_modules/a/b.js")]
 
 
 def within(folder, files):

@@ -5,7 +5,7 @@ import re
 _LOCAL_SETTINGS = re.compile(
     r"""(?x) (^|/) (
         \.(claude|codex|cursor|factory|gemini|qwen)/(settings|config)\.local\.(json|toml)
-      | CLAUDE\.local\.md
+      | CLAUDE\.local\.md | \.opencode/package\.json
     ) \Z"""
 )
 _DEBRIS = re.compile(
@@ -13,6 +13,7 @@ _DEBRIS = re.compile(
         \.DS_Store | \._[^/]+ | (eh)?[Tt]humbs\.db | [Dd]esktop\.ini | \.nfs[0-9a-f]{16,}
       | [^/]+\.sw[op] | \.[^/]+\.sw[a-n] | \.[^/]+\.kate-swp | [^/]+~ | \.\#[^/]+ | \#[^/]+\#
       | \.aider\.(chat\.history\.md|input\.history|tags\.cache\.v\d+/.+)
+      | \.opencode/(\.gitignore|bun\.lock|package-lock\.json|node_modules/.+)
     ) \Z"""
 )
 

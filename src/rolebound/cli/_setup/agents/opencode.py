@@ -1,8 +1,4 @@
-"""OpenCode.
-
-It writes to the project when it starts, and a live run would take that for the agent's work. So
-what it would write is written here first.
-"""
+"""OpenCode."""
 
 from pathlib import Path
 
@@ -11,33 +7,10 @@ from rolebound.cli._setup.documents import JSONC, Document
 from rolebound.cli._setup.entries import File, Script, Server
 
 _SCHEMA = "https://opencode.ai/config.json#"  # The empty fragment tells ours from the user's.
-_IGNORED = """\
-# Written by rolebound. OpenCode installs these when it starts.
-/node_modules
-/package.json
-/package-lock.json
-/bun.lock
-"""
-
-
-class _IgnoreFile:
-    """Unlike the one that OpenCode would write, it can be committed: it does not ignore itself."""
-
-    file = File(".opencode/.gitignore", Document)
-
-    def add(self, document: Document, program: str) -> None:
-        document.text = document.text or _IGNORED
-
-    def remove(self, document: Document) -> None:
-        if document.text == _IGNORED:
-            document.text = ""
-
-    def programs(self, document: Document) -> list[str]:
-        return []
 
 
 class _Server(Server):
-    """With the `$schema` that OpenCode would add to the file."""
+    """With the `$schema` that OpenCode adds as it starts, which would pass for the agent's work."""
 
     def add(self, document: Document, program: str) -> None:
         if document.get(("$schema",)) is None:
@@ -58,7 +31,7 @@ def _server(root: Path) -> Server:
 AGENT = Agent(
     name="opencode",
     title="OpenCode",
-    hooks=[Script(File(".opencode/plugins/rolebound.js", Document), "opencode.js"), _IgnoreFile()],
+    hooks=[Script(File(".opencode/plugins/rolebound.js", Document), "opencode.js")],
     server=_server,
     signs=[".opencode", "opencode.json", "opencode.jsonc"],
     executables=["opencode"],
