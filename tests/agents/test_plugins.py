@@ -2,10 +2,10 @@
 
 import json
 import subprocess
-from importlib import resources
 
 import pytest
 
+from rolebound.cli._setup.entries import script
 from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT
 from tests.support.programs import needs
 
@@ -54,11 +54,11 @@ PRINT_WHAT_IS_SEEN = 'const seen = []; process.on("exit", () => console.log(JSON
     ],
 )
 def test_a_call_is_denied_and_a_stop_is_no_pass(tmp_path, name, client, program, cause):
-    source = resources.files("rolebound.hosts._hooks").joinpath(f"{name}.js").read_text("utf-8")
+    source = script(name, program)
     assert f"SECONDS = {TIME_LIMIT};\nconst STOP_SECONDS = {STOP_TIME_LIMIT};" in source
     if cause == "No answer in":
         source = source.replace("seconds * 1000", "50")
-    (tmp_path / "plugin.mjs").write_text(source.replace("PROGRAM_ARGV", json.dumps(program)))
+    (tmp_path / "plugin.mjs").write_text(source)
     (tmp_path / "client.mjs").write_text(PRINT_WHAT_IS_SEEN + client)
     seen = json.loads(subprocess.check_output(["node", "client.mjs"], cwd=tmp_path, timeout=60))
 

@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
+from string import Template
 from typing import Any, Protocol
 
 from attrs import field, frozen
@@ -14,6 +15,7 @@ from attrs import field, frozen
 from rolebound.cli._command import UsageError
 from rolebound.cli._setup.documents import JSON, Document, Place
 from rolebound.cli._setup.program import words_of
+from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT
 from rolebound.hosts._hooks.events import SERVER
 
 
@@ -157,15 +159,13 @@ class Script:
     """A whole file of ours, for an agent that loads code and has no command hooks."""
 
     file: File
-    template: str
-    """Its name in `hosts/_hooks/`."""
+    agent: str
+    """Its source is `hosts/_hooks/AGENT.js`, with `ask.js` in place of the comment that names it."""
 
     def add(self, document: Document, program: str) -> None:
         if document.text.strip() and not self.programs(document):
             raise UsageError(f"{self.file.path} is not the file that rolebound writes. Move it.")
-        source = resources.files("rolebound.hosts._hooks").joinpath(self.template)
-        argv = json.dumps(words_of(program))
-        document.text = source.read_text("utf-8").replace("PROGRAM_ARGV", argv)
+        document.text = script(self.agent, words_of(program))
 
     def remove(self, document: Document) -> None:
         if self.programs(document):
@@ -173,3 +173,14 @@ class Script:
 
     def programs(self, document: Document) -> list[str]:
         return [shlex.join(json.loads(f"{found}]")) for found in _ARGV.findall(document.text)[:1]]
+
+
+def script(agent: str, argv: list[str]) -> str:
+    sources = resources.files("rolebound.hosts._hooks")
+    ask = Template(sources.joinpath("ask.js").read_text("utf-8")).safe_substitute(
+        AGENT=json.dumps(agent),
+        PROGRAM_ARGV=json.dumps(argv),
+        SECONDS=TIME_LIMIT,
+        STOP_SECONDS=STOP_TIME_LIMIT,
+    )
+    return sources.joinpath(f"{agent}.js").read_text("utf-8").replace("// ask.js\n", ask)

@@ -1,34 +1,8 @@
 // Written by `rolebound init`. It passes pi's events to `rolebound hook pi`, and obeys the answers.
-import { execFile } from "node:child_process";
+// ask.js
 
-const [program, ...words] = PROGRAM_ARGV;
-const SECONDS = 60;
-const STOP_SECONDS = 600;
 // How a pi-missions runner's prompt to a worker begins. Nothing else names the run directory.
 const MISSION = /^Use the mission-worker skill\b[^]*?\nRun directory: (.+)/;
-
-/** Resolves to {refusal, context, notice}, each optional. Rejects if there is no answer. */
-function ask(event) {
-  const seconds = event.kind === "stop" ? STOP_SECONDS : SECONDS;
-  const options = { cwd: event.folder, timeout: seconds * 1000, maxBuffer: Infinity };
-  return new Promise((resolve, reject) => {
-    const child = execFile(program, [...words, "hook", "pi"], options, (error, out, err) => {
-      if (!error) return resolve(out);
-      reject(new Error(error.killed ? `No answer in ${seconds} seconds.` : err || error.message));
-    });
-    child.stdin?.on("error", () => {}); // The callback reports a program that has died.
-    child.stdin?.end(JSON.stringify(event));
-  }).then(JSON.parse);
-}
-
-/** What stands for an answer that never came. A second veto for that reason would never end. */
-function failure(event, error) {
-  const text = `rolebound could not judge this: ${error.message.trim()}`;
-  if (event.kind === "before_tool") return { refusal: `${text}\nStop, and tell the user.` };
-  if (event.kind !== "stop") return { notice: text };
-  if (event.was_vetoed || event.was_interrupted) return { notice: `${text}\nThe work is unproven.` };
-  return { refusal: `${text}\nTell the user that the work is unproven.` };
-}
 
 export default function (pi) {
   const permitted = new Map(); // The calls that are under way, by id.

@@ -31,7 +31,7 @@ def _server(root: Path) -> Server:
 AGENT = Agent(
     name="opencode",
     title="OpenCode",
-    hooks=[Script(File(".opencode/plugins/rolebound.js", Document), "opencode.js")],
+    hooks=[Script(File(".opencode/plugins/rolebound.js", Document), "opencode")],
     server=_server,
     signs=[".opencode", "opencode.json", "opencode.jsonc"],
     executables=["opencode"],
