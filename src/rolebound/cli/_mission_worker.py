@@ -31,11 +31,11 @@ def answer_for_mission(catalogs: Sequence[RunCatalog], event: HookEvent) -> Answ
     if not catalogs:
         return None
     catalog = catalogs[-1]  # The repository's.
-    holder = catalog.workspace.holder()
-    worker = _worker_of(catalog, holder) if holder else None
+    worker = _live_worker(catalog)
     if event.run_directory:
         _start(catalog, event, worker)
     elif is_spared(catalog, event):
+        holder = catalog.workspace.holder()
         notice = (
             f"A mission's worker has run {holder} here, and until that ends this session is not "
             "guarded. If the worker is gone, `rolebound abort`."
@@ -50,8 +50,7 @@ def answer_for_mission(catalogs: Sequence[RunCatalog], event: HookEvent) -> Answ
 
 def is_spared(catalog: RunCatalog, event: HookEvent) -> bool:
     """Whether the live run is that of a mission's worker in another session."""
-    holder = catalog.workspace.holder()
-    worker = _worker_of(catalog, holder) if holder else None
+    worker = _live_worker(catalog)
     return worker is not None and worker.session != event.session
 
 
@@ -72,8 +71,9 @@ def _start(catalog: RunCatalog, event: HookEvent, live: _Worker | None) -> None:
     _workers(catalog)[digest(catalog.workspace.holder() or "")] = json.dumps(worker)
 
 
-def _worker_of(catalog: RunCatalog, run_id: str) -> _Worker | None:
-    recorded = _workers(catalog).get(digest(run_id))
+def _live_worker(catalog: RunCatalog) -> _Worker | None:
+    holder = catalog.workspace.holder()
+    recorded = holder and _workers(catalog).get(digest(holder))
     return _Worker(*json.loads(recorded)) if recorded else None
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +40,14 @@ class Settings:
     """Which of `SETTINGS_FILES` they are from."""
 
     @property
+    def is_assistant(self) -> bool:
+        """Whether every prompt is guarded, with no `rolebound start`."""
+        return self.role == "assistant"
+
+    @property
     def worker_role(self) -> str:
         """The role of a run that a command begins. Only a prompt begins the assistant's."""
-        return "mission_worker" if self.role == "assistant" else self.role
+        return "mission_worker" if self.is_assistant else self.role
 
     def for_brief(self, kind: type[Brief], *, is_own: bool = False) -> Table:
         """The defaults that this kind of brief has fields for."""
@@ -74,12 +79,23 @@ _OWN = [name for name in attrs.fields_dict(Settings) if name not in ("brief", "f
 def find_settings(repo: str | None) -> tuple[Path, Settings]:
     """The folder that was named; else the nearest with settings, within this repository."""
     here = Path(repo or ".").absolute()
-    for folder in [here] if repo else [here, *here.parents]:
-        if found := parse_settings(read_settings_files(folder)):
+    for folder in [here] if repo else folders_around(here):
+        if found := settings_in(folder):
             return folder, found
-        if (folder / ".git").exists():
-            break
     return here, Settings()
+
+
+def folders_around(folder: str | Path) -> Iterator[Path]:
+    """The folder and those above it, within its repository."""
+    here = Path(folder).absolute()
+    for each in (here, *here.parents):
+        yield each
+        if (each / ".git").exists():
+            return
+
+
+def settings_in(folder: Path) -> Settings | None:
+    return parse_settings(read_settings_files(folder))
 
 
 def read_settings_files(folder: Path) -> dict[str, bytes]:

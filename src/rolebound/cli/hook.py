@@ -24,7 +24,7 @@ from rolebound.cli._quick.grant import Answered, grant
 from rolebound.cli._terminal import write
 from rolebound.errors import RunError
 from rolebound.hosts._hooks import NAMES, dialect_of, dialect_of_sender
-from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT, Dialect, Payload
+from rolebound.hosts._hooks.dialect import TIME_LIMIT, Dialect, Payload, time_limit
 from rolebound.hosts._hooks.events import Answer, HookEvent
 from rolebound.hosts._hooks.session import failure
 from rolebound.hosts._hooks.tool_rules import needs_no_judging
@@ -39,9 +39,8 @@ def hook(args: Args) -> Result:
     dialect, event = _read(dialect_of(args.client))
     if event is None:
         return Result("{}")
-    limit = STOP_TIME_LIMIT if event.kind == "stop" else TIME_LIMIT
     try:
-        with _deadline(limit - _MARGIN, dialect, event):
+        with _deadline(time_limit(event.kind) - _MARGIN, dialect, event):
             answer = _answer(dialect, event, args)
     except BaseException as error:
         answer = failure(event, error)

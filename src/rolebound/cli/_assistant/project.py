@@ -21,8 +21,9 @@ from rolebound.cli._settings import (
     OWN_FILE,
     SETTINGS_FILES,
     Settings,
+    folders_around,
     parse_settings,
-    read_settings_files,
+    settings_in,
 )
 from rolebound.errors import WorkspaceError
 from rolebound.hosts._hooks.tool_rules import hook_settings
@@ -44,24 +45,24 @@ class Project:
     @classmethod
     def around(cls, folder: str) -> Project | None:
         """The nearest that is watched, or whose settings ask for it, as a new clone's do."""
-        for root in _roots_around(folder):
+        for root in folders_around(folder):
             with suppress(WorkspaceError):
                 if (project := cls(root)).is_watched:
                     return project
             with suppress(UsageError):  # Whoever needs settings that are broken will say so.
-                if is_assistant(parse_settings(read_settings_files(root))):
+                if is_assistant(settings_in(root)):
                     return cls(root)
         return None
 
     @staticmethod
     def settings_around(folder: str) -> list[Path]:
         """The files that `around` may read."""
-        return [root / name for root in _roots_around(folder) for name in SETTINGS_FILES]
+        return [root / name for root in folders_around(folder) for name in SETTINGS_FILES]
 
     @classmethod
     def records_around(cls, folder: str) -> Iterator[Path]:
         """The files that `around` may look for."""
-        for root in _roots_around(folder):
+        for root in folders_around(folder):
             with suppress(WorkspaceError):
                 yield cls(root).record_file
 
@@ -128,7 +129,7 @@ class Project:
 
     @property
     def _settings_and_hooks(self) -> tuple[str, ...]:
-        settings = parse_settings(read_settings_files(Path(self.files.root)))
+        settings = settings_in(Path(self.files.root))
         return (*self.own_files, settings.file if settings else OWN_FILE)
 
 
@@ -136,22 +137,13 @@ def projects_around(folders: Iterable[str]) -> list[Project]:
     return [*{found.files.root: found for found in map(Project.around, folders) if found}.values()]
 
 
-def _roots_around(folder: str) -> Iterator[Path]:
-    """The folder and those above it, within its repository."""
-    here = Path(folder).absolute()
-    for root in (here, *here.parents):
-        yield root
-        if (root / ".git").exists():
-            return
-
-
 def is_assistant(settings: Settings | None) -> bool:
-    return settings is not None and settings.role == "assistant"
+    return settings is not None and settings.is_assistant
 
 
 def set_up(root: Path) -> None:
     """Begin to watch a project, or take in its new settings and hooks."""
-    if not is_assistant(parse_settings(read_settings_files(root))):
+    if not is_assistant(settings_in(root)):
         return
     project = Project(root)
     with project.locked():

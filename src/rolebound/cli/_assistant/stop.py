@@ -7,7 +7,7 @@ from attrs import evolve
 from rolebound._engine.run import Run
 from rolebound.cli._assistant import baseline, judging, words
 from rolebound.cli._assistant.baseline import Record, Work, changed
-from rolebound.cli._assistant.project import Project, is_assistant
+from rolebound.cli._assistant.project import Project
 from rolebound.cli._assistant.turns import Turn
 from rolebound.cli._command import UsageError
 from rolebound.errors import BriefError
@@ -72,7 +72,7 @@ class Stop:
     def _run_for(self, record: Record, turn: Turn, now: Snapshot) -> Run | None:
         """None if the baseline's settings do not ask for the assistant."""
         settings = self._project.settings(record)
-        if settings is None or not is_assistant(settings):
+        if settings is None or not settings.is_assistant:
             return None
         if not settings.brief.get("checks"):
             raise UsageError(_NO_CHECKS)

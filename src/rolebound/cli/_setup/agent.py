@@ -13,13 +13,13 @@ from rolebound.cli._command import UsageError
 from rolebound.cli._input import read_bytes
 from rolebound.cli._setup.edits import read_document
 from rolebound.cli._setup.entries import Entry, File
+from rolebound.hosts._hooks import dialect_of
 
 
 @frozen(kw_only=True)
 class Agent:
     name: str
     """As in `rolebound hook NAME`."""
-    title: str
     hooks: Sequence[Entry]
     server: Callable[[Path], Entry]
     """The entry for our MCP server, given the project's root."""
@@ -31,6 +31,10 @@ class Agent:
     """What in the project's files would keep installed hooks from firing, each with its remedy."""
     to_do: str = ""
     """What the user must do in the agent itself, and we cannot see."""
+
+    @property
+    def title(self) -> str:
+        return dialect_of(self.name).title
 
     def entries(self, root: Path) -> list[Entry]:
         return [*self.hooks, self.server(root)]

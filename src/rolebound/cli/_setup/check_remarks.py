@@ -28,7 +28,7 @@ _RUNS_IN_A_STOP = 3
 
 def check_remarks(root: Path, settings: Settings) -> Iterator[Remark]:
     if not settings.brief.get("checks"):
-        level: Level = "problem" if settings.role == "assistant" else "note"
+        level: Level = "problem" if settings.is_assistant else "note"
         yield Remark(
             level, f"{settings.file} has no checks. Add one with `rolebound init --check`."
         )

@@ -17,8 +17,8 @@ from rolebound.cli._settings import (
     OWN_FILE,
     PYPROJECT,
     Settings,
-    parse_settings,
     read_settings_files,
+    settings_in,
     settings_table,
 )
 from rolebound.cli._setup.agent import Agent, mentions_us
@@ -51,13 +51,11 @@ def diagnose(root: Path, *, run_checks: bool = True) -> dict[str, list[Remark]]:
 
 def sound_settings(root: Path) -> Settings | None:
     """The settings, held to what a run would ask of them. It imports no role of the project's."""
-    settings = parse_settings(read_settings_files(root))
+    settings = settings_in(root)
     if settings:
-        is_own = ":" in settings.role
-        if not is_own and settings.role != "assistant":
+        if ":" not in settings.role:
             load_recorded_role(settings.role, {})
-        role = roles.mission_worker
-        settings.budget_for(role)
+        settings.budget_for(roles.mission_worker)
         try:
             structure(settings.for_brief(CheckedBrief) | {"id": "-", "goal": "-"}, CheckedBrief)
         except MalformedError as error:
@@ -69,7 +67,7 @@ def _settings_remarks(root: Path, settings: Settings | None) -> Iterator[Remark]
     if settings is None:
         yield Remark("problem", f"There are no settings in {root}. Run `rolebound init`.")
         return
-    if settings.role == "assistant":
+    if settings.is_assistant:
         yield Remark("ok", f"{settings.file}: the assistant guards every prompt.")
         if paths := unproven_paths(root):
             yield Remark("note", f"An agent's changes are unproven: {listing(paths)}.")

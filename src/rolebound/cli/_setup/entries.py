@@ -160,7 +160,7 @@ class Script:
 
     file: File
     agent: str
-    """Its source is `hosts/_hooks/AGENT.js`, with `ask.js` in place of the comment that names it."""
+    """Its source is `hosts/_hooks/AGENT.js`, with `ask.js` where a comment names that."""
 
     def add(self, document: Document, program: str) -> None:
         if document.text.strip() and not self.programs(document):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rolebound.cli._command import UsageError
-from rolebound.cli._settings import parse_settings, read_settings_files
+from rolebound.cli._settings import settings_in
 from rolebound.cli._setup.agent import Agent
 from rolebound.cli._setup.agents import AGENTS
 from rolebound.workspaces import GitWorkspace
@@ -43,5 +43,5 @@ def project_files(root: Path) -> list[str]:
 
 def _has_settings(folder: Path) -> bool:
     with suppress(UsageError):
-        return parse_settings(read_settings_files(folder)) is not None
+        return settings_in(folder) is not None
     return True  # The command will say what is wrong with them.

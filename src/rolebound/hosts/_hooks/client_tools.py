@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from rolebound._paths import is_within
@@ -41,7 +41,7 @@ class ClientTools(NamedTuple):
             named = given.get(self.readers.get(name) or self.writers[name])
         else:
             return call
-        paths = _absolute(named if isinstance(named, list) else [named], folder)
+        paths = paths_in(named, folder)
         return call._replace(
             access="read" if name in self.readers else "write",
             paths=paths,
@@ -53,7 +53,9 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _absolute(paths: Sequence[object], folder: str) -> tuple[str, ...]:
+def paths_in(argument: object, folder: str) -> tuple[str, ...]:
+    """The absolute paths that an argument names: one, a list of them, or none."""
+    paths = argument if isinstance(argument, list) else [argument]
     usable = (path.strip() for path in map(_text, paths) if path.strip() and "\0" not in path)
     return tuple(os.path.join(folder, os.path.expanduser(path)) for path in usable)
 

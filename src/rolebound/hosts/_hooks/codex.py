@@ -14,7 +14,7 @@ from rolebound.hosts._hooks.fields import kind_of, optional, required
 CONTEXT_LIMIT = 50_000
 """How much context the hooks are installed to pass on, in tokens. A token is at least a byte."""
 
-_EVENTS: Mapping[str, Kind] = {
+EVENTS: Mapping[str, Kind] = {
     "SessionStart": "session_start",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before_tool",
@@ -45,7 +45,7 @@ _NAMESPACES = ("clock", "collaboration", "goals", "message_user", "multi_agent_v
 
 
 def read(payload: Payload) -> HookEvent | None:
-    kind = kind_of(payload, _EVENTS, _NEED_NO_ANSWER)
+    kind = kind_of(payload, EVENTS, _NEED_NO_ANSWER)
     is_subagent = bool(payload.get("agent_id"))
     if kind is None or (is_subagent and kind == "prompt"):
         return None

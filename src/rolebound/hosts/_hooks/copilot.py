@@ -15,7 +15,7 @@ from rolebound.hosts._hooks.dialect import Dialect, Payload
 from rolebound.hosts._hooks.events import Answer, HookEvent, Kind, ToolCall
 from rolebound.hosts._hooks.fields import kind_of, optional, required
 
-_EVENTS: Mapping[str, Kind] = {
+EVENTS: Mapping[str, Kind] = {
     "SessionStart": "session_start",  # It runs at the same time as the first prompt's hook.
     "PreCompact": "session_start",  # So that the agent is briefed again.
     "UserPromptSubmit": "prompt",
@@ -44,7 +44,7 @@ _TOOLS = ClientTools(
 
 
 def read(payload: Payload) -> HookEvent | None:
-    kind = kind_of(payload, _EVENTS, _NEED_NO_ANSWER)
+    kind = kind_of(payload, EVENTS, _NEED_NO_ANSWER)
     is_call = kind in ("before_tool", "after_tool")
     # A subagent has prompts, stops and a session id of its own.
     parent = optional(payload, "parent_agent_id", "")

@@ -12,7 +12,7 @@ from rolebound.hosts._hooks.dialect import Dialect, Payload
 from rolebound.hosts._hooks.events import Answer, HookEvent, Kind, ToolCall
 from rolebound.hosts._hooks.fields import kind_of, optional, required
 
-_EVENTS: Mapping[str, Kind] = {
+EVENTS: Mapping[str, Kind] = {
     "sessionStart": "session_start",
     "beforeSubmitPrompt": "prompt",
     "preToolUse": "before_tool",
@@ -40,7 +40,7 @@ _TOOLS = ClientTools(
 
 
 def read(payload: Payload) -> HookEvent | None:
-    if (kind := kind_of(payload, _EVENTS, _NEED_NO_ANSWER)) is None:
+    if (kind := kind_of(payload, EVENTS, _NEED_NO_ANSWER)) is None:
         return None
     # A project's hooks run in its root, which may be any one of the workspace's roots.
     folder = os.getcwd()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from rolebound.hosts._hooks.events import Answer, HookEvent
+from rolebound.hosts._hooks.events import Answer, HookEvent, Kind
 
 Payload = Mapping[str, Any]
 
@@ -42,3 +42,7 @@ TIME_LIMIT = 60
 """The seconds that a hook is installed with. Past them, a client lets the action through."""
 STOP_TIME_LIMIT = 600
 """The same for a stop, at which the assistant's checks run."""
+
+
+def time_limit(kind: Kind) -> int:
+    return STOP_TIME_LIMIT if kind == "stop" else TIME_LIMIT

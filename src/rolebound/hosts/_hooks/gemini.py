@@ -12,7 +12,7 @@ from rolebound.hosts._hooks.dialect import Dialect, Payload
 from rolebound.hosts._hooks.events import Answer, HookEvent, Kind, ToolCall
 from rolebound.hosts._hooks.fields import kind_of, optional, required
 
-_EVENTS: Mapping[str, Kind] = {
+EVENTS: Mapping[str, Kind] = {
     "SessionStart": "session_start",
     "BeforeAgent": "prompt",
     "BeforeTool": "before_tool",
@@ -48,7 +48,7 @@ _HOOKS_CONTEXT = r"(?s)\A<hook_context>.*</hook_context>\s*"
 
 
 def read(payload: Payload) -> HookEvent | None:
-    if (kind := kind_of(payload, _EVENTS, _NEED_NO_ANSWER)) is None:
+    if (kind := kind_of(payload, EVENTS, _NEED_NO_ANSWER)) is None:
         return None
     folder = optional(payload, "cwd", "")
     prompt = optional(payload, "prompt", "") if kind == "prompt" else ""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from rolebound._core.guards import Unmet
 from rolebound._core.replies import Reply, refusal
 from rolebound._engine.run import Run
 from rolebound._work.host_tools import HostTool
+from rolebound.hosts._hooks.client_tools import paths_in
 from rolebound.hosts._hooks.events import SERVER, HookEvent, ToolCall
 from rolebound.hosts._hooks.tool_rules import Concern, concerns, names_of, paths_of
 
@@ -69,12 +69,7 @@ def _describe(
     if tool is None:
         return HostTool(call.access or "execute", ("its arguments",)), paths_of(call, folder)
     values = (call.arguments.get(name) for name in tool.path_arguments)
-    return tool, [
-        os.path.join(folder, os.path.expanduser(path.strip()))
-        for value in values
-        for path in (value if isinstance(value, list) else [value])
-        if isinstance(path, str) and path.strip() and "\0" not in path
-    ]
+    return tool, [path for value in values for path in paths_in(value, folder)]
 
 
 def _objection(run: Run, concern: Concern, tool: HostTool) -> Unmet | None:

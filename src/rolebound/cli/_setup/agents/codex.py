@@ -5,23 +5,16 @@ from collections.abc import Mapping
 from rolebound.cli._setup.agent import Agent, switched_off
 from rolebound.cli._setup.documents import TOML
 from rolebound.cli._setup.entries import File, Hook, Server, command_and_args
-from rolebound.hosts._hooks.codex import CONTEXT_LIMIT
-from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT
+from rolebound.hosts._hooks.codex import CONTEXT_LIMIT, EVENTS
+from rolebound.hosts._hooks.dialect import time_limit
 
 _HOOKS = File(".codex/hooks.json")
 _CONFIG = File(".codex/config.toml", TOML)
-_SECONDS = {
-    "SessionStart": TIME_LIMIT,
-    "UserPromptSubmit": TIME_LIMIT,
-    "PreToolUse": TIME_LIMIT,
-    "PostToolUse": TIME_LIMIT,
-    "Stop": STOP_TIME_LIMIT,
-    "SessionEnd": 3,  # Codex allows no more.
-}
 _MORE_FIELDS: dict[str, dict[str, object]] = {
     "SessionStart": {"additionalContextLimit": CONTEXT_LIMIT},
     "UserPromptSubmit": {"additionalContextLimit": CONTEXT_LIMIT},
     "PreToolUse": {"onFailure": "block"},  # On Stop, a hook that keeps failing would never let go.
+    "SessionEnd": {"timeout": 3},  # Codex allows no more.
 }
 
 
@@ -32,16 +25,15 @@ def _server_fields(argv: list[str]) -> Mapping[str, object]:
 
 AGENT = Agent(
     name="codex",
-    title="Codex",
     hooks=[
         Hook(
             _HOOKS,
             "codex",
             event,
-            {"type": "command", "timeout": seconds, **_MORE_FIELDS.get(event, {})},
-            blocks_on_error=event == "PreToolUse",
+            {"type": "command", "timeout": time_limit(kind), **_MORE_FIELDS.get(event, {})},
+            blocks_on_error=kind == "before_tool",
         )
-        for event, seconds in _SECONDS.items()
+        for event, kind in EVENTS.items()
     ],
     server=lambda root: Server(_CONFIG, "mcp_servers", _server_fields),
     signs=[".codex"],

@@ -6,7 +6,8 @@ from pathlib import Path
 from rolebound.cli._setup.agent import Agent, switched_off
 from rolebound.cli._setup.documents import JSONC
 from rolebound.cli._setup.entries import File, FormatVersion, Hook, Server
-from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT
+from rolebound.hosts._hooks.copilot import EVENTS
+from rolebound.hosts._hooks.dialect import time_limit
 
 _HOOKS = File(".github/hooks/rolebound.json")
 _SETTINGS = [
@@ -14,17 +15,6 @@ _SETTINGS = [
     for folder in (".github/copilot", ".claude")
     for name in ("settings.local.json", "settings.json")
 ]
-# Only under these spellings does an event say which it is.
-_SECONDS = {
-    "SessionStart": TIME_LIMIT,
-    "UserPromptSubmit": TIME_LIMIT,
-    "PreToolUse": TIME_LIMIT,
-    "PostToolUse": TIME_LIMIT,
-    "PostToolUseFailure": TIME_LIMIT,
-    "PreCompact": TIME_LIMIT,
-    "Stop": STOP_TIME_LIMIT,
-    "SessionEnd": TIME_LIMIT,
-}
 
 
 def _obstacles(root: Path) -> Iterator[str]:
@@ -34,7 +24,6 @@ def _obstacles(root: Path) -> Iterator[str]:
 
 AGENT = Agent(
     name="copilot",
-    title="GitHub Copilot CLI",
     hooks=[
         FormatVersion(_HOOKS),
         *(
@@ -42,11 +31,11 @@ AGENT = Agent(
                 _HOOKS,
                 "copilot",
                 event,
-                {"type": "command", "timeoutSec": seconds},
+                {"type": "command", "timeoutSec": time_limit(kind)},
                 command_key="bash",
                 is_grouped=False,
             )
-            for event, seconds in _SECONDS.items()
+            for event, kind in EVENTS.items()
         ),
     ],
     server=lambda root: Server(File(".github/mcp.json")),

@@ -3,27 +3,28 @@
 from rolebound.cli._setup.agent import Agent
 from rolebound.cli._setup.documents import JSONC
 from rolebound.cli._setup.entries import File, FormatVersion, Hook, Server
-from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT
+from rolebound.hosts._hooks.cursor import EVENTS
+from rolebound.hosts._hooks.dialect import time_limit
 
 _HOOKS = File(".cursor/hooks.json", JSONC)
-_FIELDS: dict[str, dict[str, object]] = {
-    "sessionStart": {"timeout": TIME_LIMIT},
-    "beforeSubmitPrompt": {"timeout": TIME_LIMIT},
-    "preToolUse": {"timeout": TIME_LIMIT, "failClosed": True},
-    "postToolUse": {"timeout": TIME_LIMIT},
-    "postToolUseFailure": {"timeout": TIME_LIMIT},
-    "stop": {"timeout": STOP_TIME_LIMIT, "loop_limit": None},  # The role counts its own vetoes.
-    "sessionEnd": {"timeout": TIME_LIMIT},
+_MORE_FIELDS: dict[str, dict[str, object]] = {
+    "preToolUse": {"failClosed": True},
+    "stop": {"loop_limit": None},  # The role counts its own vetoes.
 }
 
 AGENT = Agent(
     name="cursor",
-    title="Cursor",
     hooks=[
         FormatVersion(_HOOKS),
         *(
-            Hook(_HOOKS, "cursor", event, fields, is_grouped=False)
-            for event, fields in _FIELDS.items()
+            Hook(
+                _HOOKS,
+                "cursor",
+                event,
+                {"timeout": time_limit(kind), **_MORE_FIELDS.get(event, {})},
+                is_grouped=False,
+            )
+            for event, kind in EVENTS.items()
         ),
     ],
     server=lambda root: Server(File(".cursor/mcp.json", JSONC)),

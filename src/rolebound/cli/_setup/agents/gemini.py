@@ -7,17 +7,10 @@ from rolebound.cli._setup.agent import Agent, switched_off
 from rolebound.cli._setup.documents import JSONC
 from rolebound.cli._setup.edits import read_document
 from rolebound.cli._setup.entries import File, Hook, Server
-from rolebound.hosts._hooks.dialect import STOP_TIME_LIMIT, TIME_LIMIT
+from rolebound.hosts._hooks.dialect import time_limit
+from rolebound.hosts._hooks.gemini import EVENTS
 
 _SETTINGS = File(".gemini/settings.json", JSONC)
-_SECONDS = {
-    "SessionStart": TIME_LIMIT,
-    "BeforeAgent": TIME_LIMIT,
-    "BeforeTool": TIME_LIMIT,
-    "AfterTool": TIME_LIMIT,
-    "AfterAgent": STOP_TIME_LIMIT,
-    "SessionEnd": TIME_LIMIT,
-}
 
 
 def _obstacles(root: Path) -> Iterator[str]:
@@ -29,16 +22,15 @@ def _obstacles(root: Path) -> Iterator[str]:
 
 AGENT = Agent(
     name="gemini",
-    title="Gemini CLI",
     hooks=[
         Hook(
             _SETTINGS,
             "gemini",
             event,
-            {"type": "command", "timeout": seconds * 1000},
-            blocks_on_error=event == "BeforeTool",
+            {"type": "command", "timeout": time_limit(kind) * 1000},
+            blocks_on_error=kind == "before_tool",
         )
-        for event, seconds in _SECONDS.items()
+        for event, kind in EVENTS.items()
     ],
     server=lambda root: Server(_SETTINGS),
     signs=[".gemini/settings.json", "GEMINI.md"],

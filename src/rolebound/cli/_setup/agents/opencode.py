@@ -30,7 +30,6 @@ def _server(root: Path) -> Server:
 
 AGENT = Agent(
     name="opencode",
-    title="OpenCode",
     hooks=[Script(File(".opencode/plugins/rolebound.js", Document), "opencode")],
     server=_server,
     signs=[".opencode", "opencode.json", "opencode.jsonc"],

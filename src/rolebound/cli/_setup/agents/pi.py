@@ -11,7 +11,6 @@ _SERVER = Server(
 
 AGENT = Agent(
     name="pi",
-    title="pi",
     hooks=[Script(File(".pi/extensions/rolebound.js", Document), "pi")],
     server=lambda root: _SERVER,
     signs=[".pi", "~/.pi/agent"],  # Other programs are called pi too.
