@@ -11,13 +11,9 @@ from rolebound._engine.run import Run
 from rolebound._engine.stand_ins import StandIn
 from rolebound._engine.step import EXITS
 from rolebound.cli._catalog import StoredRun
-from rolebound.cli._command import (
-    Exit,
-    Result,
-    option,
-)
+from rolebound.cli._command import Exit, Result, option
 from rolebound.cli._input import Table, read_arguments
-from rolebound.cli._report import summary
+from rolebound.cli._status_report import summary
 from rolebound.cli._terminal import progress
 from rolebound.errors import RoleError
 

@@ -13,7 +13,7 @@ from rolebound._engine.start import require_valid_run_id
 from rolebound.cli._catalog import RunCatalog
 from rolebound.cli._command import Result, option
 from rolebound.cli._launch_record import LaunchRecord
-from rolebound.cli._report import summary
+from rolebound.cli._status_report import summary
 from rolebound.errors import HandoffError, RoleboundError, RunError
 
 NEW_RUN_ID = option("--run-id", help="the new run's id (default: from the brief's)")

@@ -5,15 +5,7 @@ from __future__ import annotations
 import getpass
 from contextlib import suppress
 
-from rolebound.cli._command import (
-    JSON,
-    RUN_FLAG,
-    RUN_OPTIONS,
-    Args,
-    Result,
-    command,
-    option,
-)
+from rolebound.cli._command import JSON, RUN_FLAG, RUN_OPTIONS, Args, Result, command, option
 from rolebound.cli._lookup import find_run
 from rolebound.cli._moves import ARGUMENTS, arguments_for, movable_run, report_move
 

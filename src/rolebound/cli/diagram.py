@@ -5,14 +5,7 @@ from __future__ import annotations
 from rolebound import roles
 from rolebound._core.diagrams import draw_role, draw_run
 from rolebound._engine.journal import read_events
-from rolebound.cli._command import (
-    JSON,
-    RUN_OPTIONS,
-    Args,
-    Result,
-    command,
-    option,
-)
+from rolebound.cli._command import JSON, RUN_OPTIONS, Args, Result, command, option
 from rolebound.cli._lookup import find_run
 from rolebound.cli._role_loader import load_current_role
 from rolebound.cli._settings import find_settings

@@ -9,15 +9,7 @@ from rolebound._engine.guards import scrub
 from rolebound._engine.journal import encode, read_events
 from rolebound._secrets import redact
 from rolebound._text import clip, listing, one_line
-from rolebound.cli._command import (
-    JSON,
-    REPO,
-    RUN,
-    STORE,
-    Args,
-    Result,
-    command,
-)
+from rolebound.cli._command import JSON, REPO, RUN, STORE, Args, Result, command
 from rolebound.cli._lookup import find_run
 from rolebound.cli._terminal import local_time
 

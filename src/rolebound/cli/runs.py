@@ -7,15 +7,7 @@ from typing import Any
 from rolebound._core.status import Status
 from rolebound._engine.journal import read_start
 from rolebound._text import clip, one_line
-from rolebound.cli._command import (
-    JSON,
-    REPO,
-    STORE,
-    Args,
-    Result,
-    command,
-    option,
-)
+from rolebound.cli._command import JSON, REPO, STORE, Args, Result, command, option
 from rolebound.cli._lookup import require_catalogs
 from rolebound.cli._terminal import Painted, local_time, paint, safe
 

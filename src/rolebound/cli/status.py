@@ -2,16 +2,9 @@
 
 from __future__ import annotations
 
-from rolebound.cli._command import (
-    JSON,
-    RUN,
-    RUN_OPTIONS,
-    Args,
-    Result,
-    command,
-)
+from rolebound.cli._command import JSON, RUN, RUN_OPTIONS, Args, Result, command
 from rolebound.cli._lookup import find_run
-from rolebound.cli._report import status_report
+from rolebound.cli._status_report import status_report
 
 
 @command(RUN, *RUN_OPTIONS, JSON)

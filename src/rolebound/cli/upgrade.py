@@ -8,8 +8,8 @@ from rolebound._engine.run import Run
 from rolebound.cli._catalog import RunCatalog
 from rolebound.cli._command import JSON, RUN, RUN_OPTIONS, Args, Result, command
 from rolebound.cli._lookup import find_run
-from rolebound.cli._report import status_report
 from rolebound.cli._role_loader import load_current_role
+from rolebound.cli._status_report import status_report
 from rolebound.cli._trust import trust_launch
 
 

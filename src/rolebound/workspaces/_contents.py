@@ -15,7 +15,8 @@ from rolebound._disk import replacing, write_atomically
 from rolebound.errors import WorkspaceError
 
 from ._disk import is_private
-from ._trees import Listing, parents, under
+from ._paths import parents, under
+from ._trees import Listing
 
 _CHUNK = 1 << 20
 _COARSEST_CLOCK = 2 * 10**9  # Nanoseconds between the time stamps of a FAT file system.

@@ -16,8 +16,9 @@ from rolebound._disk import write_atomically
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Command
 
+from ._paths import under
 from ._rewritten import rewritten
-from ._trees import Listing, too_large, under
+from ._trees import Listing, too_large
 
 _MANY_FOLDERS = 100
 

@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Callable, Collection, Mapping
 
 from ._litter import is_litter
-from ._trees import is_within
+from ._paths import is_within
 
 LARGEST = 1 << 20
 _MOST_READ = 1000

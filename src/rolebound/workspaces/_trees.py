@@ -1,12 +1,13 @@
 """Trees for workspaces that have no git to keep them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Change
+
+from ._paths import parents
 
 Listing = Mapping[str, str]
 """Each path of a tree, with an id for what it holds."""
@@ -49,44 +50,6 @@ class Trees(ABC):
 def tree_id(listing: Listing) -> str:
     text = "".join(f"{path}\0{listing[path]}\0" for path in sorted(listing))
     return sha256(text.encode(errors="surrogatepass")).hexdigest()[:40]
-
-
-def parents(path: str) -> Iterable[str]:
-    """The folders that lead to a path, innermost first."""
-    while path := path.rpartition("/")[0]:
-        yield path
-
-
-def is_within(path: str, places: Collection[str]) -> bool:
-    """Whether a relative path is one of the places, or lies in one. Fast for a large set."""
-    return bool(places) and any(name in places for name in (path, *parents(path)))
-
-
-def outermost(paths: Iterable[str]) -> set[str]:
-    """Those of the paths that lie in none of the others."""
-    every = set(paths)
-    return {path for path in every if every.isdisjoint(parents(path))}
-
-
-def under(path: str, folders: Iterable[str]) -> bool:
-    """Whether a path is one of these or lies within one."""
-    return any(path == folder or path.startswith(f"{folder}/") for folder in folders)
-
-
-def inside(path: str) -> str:
-    """The same path, if it is a plain one that stays in the workspace."""
-    if "\0" in path or not {"", ".", ".."}.isdisjoint(path.split("/")):
-        raise WorkspaceError(f"{path!r} is not the path of a file inside the workspace.")
-    return path
-
-
-def matches(path: Sequence[str], glob: Sequence[str]) -> bool:
-    """Whether the parts of a path fit those of a glob, in which "**" is any number of them."""
-    if not path or not glob:
-        return not path and not glob
-    if glob[0] == "**":
-        return any(matches(path[skip:], glob[1:]) for skip in range(len(path) + 1))
-    return fnmatchcase(path[0], glob[0]) and matches(path[1:], glob[1:])
 
 
 def too_large(pattern: str, size: int, limit: int) -> WorkspaceError:

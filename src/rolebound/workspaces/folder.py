@@ -21,7 +21,8 @@ from rolebound.ports import Checkout, Commit, Origin, Saved, Snapshot
 from ._contents import Contents
 from ._disk import DiskCheckout, failing_to, remove_folder
 from ._litter import is_litter
-from ._trees import Listing, Trees, inside, parents, tree_id, under
+from ._paths import inside, parents, under
+from ._trees import Listing, Trees, tree_id
 
 _STATE = ".rolebound"
 _COMPANIONS = ("", "-wal", "-shm", "-journal")  # An excluded file may be a SQLite store.

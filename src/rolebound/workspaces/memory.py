@@ -14,8 +14,9 @@ from attrs import Factory, define, evolve, field
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Command, Commit, Origin, Saved, Snapshot
 
+from ._paths import inside, matches, under
 from ._rewritten import rewritten
-from ._trees import Listing, Trees, inside, matches, too_large, tree_id, under
+from ._trees import Listing, Trees, too_large, tree_id
 
 
 class MemoryWorkspace(Trees):

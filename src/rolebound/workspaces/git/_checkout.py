@@ -16,8 +16,9 @@ from attrs import evolve, field, frozen
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Command
 from rolebound.workspaces._disk import failing_to
+from rolebound.workspaces._paths import matches, under
 from rolebound.workspaces._rewritten import rewritten
-from rolebound.workspaces._trees import matches, too_large, under
+from rolebound.workspaces._trees import too_large
 
 from ._copy import refresh
 from ._differences import Differences, in_copy, in_work_tree

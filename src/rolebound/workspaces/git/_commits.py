@@ -102,9 +102,8 @@ def commit(scanner: Scanner, paths: Collection[str], message: str) -> str:
                 _set(repository, index, was)
             raise
     after = repository.head()
-    if rewritten := repository.objects.diff(
-        tree, after.tree
-    ):  # A hook may format files and add them.
+    # A hook may format files and add them.
+    if rewritten := repository.objects.diff(tree, after.tree):
         unstage(repository, after.tree, rewritten)
     return str(after.commit)
 
@@ -113,9 +112,8 @@ def _files_to_add(scanner: Scanner, paths: Collection[str], head: Head) -> set[s
     """Those of the paths that the commit is to hold. The others it deletes."""
     repository, found = scanner.repository, scanner.present(paths)
     files = {path for path in found if not found[path].is_folder or scanner.nested(path)}
-    if any(
-        path in files and not new for path, (_, new) in repository.objects.staged(head.tree).items()
-    ):
+    staged = repository.objects.staged(head.tree)
+    if any(path in files and not new for path, (_, new) in staged.items()):
         # After `git rm --cached`, an ignored file stays on disk and its deletion is the change.
         files &= repository.objects.entries(scanner.scan(head).tree).keys()
     return files

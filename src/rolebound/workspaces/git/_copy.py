@@ -18,7 +18,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from rolebound.errors import WorkspaceError
-from rolebound.workspaces._trees import is_within, outermost, parents, under
+from rolebound.workspaces._paths import is_within, outermost, parents, under
 
 from . import _refs
 from ._copy_plan import CopyPlan, carry_out, plan_copy, redirected

@@ -12,7 +12,7 @@ from itertools import filterfalse
 
 from attrs import frozen
 
-from rolebound.workspaces._trees import is_within, outermost, under
+from rolebound.workspaces._paths import is_within, outermost, under
 
 from ._ignored import CACHES, IgnoredPaths, long_lists, moved, survey
 from ._repository import Repository

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rolebound.workspaces._trees import under
+from rolebound.workspaces._paths import under
 
 from ._entries import is_gitlink
 from ._plumbing import split

@@ -6,7 +6,7 @@ from collections.abc import Iterator, KeysView, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-GITLINK, SYMLINK = "160000", "120000"
+GITLINK = "160000"
 
 
 class Entry(NamedTuple):

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from hashlib import sha256
 
 from rolebound.workspaces._litter import is_litter
-from rolebound.workspaces._trees import is_within, outermost, under
+from rolebound.workspaces._paths import is_within, outermost, under
 
 from ._plumbing import split
 from ._repository import Repository

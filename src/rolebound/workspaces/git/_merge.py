@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from ._entries import Entry, is_file
-from ._plumbing import line
 from ._repository import Repository
 from ._system import token
 
@@ -45,7 +44,7 @@ def _merge_file(
     if any(b"\0" in text for text in texts):
         return favoured, False
     results = _merge_texts(repository, texts)
-    blob = line(repository.git("hash-object", "-w", "--stdin", stdin=results[favour]))
+    blob = repository.objects.write_blob(results[favour])
     mode = their.mode if our.mode == old.mode else our.mode
     return Entry(mode, blob), results["ours"] == results["theirs"]
 

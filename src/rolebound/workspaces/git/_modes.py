@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 
 from rolebound.errors import WorkspaceError
 from rolebound.workspaces._disk import is_private
-from rolebound.workspaces._trees import parents
+from rolebound.workspaces._paths import parents
 
 from ._entries import Entry
 from ._plumbing import joined, split

@@ -107,6 +107,9 @@ class Objects:
         missing = {row.removeprefix("?") for row in rows.split()}
         return missing and {p for p, entry in self.entries(tree).items() if entry.id in missing}
 
+    def write_blob(self, data: bytes) -> str:
+        return line(self._git("hash-object", "-w", "--stdin", stdin=data))
+
     def hash_raw(self, paths: Collection[str], *, store: bool = False) -> dict[str, str]:
         """The blob of each file's bytes as they are on disk."""
         if not paths:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import starmap
 from typing import NamedTuple
 
-from rolebound.workspaces._trees import parents
+from rolebound.workspaces._paths import parents
 
 from ._entries import GITLINK
 from ._plumbing import split

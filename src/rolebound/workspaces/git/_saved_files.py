@@ -21,7 +21,7 @@ def save_file(
 ) -> Saved:
     """Commit the file alone. The message holds its path and mode, which a tree cannot."""
     permissions = f"{mode & 0o7777:04o}"
-    blob = line(repository.git("hash-object", "-w", "--stdin", stdin=data))
+    blob = repository.objects.write_blob(data)
     tree = line(repository.git("mktree", stdin=f"100644 blob {blob}\tcontent\n".encode()))
     details = json.dumps({"path": name, "mode": permissions})
     message = f"Saved by rolebound: {safe_name(label)}\n\n{details}"

@@ -7,7 +7,7 @@ from shlex import quote
 
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Saved
-from rolebound.workspaces._trees import parents
+from rolebound.workspaces._paths import parents
 
 from ._claim import safe_name
 from ._entries import Difference, Entry, is_file, is_gitlink
@@ -51,8 +51,7 @@ def save(scanner: Scanner, run_id: str, tree: str, label: str, head: Head) -> Sa
     ref, refs = _new_refs(repository, name, commit, tree, exact)
     kept = _regular_files(changes, changes.keys() - left)
     if modes := unusual_modes(scanner, kept) | private_folders(scanner, kept):
-        blob = repository.git("hash-object", "-w", "--stdin", stdin=encoded(modes))
-        refs[f"{ref}.modes"] = line(blob)
+        refs[f"{ref}.modes"] = repository.objects.write_blob(encoded(modes))
     if refs:
         keep(repository, refs)
     kinds = {bool(changes[path].new) for path in changes.keys() - left}
@@ -78,14 +77,9 @@ def _new_refs(
 
 def save_staged(scanner: Scanner, run_id: str, scan: Scan) -> Saved | None:
     """Save the user's index, if it holds something that neither HEAD nor the files do."""
-    repository = scanner.repository
-    staged = repository.objects.amend(
-        scan.head.tree, {p: new for p, (_, new) in scan.staged.items()}
-    )
-    if any(
-        path in scan.staged and old
-        for path, (old, _) in repository.objects.diff(staged, scan.tree).items()
-    ):
+    objects = scanner.repository.objects
+    staged = objects.amend(scan.head.tree, {p: new for p, (_, new) in scan.staged.items()})
+    if any(p in scan.staged and old for p, (old, _) in objects.diff(staged, scan.tree).items()):
         return save(scanner, run_id, staged, "staged", scan.head)
     return None
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from rolebound.errors import WorkspaceError
 from rolebound.workspaces._litter import is_litter, is_local_settings
-from rolebound.workspaces._trees import is_within, outermost, parents
+from rolebound.workspaces._paths import is_within, outermost, parents
 
 from ._entries import GITLINK, Difference, Entries, Entry, is_file, is_gitlink
 from ._first_index import adopt

@@ -9,7 +9,7 @@ import os
 import re
 from contextlib import suppress
 
-from rolebound.workspaces._trees import under
+from rolebound.workspaces._paths import under
 
 from ._repository import BIG_INDEX, Repository
 from ._system import System, token

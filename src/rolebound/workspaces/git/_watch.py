@@ -150,8 +150,7 @@ class WatchedWorkTree(GitWorkspace):
         entries = {}
         for path, data in self._repository.objects.read(start.tree, chosen).items():
             if (entry := uncommitted[path].new) and (ours := _CONFLICT.sub(rb"\1", data)) != data:
-                blob = self._repository.git("hash-object", "-w", "--stdin", stdin=ours)
-                entries[path] = entry._replace(id=line(blob))
+                entries[path] = entry._replace(id=self._repository.objects.write_blob(ours))
         return self._repository.objects.amend(start.tree, entries)
 
     @failing_to("read the history")

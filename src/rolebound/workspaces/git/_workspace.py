@@ -14,7 +14,7 @@ from rolebound._paths import locate
 from rolebound.errors import WorkspaceError
 from rolebound.ports import Change, Checkout, Commit, Executor, Lineage, Origin, Saved, Snapshot
 from rolebound.workspaces._disk import failing_to
-from rolebound.workspaces._trees import under
+from rolebound.workspaces._paths import under
 
 from . import _checkout, _claim, _commits, _ignored, _refs, _saved_work, _scratch
 from ._attached_run import AttachedRun

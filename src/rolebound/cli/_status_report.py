@@ -15,9 +15,7 @@ from rolebound._engine.run import Run
 from rolebound._text import clip, listing, one_line
 from rolebound._work.handoff import Handoff
 from rolebound.cli._catalog import StoredRun
-from rolebound.cli._command import (
-    Result,
-)
+from rolebound.cli._command import Result
 from rolebound.cli._terminal import Painted, paint, safe
 
 _IN_THE_MIDDLE = "If its process has died, the next call or abort finds out how far it got."
