@@ -59,10 +59,7 @@ class CommitRange(UnclaimedWorkspace):
     def _at(self, head: Head) -> Snapshot:
         scanner, uncovered = self._attached.scanner, {}
         for path in scanner.rules.submodules:
-            entry, inner = (
-                self._repository.objects.entries(head.tree).get(path),
-                scanner.nested(path),
-            )
+            entry, inner = (self._objects.entries(head.tree).get(path), scanner.nested(path))
             if entry and is_gitlink(entry) and not (inner and inner.repository.resolve(entry.id)):
                 uncovered[path] = "is a submodule whose commit has not been fetched."
         return self._snapshot(Scan(self._less_excluded(head.tree), head, {}, uncovered))

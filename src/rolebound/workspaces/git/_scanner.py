@@ -61,7 +61,7 @@ class Scanner:
     ) -> None:
         self.private_git, self.excluded, self.watched = private_git, excluded, watched
         self.repository, self.rules = private_git.repository, private_git.rules
-        self.system = self.repository.system
+        self.system, self.objects = self.repository.system, self.repository.objects
         self._absent = frozenset(self.rules.absent)
         self._kept = f"{private_git.folder}/index"
         self._nested: dict[str, Scanner] = {}
@@ -113,15 +113,13 @@ class Scanner:
     def all_rules(self) -> SnapshotRules:
         """The rules, with what the last scan found here and in the repositories within."""
         nested = {path: inner.all_rules().dumps() for path, inner in self._nested.items()}
-        changes = self.repository.objects.diff(self.rules.base, self._latest)
+        changes = self.objects.diff(self.rules.base, self._latest)
         folders = {folder for p in changes if not changes[p].old for folder in parents(p)}
         return self.rules._replace(nested=nested, work_folders=sorted(folders))
 
     def unfetched(self, tree: str) -> set[str]:
         """The files that a sparse checkout left out, and that a partial clone has not fetched."""
-        return set(
-            filter(self._is_absent, self.repository.objects.unfetched(tree) if self._absent else ())
-        )
+        return set(filter(self._is_absent, self.objects.unfetched(tree) if self._absent else ()))
 
     def absent_around(self, paths: Iterable[str]) -> Set[str]:
         """What the sparse checkout left out that holds these paths."""
@@ -237,10 +235,7 @@ class Scanner:
 
     def _tracked_folders(self, moved: Mapping[str, Difference]) -> set[str]:
         """The folders that hold a file which is tracked, or was at the start."""
-        tracked = [
-            *self.repository.objects.entries(self.rules.base),
-            *(p for p in moved if moved[p].new),
-        ]
+        tracked = [*self.objects.entries(self.rules.base), *(p for p in moved if moved[p].new)]
         nearest = set(map(posixpath.dirname, tracked))
         return nearest.union(*map(parents, nearest))
 
@@ -278,7 +273,7 @@ class Scanner:
 
         def staged() -> tuple[Mapping[str, Difference], Mapping[str, Difference]]:
             added = self._users_index_against(head.tree, now)
-            moved = dict(self.repository.objects.diff(self.rules.base, head.tree))
+            moved = dict(self.objects.diff(self.rules.base, head.tree))
             for path, change in added.items():
                 moved[path] = Difference(moved.get(path, change).old, change.new)
             return added, moved
@@ -294,7 +289,7 @@ class Scanner:
     def _users_index_against(self, tree: str, now: int) -> Mapping[str, Difference]:
         index = self.system.stat(self.repository.git_dir, ["index"])
         if (staged := self._staged.recall(tree, index)) is None:
-            staged = self.repository.objects.staged(tree)
+            staged = self.objects.staged(tree)
             self._staged.remember(tree, index, now, staged)
         return staged
 
@@ -356,7 +351,7 @@ class Scanner:
         large = {path for path, entry in found.items() if entry.size > LARGEST_UNTRACKED}
         if large:
             large -= set(split(self.repository.git("ls-files", "-z", "--", *large)))
-        return large and large - self.repository.objects.entries(self.rules.base).keys()
+        return large and large - self.objects.entries(self.rules.base).keys()
 
     def _hints(self, files: Set[str], moved: Mapping[str, Difference]) -> Entries:
         """The user's index entries, where `git add` would take a mode or line endings from them."""
@@ -370,13 +365,11 @@ class Scanner:
             return tree
         modified = {
             path: old
-            for path, (old, new) in self.repository.objects.diff(committed, tree).items()
+            for path, (old, new) in self.objects.diff(committed, tree).items()
             if old and new and old.mode == new.mode and is_file(old) and not self.excluded(path)
         }
-        raw = self.repository.objects.hash_raw(self.present(modified))
-        return self.repository.objects.amend(
-            tree, {p: modified[p] for p in raw if raw[p] == modified[p].id}
-        )
+        raw = self.objects.hash_raw(self.present(modified))
+        return self.objects.amend(tree, {p: modified[p] for p in raw if raw[p] == modified[p].id})
 
     def _as_git_last_saw(self, files: Mapping[str, Stat]) -> dict[str, Entry]:
         """The user's index entries for the files that are untouched since git saw them."""
@@ -401,9 +394,7 @@ class Scanner:
 
     def _set(self, index: str, entries: Entries) -> None:
         if entries := {path: entry for path, entry in entries.items() if entry != _AS_IT_IS}:
-            self.private_git.run(
-                *SET_ENTRIES, stdin=self.repository.objects.index_info(entries), index=index
-            )
+            self.private_git.run(*SET_ENTRIES, stdin=self.objects.index_info(entries), index=index)
 
     def _add(self, index: str, paths: Collection[str]) -> None:
         if paths:

@@ -145,13 +145,13 @@ class WatchedWorkTree(GitWorkspace):
     @failing_to("read the files")
     def without_conflict_markers(self, start: Snapshot, paths: Collection[str]) -> str:
         """Its tree, with our side of each conflict that a merge has left open in these files."""
-        uncommitted = self._repository.objects.diff(start.head_tree, start.tree)
+        uncommitted = self._objects.diff(start.head_tree, start.tree)
         chosen = uncommitted.keys() & map(self._to_git, paths)
         entries = {}
-        for path, data in self._repository.objects.read(start.tree, chosen).items():
+        for path, data in self._objects.read(start.tree, chosen).items():
             if (entry := uncommitted[path].new) and (ours := _CONFLICT.sub(rb"\1", data)) != data:
-                entries[path] = entry._replace(id=self._repository.objects.write_blob(ours))
-        return self._repository.objects.amend(start.tree, entries)
+                entries[path] = entry._replace(id=self._objects.write_blob(ours))
+        return self._objects.amend(start.tree, entries)
 
     @failing_to("read the history")
     def commits_elsewhere(self, baseline: Baseline, now: Snapshot) -> dict[str, tuple[str, str]]:
@@ -189,7 +189,7 @@ class WatchedWorkTree(GitWorkspace):
             upstream = find_upstream(self._repository, now.branch or "", tip)
             then = {ref: baseline.tips[ref] for ref in upstream.tips if ref in baseline.tips}
             upstream = upstream._replace(tips=then)
-        dirty = self._repository.objects.diff(start.head_tree, start.tree)
+        dirty = self._objects.diff(start.head_tree, start.tree)
         return lineage(self._repository, upstream, start, dirty, now.head).start.tree
 
     def _branched_from(self, baseline: Baseline, now: Snapshot) -> str | None:
@@ -233,6 +233,6 @@ class _WorkSince(UnclaimedWorkspace):
         scanner = self._attach_new(run_id, watched.scanner.rules, exclude)
         scanner.begin_from(watched.scanner)
         scanner.scan()  # It finds the virtual environments, which checkouts are given.
-        dirty = self._repository.objects.diff(start.head_tree, start.tree)
+        dirty = self._objects.diff(start.head_tree, start.tree)
         origin = self._make_origin(run_id, start, [*dirty], None, upstream=self._baseline.upstream)
         return evolve(origin, pinned={**origin.pinned, "watched": watched.pinned["watched"]})

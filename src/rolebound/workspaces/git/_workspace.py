@@ -120,6 +120,7 @@ class GitWorkspace:
             raise WorkspaceError(f"{given!r} is not the path of a folder.")
         self._root = self._system.resolve(given)
         self._repository = Repository.around(self._system, self._root)
+        self._objects = self._repository.objects
         self._prefix = self._root[len(self._repository.top) :].strip("/")
         self._run: AttachedRun | None = None
 
@@ -254,31 +255,27 @@ class GitWorkspace:
         return _refs.positions(self._repository)
 
     def files(self, tree: str) -> Sequence[str]:
-        paths = self._repository.objects.entries(tree).paths
+        paths = self._objects.entries(tree).paths
         return sorted(map(self._from_git, paths)) if self._prefix else list(paths)
 
     def read(self, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
         names = {inner: path for path in paths if (inner := self._to_git(path))}
-        return {
-            names[path]: data for path, data in self._repository.objects.read(tree, names).items()
-        }
+        return {names[path]: data for path, data in self._objects.read(tree, names).items()}
 
     def without_content(self, tree: str, paths: Iterable[str]) -> Sequence[str]:
         """Those of the paths that are repositories of their own, or files too large to keep."""
-        entries = self._repository.objects.entries
+        entries = self._objects.entries
         return [path for path in paths if is_gitlink(entries(tree).get(self._to_git(path)))]
 
     def sizes(self, tree: str, paths: Iterable[str]) -> Mapping[str, int]:
         """The size in bytes of those paths that the tree has, without reading them."""
         names = {inner: path for path in paths if (inner := self._to_git(path))}
-        return {
-            names[path]: size for path, size in self._repository.objects.sizes(tree, names).items()
-        }
+        return {names[path]: size for path, size in self._objects.sizes(tree, names).items()}
 
     def diff(self, before: str, after: str) -> Sequence[Change]:
         changes = (
             Change(self._from_git(path), "added" if not old else "modified" if new else "deleted")
-            for path, (old, new) in self._repository.objects.diff(before, after).items()
+            for path, (old, new) in self._objects.diff(before, after).items()
         )
         return sorted(changes, key=lambda change: change.path)
 
@@ -286,12 +283,10 @@ class GitWorkspace:
     def overlay(self, base: str, source: str, paths: Iterable[str]) -> str:
         if not (chosen := set(map(self._to_git, paths))):
             return base
-        changes = self._repository.objects.diff(base, source)
+        changes = self._objects.diff(base, source)
         if chosen >= changes.keys():
             return source
-        return self._repository.objects.amend(
-            base, {p: c.new for p, c in changes.items() if p in chosen}
-        )
+        return self._objects.amend(base, {p: c.new for p, c in changes.items() if p in chosen})
 
     @failing_to("save the tree")
     def save(self, tree: str, label: str) -> Saved:
@@ -353,14 +348,11 @@ class GitWorkspace:
     ) -> AbstractContextManager[Checkout]:
         run = self._attached
         copied, linked = None if in_place else checked(tree), run.ignored if link else None
-        shared = {self._to_git(path): path for path in share}
-        if "" in shared:
-            raise WorkspaceError(
-                f"Cannot share {shared['']!r}: it is no file or folder in the work tree."
-            )
-        return _checkout.checkout(
-            run.scanner, copied, self._head(), self._prefix, linked, [*shared]
-        )
+        if outside := [path for path in share if not self._to_git(path)]:
+            why = "it is no file or folder in the work tree"
+            raise WorkspaceError(f"Cannot share {outside[0]!r}: {why}.")
+        share = [*map(self._to_git, share)]
+        return _checkout.checkout(run.scanner, copied, self._head(), self._prefix, linked, share)
 
     @property
     def _attached(self) -> AttachedRun:
@@ -393,7 +385,7 @@ class GitWorkspace:
     ) -> Origin:
         """Add what the first snapshot found to the run's notes, and attach to the run by them."""
         run = self._attached
-        added = self._repository.objects.diff(snapshot.head_tree, snapshot.tree)
+        added = self._objects.diff(snapshot.head_tree, snapshot.tree)
         watched = [p for p in snapshot.staged if (c := added.get(self._to_git(p))) and not c.old]
         pinned = {
             **run.pinned,
@@ -430,10 +422,8 @@ class GitWorkspace:
     def _less_excluded(self, tree: str) -> str:
         """The tree with the excluded paths as they were at the start."""
         run = self._attached
-        changes = self._repository.objects.diff(run.scanner.rules.base, tree)
-        return self._repository.objects.amend(
-            tree, {p: c.old for p, c in changes.items() if run.excluded(p)}
-        )
+        changes = self._objects.diff(run.scanner.rules.base, tree)
+        return self._objects.amend(tree, {p: c.old for p, c in changes.items() if run.excluded(p)})
 
     def _commits_from_git(self, commits: Iterable[Commit]) -> tuple[Commit, ...]:
         excluded = self._run.excluded if self._run else lambda path: False
