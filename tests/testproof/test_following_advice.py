@@ -123,6 +123,54 @@ def test_a_declared_test_that_keeps_only_its_name_is_flagged():
     assert f"The declared test {LEGACY} no longer calls legacy." in lines
 
 
+@pytest.mark.parametrize(
+    ("arguments", "stands_in"), [("200, ''", True), ('200, ""', True), ("-200, ''", False)]
+)
+def test_a_stand_in_may_be_known_by_a_call_that_only_the_old_test_made(arguments, stands_in):
+    empty = "def test_empty():\n    assert span(200, '') == -2\n"
+    files = {
+        "spans.py": "def span(size, text):\n    return size if text else -2\n",
+        "tests/test_spans.py": "from spans import span\n"
+        f"def test_whole():\n    assert span(200, 'a') == 200\n{empty}",
+    }
+    new = (
+        "def test_nothing_is_an_error():\n"
+        f"    outcome, reason = span({arguments})\n    assert reason and not outcome\n"
+    )
+    edits = [("spans.py", "-2", "(0, 'empty')"), ("tests/test_spans.py", empty, new)]
+    reply, _ = play(InMemory({**GREEN, **files}), *edits, declared=["tests/test_spans.py"])
+    assert reply.ok is stands_in, reply.text
+
+
+@pytest.mark.parametrize("is_inside", [True, False], ids=["own-table", "table-beside-it"])
+@pytest.mark.parametrize(
+    ("rows", "is_flagged"), [("(0, 1), (1, 1)", True), ("(0, 1), (1, 1), (2, 1)", False)]
+)
+def test_failing_rows_that_leave_a_table_as_another_changes_are_flagged(
+    rows, is_flagged, is_inside
+):
+    old = "(0, 0), (1, 1), (2, 2)"
+    table, head = f"ROWS = [{old}]\n", "def test_count():\n"
+    loop = "    for given, expected in ROWS:\n        assert count(given) == expected\n"
+    test = f"{head}    {table}{loop}" if is_inside else f"{table}{head}{loop}"
+    files = {
+        "flags.py": "def count(flags):\n    return flags\n",
+        "tests/test_flags.py": f"from flags import count\n{test}",
+    }
+    edits = [("flags.py", "return flags", "return 1"), ("tests/test_flags.py", old, rows)]
+    reply, lines = play(InMemory({**GREEN, **files}), *edits, declared=["tests/test_flags.py"])
+    assert reply.ok, reply.text
+    assert any("test_count loops over fewer values" in line for line in lines) is is_flagged
+
+
+def test_a_declared_test_that_has_come_to_expect_a_crash_is_flagged(tmp_path):
+    expects = "import pytest\n    with pytest.raises(ZeroDivisionError):\n        legacy()"
+    edits = [("shop.py", "return 0", "return 1 // 0"), (LABEL, "assert legacy() == 0", expects)]
+    reply, lines = play(OnDisk(tmp_path, GREEN), *edits, declared=[LEGACY])
+    assert reply.ok, reply.text
+    assert f"The declared test {LEGACY} now expects an error, and did not before." in lines
+
+
 def test_a_rename_needs_only_its_own_test_declared():
     assert refused(attempt(*RENAME)[0]) == {"old_tests_pass": [GOLDEN]}
     reply, lines = attempt(*RENAME, declared=[GOLDEN])

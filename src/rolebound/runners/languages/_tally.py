@@ -17,6 +17,7 @@ _EXACT = {
     *("snapshot", "with", "nil", "null", "none", "len", "length", "empty"),
 }
 _LOOSE = {"not", "ne", "greater", "less", "instance", "starts", "ends", "type"}
+_ERROR = {"raise", "raises", "throw", "throws", "thrown", "rejects", "panic", "panics", "recover"}
 
 
 @lru_cache(maxsize=4096)
@@ -33,6 +34,11 @@ def sounds_like_check(name: str) -> bool:
 def sounds_exact(name: str) -> bool:
     """Whether an assertion of this name demands one result, as `assertEqual` does."""
     return not _EXACT.isdisjoint(words(name)) and _LOOSE.isdisjoint(words(name))
+
+
+def sounds_like_error(name: str) -> bool:
+    """Whether it is about something going wrong, as `assertRaises` and `should_panic` are."""
+    return not _ERROR.isdisjoint(words(name))
 
 
 @define

@@ -86,6 +86,15 @@ def _on_new_forms(evidence: Evidence, forms: Mapping[TestResult, TestResult]) ->
     for test, form in forms.items():
         if lost := evidence.revision.calls_lost(test, form):
             said.append(f"The declared test {test.family} no longer calls {listing(lost)}.")
+        if evidence.revision.may_have_lost_cases(test, form):
+            said.append(
+                f"The declared test {test.family} loops over fewer values than it did, "
+                "so cases that now fail may have been dropped."
+            )
+        if evidence.revision.now_expects_an_error(test, form):
+            said.append(
+                f"The declared test {test.family} now expects an error, and did not before."
+            )
         if test.id.rpartition("::")[2] != form.id.rpartition("::")[2]:
             said.append(f"The declared test {test.id} is gone, and {form.id} stands in for it.")
     yield from dict.fromkeys(said)

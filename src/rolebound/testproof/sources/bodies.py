@@ -5,21 +5,24 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import takewhile
 
 from attrs import field, frozen
 
 from rolebound.runners import TestResult
 from rolebound.runners._registry import language_of
 from rolebound.runners.languages import Module
-from rolebound.runners.languages._tally import sounds_exact
+from rolebound.runners.languages._tally import sounds_exact, sounds_like_error
 from rolebound.testproof.sources.links import Links, Place
 from rolebound.testproof.sources.titles import Titles
 
 _DEPTH = 20
 """How far helpers that call helpers are followed."""
+_VALUE = re.compile(r"""(["'`])(.*?)\1|\b\d[\d.]*""")
+_LOOPS = {"for", "forEach", "for_each", "each"}
 
 
 def is_source(path: str) -> bool:
@@ -64,6 +67,41 @@ class Body:
     @property
     def path(self) -> str:
         return self.home.partition("::")[0]
+
+    @property
+    def own_values(self) -> list[str]:
+        """The numbers and the quoted text in its own code."""
+        return _values(self.tokens)
+
+    @property
+    def values(self) -> list[str]:
+        """Those, and the ones in all that it uses."""
+        return _values([*self.tokens, *self.parts])
+
+    @cached_property
+    def inputs(self) -> set[str]:
+        """What tells it from other tests: its phrases, and its calls with fixed arguments.
+
+        A number or a single word may well recur by chance.
+        """
+        phrases = {text for text in self.own_values if re.search(r"\w[^\w.]+\w", text)}
+        return phrases | set(self._fixed_calls())
+
+    def _fixed_calls(self) -> Iterator[str]:
+        for at, name in enumerate(self.tokens):
+            if name in self.subjects and self.tokens[at + 1 : at + 2] == ("(",):
+                arguments = [*takewhile(lambda token: token != ")", self.tokens[at + 2 :])]
+                if arguments and not any(token.isidentifier() for token in arguments):
+                    yield " ".join([name, *arguments])
+
+    @property
+    def has_a_loop(self) -> bool:
+        return not _LOOPS.isdisjoint(self.tokens)
+
+    @property
+    def speaks_of_an_error(self) -> bool:
+        """Whether its own code expects one, or catches one."""
+        return any(sounds_like_error(token) for token in self.tokens if token.isidentifier())
 
     def has_the_support_of(self, earlier: Body) -> bool:
         """A fake may have gained methods, as it must when an interface grows."""
@@ -251,6 +289,10 @@ class _Reading:
 def _digest(code: Sequence[str]) -> str:
     text = "\n".join(sorted(code)).encode(errors="replace")
     return hashlib.sha256(text).hexdigest() if code else ""
+
+
+def _values(code: Iterable[str]) -> list[str]:
+    return [found[2] or found[0] for found in _VALUE.finditer(" ".join(code))]
 
 
 def _words(tokens: Iterable[str]) -> list[str]:

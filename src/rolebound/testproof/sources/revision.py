@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from difflib import SequenceMatcher
@@ -12,11 +11,10 @@ from attrs import field, frozen
 
 from rolebound.runners import TestResult
 from rolebound.runners.languages import Module
-from rolebound.testproof.sources.bodies import Body, Sources
+from rolebound.testproof.sources.bodies import Sources
 
 Pairs = dict[TestResult, TestResult]
 
-_VALUE = re.compile(r"""(["'`])(.*?)\1|\b\d[\d.]*""")
 _COMPARISONS = 2500
 """Past this many pairs, a rename is recognised only if the name or the code is the same."""
 _SAME_FUNCTION = 0.75
@@ -79,6 +77,15 @@ class Revision:
         old, new = self.old.body(test), self.new.body(became)
         return bool(old and new and old.tokens != new.tokens)
 
+    def may_have_lost_cases(self, test: TestResult, became: TestResult) -> bool:
+        """Whether it loops, as over a table, and holds fewer values than it did."""
+        old, new = self.old.body(test), self.new.body(became)
+        return bool(old and new and old.has_a_loop and len(new.values) < len(old.values))
+
+    def now_expects_an_error(self, test: TestResult, became: TestResult) -> bool:
+        old, new = self.old.body(test), self.new.body(became)
+        return bool(old and new and new.speaks_of_an_error and not old.speaks_of_an_error)
+
     def is_untouched(self, test: TestResult, became: TestResult) -> bool | None:
         """Whether it is as it was, helpers and tables included. None if it cannot be found."""
         old, new = self.old.body(test), self.new.body(became)
@@ -103,8 +110,7 @@ class Revision:
         bodies = [body for body in map(self.new.body, heirs) if body and body.assertions]
         if not old.subjects <= {name for body in bodies for name in body.subjects}:
             return False
-        code = " ".join(part for body in bodies for part in (*body.tokens, *body.parts))
-        has_its_values = _values(" ".join(old.tokens)) <= _values(code)
+        has_its_values = {*old.own_values} <= {value for body in bodies for value in body.values}
         is_as_strict = (
             sum(body.assertions for body in bodies) >= old.assertions
             and sum(body.exact for body in bodies) >= old.exact
@@ -184,7 +190,7 @@ class Revision:
             return False
         # Where many tests go through one function, to call it says nothing of which one this is.
         rivals = self.old.peers(old)
-        if not rivals or _texts(old).difference(*map(_texts, rivals)) & _texts(new):
+        if not rivals or old.inputs.difference(*(rival.inputs for rival in rivals)) & new.inputs:
             return True  # It has an input that only this test had, whatever it now expects.
         if not old.resembles(new):
             return False
@@ -193,16 +199,6 @@ class Revision:
             siblings = [self.old.body(each) for each in suite if _group(each) == group]
             rivals = [rival for rival in rivals if rival in siblings]
         return all(rival.overlap(new) <= old.overlap(new) for rival in rivals)
-
-
-def _values(code: str) -> set[str]:
-    """Its numbers and its quoted text."""
-    return {found[2] or found[0] for found in _VALUE.finditer(code)}
-
-
-def _texts(body: Body) -> set[str]:
-    """Its quoted text. A number or a single word may well recur by chance."""
-    return {text for text in _values(" ".join(body.tokens)) if re.search(r"\w[^\w.]+\w", text)}
 
 
 def _case(test: TestResult) -> str:
