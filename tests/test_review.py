@@ -9,7 +9,11 @@ from markdown_it import MarkdownIt
 from rolebound import Handoff, Section, Status
 from rolebound._work.review import deserves_a_look_as_text, shortened
 from rolebound.cli._assistant.words import proven
-from rolebound.testproof.rules.old_and_new import short_diff
+from rolebound.runners import TestResult
+from rolebound.testproof import CheckedBrief, Proof
+from rolebound.testproof.checks import CheckResult, Suite
+from rolebound.testproof.evidence import Diff, Evidence, GateChanges
+from rolebound.testproof.rules.old_and_new import diffs, short_diff
 from tests.support.proof import (
     EUROS,
     FIX,
@@ -18,7 +22,9 @@ from tests.support.proof import (
     NEW_GOLDEN,
     SHOP,
     InMemory,
+    OnDisk,
     finish,
+    plain_pytest,  # noqa: F401
     working,
 )
 
@@ -76,6 +82,46 @@ def test_so_is_a_helper_that_checks_less_while_the_old_test_still_passes():
     )
     handoff = handoff_after(FIX, (LABEL, "a == b", "a[0] == b[0]"), files={**SHOP, LABEL: source})
     assert "    +     assert a[0] == b[0]" in deserves_a_look_as_text(handoff)
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "shown"),
+    [
+        ("m.py", "def one():\n  '''\n  >>> one()\n  1\n  '''\n  return 1\n", ["1", "2"]),
+        (
+            "src/lib.rs",
+            "/// ```\n/// assert_eq!(one(), 1);\n/// ```\npub fn one() -> u8 {\n    1\n}\n",
+            ["/// assert_eq!(one(), 1);", "/// assert_eq!(one(), 2);"],
+        ),
+    ],
+)
+def test_a_changed_doctest_is_shown_without_the_code_around_it(path, source, shown):
+    doctest = TestResult(f"{path}::m.one (line 1)", "passed", path)
+    suite = Suite((CheckResult(command="check", exit_code=0, reported=True, tests=(doctest,)),))
+    evidence = Evidence(
+        brief=CheckedBrief.from_data({"id": "F1", "goal": "Two", "checks": ["check"]}),
+        baseline=suite,
+        work=suite,
+        diff=Diff(old={path: source.encode()}, new={path: source.replace("1", "2").encode()}),
+        gate=GateChanges(changed=(path,), mixed_files=frozenset([path])),
+    )
+    text = diffs(evidence, Proof(tree="t", changed=(doctest.id,)), {})[path]
+    assert [line[1:].strip() for line in text.splitlines() if line[0] in "+-"] == shown
+
+
+@pytest.mark.usefixtures("plain_pytest")
+def test_a_test_that_many_classes_inherit_is_shown_once(tmp_path):
+    source = (
+        "from shop import label\nclass Labels:\n    def test_it(self):\n"
+        "        assert label(5) == '$5'\nclass TestA(Labels): ...\nclass TestB(Labels): ...\n"
+    )
+    edits = [FIX, EUROS, (LABEL, "$5", "EUR 5")]
+    project = OnDisk(tmp_path, {**SHOP, LABEL: source})
+    with working(project, test_changes="prove") as run:
+        project.commit(*edits)
+        assert finish(run).ok
+    text = "\n".join(deserves_a_look_as_text(run.handoff))
+    assert [text.count(part) for part in ("TestA::", "TestB::", "'EUR 5'")] == [1, 1, 1]
 
 
 def test_so_is_a_new_file_that_an_unedited_test_now_depends_on():

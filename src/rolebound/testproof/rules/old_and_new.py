@@ -10,6 +10,7 @@ from rolebound._secrets import redact
 from rolebound._text import clip
 from rolebound.runners import TestResult
 from rolebound.testproof.evidence import Evidence
+from rolebound.testproof.gate.mixed_files import graft
 from rolebound.testproof.proof import Proof
 from rolebound.testproof.rules.originals import originals
 from rolebound.testproof.sources.bodies import Body, Sources
@@ -32,11 +33,14 @@ def diffs(
     holders = {test.file for test in (*evidence.work.tests.values(), *revision.old.tests())}
     files = {path for path in evidence.gate.changed if path not in holders}
     texts: dict[str, tuple[bytes, bytes]] = {}
+    shown: set[str] = set()
     for test in (*originals(evidence), *revision.old.tests()):
         form = forms.get(test) or evidence.moved_to(test) or test
         old, new = revision.old.body(test), revision.new.body(form)
-        if old and new and test.family in edited:
+        # Many classes may inherit one test, and once is enough to read it.
+        if old and new and test.family in edited and old.home not in shown:
             texts.setdefault(test.family, (_source(revision.old, old), _source(revision.new, new)))
+            shown.add(old.home)
         # What changed may be a helper or a table beside it.
         is_explained = new.has_the_support_of(old) if old and new else test.id not in excused
         if not is_explained:
@@ -46,7 +50,9 @@ def diffs(
     if all(name in edited for name in had_to_change):
         files &= diff.old.keys()
     for path in sorted(files & {*diff.old, *diff.new}):
-        texts[path] = diff.old.get(path, b""), diff.new.get(path, b"")
+        was, now = diff.old.get(path, b""), diff.new.get(path, b"")
+        is_mixed = path in evidence.gate.mixed_files
+        texts[path] = _with_the_same_code(path, was, now) if is_mixed else (was, now)
     return {name: short_diff(*texts[name]) for name in list(texts)[:MOST_DIFFS]}
 
 
@@ -67,6 +73,13 @@ def short_diff(old: bytes, new: bytes) -> str:
     if len(rows) > _LINES_IN_A_DIFF:
         rows[_LINES_IN_A_DIFF:] = ["… and more changes"]
     return "\n".join(rows)
+
+
+def _with_the_same_code(path: str, old: bytes, new: bytes) -> tuple[bytes, bytes]:
+    """Two versions of a source file that differ only in the tests inside, if those can be found."""
+    before = graft(path, new, old)
+    after = graft(path, before, new)  # Not `new` itself, since grafting may lay a file out anew.
+    return (before, after) if before != after else (old, new)
 
 
 def _source(sources: Sources, body: Body) -> bytes:
