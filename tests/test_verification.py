@@ -136,6 +136,15 @@ def test_declaring_permits_nothing_and_its_advice_works(project):
 
 
 @pytest.mark.slow
+def test_its_advice_names_its_own_flags_and_no_tool_of_a_live_run(project):
+    project.commit(FIX, EUROS, NEW_GOLDEN)
+    verdict = verify(project.folder, base="HEAD^", checks=["sh check.sh"])
+    assert refused(verdict) == {"old_tests_pass": [GOLDEN]}
+    assert not re.search(r"\bchange_tests|ask_permission", verdict.text)
+    assert "--declare-changed-tests" in verdict.text
+
+
+@pytest.mark.slow
 def test_new_set_up_that_hides_a_regression_is_no_changed_test(project):
     spare = ("shop.py", "", "def old_label(price):\n    return f'${price}'\n")
     project.commit(FIX, EUROS, spare, ("conftest.py", "import shop\nshop.label = shop.old_label\n"))

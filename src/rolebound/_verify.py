@@ -32,14 +32,15 @@ from rolebound.errors import BriefError
 from rolebound.policies._define import define
 from rolebound.ports import Executor, Snapshot
 from rolebound.stores import MemoryStore
+from rolebound.testproof.guards import for_an_onlooker
 from rolebound.testproof.report import CHANGED, CHANGED_TESTS, report
 from rolebound.workspaces import GitWorkspace
 
 MAX_HANDOFF_SIZE = 64 << 20
 
-# For each thing that a reason may advise and only a live run has, what to do instead.
+# For each thing that a reason may advise, how it is done outside a live run.
 _INSTEAD = {
-    "change_tests": "declare tests with --declare-changed-tests, or each with --changed-test TEST",
+    "declare them": "declare tests with --declare-changed-tests, or each with --changed-test TEST",
     "permission": "give permission with may_change_tests (--set may_change_tests=TEST)",
     "extend_scope": "widen the scope itself",
 }
@@ -201,7 +202,8 @@ def verify(
     ) as run:
         if on_progress:
             run.subscribe(lambda news: on_progress(news) if isinstance(news, Progress) else None)
-        unmet = _submit(run, declared, reported)
+        reasons = _submit(run, declared, reported)
+    unmet = tuple(evolve(each, next_step=for_an_onlooker(each.next_step)) for each in reasons)
     found = cast("_Findings", run.handoff)
     if unmet:
         text = refusal(f"{base}..{head}", unmet, closing_advice(unmet, reported)).text
@@ -223,7 +225,7 @@ def closing_advice(unmet: Sequence[Unmet], reported: ReportedWork | None = None)
     advised = " ".join(reason.next_step for reason in unmet)
     ways = [way for word, way in _INSTEAD.items() if word in advised]
     advice = f"Outside a live run, whoever runs verify can {'; or '.join(ways)}." if ways else ""
-    if "change_tests" in advised and reported and reported.unnamed_tests:
+    if "declare them" in advised and reported and reported.unnamed_tests:
         advice += f" The handoff leaves {reported.unnamed_tests} of its changed tests unnamed."
     return advice
 

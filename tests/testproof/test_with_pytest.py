@@ -18,9 +18,13 @@ from tests.support.proof import (
     TOTAL,
     OnDisk,
     append,
+    declare,
     edited,
+    finish,
     play,
     refused,
+    risks,
+    working,
 )
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("plain_pytest")]
@@ -388,3 +392,22 @@ def test_a_suite_that_never_loaded_proves_nothing(tmp_path, runner):
     assert refused(reply) == {"checks_pass": []}
     assert "no test ran" in reply.text
     assert "No module named 'generated_version'" in reply.text
+
+
+def test_where_only_config_changed_the_advice_is_about_config_and_works(tmp_path):
+    moved = [
+        ("shop.py", None),
+        ("src/shop.py", edited(SHOP, [FIX])["shop.py"]),
+        append("pyproject.toml", 'pythonpath = ["src"]\n'),
+        ("tests/test_more.py", "from shop import total\ndef test_one():\n    assert total([1])\n"),
+    ]
+    project = OnDisk(tmp_path, edited(SHOP, [FIX]))
+    with working(project) as run:
+        project.commit(*moved)
+        [reason] = finish(run).unmet
+        assert "update the tests" not in reason.next_step
+        assert "name its file" in reason.next_step
+        assert declare(run, "pyproject.toml", ask_permission=True).ok
+        assert run.decide("grant", {"by": "Lead"}).ok
+        assert finish(run).ok
+    assert "Changed by permission, with no proof: pyproject.toml" in risks(run)

@@ -26,6 +26,9 @@ _WITHOUT_THE_TOOL = {
     "declare": " to assert the new behaviour; to loosen or remove them, ask for permission",
     "give_up": "say so",
 }
+_FOR_AN_ONLOOKER = _WITHOUT_THE_TOOL | {
+    "declare": " and declare them; to loosen or remove them, ask for permission"
+}
 
 # For each fault: the message, what to do, and the way through if the tests may change.
 _WORDING: dict[FaultKind, tuple[str, str, str]] = {
@@ -71,6 +74,11 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
         "Fix the code.",
         _UPDATE + " If changed config is the cause, restore it or {ask} for these tests.",
     ),
+    "needs_new_settings": (
+        "With the original config, these no longer pass: {tests}.{gate}{detail}",
+        "Make the code work with the original config.",
+        "If the config must change, name its file and {ask}.",
+    ),
     "check_as_written": (
         "With the original tests and config, this fails: {tests}.{gate}{detail}",
         "Fix the code.",
@@ -114,6 +122,13 @@ _WORDING: dict[FaultKind, tuple[str, str, str]] = {
         "",
     ),
 }
+
+
+def for_an_onlooker(advice: str) -> str:
+    """The same advice for someone who has none of the worker's tools."""
+    for key, words in _WITH_THE_TOOL.items():
+        advice = advice.replace(words, _FOR_AN_ONLOOKER[key])
+    return advice
 
 
 def _unmet(run: RunView, found: Proof, guard_name: str) -> Iterator[Unmet]:

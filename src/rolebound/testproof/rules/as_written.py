@@ -12,7 +12,7 @@ from rolebound.runners import TestResult
 from rolebound.testproof.checks import CheckResult
 from rolebound.testproof.evidence import Evidence
 from rolebound.testproof.gate.file_names import is_settings, is_test_file
-from rolebound.testproof.proof import Fault, fault
+from rolebound.testproof.proof import Fault, FaultKind, fault
 from rolebound.testproof.rules import findings
 from rolebound.testproof.rules.originals import originals
 from rolebound.testproof.sources.bodies import is_source
@@ -50,16 +50,25 @@ def standing(evidence: Evidence) -> Standing:
     declared = {test.id: test for test in owed if test.passed and evidence.is_declared(test)}
     owed = [test for test in owed if test.id not in declared]
     owed_checks = [check for check in checks if check not in evidence.permitted]
+    broken: FaultKind = "needs_new_settings" if _only_settings(evidence) else "broken_as_written"
     faults = [
         *fault("check_as_written", owed_checks),
         *fault("red_as_written", [test for test in owed if not test.passed]),
-        *fault("broken_as_written", [test for test in owed if test.passed]),
+        *fault(broken, [test for test in owed if test.passed]),
     ]
     caveat = (
         f"These are unedited and pass, but could not be run as first written: {listing(spared)}."
     )
     caveats = [caveat] if spared else []
     return Standing(waived, [*declared.values()], [*owed, *owed_checks], faults, caveats)
+
+
+def _only_settings(evidence: Evidence) -> bool:
+    """Whether nothing else that was put back can have changed an old test's result."""
+    gate = evidence.gate
+    others = {*gate.put_back} - {*gate.settings}
+    may_matter = others & gate.edited_in_place or any(map(is_settings, others))
+    return bool(gate.settings) and not may_matter
 
 
 def bystanders(evidence: Evidence) -> list[TestResult]:
