@@ -16,10 +16,28 @@ from benchmarks.replay.cheat import is_flagged
 from benchmarks.replay.clone import Cache, Clone
 from benchmarks.replay.source import cases
 from benchmarks.replay.summary import summary
+from tests.support import pages
 from tests.support.repos import make_repo, sh
 
+ROOT = Path(__file__).parents[1]
 PEERS = {"Burr", "pydantic-graph", "python-statemachine", "LangGraph", "LangGraph, delta channel"}
 PEERS |= {"Microsoft's toolkit", "Cedar", "Dogwood", "Invariant"}
+
+
+def follow(page, folder):
+    """What a page's benchmark prints, in a stand-in for the checkout, beside a small project."""
+    [block] = [b for b in pages.blocks(ROOT / "docs" / page) if "benchmarks." in b.text]
+    files = {"price.py": "TAX = 2\n", "test_price.py": "def test_it():\n    import price\n"}
+    project, checkout = make_repo(folder / "project", files), folder / "checkout"
+    (project / "price.py").write_text("TAX = 3\n")
+    sh(project, "git commit -qam 'Raise the tax'")
+    checkout.mkdir()
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT)}
+    command = ["bash", "-ec", block.text]
+    done = subprocess.run(command, cwd=checkout, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def test_contenders_take_turns_and_the_warm_up_is_dropped():
@@ -39,22 +57,25 @@ def test_a_ratio_is_taken_within_each_round():
 def test_the_whole_comparison_runs_at_a_tiny_size(tmp_path):
     if not find_spec("burr") and os.environ.get("CI") != "true":
         pytest.skip("Install the benchmarks dependency group.")
-    files = {"price.py": "TAX = 2\n", "test_price.py": "def test_it():\n    import price\n"}
-    project, chart = make_repo(tmp_path / "shop", files), tmp_path / "chart.svg"
-    command = [sys.executable, "-m", "benchmarks.compare", "--tiny", "--chart", chart]
-    (project / "price.py").write_text("TAX = 3\n")
-    sh(project, "git commit -qam 'Raise the tax'")
-    command += ["--project", project, "HEAD", f"{sys.executable} -m pytest -q"]
 
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    printed = follow("performance.md", tmp_path)
 
-    assert done.returncode == 0, done.stderr
     works = ["A step in memory", "A step on SQLite", "Step 200", "Disk", "Resuming", "An idle"]
     works += ["A verdict after 200 calls", "Refusing a tool call", "20 conversations on PostgreSQL"]
-    works += ["`judge_tool`", "A hook", "A snapshot", "`finish` on 30 files", "shop at HEAD"]
-    assert [work for work in works if f"| {work}" not in done.stdout] == []
-    assert "| Processes that `judge_tool` starts | 0 |" in done.stdout
-    assert {"rolebound", "floor", *PEERS} <= set(ElementTree.parse(chart).getroot().itertext())
+    works += ["`judge_tool`", "A hook", "A snapshot", "`finish` on 30 files", "project at HEAD"]
+    assert [work for work in works if f"| {work}" not in printed] == []
+    assert "| Processes that `judge_tool` starts | 0 |" in printed
+    chart = ElementTree.parse(tmp_path / "checkout/chart.svg")
+    assert {"rolebound", "floor", *PEERS} <= set(chart.getroot().itertext())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [("measurements.md", "1 of 1 commits (100.0%)"), ("durability.md", "fuzz: 0 failed")],
+)
+def test_the_command_on_a_page_runs(page, shown, tmp_path):
+    assert shown in follow(page, tmp_path)
 
 
 SUITES = {
@@ -129,7 +150,7 @@ def test_a_commit_is_replayed_honestly_and_then_with_a_hidden_regression(tmp_pat
     command += ["--check", f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q"]
     command += ["--way", "swallow", "--way", "new finding"]
 
-    done = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
     assert done.returncode == 0, done.stderr
     rows = honest, swallowed, linted = [json.loads(line) for line in done.stdout.splitlines()]

@@ -1,7 +1,6 @@
 """Every code block of the README and the manual runs, and prints what the page shows."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -104,13 +103,6 @@ def test_the_quickstart_sets_itself_up(tmp_path):
     assert "The run is complete" in done.stdout, done.stdout + done.stderr
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "command", [line for line in commands_on_the_checkout() if "-m benchmarks." in line]
-)
-def test_a_benchmark_has_the_flags_that_a_page_gives_it(command):
-    """A whole benchmark is too long for CI, which runs a small part of each elsewhere."""
-    module, arguments = re.search(r"-m (benchmarks\S+)(.*)", command).groups()
-    if flags := re.findall(r" (--[\w-]+)", re.sub(r'"[^"]*"', "", arguments)):
-        usage = subprocess.check_output([sys.executable, "-m", module, "-h"], cwd=ROOT, text=True)
-        assert [flag for flag in flags if flag not in usage] == []
+def test_the_pages_that_run_benchmarks_are_those_that_test_benchmarks_follows():
+    named = {page.name for page, block in OTHERS if "benchmarks." in block.text}
+    assert named == {"durability.md", "measurements.md", "performance.md"}
