@@ -100,3 +100,19 @@ def test_one_that_has_gone_red_since_the_last_turn_may_not_be_rewritten(
         assert agent.insist().is_unproven
     else:
         assert stop.is_proven
+
+
+@pytest.mark.parametrize("has_gone_green", [False, True])
+def test_one_that_has_gone_green_since_the_last_turn_may_not_be_broken(tmp_path, has_gone_green):
+    (rate := tmp_path / "rate").write_text("4")
+    price = PRICE.format(f"price // int(open({str(rate)!r}).read())")
+    agent = Session(make(tmp_path / "shop", {"price.py": price}))
+    agent.leave_unproven()
+    assert agent.turn({"price.py": price, "test_price.py": TESTS}) == FREE
+    rate.write_text("5" if has_gone_green else "4")
+    stop = agent.turn({"price.py": WRONG})
+    if has_gone_green:
+        assert f"Failing: {TEST_TAX}" in stop.veto
+        assert agent.insist().is_unproven
+    else:
+        assert stop.is_proven

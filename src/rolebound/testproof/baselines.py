@@ -5,13 +5,14 @@ the checks are run now.
 
 Results are taken ahead in the background while the worker works, or by the run that proved this
 tree. A port may have been busy then, or a database down, so they excuse nothing until it is seen
-again. Nor does a test that only another run saw pass count as one that the work may change.
+again. The same goes for an earlier run's: once they have let a test change or stay red, `outdated`
+looks again.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from threading import Event as Flag
 
@@ -26,6 +27,7 @@ from rolebound.runners import TestResult
 from rolebound.testproof import baseline_cache
 from rolebound.testproof.check_runner import FORMAT, LABELS, CheckRunner, digest
 from rolebound.testproof.checks import Candidate, Suite
+from rolebound.testproof.proof import Fault, Proof, fault
 from rolebound.testproof.refs import refs_digest
 from rolebound.testproof.shell import went_unread
 
@@ -42,6 +44,8 @@ class Baseline:
     format: int = 1
     is_inherited: bool = False
     """They are those of the run that proved this tree, and stand once a proof has used them."""
+    is_shared: bool = False
+    """An earlier run from the same tree took them."""
 
 
 def baseline(runner: CheckRunner, *, may_inherit: bool = True) -> Suite | None:
@@ -54,7 +58,9 @@ def baseline(runner: CheckRunner, *, may_inherit: bool = True) -> Suite | None:
     if runner.in_place and context.get(snapshot).tree != context.run.origin.snapshot.tree:
         return None
     key = _shared_key(runner, start)
-    suite = runner.recorded(start) or baseline_cache.load(context.store, key)
+    own = runner.recorded(start)
+    suite = own or baseline_cache.load(context.store, key)
+    is_shared = suite is not own
     if background := context._background:
         if suite is None:
             background.wait(sum(check.timeout for check in runner.checks), _ticker(runner))
@@ -66,7 +72,7 @@ def baseline(runner: CheckRunner, *, may_inherit: bool = True) -> Suite | None:
     suite = suite or runner.run(start, "start")
     _share(context, key, suite)
     if not any(map(went_unread, suite.checks)):
-        context.note(Baseline(runner.base, runner.keep(suite), FORMAT))
+        context.note(Baseline(runner.base, runner.keep(suite), FORMAT, is_shared=is_shared))
     return suite
 
 
@@ -78,19 +84,35 @@ def may_be_stale(context: Context, start: Suite, work: Suite) -> bool:
     return not (work.green and then <= now)
 
 
-def red_since(runner: CheckRunner, start: Suite, ids: Collection[str]) -> list[TestResult]:
-    """Those of these tests that no longer pass at the start, though another run saw them pass.
+def outdated(runner: CheckRunner, found: Proof, start: Suite, work: Suite) -> Iterator[Fault]:
+    """What the proof excused on another run's results, if the starting tree now shows otherwise.
 
-    It runs nothing if this run took the baseline. A test that is picked out may fail for want of
-    those before it, so the whole suite has the last word.
+    Checks that run in place can no longer be given that tree.
     """
-    red = [test for test in start.tests.values() if test.id in ids]
-    for only in ([test.id for test in red], ()):
-        if red:
-            again = runner.run(Candidate(runner.base), "start", only)
-            fates = ((test, again.fate(test)) for test in red)
-            red = [now or test for test, now in fates if not (now and now.passed)]
-    return red
+    notes = runner.context.run.notes(Baseline, last=1)
+    if runner.in_place or not any(known.is_inherited or known.is_shared for known in notes):
+        return
+
+    def again(only: Sequence[str] = ()) -> Suite:
+        return runner.run(Candidate(runner.base), "start", only)
+
+    changed = [test for test in start.tests.values() if test.id in found.changed]
+    # A test that is picked out may fail for want of those before it, so only its passing counts.
+    if changed and _not_passing(again([test.id for test in changed]), changed):
+        yield from fault("red_as_written", _not_passing(again(), changed))
+    known = [test for test in work.tests.values() if test.id in found.still_red]
+    now = again() if known else Suite()
+    were_red = [test for test in known if _is_red(start, test)]
+    yield from fault("red", [test for test in were_red if not _is_red(now, test)])
+
+
+def _not_passing(suite: Suite, tests: Sequence[TestResult]) -> list[TestResult]:
+    fates = ((test, suite.fate(test)) for test in tests)
+    return [now or test for test, now in fates if not (now and now.passed)]
+
+
+def _is_red(suite: Suite, test: TestResult) -> bool:
+    return bool((result := suite.fate(test)) and result.red)
 
 
 def hand_on(runner: CheckRunner, proven: Candidate, suite: Suite) -> None:

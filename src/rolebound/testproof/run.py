@@ -21,7 +21,7 @@ from rolebound.testproof.gate.members import Gate
 from rolebound.testproof.gate.scripts import Scripts
 from rolebound.testproof.linter_steps import without_linters
 from rolebound.testproof.observe import find_gate, observe, with_run
-from rolebound.testproof.proof import Fault, Proof, enforced, fault
+from rolebound.testproof.proof import Fault, Proof, enforced
 from rolebound.testproof.rules import limits, places, verdict
 from rolebound.testproof.run_checks import check_runner
 from rolebound.testproof.sources import suppressions
@@ -60,9 +60,9 @@ def proof(context: Context) -> Proof:
             suite = _make(planned, evidence, runner, gate)
             evidence = with_run(context, gate, evidence, planned.purpose, suite)
         found = verdict.judge_the_gate(found, evidence, guards)
-        # Only a test that passed at the start may change with the behaviour.
-        red = baselines.red_since(runner, baseline, found.changed) if baseline else []
-        found = evolve(found, faults=(*found.faults, *fault("red_as_written", red)))
+    if baseline and not enforced(found.faults, guards):
+        outdated = baselines.outdated(runner, found, baseline, work)
+        found = evolve(found, faults=(*found.faults, *outdated))
     if brief.held_out_checks and not enforced(found.faults, guards):
         found = _with_held_out_checks(found, evidence, runner, gate)
     if brief.checks and found.ok:
