@@ -5,6 +5,7 @@ import os
 import pytest
 
 from rolebound.runners import TestResult
+from tests.assistant.support import Session, make
 from tests.support.programs import needs
 from tests.support.shims import Project, seen
 
@@ -125,3 +126,14 @@ def test_a_shared_target_folder_gives_no_copy_the_build_of_another(tmp_path):
     assert good.plainly("cargo test", env).returncode == 0
     assert bad.check("cargo test", env=env).outcomes == {"tests/a.rs::a": "failed"}
     assert good.plainly("cargo test", env).returncode == 0
+
+
+def test_a_dependency_is_built_once_for_all_of_a_run_s_checks(tmp_path):
+    script = 'fn main() { std::fs::create_dir("../built").unwrap() }\n'  # It fails a second time.
+    tax = {"Cargo.toml": MANIFEST.replace("shop", "tax"), "src/lib.rs": "", "build.rs": script}
+    folder = Project(tmp_path / "tax", tax).folder
+    files = crate({"a": "#[test] fn a() { assert_eq!(shop::total(), 3) }"})
+    files["Cargo.toml"] += f'[dependencies]\ntax = {{ path = "{folder}" }}\n'
+    files["rolebound.toml"] = 'role = "assistant"\nchecks = ["cargo test"]\n'
+    agent = Session(make(tmp_path / "shop", files | {".gitignore": "/target\nCargo.lock\n"}))
+    assert agent.turn({"src/lib.rs": "pub fn total() -> i32 { 3 }\n"}).is_proven
