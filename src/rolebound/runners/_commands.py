@@ -18,7 +18,7 @@ _CALL = re.compile(
     rf"(?:(?P<make>{_MAKE})|\b(?:p?npm|yarn|bun|run-[sp]|concurrently|turbo))\b[^;&|\n]*"
     r"|(?P<submake>\$[({]MAKE[)}])[^;&|\n]*"
 )
-_RULE = re.compile(r"(?m)^(?<=\n)([\w./%-]+(?: +[\w./%-]+)*) *::?(?!\S)(.*)((?:\n+\t.*)*)")
+_RULE = re.compile(r"(?m)^(?<=\n)([\w./%-]+(?: +[\w./%-]+)*) *::?(?![:=/])(.*)((?:\n+\t.*)*)")
 _VARIABLE = re.compile(r"(?m)^(?<=\n)(\w+)(?: *[:?]=| +=|=(?=\S*$)) *(.*)$")
 _ONLY_NAMES_TOOLS = re.compile(
     r"""(?mx) (?<!-)\b(?: install | echo | printf | which | command\ -v ) \ [^;&|\n]*
@@ -29,11 +29,25 @@ _ONLY_NAMES_TOOLS = re.compile(
 @lru_cache(maxsize=16)
 def commands_of(script: str) -> str:
     """The script, with each recipe that it calls written in place, and the others left out."""
-    text, scripts = _take_packages(re.sub(r"\\\r?\n", " ", script))
+    text, scripts = _take_packages(_joined(script))
     targets: dict[str, str] = {}
     if re.search(_MAKE, script):
         text, targets = _take_rules(text)
     return _ONLY_NAMES_TOOLS.sub("", _expand(text, scripts, targets))
+
+
+def package_scripts(manifest: str) -> Mapping[str, str]:
+    """Those of a package.json, by name."""
+    return _take_packages(manifest)[1]
+
+
+def make_recipes(makefile: str) -> Mapping[str, str]:
+    """Each target's prerequisites, as calls of `make`, and then its commands. The default is ""."""
+    return _take_rules("\n" + _joined(makefile))[1]
+
+
+def _joined(script: str) -> str:
+    return re.sub(r"\\\r?\n", " ", script)
 
 
 def _take_packages(text: str) -> tuple[str, dict[str, str]]:
