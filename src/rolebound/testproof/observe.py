@@ -10,7 +10,7 @@ from attrs import evolve
 
 from rolebound._work.changes import judged_trees
 from rolebound._work.context import Context
-from rolebound.ports import SupportsSizes, SupportsWithheld, Workspace, supports
+from rolebound.ports import SupportsWithheld, Workspace, supports
 from rolebound.runners._results import Names
 from rolebound.runners.languages import Module
 from rolebound.testproof.change_tests import declared, permitted_changes
@@ -20,6 +20,7 @@ from rolebound.testproof.evidence import Diff, Evidence, GateChanges
 from rolebound.testproof.gate.file_names import CODE, is_test_file
 from rolebound.testproof.gate.members import Gate
 from rolebound.testproof.gate.mixed_files import is_tidied
+from rolebound.testproof.gate.references import read_small
 from rolebound.testproof.gate.scripts import TOOLING, Scripts
 from rolebound.testproof.sources import suppressions
 from rolebound.testproof.sources.bodies import Sources, is_source, read_module
@@ -79,11 +80,7 @@ def with_run(
 
 
 def read_sources(workspace: Workspace, tree: str, paths: Iterable[str]) -> Mapping[str, bytes]:
-    """Those of the files that the tree has, and that are small enough to be source."""
-    paths = list(paths)
-    if paths and supports(workspace, SupportsSizes):
-        paths = [path for path, size in workspace.sizes(tree, paths).items() if size <= MAX_SOURCE]
-    return workspace.read(tree, paths) if paths else {}
+    return read_small(workspace, tree, list(paths), MAX_SOURCE)
 
 
 def _diff(context: Context) -> Diff:

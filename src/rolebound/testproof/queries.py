@@ -14,6 +14,7 @@ from rolebound.testproof.change_tests import declared, permitted_changes
 from rolebound.testproof.checks import Candidate
 from rolebound.testproof.gate.file_names import is_test_file
 from rolebound.testproof.gate.members import Gate
+from rolebound.testproof.observe import read_sources
 from rolebound.testproof.results import Results, TestResult, inner_test, public_results
 from rolebound.testproof.run import last_proof
 from rolebound.testproof.run_checks import check_runner, narrowed
@@ -132,8 +133,7 @@ def lost_assertions(
 def _sources(context: Context, tree: str) -> Sources:
     """The tests in a tree, and their helpers."""
     paths = filter(is_test_file, context.workspace.files(tree))
-    code = list(filter(is_source, paths))
-    return Sources(context.workspace.read(tree, code))
+    return Sources(read_sources(context.workspace, tree, filter(is_source, paths)))
 
 
 def _is_empty(body: Body | None) -> bool:

@@ -26,12 +26,14 @@ _EMBEDDED = re.compile(r"(?m)^//go:embed (.*)")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%[sdv]")
 
 
-def read_small(workspace: Workspace, tree: str, paths: Sequence[str]) -> dict[str, bytes]:
-    """Those of the files that are no larger than `LARGEST`."""
+def read_small(
+    workspace: Workspace, tree: str, paths: Sequence[str], largest: int = LARGEST
+) -> dict[str, bytes]:
+    """Those of the files that the tree has, and that are not too large."""
     if paths and supports(workspace, SupportsSizes):
-        paths = [path for path, size in workspace.sizes(tree, paths).items() if size <= LARGEST]
+        paths = [path for path, size in workspace.sizes(tree, paths).items() if size <= largest]
     found = workspace.read(tree, paths) if paths else {}
-    return {path: data for path, data in found.items() if len(data) <= LARGEST}
+    return {path: data for path, data in found.items() if len(data) <= largest}
 
 
 class References:
