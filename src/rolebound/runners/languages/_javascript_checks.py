@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rolebound.runners.languages._reader import (
@@ -187,12 +188,17 @@ class Checks(Reader):
                     found.calls.add(link.name)
             elif link.name == "expect":
                 found.check(exact=True)
-            elif _fails_by_itself(link):
+            elif _fails_by_itself(link, self._ends_of_tests):
                 found.check()
             elif not is_tool and not (at and link.name in _METHODS):
                 found.call(mention(chain, at), self._original(link.name) if at == 0 else "")
                 # The test fails unless the code calls back, and with no error.
                 found.assertions += link.name != "end" and "done" in map(text, link.arguments)
+
+    @cached_property
+    def _ends_of_tests(self) -> set[str]:
+        """`done`, and the names that this file gives to a wrapper, as in `cb = after(2, done)`."""
+        return {"done", *re.findall(r"(\w+) *= *[\w.]+\((?:\w+, *)?done\)", text(self.root))}
 
     def _original(self, name: str) -> str:
         """The name under which an imported one was exported."""
@@ -201,9 +207,9 @@ class Checks(Reader):
         return exported if is_export else name
 
 
-def _fails_by_itself(call: Link) -> bool:
+def _fails_by_itself(call: Link, ends: Collection[str]) -> bool:
     """Such as `done(error)`, and Testing Library's queries."""
-    if call.name == "done":
+    if call.name in ends:
         return bool(call.arguments)
     return call.name == "fail" or bool(
         re.match(r"(get|find)(All)?By(Role|Text|Label|Test)", call.name)
