@@ -38,6 +38,21 @@ def test_a_test_that_still_passes_may_not_demand_less(tmp_path, before, after):
     assert agent.turn(prompt="rolebound allow").is_proven
 
 
+@pytest.mark.parametrize(
+    ("new", "is_proven"),
+    [
+        ("        self.assertEqual(tax(100), 0)\n", True),
+        ("        for due in [tax(n) for n in range(5, 9)]:\n            assert due == 0\n", False),
+    ],
+    ids=["alike", "unlike"],
+)
+def test_one_that_the_work_breaks_may_be_retitled_only_if_it_stays_alike(agent, new, is_proven):
+    tests = TESTS.replace("test_tax", "test_free").replace(ASSERTION, new)
+    stop = agent.turn({"price.py": WRONG, "test_price.py": tests})
+    assert stop.is_proven is is_proven
+    assert is_proven or f"no new test checks the same: {TEST_TAX}" in stop.veto
+
+
 def test_a_test_may_be_split(tmp_path):
     agent = Session(make(tmp_path / "shop", {"test_price.py": TESTS.replace(ASSERTION, BOTH)}))
     assert agent.turn({"test_price.py": TESTS + ANOTHER}).is_proven

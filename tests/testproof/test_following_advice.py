@@ -60,6 +60,8 @@ def test_a_new_test_of_the_same_code_stands_in_and_is_named_as_a_risk():
     reply, lines = attempt(BREAK, (LABEL, LEGACY_TEST, other), declared=[LEGACY])
     assert reply.ok, reply.text
     assert f"The declared test {LEGACY} is gone, and {LABEL}::test_nine stands in for it." in lines
+    assert f"Edited: {LEGACY}" in lines
+    assert not [line for line in lines if line.startswith(("Renamed", "Removed", "Added"))]
 
 
 @pytest.mark.parametrize(

@@ -21,12 +21,10 @@ _LINES_IN_A_DIFF = 40
 _WIDTH = 300
 
 
-def diffs(
-    evidence: Evidence, found: Proof, forms: Mapping[TestResult, TestResult]
-) -> dict[str, str]:
+def diffs(evidence: Evidence, found: Proof, forms: Mapping[str, TestResult]) -> dict[str, str]:
     """A diff for each edited test, and for each gate file whose change those do not show.
 
-    `forms` has the new form of each declared test.
+    `forms` has the new form of each declared test, by its id.
     """
     revision, diff = evidence.revision, evidence.diff
     edited, excused = {*found.edits.edited}, {*found.changed, *found.waived}
@@ -35,7 +33,7 @@ def diffs(
     texts: dict[str, tuple[bytes, bytes]] = {}
     shown: set[str] = set()
     for test in (*originals(evidence), *revision.old.tests()):
-        form = forms.get(test) or evidence.moved_to(test) or test
+        form = forms.get(test.id) or evidence.moved_to(test) or test
         old, new = revision.old.body(test), revision.new.body(form)
         # Many classes may inherit one test, and once is enough to read it.
         if old and new and test.family in edited and old.home not in shown:

@@ -16,11 +16,12 @@ Tests = Sequence[TestResult]
 
 
 def judge(
-    evidence: Evidence, forms: Mapping[TestResult, TestResult], refused: Collection[str]
+    evidence: Evidence, forms: Mapping[str, TestResult], refused: Collection[str]
 ) -> tuple[Edits, list[Fault]]:
     """What became of the tests that ran.
 
-    `forms` has the new forms of declared tests, and `refused` the tests that other rules refuse.
+    `forms` has the new form of each declared test, and `refused` those that other rules refuse.
+    Both go by id.
     """
     revision = evidence.revision
     before, now = _before_and_now(evidence)
@@ -29,7 +30,7 @@ def judge(
     come = [test for test in now if test.id not in old_ids and test.passed]
     if evidence.work.tests:
         gone, come = _less_same_cases(evidence, gone, come)
-    became = {test: forms[test] for test in gone if test in forms}
+    became = {test: forms[test.id] for test in gone if test.id in forms}
     became |= revision.renames(_less(gone, became), _less(come, became.values()))
     removed, added = _less(gone, became), _less(come, became.values())
 
@@ -37,7 +38,7 @@ def judge(
     kept |= {test.family: (test, form) for test, form in became.items()}
     kept |= {test.id: (test, test) for test in _unreported(revision.old, before)}
     edits = _edits(
-        revision, added, removed, {t: f for t, f in became.items() if t not in forms}, kept
+        revision, added, removed, {t: f for t, f in became.items() if t.id not in forms}, kept
     )
 
     def is_excused(test: TestResult) -> bool:
@@ -55,7 +56,8 @@ def judge(
         pairs = [pair for pair in kept.values() if not is_excused(pair[0])]
         # One that is skipped is still there, so a new test like it is not its renamed self.
         skipped = [t for t in became if (left := evidence.work.fate(t)) and left.skipped]
-        lost = [*owed, *(test for test in skipped if not is_excused(test))]
+        unlike = [t for t in became if t.id in forms and not revision.renames([t], [became[t]])]
+        lost = [*owed, *(test for test in (*skipped, *unlike) if not is_excused(test))]
         faults = [*_eroded(revision, lost, pairs, added)]
     return edits, faults
 

@@ -52,7 +52,8 @@ def judge_the_gate(found: Proof, evidence: Evidence, guards: Collection[str]) ->
     proved = new_forms.judge(evidence, standing.declared)
     faults = (*standing.faults, *proved.faults, *findings.silenced(evidence))
     refused = {id for fault in enforced(faults, guards) for id in fault.tests}  # Once is enough.
-    edits, weakening = strength.judge(evidence, proved.forms, refused)
+    forms = {test.id: form for test, form in proved.forms.items()}
+    edits, weakening = strength.judge(evidence, forms, refused)
     doctored = {test.id for test in standing.unexcused}
     found = evolve(
         found,
@@ -60,12 +61,12 @@ def judge_the_gate(found: Proof, evidence: Evidence, guards: Collection[str]) ->
         went_green=tuple(_went_green(evidence, but=doctored)),
         edits=edits,
         flaky=_flaky(evidence),
-        changed=tuple(test.id for test in proved.forms),
+        changed=tuple(forms),
         waived=(*(test.id for test in standing.waived), *evidence.gate.permitted),
         unobserved=(*standing.caveats, *proved.caveats),
     )
     more = warnings.on_the_tests(evidence, found, proved.forms)
-    diffs = old_and_new.diffs(evidence, found, proved.forms)
+    diffs = old_and_new.diffs(evidence, found, forms)
     return evolve(found, warnings=(*found.warnings, *more), diffs=diffs)
 
 
