@@ -55,15 +55,14 @@ def test_what_was_left_out_is_named_with_the_way_to_share_it(repo, monkeypatch):
         assert "could change them: dev.db" in limits(run)
 
 
-@pytest.mark.parametrize("folder", [".venv", "env", "tools/env"])
+@pytest.mark.parametrize("folder", [".venv", "env", "tools/env", "node_modules"])
 def test_an_environment_made_during_the_run_is_named_with_what_works(repo, folder):
-    repo.commit({".gitignore": ".venv/\n"})
+    repo.commit({".gitignore": ".venv/\nnode_modules/\n"})
+    marker = {} if folder == "node_modules" else {f"{folder}/pyvenv.cfg": "home = /usr/bin\n"}
     with start(repo, f"grep -q two src/b.txt || {folder}/bin/check") as run:
-        repo.write(
-            {f"{folder}/pyvenv.cfg": "home = /usr/bin\n", f"{folder}/bin/check": "#!/bin/sh"}
-        )
+        repo.write({**marker, f"{folder}/bin/check": "#!/bin/sh"})
         refusal = finish(run).text
-        assert f"{folder} is a virtual environment that was made during the run" in refusal
+        assert f"{folder} is an environment that was made during the run" in refusal
         assert "setup make it, or make it before the run starts" in refusal
         run.call("give_up", {"status": "blocked", "reason": "It needs the environment."})
     repo.git("reset", "--hard", "HEAD^")

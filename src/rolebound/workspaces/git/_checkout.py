@@ -32,7 +32,7 @@ from ._tool_folders import CACHE_TAG
 
 _SITE = "_sitecustomize.py"
 _NEW_ENVIRONMENT = (
-    "is a virtual environment that was made during the run (have the brief's setup make it, "
+    "is an environment that was made during the run (have the brief's setup make it, "
     "or make it before the run starts)"
 )
 _PATH_VARIABLES = (
@@ -274,7 +274,7 @@ def _earlier_caches(slot: str) -> str:
 
 
 def _missing_environments(scanner: Scanner, top: str, supplied: Sequence[str]) -> dict[str, str]:
-    """The virtual environments that the work tree has and the copy lacks, each with why."""
+    """The environments that the work tree has and the copy lacks, each with why."""
     new = new_environments(scanner, supplied)
     return dict.fromkeys(set(new) - scanner.system.stat(top, new).keys(), _NEW_ENVIRONMENT)
 

@@ -81,7 +81,7 @@ def _long_lists_file(scanner: Scanner) -> str:
 
 
 def new_environments(scanner: Scanner, known: Collection[str]) -> list[str]:
-    """The untracked virtual environments, ignored or not, that lie in none of the known paths."""
+    """The untracked folders of dependencies, ignored or not, that lie in no known path."""
     untracked = split(scanner.repository.git("ls-files", "-zo", "--directory"))
     folders = {path.rstrip("/") for path in untracked if path.endswith("/")}
     unknown = [
@@ -90,7 +90,7 @@ def new_environments(scanner: Scanner, known: Collection[str]) -> list[str]:
         if _is_wanted(scanner, folder) and not under(folder, known)
     ]
     marked = marked_folders(scanner.repository, unknown)
-    return [folder for folder, kind in marked.items() if kind == ENVIRONMENT]
+    return [f for f in unknown if marked.get(f) == ENVIRONMENT or _DEPENDENCIES.search(f)]
 
 
 def _ignored_in(scanner: Scanner, folder: str) -> IgnoredPaths:
