@@ -36,11 +36,6 @@ def commands_of(script: str) -> str:
     return _ONLY_NAMES_TOOLS.sub("", _expand(text, scripts, targets))
 
 
-def package_scripts(manifest: str) -> Mapping[str, str]:
-    """Those of a package.json, by name."""
-    return _take_packages(manifest)[1]
-
-
 def make_recipes(makefile: str) -> Mapping[str, str]:
     """Each target's prerequisites, as calls of `make`, and then its commands. The default is ""."""
     return _take_rules("\n" + _joined(makefile))[1]
@@ -71,12 +66,18 @@ def _take_rules(text: str) -> tuple[str, dict[str, str]]:
     for names, needs, recipe in _RULE.findall(text):
         steps = [f"make {need}" for need in needs.partition("#")[0].split()]
         lines = filter(None, map(str.strip, recipe.splitlines()))
-        steps += [f"{line[1:]} || true" if line[0] == "-" else line.lstrip("@") for line in lines]
+        steps += map(_as_shell, lines)
         for name in names.split():
             targets[name] = " && ".join(filter(None, [targets.get(name), *steps]))
             if not name.startswith("."):
                 targets.setdefault("", f"make {name}")
     return _RULE.sub("", text), targets
+
+
+def _as_shell(line: str) -> str:
+    """A line of a recipe, less its prefixes. With "-" among them, its failure is ignored."""
+    command = line.lstrip("@+-")
+    return f"{command} || true" if "-" in line.removesuffix(command) else command
 
 
 def _expand(text: str, scripts: Mapping[str, str], targets: Mapping[str, str]) -> str:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from rolebound.runners._commands import make_recipes, package_scripts
+from rolebound.runners._commands import make_recipes
 
 RECIPES = re.compile(r"(?i)(makefile|\.mk|package\.json|tox\.(ini|toml))$")
 IMPLIED = {"make": ("GNUmakefile", "makefile", "Makefile"), "tox": ("tox.ini", "tox.toml")}
@@ -18,7 +19,7 @@ _VARIABLE = re.compile(r"\$[({](\w+)[)}]")
 def invoked(path: str, text: str, words: Collection[str]) -> str:
     """The commands in such a file that a line with these words sets off, as one script."""
     if path.endswith(".json"):
-        recipes = package_scripts(text)
+        recipes = _package_scripts(text)
     elif path.endswith((".ini", ".toml")):
         return "\n".join(re.findall(r"(?m)^commands\w*\s*=(.*(?:\n[ \t].*)*)", text))
     else:
@@ -32,6 +33,13 @@ def invoked(path: str, text: str, words: Collection[str]) -> str:
             chosen[name] = recipes[name]
             pending += re.findall(r"[\w:./-]+", recipes[name])
     return "\n".join(chosen[name] for name in sorted(chosen))
+
+
+def _package_scripts(text: str) -> Mapping[str, str]:
+    try:
+        return {name: str(line) for name, line in json.loads(text.encode())["scripts"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
 
 
 def _guess(variable: re.Match[str]) -> str:
